@@ -1,0 +1,74 @@
+// The outcome of one problem on one backend, ISA and thread count, as plain data.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace benchjit::driver {
+
+enum class Status : std::uint8_t { passed, failed, skipped, listed };
+
+// 64-bit integers don't fit a double. Text is for values that are no number, such as a register's bytes.
+using Value = std::variant<double, std::int64_t, std::uint64_t, std::string>;
+
+struct Mismatch {
+  std::string tensor;
+  std::vector<std::int64_t> index;
+  std::vector<std::pair<std::string, Value>> inputs;
+  Value expected;
+  Value got;
+};
+
+struct Mismatches {
+  std::uint64_t count = 0;
+  std::uint64_t compared = 0;
+  std::vector<Mismatch> first;
+};
+
+enum class ViolationKind : std::uint8_t { memory, abi, isa, crash, hang };
+
+struct Violation {
+  ViolationKind kind;
+  std::string detail;
+};
+
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+struct Timing {
+  double median_ns = 0;
+  double min_ns = 0;
+  double mean_ns = 0;
+  Interval ci95_ns;
+  std::vector<double> samples_ns;
+  double gbps = 0;
+  double limit_ns = 0;
+  double create_ns = 0;
+  std::uint64_t input_bytes = 0;
+  std::uint64_t output_bytes = 0;
+};
+
+struct Result {
+  std::string id;
+  std::string driver;
+  std::string backend;
+  std::string isa;  // A peer reports the ISA that it really used, which need not be one of ours.
+  int threads = 1;
+  std::string impl;
+  Status status = Status::passed;
+  std::string reason;
+  std::string repro;
+  std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name` and the driver's options.
+  Mismatches mismatches;
+  std::vector<Violation> violations;
+  std::optional<Timing> timing;
+  double elapsed_ms = 0;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,28 @@
+// Runs jobs in worker processes, so that a crash or a hang costs one result.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/driver.hpp"
+#include "driver/report/result.hpp"
+
+namespace benchjit::driver {
+
+// Receives each job's results, in the order of the jobs. The fields that only restate the job (id, driver, repro,
+// problem) are left for the receiver to fill.
+using ResultSink = std::function<void(std::size_t job, std::vector<Result> results)>;
+
+struct RunOutcome {
+  int interrupted_by = 0;          // SIGINT or SIGTERM, or 0 if every job ran.
+  std::vector<std::string> notes;  // What the report should say about the checks, such as slack under an emulator.
+};
+
+// Takes no job in list mode. Call it before anything starts OpenMP in this process.
+RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink);
+
+}  // namespace benchjit::driver

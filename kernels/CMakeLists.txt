@@ -1,0 +1,12 @@
+find_package(xbyak CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_library(benchjit_kernels STATIC)
+add_library(benchjit::kernels ALIAS benchjit_kernels)
+benchjit_add_folders(benchjit_kernels src src/emit src/prelu)
+set_target_properties(benchjit_kernels PROPERTIES EXPORT_NAME kernels POSITION_INDEPENDENT_CODE ON)
+target_compile_features(benchjit_kernels PUBLIC cxx_std_20)
+target_include_directories(benchjit_kernels
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE src)
+target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)

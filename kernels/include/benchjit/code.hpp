@@ -1,0 +1,40 @@
+// Finished machine code.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace benchjit {
+
+// Every generated function takes one pointer, to its arguments, under the System V ABI.
+using Entry = void (*)(const void* arguments);
+
+// Owns pages that are executable and not writable. The function starts at the first instruction; the constants that
+// it reads follow the last.
+class Code {
+ public:
+  Code(std::span<const std::uint8_t> image, std::size_t instruction_bytes);
+  Code(Code&& other) noexcept;
+  Code& operator=(Code&& other) noexcept;
+  ~Code();
+
+  Entry entry() const { return reinterpret_cast<Entry>(pages_.data()); }
+  std::span<const std::uint8_t> instructions() const { return pages_.first(instruction_bytes_); }
+
+ private:
+  std::span<std::uint8_t> pages_;
+  std::size_t instruction_bytes_;
+};
+
+// Stands between a kernel and its generated functions, so that a test driver can watch each call. It is called from
+// every thread that the kernel uses, and must call `entry(arguments)`.
+class Caller {
+ public:
+  virtual void call(Entry entry, const void* arguments) = 0;
+
+ protected:
+  ~Caller() = default;
+};
+
+}  // namespace benchjit

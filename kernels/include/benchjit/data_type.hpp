@@ -1,0 +1,40 @@
+// The types of tensor elements and vector lanes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace benchjit {
+
+enum class DataType : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, u32, u64 };
+
+enum class NumberKind : std::uint8_t { floating, signed_integer, unsigned_integer };
+
+struct DataTypeInfo {
+  DataType type;
+  std::string_view name;
+  int bytes;
+  NumberKind kind;
+};
+
+inline constexpr std::array<DataTypeInfo, 10> data_type_table{{
+    {DataType::f32, "f32", 4, NumberKind::floating},
+    {DataType::bf16, "bf16", 2, NumberKind::floating},
+    {DataType::f16, "f16", 2, NumberKind::floating},
+    {DataType::s32, "s32", 4, NumberKind::signed_integer},
+    {DataType::s8, "s8", 1, NumberKind::signed_integer},
+    {DataType::u8, "u8", 1, NumberKind::unsigned_integer},
+    {DataType::f64, "f64", 8, NumberKind::floating},
+    {DataType::s64, "s64", 8, NumberKind::signed_integer},
+    {DataType::u32, "u32", 4, NumberKind::unsigned_integer},
+    {DataType::u64, "u64", 8, NumberKind::unsigned_integer},
+}};
+
+constexpr const DataTypeInfo& info(DataType type) { return data_type_table[static_cast<std::size_t>(type)]; }
+constexpr std::string_view name(DataType type) { return info(type).name; }
+constexpr int bytes_of(DataType type) { return info(type).bytes; }
+constexpr bool is_floating(DataType type) { return info(type).kind == NumberKind::floating; }
+
+}  // namespace benchjit

@@ -1,0 +1,61 @@
+// PReLU, forward and backward, as generated code: create once, run from any number of threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "benchjit/code.hpp"
+#include "benchjit/isa.hpp"
+#include "benchjit/tensor.hpp"
+
+namespace benchjit {
+
+enum class Direction : std::uint8_t { forward, backward };
+
+// dst, diff_dst and diff_src are described by `src`; diff_weights by `weights`.
+struct PreluDesc {
+  Direction direction = Direction::forward;
+  TensorDesc src;
+  TensorDesc weights;  // Of the same rank; each dimension is 1 or the source's.
+};
+
+// Throws std::invalid_argument, naming the cause, for what PReLU doesn't define.
+void validate(const PreluDesc& desc);
+
+// `dst` may be `src`, and `diff_src` may be `diff_dst`. Pointers need only their element's alignment.
+struct PreluArgs {
+  const void* src = nullptr;
+  const void* weights = nullptr;
+  void* dst = nullptr;
+  const void* diff_dst = nullptr;
+  void* diff_src = nullptr;
+  void* diff_weights = nullptr;
+  void* scratch = nullptr;  // scratch_bytes() of any content and alignment, used by one call at a time.
+};
+
+struct PreluOptions {
+  std::optional<Isa> isa = std::nullopt;      // The CPU's best by default. Any ISA can be generated for.
+  std::optional<int> threads = std::nullopt;  // The most that a call uses; OpenMP's count by default.
+};
+
+class Prelu {
+ public:
+  explicit Prelu(const PreluDesc& desc, const PreluOptions& options = {});
+
+  // Throws std::invalid_argument for a missing pointer, and std::runtime_error if the CPU lacks the ISA.
+  void operator()(const PreluArgs& args, Caller* caller = nullptr) const;
+
+  std::size_t scratch_bytes() const;
+  std::string_view impl() const;
+  std::vector<const Code*> code() const;
+
+ private:
+  struct Program;
+  std::shared_ptr<const Program> program_;
+};
+
+}  // namespace benchjit
