@@ -11,20 +11,20 @@ namespace benchjit {
 using Entry = void (*)(const void* arguments);
 
 // Owns pages that are executable and not writable. The function starts at the first instruction; the constants that
-// it reads follow the last.
+// it reads lie just before.
 class Code {
  public:
-  Code(std::span<const std::uint8_t> image, std::size_t instruction_bytes);
+  Code(std::span<const std::uint8_t> constants, std::span<const std::uint8_t> instructions);
   Code(Code&& other) noexcept;
   Code& operator=(Code&& other) noexcept;
   ~Code();
 
-  Entry entry() const { return reinterpret_cast<Entry>(pages_.data()); }
-  std::span<const std::uint8_t> instructions() const { return pages_.first(instruction_bytes_); }
+  Entry entry() const { return reinterpret_cast<Entry>(pages_.data() + constant_bytes_); }
+  std::span<const std::uint8_t> instructions() const { return pages_.subspan(constant_bytes_); }
 
  private:
   std::span<std::uint8_t> pages_;
-  std::size_t instruction_bytes_;
+  std::size_t constant_bytes_;
 };
 
 // Stands between a kernel and its generated functions, so that a test driver can watch each call. It is called from

@@ -1,0 +1,31 @@
+// Comparisons, and the verbs that act on their outcome.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "benchjit/emit/generator.hpp"
+
+namespace benchjit::emit {
+
+// `not_less` alone is true of NaN.
+enum class Comparison : std::uint8_t { equal, less, less_equal, not_less };
+
+// A truth value for each lane: an opmask where the ISA has them, else lanes of all ones or all zeros.
+using Condition = std::variant<Opmask, Vec>;
+
+Condition compare(Comparison comparison, const Vec& a, const Source& b);
+
+// !(x > 0), for lanes of any type.
+Condition not_positive(const Vec& x);
+
+Vec select(const Condition& condition, Vec if_true, const Vec& if_false);
+// `mask` has lanes of all ones or all zeros.
+Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false);
+// `value` where the condition holds, and zero elsewhere.
+Vec keep_where(const Condition& condition, Vec value);
+
+// sum += a * b where the condition holds, with one rounding or two.
+void add_product_where(const Condition& condition, const Vec& sum, const Vec& a, const Vec& b);
+
+}  // namespace benchjit::emit

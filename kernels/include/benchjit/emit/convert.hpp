@@ -1,0 +1,30 @@
+// Conversions between the type that is stored and the type, f32 or f64, that is computed in.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "benchjit/emit/generator.hpp"
+
+namespace benchjit::emit {
+
+// `count` elements of type `stored`, converted to the lanes of `shape`. The dead lanes are zero.
+Vec load_as(Generator& generator, VecShape shape, DataType stored, const Xbyak::RegExp& from, int count);
+
+enum class Values : std::uint8_t {
+  any,
+  // Products of a value of the stored type and a factor from tame(). They need fewer instructions, and a bf16 result
+  // below the smallest normal may become zero.
+  tame_products,
+};
+
+// Rounds to nearest even; integers saturate, and NaN becomes 0. The lanes of all `parts`, in order, must fit a
+// register.
+Vec narrow(std::vector<Vec> parts, DataType stored, Values values);
+
+// A factor whose products with values of type `stored` narrow as those of `factor` do, but are never out of the
+// conversion instructions' range, nor a NaN that rounding could carry out of.
+Vec tame(Vec factor, DataType stored);
+bool needs_taming(Isa isa, DataType stored);
+
+}  // namespace benchjit::emit

@@ -1,0 +1,144 @@
+// Registers as values: a pool hands them out, and takes each back when its last handle dies.
+#pragma once
+
+#include <xbyak/xbyak.h>
+
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <variant>
+
+#include "benchjit/data_type.hpp"
+
+namespace benchjit::emit {
+
+class Generator;
+
+// The registers of one kind, by number.
+class RegisterPool {
+ public:
+  // A counted claim on one register.
+  class Claim {
+   public:
+    Claim(RegisterPool& pool, int index) : users_(&pool.users_.at(static_cast<std::size_t>(index))), index_(index) {
+      ++*users_;
+    }
+    Claim(const Claim& other) : users_(other.users_), index_(other.index_) { ++*users_; }
+    Claim(Claim&& other) noexcept : users_(std::exchange(other.users_, nullptr)), index_(other.index_) {}
+    Claim& operator=(Claim other) noexcept {
+      std::swap(users_, other.users_);
+      std::swap(index_, other.index_);
+      return *this;
+    }
+    ~Claim() {
+      if (users_ != nullptr) --*users_;
+    }
+
+    int index() const { return index_; }
+    bool is_sole() const { return *users_ == 1; }
+
+   private:
+    int* users_;
+    int index_;
+  };
+
+  // `members` has a bit for each register that the pool may hand out.
+  RegisterPool(const char* kind, std::uint32_t members) : kind_(kind), members_(members) {}
+  RegisterPool(const RegisterPool&) = delete;
+  RegisterPool& operator=(const RegisterPool&) = delete;
+
+  // The lowest free register. Throws std::logic_error if there is none.
+  Claim take();
+  // A bit for each register that is claimed.
+  std::uint32_t live() const;
+  int free_count() const;
+
+ private:
+  const char* kind_;
+  std::uint32_t members_;
+  std::array<int, 32> users_{};
+};
+
+class Gpr : public Xbyak::Reg64 {
+ public:
+  explicit Gpr(RegisterPool::Claim claim) : Xbyak::Reg64(claim.index()), claim_(std::move(claim)) {}
+
+ private:
+  RegisterPool::Claim claim_;
+};
+
+class Opmask : public Xbyak::Opmask {
+ public:
+  explicit Opmask(RegisterPool::Claim claim) : Xbyak::Opmask(claim.index()), claim_(std::move(claim)) {}
+
+ private:
+  RegisterPool::Claim claim_;
+};
+
+// A lane type and a register width of 16, 32 or 64 bytes.
+struct VecShape {
+  DataType type;
+  int bytes;
+
+  int lanes() const { return bytes / bytes_of(type); }
+};
+
+// A vector register with typed lanes. Copies name the same register.
+class Vec : public Xbyak::Xmm {
+ public:
+  Vec(Generator& generator, RegisterPool::Claim claim, VecShape shape)
+      : Xbyak::Xmm(shape.bytes == 64   ? ZMM
+                   : shape.bytes == 32 ? YMM
+                                       : XMM,
+                   claim.index()),
+        generator_(&generator),
+        claim_(std::move(claim)),
+        shape_(shape) {}
+
+  Generator& generator() const { return *generator_; }
+  VecShape shape() const { return shape_; }
+  DataType type() const { return shape_.type; }
+  int bytes() const { return shape_.bytes; }
+  int lanes() const { return shape_.lanes(); }
+
+  // No other handle names this register, so a verb may overwrite it.
+  bool is_temporary() const { return claim_.is_sole(); }
+
+  // Other views of the same register; they emit nothing.
+  Vec as(VecShape shape) const& { return {*generator_, claim_, shape}; }
+  Vec as(VecShape shape) && { return {*generator_, std::move(claim_), shape}; }
+  Vec as(DataType type) const& { return as({type, bytes()}); }
+  Vec as(DataType type) && { return std::move(*this).as({type, bytes()}); }
+  Vec resized(int bytes) const { return as({type(), bytes}); }
+
+ private:
+  Generator* generator_;
+  RegisterPool::Claim claim_;
+  VecShape shape_;
+};
+
+enum class Alignment : std::uint8_t { unknown, vector };
+
+// A verb's last operand: a register, or a whole vector in memory.
+class Source {
+ public:
+  Source(Vec vec) : place_(std::move(vec)) {}
+  Source(const Xbyak::Address& address, Alignment alignment = Alignment::unknown)
+      : place_(address), alignment_(alignment) {}
+
+  // Null for memory.
+  const Vec* vec() const { return std::get_if<Vec>(&place_); }
+  bool is(const Vec& other) const { return vec() != nullptr && vec()->getIdx() == other.getIdx(); }
+  bool may_be_misaligned() const { return alignment_ == Alignment::unknown && vec() == nullptr; }
+
+  const Xbyak::Operand& operand() const {
+    if (vec() != nullptr) return *vec();
+    return std::get<Xbyak::Address>(place_);
+  }
+
+ private:
+  std::variant<Vec, Xbyak::Address> place_;
+  Alignment alignment_ = Alignment::unknown;
+};
+
+}  // namespace benchjit::emit

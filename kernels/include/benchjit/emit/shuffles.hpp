@@ -1,0 +1,36 @@
+// Verbs that move data between lanes of 4 or 8 bytes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "benchjit/emit/generator.hpp"
+
+namespace benchjit::emit {
+
+// In a permutation: a lane that becomes zero, and one that may become anything.
+inline constexpr int zero_lane = -1;
+inline constexpr int any_lane = -2;
+
+// Whether a loop applies the same permutation on every turn, so that it deserves a register.
+enum class Reuse : std::uint8_t { rare, frequent };
+
+// Lane i of the result is lane `from[i]` of `value`. There is an entry for each lane.
+Vec permute(Vec value, std::span<const int> from, Reuse reuse = Reuse::rare);
+
+// Piece number `index` of `value`, for pieces of 16 or 32 bytes.
+Vec extract(const Vec& value, int piece_bytes, int index);
+
+// The first `half_bytes` (8, 16 or 32) of `low`, then those of `high`.
+Vec concatenate(Vec low, const Vec& high, int half_bytes);
+
+// The sum of the lanes as a halving tree, in the first lane of a 16-byte register.
+Vec sum_lanes(Vec value);
+
+// The first `columns` columns of the matrix with these rows; there are at most as many of either as lanes.
+// Lanes beyond the last row hold anything.
+std::vector<Vec> transpose(std::vector<Vec> rows, int columns);
+
+}  // namespace benchjit::emit

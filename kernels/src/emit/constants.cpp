@@ -1,0 +1,56 @@
+#include "benchjit/emit/constants.hpp"
+
+#include <algorithm>
+
+#include "benchjit/emit/generator.hpp"
+
+namespace benchjit::emit {
+
+Xbyak::Address Constants::address(const VecImage& image) {
+  if (const auto known = addresses_.find(image); known != addresses_.end()) return known->second;
+  return addresses_.emplace(image, table({&image, 1})).first->second;
+}
+
+Xbyak::Address Constants::table(std::span<const VecImage> images) {
+  images_.insert(images_.end(), images.rbegin(), images.rend());
+  return generator_.ptr[generator_.rip + generator_.start() - static_cast<int>(images_.size() * sizeof(VecImage))];
+}
+
+Source Constants::frequent(VecShape shape, const VecImage& image) {
+  for (const auto& [known, vec] : hoisted_) {
+    if (known == image) return vec.as(shape);
+  }
+  if (spare_.empty()) return {address(image), Alignment::vector};
+  hoisted_.emplace_back(image, std::move(spare_.back()));
+  spare_.pop_back();
+  return hoisted_.back().second.as(shape);
+}
+
+// Which constants the body wants is known only afterwards, so their loads stand behind it, reached by a jump.
+void Constants::hoisting(int registers, const std::function<void()>& body) {
+  Generator& g = generator_;
+  for (int count = 0; count < registers; ++count) spare_.push_back(g.vec(g.widest(DataType::f32)));
+  Xbyak::Label loads;
+  Xbyak::Label top;
+  Xbyak::Label done;
+  g.jmp(loads);
+  g.L(top);
+  body();
+  g.jmp(done);
+  g.L(loads);
+  for (const auto& [image, vec] : hoisted_) g.move(vec, address(image));
+  g.jmp(top);
+  g.L(done);
+  spare_.clear();
+  hoisted_.clear();
+}
+
+std::vector<std::uint8_t> Constants::bytes() const {
+  std::vector<std::uint8_t> bytes;
+  bytes.reserve(images_.size() * sizeof(VecImage));
+  std::for_each(images_.rbegin(), images_.rend(),
+                [&](const VecImage& image) { bytes.insert(bytes.end(), image.begin(), image.end()); });
+  return bytes;
+}
+
+}  // namespace benchjit::emit

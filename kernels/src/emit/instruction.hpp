@@ -1,0 +1,58 @@
+// One instruction in both of its forms: SSE's, which overwrites its first operand, and the three-operand one.
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "benchjit/emit/operations.hpp"
+
+namespace benchjit::emit {
+
+enum class Order : std::uint8_t { matters, commutes };
+
+// `immediate` is ignored by an instruction without one.
+struct Instruction {
+  void (*legacy)(Generator&, const Xbyak::Xmm& dst, const Xbyak::Operand& b, std::uint8_t immediate);
+  void (*vex)(Generator&, const Xbyak::Xmm& dst, const Xbyak::Xmm& a, const Xbyak::Operand& b, std::uint8_t immediate);
+  Order order;
+};
+
+// Xbyak's mnemonics are overloaded members with differing signatures, so only a macro can name a pair of them.
+#define BENCHJIT_INSTRUCTION(name, order)                                                                   \
+  Instruction {                                                                                             \
+    [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Operand& b, std::uint8_t) { g.name(d, b); },         \
+        [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Xmm& a, const Xbyak::Operand& b, std::uint8_t) { \
+          g.v##name(d, a, b);                                                                               \
+        },                                                                                                  \
+        Order::order                                                                                        \
+  }
+
+#define BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(name)                                                             \
+  Instruction {                                                                                               \
+    [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Operand& b, std::uint8_t i) { g.name(d, b, i); },      \
+        [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Xmm& a, const Xbyak::Operand& b, std::uint8_t i) { \
+          g.v##name(d, a, b, i);                                                                              \
+        },                                                                                                    \
+        Order::matters                                                                                        \
+  }
+
+// For an instruction whose two forms take the same operands.
+#define BENCHJIT_EITHER_FORM(g, name, ...) \
+  ((g).encodes(Encoding::legacy) ? (g).name(__VA_ARGS__) : (g).v##name(__VA_ARGS__))
+
+// dst = a op b, for any aliasing and any alignment.
+void apply(const Instruction& instruction, const Vec& dst, const Vec& a, const Source& b, std::uint8_t immediate = 0);
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+inline Vec applied(const Instruction& instruction, Vec a, const Source& b, std::uint8_t immediate = 0) {
+  Vec dst = result_for(a);
+  apply(instruction, dst, a, b, immediate);
+  return dst;
+}
+
+// Xbyak's type for "ymm or zmm".
+inline Xbyak::Ymm as_wide(const Vec& vec) { return Xbyak::Ymm(vec.getIdx(), vec.getKind(), 8 * vec.bytes()); }
+
+[[noreturn]] void refuse_type(const char* verb, DataType type);
+
+}  // namespace benchjit::emit

@@ -1,0 +1,201 @@
+#include "benchjit/emit/shuffles.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "emit/instruction.hpp"
+
+namespace benchjit::emit {
+namespace {
+
+using Dwords = std::array<std::int32_t, 16>;
+
+// A permutation of 4-byte lanes, which every ISA has an instruction for.
+struct DwordPermutation {
+  Dwords from{};
+  Dwords kept{};  // All ones, but for lanes that become zero.
+  bool moves = false;
+  bool zeroes = false;
+};
+
+DwordPermutation in_dwords(std::span<const int> from, int dwords_per_lane) {
+  DwordPermutation result;
+  for (int dword = 0; dword < static_cast<int>(from.size()) * dwords_per_lane; ++dword) {
+    const int lane = from[static_cast<std::size_t>(dword / dwords_per_lane)];
+    const int source = lane < 0 ? dword : lane * dwords_per_lane + dword % dwords_per_lane;
+    result.from[static_cast<std::size_t>(dword)] = source;
+    result.kept[static_cast<std::size_t>(dword)] = lane == zero_lane ? 0 : -1;
+    result.moves |= source != dword;
+    result.zeroes |= lane == zero_lane;
+  }
+  return result;
+}
+
+Source pattern(const Vec& like, const Dwords& dwords, Reuse reuse) {
+  Constants& constants = like.generator().constants();
+  const auto image = std::bit_cast<VecImage>(dwords);
+  return reuse == Reuse::frequent ? constants.frequent(like.shape(), image)
+                                  : Source(constants.address(image), Alignment::vector);
+}
+
+Vec permute_bytes(Vec value, const DwordPermutation& permutation, Reuse reuse) {
+  Dwords bytes{};
+  for (std::size_t dword = 0; dword < 4; ++dword) {
+    bytes[dword] = permutation.kept[dword] == 0 ? -1 : 0x03020100 + 0x04040404 * permutation.from[dword];
+  }
+  const Source control = pattern(value, bytes, reuse);
+  return applied(BENCHJIT_INSTRUCTION(pshufb, matters), std::move(value), control);
+}
+
+// An index past the first table picks from the second, which is zero.
+Vec permute_with_zero_table(const Vec& value, const DwordPermutation& permutation) {
+  Generator& g = value.generator();
+  Dwords indices = permutation.from;
+  for (std::size_t dword = 0; dword < indices.size(); ++dword) {
+    if (permutation.kept[dword] == 0) indices[dword] = value.bytes() / 4;
+  }
+  Vec result = in_register(g, value.shape(), pattern(value, indices, Reuse::rare));
+  g.vpermi2ps(result, value, splat_bits(value, 0).operand());
+  return result;
+}
+
+// AVX permutes only within 16-byte halves: do so for the halves as they are and swapped, then blend.
+Vec permute_by_halves(const Vec& value, const DwordPermutation& permutation) {
+  Generator& g = value.generator();
+  const Source indices = pattern(value, permutation.from, Reuse::rare);
+  unsigned crossing = 0;
+  for (unsigned dword = 0; dword < 8; ++dword) {
+    if (static_cast<unsigned>(permutation.from[dword]) / 4 != dword / 4) crossing |= 1U << dword;
+  }
+  Vec result = g.vec(value.shape());
+  const Vec swapped = g.vec(value.shape());
+  g.vperm2f128(as_wide(swapped), as_wide(value), value, 1);
+  g.vpermilps(swapped, swapped, indices.operand());
+  g.vpermilps(result, value, indices.operand());
+  g.vblendps(result, result, swapped, static_cast<std::uint8_t>(crossing));
+  return result;
+}
+
+Vec permute_across(Vec value, const DwordPermutation& permutation, Reuse reuse) {
+  Generator& g = value.generator();
+  if (g.isa().integer_bytes < value.bytes()) return permute_by_halves(value, permutation);
+  const Vec indices = in_register(g, value.shape(), pattern(value, permutation.from, reuse));
+  Vec result = result_for(value);
+  g.vpermps(as_wide(result), as_wide(indices), value);
+  return result;
+}
+
+enum class Half : std::uint8_t { low, high };
+
+// One step of a transposition. Units of 4 and 8 bytes interleave; units of 16 gather the even or the odd ones.
+Vec exchange(Vec a, const Vec& b, int unit_bytes, Half half) {
+  const bool low = half == Half::low;
+  if (unit_bytes == 4) {
+    return applied(low ? BENCHJIT_INSTRUCTION(unpcklps, matters) : BENCHJIT_INSTRUCTION(unpckhps, matters),
+                   std::move(a), b);
+  }
+  if (unit_bytes == 8) {
+    return applied(low ? BENCHJIT_INSTRUCTION(unpcklpd, matters) : BENCHJIT_INSTRUCTION(unpckhpd, matters),
+                   std::move(a), b);
+  }
+  Generator& g = a.generator();
+  Vec result = result_for(a);
+  if (!g.encodes(Encoding::evex)) {
+    g.vperm2f128(as_wide(result), as_wide(a), b, low ? 0x20 : 0x31);
+  } else {
+    g.vshuff32x4(as_wide(result), as_wide(a), b, a.bytes() == 32 ? (low ? 0 : 3) : (low ? 0x88 : 0xdd));
+  }
+  return result;
+}
+
+}  // namespace
+
+Vec permute(Vec value, std::span<const int> from, Reuse reuse) {
+  const DwordPermutation permutation = in_dwords(from, bytes_of(value.type()) / 4);
+  if (permutation.moves) {
+    if (value.bytes() == 16) return permute_bytes(std::move(value), permutation, reuse);
+    if (permutation.zeroes && value.generator().encodes(Encoding::evex)) {
+      return permute_with_zero_table(value, permutation);
+    }
+    value = permute_across(std::move(value), permutation, reuse);
+  }
+  if (!permutation.zeroes) return value;
+  const Source kept = pattern(value, permutation.kept, reuse);
+  return bit_and(std::move(value), kept);
+}
+
+Vec extract(const Vec& value, int piece_bytes, int index) {
+  if (index == 0) return value.resized(piece_bytes);
+  Generator& g = value.generator();
+  Vec piece = g.vec({value.type(), piece_bytes});
+  const auto immediate = static_cast<std::uint8_t>(index);
+  if (piece_bytes == 32) {
+    g.vextractf64x4(piece, Xbyak::Zmm(value.getIdx()), immediate);
+  } else if (g.encodes(Encoding::evex)) {
+    g.vextractf32x4(piece, as_wide(value), immediate);
+  } else {
+    g.vextractf128(piece, as_wide(value), immediate);
+  }
+  return piece;
+}
+
+Vec concatenate(Vec low, const Vec& high, int half_bytes) {
+  Generator& g = low.generator();
+  const VecShape shape{low.type(), 2 * half_bytes};
+  low = std::move(low).as(shape);
+  if (half_bytes == 8) return exchange(std::move(low), high.as(shape), 8, Half::low);
+  Vec result = result_for(low);
+  if (half_bytes == 32) {
+    g.vinsertf64x4(Xbyak::Zmm(result.getIdx()), Xbyak::Zmm(low.getIdx()), high.resized(32), 1);
+  } else if (g.encodes(Encoding::evex)) {
+    g.vinsertf32x4(as_wide(result), as_wide(low), high.resized(16), 1);
+  } else {
+    g.vinsertf128(as_wide(result), as_wide(low), high.resized(16), 1);
+  }
+  return result;
+}
+
+Vec sum_lanes(Vec value) {
+  while (value.bytes() > 16) {
+    const Vec high = extract(value, value.bytes() / 2, 1);
+    value = add(std::move(value).as(high.shape()), high);
+  }
+  const Vec high = exchange(value, value, 8, Half::high);
+  value = add(std::move(value), high);
+  if (bytes_of(value.type()) == 8) return value;
+  const Vec second = applied(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(shufps), value, value, 1);
+  return add(std::move(value), second);
+}
+
+// Each step pairs registers at twice the distance, and settles one bit of the column that each will hold. Steps that
+// lead only to unwanted columns are left out.
+std::vector<Vec> transpose(std::vector<Vec> rows, int columns) {
+  const int lanes = rows.front().lanes();
+  const int lane_bytes = bytes_of(rows.front().type());
+  // Interleaving 4-byte lanes settles the second bit first.
+  const auto column_of = [&](int index) {
+    return lane_bytes == 4 ? (index & ~3) | (index & 1) << 1 | (index & 2) >> 1 : index;
+  };
+  std::vector<std::optional<Vec>> registers(static_cast<std::size_t>(lanes));
+  std::ranges::move(rows, registers.begin());
+  const auto at = [&](int index) -> std::optional<Vec>& { return registers[static_cast<std::size_t>(index)]; };
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    const int unit_bytes = std::min(16, distance * lane_bytes);
+    for (int first = 0; first < lanes; ++first) {
+      if ((first & distance) != 0 || !at(first)) continue;
+      const int second = first + distance;
+      const Vec partner = at(second).value_or(*at(first));
+      at(second).reset();
+      if (column_of(second % (2 * distance)) < columns)
+        at(second) = exchange(*at(first), partner, unit_bytes, Half::high);
+      at(first) = exchange(std::move(*at(first)), partner, unit_bytes, Half::low);
+    }
+  }
+  std::vector<Vec> result;
+  result.reserve(static_cast<std::size_t>(columns));
+  for (int column = 0; column < columns; ++column) result.push_back(std::move(*at(column_of(column))));
+  return result;
+}
+
+}  // namespace benchjit::emit
