@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,12 +18,14 @@ struct TrialContext;
 
 // The one declaration of an option: parsing, defaults, help and completion all come from it.
 struct Option {
-  std::string_view name;           // Without dashes.
-  std::string_view value_name;     // For help: `N`, `SRC:WEI,...`.
-  std::string_view default_value;  // What `--name=` and `--reset` pass to `set`.
-  std::string_view help;
-  std::vector<std::string_view> choices;      // For help and completion, where the values are a known set.
-  std::function<void(std::string_view)> set;  // Throws std::invalid_argument, saying what would be right.
+  std::string_view name;             // Without dashes.
+  std::string_view value_name{};     // For help: `N`, `SRC:WEI`.
+  std::string_view default_value{};  // What `--name=` and `--reset` pass to `set`.
+  std::string_view help{};
+  std::vector<std::string_view> choices{};       // For help and completion, where the values are a known set.
+  std::function<void(std::string_view)> set{};   // Throws std::invalid_argument, saying what would be right.
+  std::optional<std::string_view> bare_value{};  // What `--name` alone means, if it may stand so.
+  bool takes_list = false;
 };
 
 // The value that one of a driver's options has in one problem.
@@ -48,6 +51,9 @@ class Problem {
 
   // Roughly the bytes that one run touches, the same on every machine. Shards and time limits follow it.
   virtual std::uint64_t work() const = 0;
+
+  // Throws std::invalid_argument if a file that `--buffer-prefix` would supply doesn't fit the problem.
+  virtual void check_files(const std::string& /*prefix*/) const {}
 
   // Called in a worker process: the problem's data, reference and kernels.
   virtual std::unique_ptr<Trial> start(TrialContext& context) const = 0;

@@ -42,6 +42,8 @@ struct Settings {
   std::string perf_template;
   bool canonical = false;
   int verbosity = 0;
+
+  bool operator==(const Settings&) const = default;
 };
 
 }  // namespace benchjit::driver

@@ -14,6 +14,10 @@ namespace benchjit::driver {
 // oneDNN's three directions. The two forward ones compute the same.
 enum class Propagation : std::uint8_t { forward_training, forward_inference, backward };
 
+constexpr Direction direction_of(Propagation propagation) {
+  return propagation == Propagation::backward ? Direction::backward : Direction::forward;
+}
+
 struct PreluShape {
   Dims src;
   Dims weights;  // Padded to the source's rank.
@@ -23,6 +27,8 @@ struct PreluShape {
 struct PreluTypes {
   DataType src = DataType::f32;
   DataType weights = DataType::f32;
+
+  bool operator==(const PreluTypes&) const = default;
 };
 
 // As a repro line spells them.
@@ -31,6 +37,7 @@ struct PreluTags {
   std::string weights = "any";
 
   const std::string& resolved_weights() const { return weights == "any" ? src : weights; }
+  bool operator==(const PreluTags&) const = default;
 };
 
 // Shapes and tags are shared, since a batch file multiplies a few of each into very many problems.
@@ -53,6 +60,7 @@ class PreluProblem final : public Problem {
 
   Description describe() const override;
   std::uint64_t work() const override { return work_; }
+  void check_files(const std::string& prefix) const override;
   std::unique_ptr<Trial> start(TrialContext& context) const override;
 
  private:

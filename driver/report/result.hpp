@@ -41,6 +41,12 @@ struct Interval {
   double high = 0;
 };
 
+// What one process measured.
+struct RunTiming {
+  double median_ns = 0;
+  double limit_ns = 0;
+};
+
 struct Timing {
   double median_ns = 0;
   double min_ns = 0;
@@ -52,6 +58,7 @@ struct Timing {
   double create_ns = 0;
   std::uint64_t input_bytes = 0;
   std::uint64_t output_bytes = 0;
+  std::vector<RunTiming> runs{};  // Empty unless repeated runs were merged.
 };
 
 struct Result {

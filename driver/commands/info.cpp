@@ -1,0 +1,99 @@
+// benchjit info
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+#include "benchjit/data_type.hpp"
+#include "driver/commands/requests.hpp"
+#include "driver/commands/write_whole.hpp"
+#include "driver/input/common_options.hpp"
+#include "driver/input/installation.hpp"
+#include "driver/report/host.hpp"
+#include "driver/report/report_writer.hpp"
+#include "driver/report/table.hpp"
+#include "driver/report/wording.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+struct BackendState {
+  std::string_view name;
+  std::string why_missing;
+};
+
+std::vector<BackendState> backend_states() {
+  std::vector<BackendState> states;
+  for (const auto& [name, kind] : named_backends) {
+    const bool found = kind != Backend::Kind::peer || std::filesystem::exists(peer_path(name));
+    states.push_back({name, found ? "" : "not built"});
+  }
+  return states;
+}
+
+int lanes_of(const IsaInfo& isa, const DataTypeInfo& type) { return isa.vector_bytes / type.bytes; }
+
+Table isa_overview(const Host& host) {
+  Table table{{{"ISA"}, {"here"}, {"vectors", CellKind::number}, {"opmasks", CellKind::number}, {"lanes:"}}};
+  for (const DataTypeInfo& type : data_type_table) table.columns.push_back({std::string(type.name), CellKind::number});
+  for (const IsaInfo& isa : isa_table) {
+    const bool usable = std::ranges::count(host.isas, isa.name) != 0;
+    table.rows.push_back({std::string(isa.name),
+                          usable                   ? "yes"
+                          : host_supports(isa.isa) ? "capped"
+                                                   : "no",
+                          fmt::format("{} x {} bits", isa.vector_registers, 8 * isa.vector_bytes),
+                          std::to_string(isa.opmask_registers), ""});
+    for (const DataTypeInfo& type : data_type_table) table.rows.back().push_back(std::to_string(lanes_of(isa, type)));
+  }
+  return table;
+}
+
+void write_info_text(Output& output, const ReportHeader& header, std::span<const BackendState> backends) {
+  const Host& host = header.host;
+  output.print("benchjit {} on {}\nCPU: {}\n", header.version, host.os, host_text(host));
+  output.print("Caches: L1 {} KiB, L2 {} KiB, L3 {} KiB\n", host.caches.l1 / 1024, host.caches.l2 / 1024,
+               host.caches.l3 / 1024);
+  output.print("Native ISA: {}\nBatch files: {}\n\n", host.isas.empty() ? "none" : host.isas.back(),
+               inputs_folder().native());
+  output.print("{}\nBackends:\n", plain_table(isa_overview(host)));
+  for (const BackendState& backend : backends) {
+    output.print("  {:8} {}\n", backend.name, backend.why_missing.empty() ? "found" : backend.why_missing);
+  }
+}
+
+void write_info_json(Output& output, const ReportHeader& header, std::span<const BackendState> backends) {
+  JsonWriter json(output);
+  json.open('{');
+  write_provenance(json, header);
+  json.member("native", header.host.isas.empty() ? "" : header.host.isas.back());
+  json.key("isas").objects(isa_table, [&](const IsaInfo& isa) {
+    json.member("name", isa.name);
+    json.member("supported", host_supports(isa.isa));
+    json.member("vector_bytes", isa.vector_bytes);
+    json.member("vector_registers", isa.vector_registers);
+    json.member("opmask_registers", isa.opmask_registers);
+    json.key("lanes").object([&] {
+      for (const DataTypeInfo& type : data_type_table) json.member(type.name, lanes_of(isa, type));
+    });
+  });
+  json.key("backends").objects(backends, [&](const BackendState& backend) {
+    json.member("name", backend.name);
+    json.member("found", backend.why_missing.empty());
+    json.member("reason", backend.why_missing);
+  });
+  json.close('}');
+}
+
+}  // namespace
+
+ExitStatus perform(const InfoRequest& request) {
+  const ReportHeader header = header_for_now();
+  const std::vector<BackendState> backends = backend_states();
+  if (!request.json_path.empty())
+    write_whole(request.json_path, [&](Output& output) { write_info_json(output, header, backends); });
+  write_whole(text_path_beside(request.json_path), [&](Output& output) { write_info_text(output, header, backends); });
+  return ExitStatus::success;
+}
+
+}  // namespace benchjit::driver

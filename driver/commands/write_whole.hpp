@@ -1,0 +1,38 @@
+// Writes a subcommand's output whole or not at all.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "driver/commands/held_signals.hpp"
+#include "driver/input/text.hpp"
+#include "driver/report/output.hpp"
+
+namespace benchjit::driver {
+
+template <class Write>
+void write_whole(const std::string& path, Write write) {
+  std::optional<HeldSignals> held;  // Or an interruption would leave a temporary file behind.
+  if (path != "-" && !path.starts_with("/dev/")) held.emplace();
+  Output output(path);
+  write(output);
+  output.commit();
+}
+
+inline void refuse_overwriting(const std::string& input, const std::string& output) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(input, ignored) && std::filesystem::equivalent(input, output, ignored)) {
+    throw std::invalid_argument("the output would replace the input " + excerpt(input) + "; name another file");
+  }
+}
+
+// Text gives way to JSON on standard output.
+inline std::string text_path_beside(const std::string& json_path) { return json_path == "-" ? "/dev/stderr" : "-"; }
+
+inline void print_text(std::string_view text) {
+  write_whole("-", [&](Output& output) { output.write(text); });
+}
+
+}  // namespace benchjit::driver

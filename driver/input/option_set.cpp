@@ -1,0 +1,96 @@
+#include "driver/input/option_set.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+namespace benchjit::driver {
+namespace {
+
+void set_defaults(const std::vector<Option>& options) {
+  for (const Option& option : options) option.set(option.default_value);
+}
+
+std::string_view option_name(std::string_view token) {
+  token.remove_prefix(std::min(token.find_first_not_of('-'), token.size()));
+  return token.substr(0, token.find('='));
+}
+
+}  // namespace
+
+const DriverEntry* driver_named_by(std::string_view token) {
+  return token.starts_with("--") ? find_named(token.substr(2), driver_table()) : nullptr;
+}
+
+OptionSet::OptionSet(const DriverEntry& first) : groups_(common_options(values_)) {
+  groups_.push_back({"", inert_options()});
+  for (const OptionGroup& group : groups_) set_defaults(group.options);
+  for (const DriverEntry& entry : driver_table()) {
+    DriverState& state = drivers_.emplace_back(DriverState{entry.create(), {}});
+    state.options = state.driver->options();
+  }
+  reset_drivers();
+  select(first);
+}
+
+void OptionSet::apply(std::string_view token) {
+  if (const DriverEntry* entry = driver_named_by(token)) return select(*entry);
+  if (equal_ignoring_case(token, "--reset")) return reset();
+  if (token.starts_with("-v") && token.find_first_not_of("0123456789", 2) == std::string_view::npos) {
+    return apply(fmt::format("--verbose{}{}", token.size() > 2 ? "=" : "", token.substr(2)));
+  }
+  const std::string_view name = option_name(token);
+  const Option* option = name.data() == token.data() + 2 ? find(name) : nullptr;
+  if (option == nullptr) refuse_unknown(name);
+  const std::size_t equals = token.find('=');
+  if (equals == std::string_view::npos && !option->bare_value) {
+    throw std::invalid_argument(fmt::format("it needs a value, with no space: --{}={}", name, option->value_name));
+  }
+  const std::string_view value = equals == std::string_view::npos ? *option->bare_value : token.substr(equals + 1);
+  option->set(value.empty() ? option->default_value : value);
+}
+
+bool OptionSet::takes_list(std::string_view token) const {
+  const Option* option = token.starts_with("--") ? find(option_name(token)) : nullptr;
+  return option != nullptr && option->takes_list;
+}
+
+void OptionSet::reset_drivers() {
+  for (const DriverState& state : drivers_) set_defaults(state.options);
+}
+
+void OptionSet::select(const DriverEntry& entry) {
+  current_ = static_cast<std::size_t>(&entry - driver_table().data());
+}
+
+void OptionSet::reset() {
+  set_defaults(drivers_[current_].options);
+  for (const OptionGroup& group : groups_) {
+    if (group.resets) set_defaults(group.options);
+  }
+}
+
+const Option* OptionSet::find(std::string_view name) const {
+  if (const Option* option = find_named(name, drivers_[current_].options)) return option;
+  for (const OptionGroup& group : groups_) {
+    if (const Option* option = find_named(name, group.options)) return option;
+  }
+  return nullptr;
+}
+
+void OptionSet::refuse_unknown(std::string_view name) const {
+  for (std::size_t other = 0; other < drivers_.size(); ++other) {
+    if (find(name) != nullptr || find_named(name, drivers_[other].options) == nullptr) continue;
+    throw std::invalid_argument(fmt::format("--{0} has no such option, but --{1} has: put --{1} before it",
+                                            driver_name(), driver_table()[other].name));
+  }
+  if (equal_ignoring_case(name, "batch")) throw std::invalid_argument("write --batch=FILE, with no space");
+  std::vector<std::string_view> names = names_of(drivers_[current_].options);
+  for (const OptionGroup& group : groups_) std::ranges::copy(names_of(group.options), std::back_inserter(names));
+  std::ranges::copy(names_of(driver_table()), std::back_inserter(names));
+  names.insert(names.end(), {"batch", "reset", "help", "version"});
+  throw std::invalid_argument(
+      fmt::format("unknown option{}; benchjit --{} --help lists them", suggestion(name, names, "--"), driver_name()));
+}
+
+}  // namespace benchjit::driver

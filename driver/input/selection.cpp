@@ -1,0 +1,51 @@
+#include "driver/input/selection.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "driver/input/limits.hpp"
+#include "driver/input/shard.hpp"
+#include "driver/report/repro.hpp"
+
+namespace benchjit::driver {
+
+void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues& values) {
+  if (++offered_ > limits::problems || plan_.jobs.size() + values.repeats > limits::problems) {
+    throw std::invalid_argument(fmt::format("the run has more problems than the limit of {}", limits::problems));
+  }
+  const Settings& settings = values.settings;
+  if (values.match && !values.match->found_in(listing_line(problem->describe(), settings.canonical))) return;
+  if (matched_++ < values.start) {
+    ++plan_.first_index;
+    return;
+  }
+  if (!settings.buffer_prefix.empty() && settings.mode != Mode::list) problem->check_files(settings.buffer_prefix);
+  plan_.jobs.insert(plan_.jobs.end(), values.repeats, Job{std::move(problem), share(settings)});
+}
+
+// A file of repro lines goes back and forth between a few settings.
+const std::shared_ptr<const Settings>& Selection::share(const Settings& settings) {
+  constexpr std::size_t remembered = 32;
+  for (const auto& recent : recent_settings_) {
+    if (*recent == settings) return recent;
+  }
+  if (recent_settings_.size() == remembered) recent_settings_.pop_back();
+  return recent_settings_.emplace_front(std::make_shared<const Settings>(settings));
+}
+
+RunPlan Selection::finish(const CommonValues& values) && {
+  if (plan_.jobs.empty()) {
+    const std::string cause = offered_ == 0   ? "give one, such as 8x3x5:1x3x1, or a batch file, such as --batch=smoke"
+                              : matched_ == 0 ? fmt::format("--match keeps none of the {}", offered_)
+                                              : fmt::format("--start skips all {}", matched_);
+    throw std::invalid_argument("no problem was selected: " + cause);
+  }
+  plan_.shard = values.shard;
+  plan_.json_path = values.json_path;
+  plan_.seed = values.settings.seed;
+  if (plan_.shard) keep_shard(plan_.jobs, *plan_.shard);
+  return std::move(plan_);
+}
+
+}  // namespace benchjit::driver

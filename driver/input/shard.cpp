@@ -1,0 +1,70 @@
+#include "driver/input/shard.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <queue>
+#include <unordered_map>
+
+#include "driver/report/repro.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// FNV-1a: unlike std::hash, the same from every compiler.
+constexpr std::uint64_t empty_hash = 0xcbf29ce484222325;
+
+std::uint64_t extend_hash(std::uint64_t hash, std::string_view text) {
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return hash;
+}
+
+// The share of each cost, from 1: the largest first, each to the share that has the least so far.
+std::vector<int> balance(const std::vector<double>& costs, int shares) {
+  std::vector<std::size_t> order(costs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return costs[a] > costs[b]; });
+  using Load = std::pair<double, int>;
+  std::priority_queue<Load, std::vector<Load>, std::greater<>> loads;
+  for (int share = 1; share <= shares; ++share) loads.emplace(0, share);
+  std::vector<int> share_of(costs.size());
+  for (const std::size_t item : order) {
+    const auto [load, share] = loads.top();
+    loads.pop();
+    loads.emplace(load + costs[item], share);
+    share_of[item] = share;
+  }
+  return share_of;
+}
+
+}  // namespace
+
+double cost_of(const Job& job) {
+  constexpr double generating_and_auditing = 1 << 16;
+  return static_cast<double>(job.problem->work()) + generating_and_auditing;
+}
+
+void keep_shard(std::vector<Job>& jobs, Shard& shard) {
+  std::unordered_map<std::uint64_t, std::size_t> group_of_hash(jobs.size());
+  std::vector<std::size_t> groups;
+  std::vector<double> costs;
+  std::uint64_t selection = empty_hash;
+  for (const Job& job : jobs) {
+    const std::string line = listing_line(job.problem->describe(), false);
+    selection = extend_hash(selection, line);
+    const auto [entry, is_new] = group_of_hash.try_emplace(extend_hash(empty_hash, line), costs.size());
+    if (is_new) costs.push_back(0);
+    costs[entry->second] += cost_of(job);
+    groups.push_back(entry->second);
+  }
+  shard.selection = fmt::format("{:016x}", selection);
+  const std::vector<int> share_of = balance(costs, shard.count);
+  std::vector<Job> kept;
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    if (share_of[groups[job]] == shard.index) kept.push_back(std::move(jobs[job]));
+  }
+  jobs = std::move(kept);
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,37 @@
+// Small operations on what users type: cutting, comparing, quoting in messages, and the nearest spelling.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace benchjit::driver {
+
+// Keeps empty parts.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string_view trimmed(std::string_view text);
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+// Of ASCII letters.
+std::string lower_case(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+constexpr bool is_control(char byte) { return static_cast<unsigned char>(byte) < ' ' || byte == '\x7f'; }
+
+// With control characters spelt out, so that it stays on one line and can't steer a terminal.
+std::string printable(std::string_view text);
+
+// Printable, cut short and between quotes, for a message.
+std::string excerpt(std::string_view text);
+
+// The name that `text` is most likely a slip for, if any is close.
+std::optional<std::string_view> nearest(std::string_view text, std::span<const std::string_view> names);
+
+// ` (did you mean PREFIXname?)`, or nothing.
+std::string suggestion(std::string_view text, std::span<const std::string_view> names, std::string_view prefix = "");
+
+void warn(std::string_view message);
+
+}  // namespace benchjit::driver

@@ -1,0 +1,106 @@
+#include "driver/report/analysis/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "driver/report/analysis/merge.hpp"
+#include "driver/report/target_summary.hpp"
+#include "driver/report/wording.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+bool has_run(const Result& result) { return result.status == Status::passed || result.status == Status::failed; }
+
+std::string_view type_of(const Result& result) {
+  const std::string_view pair = problem_field(result, "sdt");
+  return pair.empty() ? problem_field(result, "dt") : pair;
+}
+
+constexpr std::array<Choice<std::string_view (*)(const Result&)>, 4> groupings{{
+    {"all", [](const Result&) { return std::string_view("all"); }},
+    {"isa", [](const Result& result) { return std::string_view(result.isa); }},
+    {"type", type_of},
+    {"layout", [](const Result& result) { return problem_field(result, "stag"); }},
+}};
+
+std::vector<GroupMean> group_means(std::span<const ComparedPair> timed) {
+  std::vector<GroupMean> means;
+  for (const auto& grouping : groupings) {
+    std::map<std::string_view, GeometricMean> groups;
+    for (const ComparedPair& pair : timed) groups[grouping.value(*pair.results.after)].add(pair.change.ratio);
+    for (const auto& [name, mean] : groups) {
+      if (!name.empty()) means.push_back({grouping.name, std::string(name), mean.count(), mean.value()});
+    }
+  }
+  return means;
+}
+
+std::vector<std::string> comparison_warnings(const Report& before, const Report& after,
+                                             std::span<const ResultPair> pairs) {
+  std::vector<std::string> warnings;
+  if (const std::string hosts = host_difference(before, after); !hosts.empty()) {
+    warnings.push_back(hosts + " Times from different hosts say little about the code.");
+  }
+  for (const Report* report : {&before, &after}) {
+    if (!report->complete) warnings.push_back(fmt::format("{} is incomplete.", report->source));
+  }
+  const auto threads_differ = [](const ResultPair& pair) { return pair.before->threads != pair.after->threads; };
+  if (std::ranges::any_of(pairs, threads_differ)) warnings.emplace_back("The default thread counts differ.");
+  if (pairs.empty()) warnings.emplace_back("No problem is timed in both reports; --mode=P or --mode=F times them.");
+  return warnings;
+}
+
+}  // namespace
+
+std::size_t Comparison::count(Verdict verdict) const {
+  return static_cast<std::size_t>(
+      std::ranges::count(timed, verdict, [](const ComparedPair& pair) { return pair.change.verdict; }));
+}
+
+Comparison compare_reports(const Report& before, const Report& after, double threshold) {
+  Comparison comparison;
+  comparison.threshold = threshold;
+  std::unordered_map<std::string_view, const Result*> unmatched(before.results.size());
+  for (const Result& result : before.results) unmatched.emplace(result.id, &result);
+  std::vector<ResultPair> pairs;
+  for (const Result& now : after.results) {
+    const auto found = unmatched.find(now.id);
+    const Result* const old = found == unmatched.end() ? nullptr : found->second;
+    const bool failed_before = old != nullptr && old->status == Status::failed;
+    if (now.status == Status::failed && !failed_before) comparison.newly_failing.push_back(&now);
+    if (now.status == Status::passed && failed_before) comparison.fixed.push_back(&now);
+    if (old == nullptr) {
+      comparison.added.push_back(&now);
+      continue;
+    }
+    if (has_run(now) || !has_run(*old)) unmatched.erase(found);
+    if (is_measurable(*old) && is_measurable(now)) pairs.push_back({old, &now});
+  }
+  if (!comparison.added.empty() && comparison.added.size() == after.results.size() && !before.results.empty() &&
+      comparison.newly_failing.empty()) {
+    throw std::invalid_argument(fmt::format("{} and {} have no result in common: their first ids are {} and {}",
+                                            before.source, after.source, excerpt(before.results[0].id),
+                                            excerpt(after.results[0].id)));
+  }
+  for (const Result& old : before.results) {
+    if (unmatched.contains(old.id)) comparison.missing.push_back(&old);
+  }
+  comparison.timed = zip_changes(pairs, changes_between_runs(pairs, threshold));
+  comparison.means = group_means(comparison.timed);
+  comparison.warnings = comparison_warnings(before, after, pairs);
+  return comparison;
+}
+
+std::vector<ComparedPair> zip_changes(std::span<const ResultPair> pairs, std::span<const Change> changes) {
+  std::vector<ComparedPair> compared;
+  compared.reserve(pairs.size());
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) compared.push_back({pairs[pair], changes[pair]});
+  return compared;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,175 @@
+#include "driver/report/analysis/merge.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "driver/input/text.hpp"
+#include "driver/report/analysis/statistics.hpp"
+#include "driver/report/wording.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// Notes start with these, so that a later merge can tell what more shards would mend.
+constexpr std::string_view missing_mark = "Missing ";
+constexpr std::string_view interrupted_mark = "Incomplete: ";
+
+int precedence(const Result& result) {
+  switch (result.status) {
+    case Status::failed: return 4;
+    case Status::passed: return result.timing ? 3 : 2;
+    case Status::skipped: return 1;
+    case Status::listed: break;
+  }
+  return 0;
+}
+
+void pool_timing(Timing& into, const Timing& other) {
+  into.runs = runs_of(into);
+  const std::size_t before = into.runs.size();
+  for (const RunTiming& run : runs_of(other)) {
+    // The same run given twice would pass for two that agree perfectly.
+    const auto is_same = [&](const RunTiming& held) {
+      return held.median_ns == run.median_ns && held.limit_ns == run.limit_ns;
+    };
+    if (std::ranges::none_of(into.runs, is_same)) into.runs.push_back(run);
+  }
+  if (into.runs.size() == before) return;
+  const double weight = static_cast<double>(into.runs.size() - before) / static_cast<double>(into.runs.size());
+  into.min_ns = std::min(into.min_ns, other.min_ns);
+  into.mean_ns = std::lerp(into.mean_ns, other.mean_ns, weight);
+  into.create_ns = std::lerp(into.create_ns, other.create_ns, weight);
+  into.samples_ns.insert(into.samples_ns.end(), other.samples_ns.begin(), other.samples_ns.end());
+}
+
+// Each run counts once, however many samples it took, and the interval spans the differences between runs.
+void summarise_runs(Timing& timing, std::map<int, double>& bounds) {
+  std::vector<double> medians;
+  std::vector<double> limits;
+  for (const RunTiming& run : timing.runs) {
+    medians.push_back(run.median_ns);
+    limits.push_back(run.limit_ns);
+  }
+  const double median = median_of(medians);
+  if (!(std::ranges::min(medians) > 0 && timing.median_ns > 0)) return;
+  for (double& value : medians) value = std::log(value);
+  const int degrees = static_cast<int>(medians.size()) - 1;
+  if (!bounds.contains(degrees)) bounds[degrees] = student_bound(0.05, degrees);
+  const double spread = std::exp(bounds[degrees] * std::sqrt(squared_deviations(medians) / degrees / (degrees + 1)));
+  timing.gbps *= timing.median_ns / median;
+  timing.median_ns = median;
+  timing.ci95_ns = {median / spread, median * spread};
+  timing.limit_ns = median_of(limits);
+}
+
+void join_result(Result& into, Result&& other, const std::string& source) {
+  if (into.timing && other.timing && into.threads != other.threads) {
+    throw std::invalid_argument(
+        fmt::format("{} timed {} on {} threads, and an earlier report on {}; name the count with --threads, and such "
+                    "runs stay apart",
+                    source, excerpt(other.id), other.threads, into.threads));
+  }
+  if (precedence(other) > precedence(into)) {
+    into = std::move(other);
+  } else if (into.status == other.status && into.timing && other.timing) {
+    pool_timing(*into.timing, *other.timing);
+  }
+}
+
+std::vector<Result> join_results(std::vector<Report>& reports) {
+  std::vector<Result> results;
+  std::unordered_map<std::string, std::size_t> places;
+  for (Report& report : reports) {
+    for (Result& result : report.results) {
+      const auto [place, is_new] = places.try_emplace(result.id, results.size());
+      if (is_new) {
+        results.push_back(std::move(result));
+      } else {
+        join_result(results[place->second], std::move(result), report.source);
+      }
+    }
+    report.results = std::vector<Result>();
+  }
+  std::map<int, double> bounds;
+  for (Result& result : results) {
+    if (!result.timing) continue;
+    if (result.timing->runs.size() > 1) {
+      summarise_runs(*result.timing, bounds);
+    } else {
+      result.timing->runs.clear();
+    }
+  }
+  return results;
+}
+
+// A divided run may be there several times, as repeats or on several ISAs; then each shard must be there as often.
+std::vector<std::string> missing_shards(const std::vector<Shard>& shards) {
+  std::map<std::pair<std::string, int>, std::map<int, int>> copies_by_run;
+  for (const Shard& shard : shards) ++copies_by_run[{shard.selection, shard.count}][shard.index];
+  std::vector<std::string> notes;
+  for (auto& [run, copies] : copies_by_run) {
+    int most = 0;
+    for (const auto& entry : copies) most = std::max(most, entry.second);
+    std::vector<std::string> missing;
+    for (int index = 1; index <= run.second; ++index) {
+      if (copies[index] < most) missing.push_back(fmt::format("{}/{}", index, run.second));
+    }
+    if (missing.empty()) continue;
+    notes.push_back(
+        fmt::format("{}shard {}{}{}.", missing_mark, fmt::join(missing, ", "),
+                    most > 1 ? fmt::format(": others are there {} times", most) : "",
+                    copies_by_run.size() > 1 ? "; the reports aren't all shards of the same problems" : ""));
+  }
+  return notes;
+}
+
+void add_note(std::vector<std::string>& notes, const std::string& note) {
+  if (!note.empty() && std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
+}
+
+bool marks_gap(const std::string& note) { return note.starts_with(missing_mark) || note.starts_with(interrupted_mark); }
+
+}  // namespace
+
+Report merge_reports(std::vector<Report> reports) {
+  Report merged;
+  merged.header = reports.front().header;
+  std::vector<Shard>& shards = merged.header.shards;
+  shards.clear();
+  for (const Report& report : reports) {
+    shards.insert(shards.end(), report.header.shards.begin(), report.header.shards.end());
+    for (const std::string& note : report.notes) {
+      if (!note.starts_with(missing_mark)) add_note(merged.notes, note);
+    }
+    if (!report.complete && std::ranges::none_of(report.notes, marks_gap)) {
+      add_note(merged.notes, fmt::format("{}{} is from a run that was interrupted.", interrupted_mark, report.source));
+    }
+    add_note(merged.notes, host_difference(reports.front(), report));
+  }
+  for (const std::string& note : missing_shards(shards)) merged.notes.push_back(note);
+  merged.complete = std::ranges::none_of(merged.notes, marks_gap);
+  merged.results = join_results(reports);
+  return merged;
+}
+
+std::vector<RunTiming> runs_of(const Timing& timing) {
+  return timing.runs.empty() ? std::vector<RunTiming>{{timing.median_ns, timing.limit_ns}} : timing.runs;
+}
+
+std::string host_difference(const Report& a, const Report& b) {
+  const Host& first = a.header.host;
+  const Host& second = b.header.host;
+  const auto caches = [](const Host& host) { return std::tie(host.caches.l1, host.caches.l2, host.caches.l3); };
+  if (first.cpu == second.cpu && first.cores == second.cores && caches(first) == caches(second)) return "";
+  return fmt::format("The hosts differ{}: {} is from {}, and {} from {}.",
+                     host_text(first) == host_text(second) ? " in their caches" : "", a.source, host_text(first),
+                     b.source, host_text(second));
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,20 @@
+// Joins shards and repeated runs into one report.
+#pragma once
+
+#include <vector>
+
+#include "driver/report/report.hpp"
+
+namespace benchjit::driver {
+
+// Results with the same id are repeated runs: the worst status stands, and timings are pooled. The notes say which
+// shards are missing or were interrupted. Throws std::invalid_argument for runs that can't be pooled.
+Report merge_reports(std::vector<Report> reports);
+
+// One for a timing that was never merged.
+std::vector<RunTiming> runs_of(const Timing& timing);
+
+// The sentence that says how two hosts differ, or nothing.
+std::string host_difference(const Report& a, const Report& b);
+
+}  // namespace benchjit::driver

@@ -1,0 +1,30 @@
+#include "driver/report/analysis/problem_groups.hpp"
+
+#include <map>
+#include <unordered_map>
+
+#include "driver/report/target_summary.hpp"
+#include "driver/report/wording.hpp"
+
+namespace benchjit::driver {
+
+std::vector<ProblemGroup> group_by_problem(std::span<const Result> results) {
+  struct Turns {
+    std::vector<std::size_t> groups;
+    std::map<TargetKey, std::size_t> taken;
+  };
+  std::vector<ProblemGroup> groups;
+  std::unordered_map<std::string, Turns> turns_by_label;
+  for (const Result& result : results) {
+    auto& [label, turns] = *turns_by_label.try_emplace(problem_label(result)).first;
+    const std::size_t turn = turns.taken[TargetKey(result)]++;
+    if (turn == turns.groups.size()) {
+      turns.groups.push_back(groups.size());
+      groups.push_back({label, {}});
+    }
+    groups[turns.groups[turn]].results.push_back(&result);
+  }
+  return groups;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,20 @@
+// Gathers the results that differ only in where they ran.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/report/result.hpp"
+
+namespace benchjit::driver {
+
+struct ProblemGroup {
+  std::string label;
+  std::vector<const Result*> results;  // At most one for each ISA, backend and thread count.
+};
+
+// In order of first appearance. A problem that ran twice makes two groups.
+std::vector<ProblemGroup> group_by_problem(std::span<const Result> results);
+
+}  // namespace benchjit::driver

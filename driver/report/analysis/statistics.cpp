@@ -1,0 +1,51 @@
+#include "driver/report/analysis/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace benchjit::driver {
+namespace {
+
+// P(|T| < sqrt(degrees) tan(angle)), which for whole degrees of freedom is a finite series in cos(angle).
+double student_mass(double angle, int degrees) {
+  const double cosine = std::cos(angle);
+  const bool odd = degrees % 2 == 1;
+  double term = odd ? cosine : 1;
+  double sum = 0;
+  for (int power = odd ? 1 : 0; power <= degrees - 2; power += 2) {
+    sum += term;
+    term *= cosine * cosine * (power + 1) / (power + 2);
+  }
+  return odd ? 2 / std::numbers::pi * (angle + std::sin(angle) * sum) : std::sin(angle) * sum;
+}
+
+}  // namespace
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
+double mean_of(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double squared_deviations(std::span<const double> values) {
+  const double mean = mean_of(values);
+  return std::accumulate(values.begin(), values.end(), 0.0,
+                         [mean](double sum, double value) { return sum + (value - mean) * (value - mean); });
+}
+
+double student_bound(double probability, int degrees_of_freedom) {
+  double low = 0;
+  double high = std::numbers::pi / 2;
+  for (int step = 0; step < 40; ++step) {
+    const double middle = std::midpoint(low, high);
+    (1 - student_mass(middle, degrees_of_freedom) > probability ? low : high) = middle;
+  }
+  return std::sqrt(degrees_of_freedom) * std::tan(low);
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,17 @@
+// The statistics that comparing and merging rest on.
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace benchjit::driver {
+
+// Each needs at least one value.
+double median_of(std::vector<double> values);
+double mean_of(std::span<const double> values);
+double squared_deviations(std::span<const double> values);
+
+// The t that Student's distribution exceeds in magnitude with this probability.
+double student_bound(double probability, int degrees_of_freedom);
+
+}  // namespace benchjit::driver

@@ -1,0 +1,50 @@
+// A report as CSV: a row for each result.
+#include <algorithm>
+#include <set>
+
+#include "driver/report/escape.hpp"
+#include "driver/report/formats/formats.hpp"
+#include "driver/report/names.hpp"
+#include "driver/report/wording.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+constexpr std::array<Choice<double (*)(const Timing&)>, 8> timing_columns{{
+    {"median_ns", [](const Timing& timing) { return timing.median_ns; }},
+    {"min_ns", [](const Timing& timing) { return timing.min_ns; }},
+    {"mean_ns", [](const Timing& timing) { return timing.mean_ns; }},
+    {"ci95_low_ns", [](const Timing& timing) { return timing.ci95_ns.low; }},
+    {"ci95_high_ns", [](const Timing& timing) { return timing.ci95_ns.high; }},
+    {"gbps", [](const Timing& timing) { return timing.gbps; }},
+    {"limit_ns", [](const Timing& timing) { return timing.limit_ns; }},
+    {"create_ns", [](const Timing& timing) { return timing.create_ns; }},
+}};
+
+}  // namespace
+
+void write_csv(Output& output, std::span<const Report> reports) {
+  const Report& report = reports.back();
+  std::set<std::string_view> problem_keys;
+  for (const Result& result : report.results) {
+    for (const auto& field : result.problem) problem_keys.insert(field.first);
+  }
+  const auto cell = [&](std::string_view text) { output.buffer().append(csv_field(text)).append(1, ','); };
+  output.write("id,driver,backend,isa,threads,impl,status,reason,mismatches,");
+  std::ranges::for_each(problem_keys, cell);
+  std::ranges::for_each(names_of(timing_columns), cell);
+  output.write("repro\n");
+  for (const Result& result : report.results) {
+    for (const std::string* text : {&result.id, &result.driver, &result.backend, &result.isa}) cell(*text);
+    cell(std::to_string(result.threads));
+    cell(result.impl);
+    cell(name_in(status_names, result.status));
+    cell(result.reason);
+    cell(std::to_string(result.mismatches.count));
+    for (const std::string_view key : problem_keys) cell(problem_field(result, key));
+    for (const auto& column : timing_columns) cell(result.timing ? value_text(column.value(*result.timing)) : "");
+    output.write(csv_field(repro_command(result)) + '\n');
+  }
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,62 @@
+// Results counted and averaged by where they ran: ISA, backend and threads.
+#pragma once
+
+#include <cmath>
+#include <compare>
+#include <cstddef>
+#include <map>
+#include <string>
+
+#include "driver/report/report.hpp"
+#include "driver/report/table.hpp"
+
+namespace benchjit::driver {
+
+class GeometricMean {
+ public:
+  // Only what is positive counts.
+  void add(double value) {
+    if (!(value > 0)) return;
+    log_sum_ += std::log(value);
+    ++count_;
+  }
+
+  std::size_t count() const { return count_; }
+  double value() const { return count_ == 0 ? 0 : std::exp(log_sum_ / static_cast<double>(count_)); }
+
+ private:
+  double log_sum_ = 0;
+  std::size_t count_ = 0;
+};
+
+// Sorts ISAs from the oldest to the newest, and others' names after ours.
+struct TargetKey {
+  explicit TargetKey(const Result& result);
+
+  std::string backend;
+  std::size_t isa_rank;
+  std::string isa;
+  int threads;
+
+  auto operator<=>(const TargetKey&) const = default;
+};
+
+class TargetSummary {
+ public:
+  void add(const Result& result);
+
+  bool empty() const { return totals_.empty(); }
+  Table table() const;
+
+ private:
+  struct Totals {
+    Tally tally;
+    GeometricMean ns;
+    GeometricMean gbps;
+    GeometricMean over_limit;
+  };
+
+  std::map<TargetKey, Totals> totals_;
+};
+
+}  // namespace benchjit::driver
