@@ -3,6 +3,8 @@ project(benchjit VERSION 0.1.0 DESCRIPTION "Checks and times x86 JIT kernels" LA
 
 option(BENCHJIT_DRIVER "Build the benchjit command, not only the kernels library" ${PROJECT_IS_TOP_LEVEL})
 option(BENCHJIT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(BENCHJIT_INSTALL "Add rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
+option(BENCHJIT_FUZZ "Build the fuzzers, which need clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,4 +28,7 @@ add_subdirectory(kernels)
 if(BENCHJIT_DRIVER)
   add_subdirectory(reference)
   add_subdirectory(driver)
+endif()
+if(BENCHJIT_INSTALL)
+  include(scripts/cmake/install.cmake)
 endif()

@@ -1,9 +1,10 @@
-#include "driver/commands/completion.hpp"
-
+// benchjit completion: a Bash script, made from the declarations of options, drivers and subcommands.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "driver/commands/requests.hpp"
 #include "driver/commands/subcommands.hpp"
+#include "driver/commands/write_whole.hpp"
 #include "driver/input/common_options.hpp"
 
 namespace benchjit::driver {
@@ -54,8 +55,6 @@ std::vector<Flag> driver_flags(const DriverEntry& entry) {
   return flags;
 }
 
-}  // namespace
-
 std::string bash_completion() {
   std::string options;
   std::string values;
@@ -73,6 +72,13 @@ std::string bash_completion() {
   std::string script = replaced(replaced(completion_script, "@OPTIONS@", options), "@VALUES@", values);
   script = replaced(script, "@DEFAULT@", driver_table().front().name);
   return replaced(script, "@COMMANDS@", fmt::format("{}", fmt::join(names_of(subcommand_table()), " ")));
+}
+
+}  // namespace
+
+ExitStatus perform(const CompletionRequest& request) {
+  write_whole(request.output_path, [](Output& output) { output.write(bash_completion()); });
+  return ExitStatus::success;
 }
 
 }  // namespace benchjit::driver

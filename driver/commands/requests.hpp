@@ -36,10 +36,15 @@ struct ImportRequest {
   std::string output_path = "-";
 };
 
+struct CompletionRequest {
+  std::string output_path = "-";
+};
+
 ExitStatus perform(const InfoRequest& request);
 ExitStatus perform(const CompareRequest& request);
 ExitStatus perform(const MergeRequest& request);
 ExitStatus perform(const ConvertRequest& request);
 ExitStatus perform(const ImportRequest& request);
+ExitStatus perform(const CompletionRequest& request);
 
 }  // namespace benchjit::driver

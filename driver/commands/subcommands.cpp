@@ -6,7 +6,6 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
-#include "driver/commands/completion.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
 #include "driver/input/values.hpp"
@@ -67,12 +66,7 @@ void declare_import(CLI::App& app, ImportRequest& request) {
   add_output_option(app, request.output_path);
 }
 
-Action declare_completion(CLI::App& /*app*/) {
-  return [] {
-    print_text(bash_completion());
-    return ExitStatus::success;
-  };
-}
+void declare_completion(CLI::App& app, CompletionRequest& request) { add_output_option(app, request.output_path); }
 
 [[noreturn]] void refuse_argument(const Subcommand& command, std::string_view argument) {
   const std::vector<Flag> flags = flags_of(command);
@@ -110,8 +104,8 @@ const std::vector<Subcommand>& subcommand_table() {
        declare_request<ImportRequest, declare_import>},
       {"completion",
        "Print the script for Bash completion",
-       {"> ~/.local/share/bash-completion/completions/benchjit"},
-       declare_completion},
+       {"-o ~/.local/share/bash-completion/completions/benchjit"},
+       declare_request<CompletionRequest, declare_completion>},
   };
   return table;
 }

@@ -1,7 +1,10 @@
 // A report as Google Benchmark's JSON, with each sample as a repetition.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "driver/input/text.hpp"
+#include "driver/report/analysis/statistics.hpp"
 #include "driver/report/escape.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/json_writer.hpp"
@@ -28,11 +31,20 @@ void write_context(JsonWriter& json, const ReportHeader& header) {
   json.member("library_build_type", "release");
 }
 
-// There are millions of rows in a large report, so what they share is spelt once.
-void write_repetitions(JsonWriter& json, const Result& result, std::size_t family) {
-  std::vector<double> times{0};
-  if (result.timing)
-    times = result.timing->samples_ns.empty() ? std::vector{result.timing->median_ns} : result.timing->samples_ns;
+// One for each sample or, if that is more than `most`, the medians of that many stretches of them.
+std::vector<double> repetition_times(const Timing& timing, std::size_t most) {
+  const std::vector<double>& samples = timing.samples_ns;
+  if (samples.empty()) return {timing.median_ns};
+  if (samples.size() <= most) return samples;
+  const auto start = [&](std::size_t stretch) { return samples.data() + stretch * samples.size() / most; };
+  std::vector<double> times(most);
+  for (std::size_t stretch = 0; stretch < most; ++stretch)
+    times[stretch] = median_of({start(stretch), start(stretch + 1)});
+  return times;
+}
+
+// A large report has a million rows, so what they share is spelt once.
+void write_repetitions(JsonWriter& json, const Result& result, std::span<const double> times, std::size_t family) {
   std::string name;
   append_json_string(name, result.id);
   std::string row = fmt::format(
@@ -56,11 +68,17 @@ void write_repetitions(JsonWriter& json, const Result& result, std::size_t famil
 void write_gbench(Output& output, std::span<const Report> reports) {
   const Report& report = reports.back();
   JsonWriter json(output);
+  // Google Benchmark's own comparison wants nine repetitions, and no reader wants gigabytes.
+  const std::size_t most_repetitions = std::max<std::size_t>(10, 1'000'000 / (report.results.size() + 1));
   std::size_t families = 0;
   json.object([&] {
     json.key("context").object([&] { write_context(json, report.header); });
     json.key("benchmarks").array(report.results, [&](const Result& result) {
-      if (result.timing || result.status == Status::failed) write_repetitions(json, result, families++);
+      if (result.status == Status::failed) {
+        write_repetitions(json, result, std::array{0.0}, families++);
+      } else if (result.timing) {
+        write_repetitions(json, result, repetition_times(*result.timing, most_repetitions), families++);
+      }
       output.flush_if_full();
     });
   });

@@ -1,0 +1,33 @@
+if(BENCHJIT_FUZZ)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  foreach(source IN LISTS fuzzers)
+    cmake_path(GET source STEM name)
+    add_executable(fuzz_${name} ${source})
+    target_link_libraries(fuzz_${name} PRIVATE benchjit_driver -fsanitize=fuzzer)
+  endforeach()
+endif()
+
+if(NOT BENCHJIT_TESTS)
+  return()
+endif()
+
+benchjit_add_tests(driver_tests FOLDERS . LIBRARIES benchjit_driver)
+
+# The program as users meet it is tested from Python, whose readers of JSON, XML and CSV owe nothing to our writers.
+function(has_jsonschema result python)
+  execute_process(COMMAND ${python} -c "import jsonschema" RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(BENCHJIT_PYTHON python3 VALIDATOR has_jsonschema REQUIRED)
+
+function(add_python_tests folder)
+  add_test(NAME ${folder}_tests COMMAND ${BENCHJIT_PYTHON} -B -m unittest discover -p *_test.py -s ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder}_tests PROPERTIES LABELS ${folder}
+    ENVIRONMENT "BENCHJIT_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};CXX=${CMAKE_CXX_COMPILER}")
+endfunction()
+add_python_tests(cli)
+if(BENCHJIT_INSTALL)
+  add_python_tests(packaging)
+endif()

@@ -1,0 +1,13 @@
+// oneDNN's verbose logs.
+#include "driver/input/verbose_log.hpp"
+
+#include <sstream>
+
+#include "driver/tests/fuzz/fuzzing.hpp"
+
+void benchjit::driver::fuzzing::fuzz(std::string_view input) {
+  std::istringstream stream{std::string(input)};
+  for (const LoggedProblem& problem : read_verbose_log(stream).problems) {
+    require(parse_batch(problem.arguments).jobs.size() == 1);
+  }
+}
