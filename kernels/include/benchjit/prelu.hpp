@@ -34,7 +34,8 @@ struct PreluArgs {
   const void* diff_dst = nullptr;
   void* diff_src = nullptr;
   void* diff_weights = nullptr;
-  void* scratch = nullptr;  // scratch_bytes() of any content and alignment, used by one call at a time.
+  // scratch_bytes() of any content and alignment, for one call at a time. Without it, the call allocates its own.
+  void* scratch = nullptr;
 };
 
 struct PreluOptions {

@@ -1,0 +1,99 @@
+#include "prelu/generate/generate.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+
+#include "prelu/generate/routines.hpp"
+#include "prelu/plan/compute.hpp"
+
+namespace benchjit::prelu {
+namespace {
+
+constexpr int max_hoisted_constants = 10;
+
+// The alignment that all of a routine's stores share if its first has it; 0 if that is too little for streaming.
+int stream_alignment(const Routine& routine, const Arithmetic& arithmetic) {
+  if (!arithmetic.streams) return 0;
+  const auto* pattern = std::get_if<Pattern>(&routine.work);
+  std::int64_t elements = std::gcd(routine.sweep.step, pattern != nullptr ? pattern->fused.stride.a : 0);
+  for (const Loop& loop : routine.sweep.loops) elements = std::gcd(elements, loop.stride.a);
+  const auto bytes = static_cast<int>(std::gcd(elements * bytes_of(arithmetic.stored), arithmetic.shape.bytes));
+  return bytes >= 16 ? bytes : 0;
+}
+
+// In place, the result's lines are in the cache already.
+void jump_unless_streamable(Walker& walker, DataType stored, int alignment, const Xbyak::Label& target) {
+  emit::Generator& g = walker.generator();
+  const emit::Gpr result = pointer_to(walker, {Buffer::result});
+  g.cmp(result, pointer_to(walker, {Buffer::passed}));
+  g.je(target);
+  g.lea(result, g.ptr[element(result, walker.a(), 0, stored)]);
+  g.test(result, static_cast<std::uint32_t>(alignment - 1));
+  g.jnz(target);
+}
+
+template <class Work>
+void emit_routine(Walker& walker, const Arithmetic& arithmetic, const Routine& routine, const Work& work) {
+  if constexpr (requires { emit_move(walker, arithmetic, routine.sweep, work); }) {
+    emit_move(walker, arithmetic, routine.sweep, work);
+  } else {
+    emit::Generator& g = walker.generator();
+    const auto variant = [&](int alignment) {
+      Formula formula(walker, arithmetic, alignment);
+      g.constants().hoisting(std::min(max_hoisted_constants, spare_registers(routine, arithmetic, g.isa().isa)),
+                             [&] { emit_compute(formula, routine.sweep, work); });
+    };
+    const int alignment = stream_alignment(routine, arithmetic);
+    if (alignment == 0) return variant(0);
+    Xbyak::Label cached;
+    Xbyak::Label done;
+    jump_unless_streamable(walker, arithmetic.stored, alignment, cached);
+    variant(alignment);
+    g.sfence();
+    g.jmp(done);
+    g.L(cached);
+    variant(0);
+    g.L(done);
+  }
+}
+
+std::vector<Call> calls_of(const Routine& routine, int share, int shares) {
+  const auto* clear = std::get_if<Clear>(&routine.work);
+  if (clear != nullptr && clear->target.buffer == Buffer::slab) return share_of(routine.sweep, 0, 1);
+  std::vector<Call> calls = share_of(routine.sweep, share, shares);
+  if (const auto* rows = std::get_if<Rows>(&routine.work)) {
+    // A call that starts inside its run does so inside a row.
+    for (Call& call : calls) {
+      const std::int64_t row = call.skipped / rows->row_length;
+      call.origin.b += rows->cycle != 0 ? row % rows->cycle : row;
+      call.skipped %= rows->row_length;
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+Generated generate(const Plan& plan, Isa isa) {
+  emit::Generator generator(isa);
+  Walker walker(generator);
+  std::vector<std::vector<Share>> stages;
+  for (const Stage& stage : plan.stages) {
+    std::vector<Share>& shares = stages.emplace_back(static_cast<std::size_t>(stage.shares));
+    for (const Routine& routine : stage.routines) {
+      const std::int64_t offset = walker.routine([&] {
+        std::visit([&](const auto& work) { emit_routine(walker, plan.arithmetic, routine, work); }, routine.work);
+      });
+      for (int index = 0; Share & share : shares) {
+        for (Call& call : calls_of(routine, index++, stage.shares)) {
+          call.routine = offset;
+          share.push_back(call);
+        }
+      }
+    }
+  }
+  return {walker.finish(), std::move(stages)};
+}
+
+}  // namespace benchjit::prelu

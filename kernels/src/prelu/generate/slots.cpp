@@ -1,0 +1,118 @@
+#include "prelu/generate/slots.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "benchjit/emit/operations.hpp"
+#include "benchjit/emit/shuffles.hpp"
+
+namespace benchjit::prelu {
+
+using namespace emit;
+
+namespace {
+
+static_assert(padding_slot == zero_lane, "padding takes a slope of zero, whatever the table holds there");
+
+struct SlotRange {
+  int lowest;
+  int highest;
+};
+
+std::optional<SlotRange> range_of(const std::vector<int>& slots) {
+  std::optional<SlotRange> range;
+  for (const int slot : slots) {
+    if (slot >= 0)
+      range = range ? SlotRange{std::min(range->lowest, slot), std::max(range->highest, slot)} : SlotRange{slot, slot};
+  }
+  return range;
+}
+
+// Adds lanes of the same slot in pairs until each slot has one lane; the others' entries become any_lane.
+Vec with_one_lane_a_slot(Vec terms, std::vector<int>& slots) {
+  for (;;) {
+    std::vector<int> partners(slots.size(), any_lane);
+    bool paired = false;
+    for (auto lane = slots.begin(); lane != slots.end(); ++lane) {
+      if (*lane < 0) continue;
+      const auto partner = std::find(lane + 1, slots.end(), *lane);
+      int& from = partners[static_cast<std::size_t>(lane - slots.begin())];
+      from = zero_lane;
+      if (partner == slots.end()) continue;
+      from = static_cast<int>(partner - slots.begin());
+      *partner = any_lane;
+      paired = true;
+    }
+    if (!paired) return terms;
+    terms = add(permute(terms, partners), terms);
+  }
+}
+
+}  // namespace
+
+SlotMap::SlotMap(Formula& formula, std::span<const int> slots)
+    : formula_(formula), slots_(slots), lanes_(formula.arithmetic().lanes()), extent_(std::ranges::max(slots) + 1) {
+  if (!formula.arithmetic().backward()) return;
+  last_vector_.resize(static_cast<std::size_t>(divide_up(extent_, lanes_)));
+  for (int index = 0; const int slot : slots) {
+    if (slot >= 0) last_vector_[static_cast<std::size_t>(slot / lanes_)] = index / lanes_;
+    ++index;
+  }
+}
+
+std::vector<int> SlotMap::slots_of(int vector) const {
+  const auto rest = slots_.subspan(static_cast<std::size_t>(vector) * static_cast<std::size_t>(lanes_));
+  std::vector<int> slots(static_cast<std::size_t>(lanes_), any_lane);
+  std::copy_n(rest.begin(), std::min(rest.size(), slots.size()), slots.begin());
+  return slots;
+}
+
+// Each load is a window on the slots, and a permutation takes from it what it can. One is nearly always enough.
+Vec SlotMap::gather(int vector) {
+  std::vector<int> wanted = slots_of(vector);
+  std::optional<Vec> slopes;
+  while (const std::optional<SlotRange> range = range_of(wanted)) {
+    if (!slopes && range->lowest == range->highest && formula_.arithmetic().slopes_ready) {
+      return formula_.broadcast_slope(formula_.walker().b(), range->lowest);
+    }
+    const int aligned = range->lowest / lanes_ * lanes_;
+    const int first =
+        std::max(0, std::min(range->highest < aligned + lanes_ ? aligned : range->lowest, extent_ - lanes_));
+    std::vector<int> from = wanted;
+    for (std::size_t lane = 0; lane < wanted.size(); ++lane) {
+      if (wanted[lane] < 0) continue;
+      const bool in_window = wanted[lane] < first + lanes_;
+      from[lane] = in_window ? wanted[lane] - first : zero_lane;
+      if (in_window) wanted[lane] = zero_lane;
+    }
+    Vec taken = permute(formula_.load_slopes(first, std::min(lanes_, extent_)), from);
+    slopes = slopes ? bit_or(std::move(taken), *slopes) : std::move(taken);
+  }
+  return slopes ? std::move(*slopes) : zeros(formula_.generator(), formula_.arithmetic().shape);
+}
+
+void SlotMap::scatter(int vector, Vec terms) {
+  std::vector<int> slots = slots_of(vector);
+  terms = with_one_lane_a_slot(std::move(terms), slots);
+  while (const std::optional<SlotRange> range = range_of(slots)) {
+    const int group = range->lowest / lanes_;
+    const int first = group * lanes_;
+    const int count = std::min(lanes_, extent_ - first);
+    std::vector<int> from(slots.size(), any_lane);
+    std::fill_n(from.begin(), count, zero_lane);
+    for (int lane = 0; int& slot : slots) {
+      if (slot >= 0 && slot < first + lanes_)
+        from[static_cast<std::size_t>(std::exchange(slot, any_lane) - first)] = lane;
+      ++lane;
+    }
+    Vec sums = range->highest < first + lanes_ ? permute(Vec(std::move(terms)), from) : permute(terms, from);
+    if (auto earlier = unfinished_.extract(group)) sums = add(std::move(sums), earlier.mapped());
+    if (last_vector_[static_cast<std::size_t>(group)] == vector) {
+      formula_.add_to_sums(first, std::move(sums), count);
+    } else {
+      unfinished_.emplace(group, std::move(sums));
+    }
+  }
+}
+
+}  // namespace benchjit::prelu

@@ -1,0 +1,227 @@
+#include "prelu/plan/compute.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <span>
+
+namespace benchjit::prelu {
+namespace {
+
+constexpr std::int64_t max_fused_runs = 4;
+// Fused runs are reached by 32-bit displacements.
+constexpr std::int64_t max_fused_stride = std::int64_t{1} << 25;
+// A step this long hides the loop's own instructions.
+constexpr std::int64_t min_step_parts = 4;
+// A step is unrolled whole, so this bounds the time to generate it.
+constexpr std::int64_t max_step_parts = 64;
+
+bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }
+
+int max_parts(const Arithmetic& arithmetic, Isa isa) {
+  const int filling_a_load = bytes_of(arithmetic.shape.type) / bytes_of(arithmetic.stored);
+  return arithmetic.backward() && info(isa).vector_registers < 32 ? std::min(filling_a_load, 2) : filling_a_load;
+}
+
+// The registers that computing one block takes, with the longest conversion of its type.
+int block_registers(int parts, const Arithmetic& arithmetic) {
+  return parts + (arithmetic.backward() ? 4 : 3) + (arithmetic.stored == DataType::f16 ? 1 : 0);
+}
+
+int pattern_registers(const Pattern& pattern, const Arithmetic& arithmetic) {
+  const int block = block_registers(pattern.parts, arithmetic);
+  if (pattern.resident_vectors != 0) {
+    return block + pattern.resident_vectors + (arithmetic.backward() ? accumulators(pattern) + 1 : 0);
+  }
+  constexpr int unfinished_sums = 4;
+  return block + pattern.parts + (arithmetic.backward() ? pattern.parts + unfinished_sums : 1);
+}
+
+// A nest seen as a group of consecutive elements, repeated along a run, inside other loops.
+struct Grouping {
+  std::vector<int> slots{0};
+  Loop run;
+  std::vector<Loop> outer;
+
+  std::int64_t size() const { return static_cast<std::int64_t>(slots.size()); }
+  std::int64_t length() const { return size() * run.count; }
+};
+
+// How many of the innermost loops cover consecutive elements.
+std::size_t contiguous_loops(const Nest& nest) {
+  std::int64_t elements = 1;
+  std::size_t count = 0;
+  for (; count < nest.loops.size() && nest.loops[count].stride.a == elements; ++count)
+    elements *= nest.loops[count].count;
+  return count;
+}
+
+Grouping group_loops(const Nest& nest, std::size_t grouped) {
+  Grouping grouping;
+  for (std::size_t level = 0; level < grouped; ++level) {
+    const Loop& loop = nest.loops[level];
+    const std::vector<int> inner = std::exchange(grouping.slots, {});
+    for (std::int64_t turn = 0; turn < loop.count; ++turn) {
+      const bool is_padding = level == 0 && turn >= loop.count - nest.padding;
+      for (const int slot : inner) {
+        grouping.slots.push_back(is_padding || slot == padding_slot ? padding_slot
+                                                                    : slot + static_cast<int>(turn * loop.stride.b));
+      }
+    }
+  }
+  const bool has_run = grouped < contiguous_loops(nest);
+  grouping.run = has_run ? nest.loops[grouped] : Loop{1, {grouping.size(), 0}};
+  grouping.outer.assign(nest.loops.begin() + static_cast<std::ptrdiff_t>(grouped + (has_run ? 1 : 0)),
+                        nest.loops.end());
+  return grouping;
+}
+
+// The fewest groups that fill whole blocks, and whose slopes fill whole vectors.
+std::int64_t groups_per_step(const Grouping& grouping, int parts, int lanes) {
+  const std::int64_t block = std::int64_t{parts} * lanes;
+  std::int64_t groups =
+      std::lcm(block / std::gcd(block, grouping.size()), lanes / std::gcd<std::int64_t>(lanes, grouping.run.stride.b));
+  while (groups * grouping.size() < min_step_parts * lanes) groups *= 2;
+  return groups;
+}
+
+Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Arithmetic& arithmetic, Isa isa) {
+  const int lanes = arithmetic.lanes();
+  int parts = max_parts(arithmetic, isa);
+  while (parts > 1 && groups_per_step(grouping, parts, lanes) * grouping.size() > max_step_parts * lanes) parts /= 2;
+  const std::int64_t groups = groups_per_step(grouping, parts, lanes);
+
+  Pattern pattern{parts, {}, 0, {}};
+  pattern.slots.reserve(static_cast<std::size_t>(groups * grouping.size()));
+  for (std::int64_t group = 0; group < std::min(groups, grouping.run.count); ++group) {
+    for (const int slot : grouping.slots) {
+      pattern.slots.push_back(slot == padding_slot ? slot : slot + static_cast<int>(group * grouping.run.stride.b));
+    }
+  }
+  const Sweep sweep{nest.origin, grouping.outer, grouping.length(), groups * grouping.size(),
+                    groups * grouping.run.stride.b};
+  return {sweep, std::move(pattern)};
+}
+
+// Channels last, or blocked: the same few vectors of slopes serve a whole run.
+std::optional<Routine> with_resident_slopes(const Nest& nest, std::size_t grouped, const Arithmetic& arithmetic,
+                                            Isa isa) {
+  if (grouped >= contiguous_loops(nest) || !broadcasts(nest.loops[grouped])) return std::nullopt;
+  const std::int64_t group = nest.loops[grouped].stride.a;
+  const std::int64_t period =
+      std::lcm<std::int64_t>(std::min(group, max_step_parts * arithmetic.lanes()), arithmetic.lanes());
+  const std::int64_t vectors = period / arithmetic.lanes();
+  if (vectors >= info(isa).vector_registers || group * nest.loops[grouped].count < 2 * period) return std::nullopt;
+  Routine routine = pattern_routine(nest, group_loops(nest, grouped), arithmetic, isa);
+  std::get<Pattern>(routine.work).resident_vectors = static_cast<int>(vectors);
+  if (spare_registers(routine, arithmetic, isa) < 1) return std::nullopt;
+  return routine;
+}
+
+// Several runs at a time add to the table of sums less often.
+std::vector<Routine> with_fused_runs(Routine routine) {
+  std::vector<Loop>& loops = routine.sweep.loops;
+  if (loops.empty() || !broadcasts(loops.front()) || loops.front().stride.a > max_fused_stride) return {routine};
+  const Loop runs = loops.front();
+  loops.erase(loops.begin());
+  std::vector<Routine> routines;
+  const auto add = [&](std::int64_t first, std::int64_t fused, std::int64_t turns) {
+    if (fused == 0 || turns == 0) return;
+    Routine& part = routines.emplace_back(routine);
+    part.sweep.origin = part.sweep.origin + runs.stride * first;
+    if (turns > 1) part.sweep.loops.insert(part.sweep.loops.begin(), {turns, runs.stride * fused});
+    std::get<Pattern>(part.work).fused = {fused, runs.stride};
+  };
+  const std::int64_t left_over = runs.count % max_fused_runs;
+  add(0, max_fused_runs, runs.count / max_fused_runs);
+  add(runs.count - left_over, left_over, 1);
+  return routines;
+}
+
+Routine rows_routine(const Nest& nest, const Arithmetic& arithmetic, Isa isa) {
+  const std::int64_t row_length = nest.loops.front().count;
+  int parts = max_parts(arithmetic, isa);
+  while (std::int64_t{parts} * arithmetic.lanes() > row_length) parts /= 2;
+  const std::size_t contiguous = contiguous_loops(nest);
+  // A batch of images is one run if the slots start again with each.
+  const bool cycles = contiguous == 3 && nest.loops.size() == 3 && broadcasts(nest.loops[2]) && nest.origin.b == 0;
+  const std::size_t in_run = cycles ? 3 : std::min<std::size_t>(contiguous, 2);
+  const Loop& outermost = nest.loops[in_run - 1];
+  const Sweep sweep{nest.origin,
+                    {nest.loops.begin() + static_cast<std::ptrdiff_t>(in_run), nest.loops.end()},
+                    outermost.count * outermost.stride.a,
+                    std::int64_t{parts} * arithmetic.lanes(),
+                    0};
+  return {sweep, Rows{parts, row_length, cycles ? nest.loops[1].count : 0}};
+}
+
+}  // namespace
+
+std::int64_t max_group(const Arithmetic& arithmetic) { return std::int64_t{4} * arithmetic.lanes(); }
+
+std::vector<Routine> plan_compute(const Nest& nest, const Arithmetic& arithmetic, const Machine& machine) {
+  const std::size_t contiguous = contiguous_loops(nest);
+  const bool fills_vectors = contiguous > 0 && nest.padding == 0 && nest.loops.front().count >= arithmetic.lanes();
+  if (fills_vectors && broadcasts(nest.loops.front())) return {rows_routine(nest, arithmetic, machine.isa)};
+  if (auto routine = with_resident_slopes(nest, 1, arithmetic, machine.isa)) return {std::move(*routine)};
+
+  std::size_t grouped = nest.padding != 0 ? 1 : 0;
+  while (!fills_vectors && grouped + 1 < contiguous && nest.loops[grouped + 1].stride.a <= max_group(arithmetic))
+    ++grouped;
+  if (auto routine = with_resident_slopes(nest, grouped, arithmetic, machine.isa)) return {std::move(*routine)};
+  Routine routine = pattern_routine(nest, group_loops(nest, grouped), arithmetic, machine.isa);
+  if (arithmetic.backward()) return with_fused_runs(std::move(routine));
+  return {std::move(routine)};
+}
+
+std::int64_t worthwhile_repeats(const Nest& nest, const Arithmetic& arithmetic, const Machine& machine) {
+  if (nest.loops.size() != 2 || contiguous_loops(nest) != 2 || nest.padding != 0 || !broadcasts(nest.loops[1]))
+    return 1;
+  if (with_resident_slopes(nest, 1, arithmetic, machine.isa)) return 1;
+  constexpr std::int64_t max_table_bytes = 20 << 10;  // Leaves half of a first-level cache to the tensors.
+  constexpr std::int64_t min_uses = 4;
+  const std::int64_t row = nest.loops[0].count;
+  const std::int64_t min_row = 2 * min_step_parts * arithmetic.lanes();
+  for (std::int64_t unit = std::int64_t{max_parts(arithmetic, machine.isa)} * arithmetic.lanes();
+       unit >= arithmetic.lanes(); unit /= 2) {
+    std::int64_t repeats = unit / std::gcd(unit, row);
+    while (repeats * row < min_row) repeats *= 2;
+    const bool fits = repeats <= max_repeats && repeats * row * bytes_of(arithmetic.shape.type) <= max_table_bytes;
+    if (fits && repeats * min_uses <= nest.loops[1].count) return repeats;
+  }
+  return 1;
+}
+
+std::int64_t visits_per_slot(const Routine& routine, const Arithmetic& arithmetic) {
+  const Sweep& sweep = routine.sweep;
+  std::int64_t visits = 1;
+  for (const Loop& loop : sweep.loops) visits *= broadcasts(loop) ? loop.count : 1;
+  if (const auto* rows = std::get_if<Rows>(&routine.work)) {
+    const std::int64_t cycles = rows->cycle == 0 ? 1 : sweep.length / (rows->cycle * rows->row_length);
+    return visits * cycles * (rows->row_length / accumulator_span(accumulators(*rows, arithmetic), arithmetic) + 2);
+  }
+  const auto& pattern = std::get<Pattern>(routine.work);
+  if (pattern.resident_vectors != 0) {
+    const std::int64_t steps_per_visit = accumulator_span(accumulators(pattern), arithmetic) / sweep.step;
+    return visits * (sweep.length / (steps_per_visit * sweep.step) + 2);
+  }
+  return visits * (sweep.b_per_step == 0 ? divide_up(sweep.length, sweep.step) : 1);
+}
+
+int spare_registers(const Routine& routine, const Arithmetic& arithmetic, Isa isa) {
+  const auto* rows = std::get_if<Rows>(&routine.work);
+  if (rows == nullptr)
+    return info(isa).vector_registers - pattern_registers(std::get<Pattern>(routine.work), arithmetic);
+  const int slopes = 2 + rows->parts;
+  const int sums = arithmetic.backward() ? accumulators(*rows, arithmetic) + rows->parts : 0;
+  return info(isa).vector_registers - block_registers(rows->parts, arithmetic) - slopes - sums;
+}
+
+// Short rows overlap one another in the CPU without help.
+int accumulators(const Rows& rows, const Arithmetic& arithmetic) {
+  return rows.row_length >= 8L * arithmetic.lanes() ? 2 : 1;
+}
+
+int accumulators(const Pattern& pattern) { return std::max(2, pattern.resident_vectors); }
+
+}  // namespace benchjit::prelu

@@ -1,0 +1,249 @@
+#include "prelu/plan/plan.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "benchjit/emit/convert.hpp"
+#include "prelu/plan/axes.hpp"
+#include "prelu/plan/compute.hpp"
+#include "prelu/plan/moves.hpp"
+#include "prelu/plan/name.hpp"
+#include "sweep/team.hpp"
+
+namespace benchjit::prelu {
+namespace {
+
+constexpr std::int64_t cache_line = 64;
+// Slopes used this often are worth converting once, ahead of the computation.
+constexpr std::int64_t min_uses_to_prepare = 8;
+
+std::int64_t product(const Dims& dims) {
+  return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies());
+}
+
+template <class Item>
+void append(std::vector<Item>& to, std::vector<Item> items) {
+  to.insert(to.end(), std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
+}
+
+Arithmetic arithmetic_for(const PreluDesc& desc, const Machine& machine) {
+  const DataType stored = desc.src.type;
+  const DataType computed = stored == DataType::s32 ? DataType::f64 : bytes_of(stored) == 8 ? stored : DataType::f32;
+  const int bytes =
+      std::min(emit::vector_bytes(machine.isa, stored), emit::vector_bytes(machine.isa, desc.weights.type));
+  const bool backward = desc.direction == Direction::backward;
+  const std::size_t traffic =
+      size_in_bytes(desc.src) * (backward ? 3 : 2) + size_in_bytes(desc.weights) * (backward ? 2 : 1);
+  return {.direction = desc.direction,
+          .stored = stored,
+          .shape = {computed, bytes},
+          .slopes = {Buffer::weights, 0, desc.weights.type},
+          .slopes_ready = desc.weights.type == computed && !emit::needs_taming(machine.isa, stored),
+          .sums = {},
+          .streams = machine.caches.last() != 0 && traffic > machine.caches.last()};
+}
+
+class Planner {
+ public:
+  Planner(const PreluDesc& desc, const Machine& machine)
+      : desc_(desc), machine_(machine), source_axes_(axes_of(desc.src)), weights_axes_(axes_of(desc.weights)) {
+    plan_.arithmetic = arithmetic_for(desc, machine);
+  }
+
+  Plan plan() && {
+    if (size_in_bytes(desc_.src) != 0) {
+      assign_slots();
+      Stage compute = compute_stage();
+      if (repacks(compute)) plan_repacking();
+      if (arithmetic().backward()) plan_sums(compute);
+      plan_.stages.push_back(std::move(compute));
+      if (arithmetic().backward()) plan_gradient();
+    } else if (arithmetic().backward() && size_in_bytes(desc_.weights) != 0) {
+      const std::int64_t elements = product(padded_dims(desc_.weights));
+      add_stage(plan_clearing({{{}, {{elements, {1, 0}}}}}, diff_weights(), arithmetic().shape.bytes), elements);
+    }
+    plan_.name = name_plan(desc_, plan_);
+    return std::move(plan_);
+  }
+
+ private:
+  Arithmetic& arithmetic() { return plan_.arithmetic; }
+  DataType computed() { return arithmetic().shape.type; }
+  View diff_weights() const { return {Buffer::diff_weights, 0, desc_.weights.type}; }
+
+  // Numbers the slots: the source's axes along which the slope varies, packed.
+  void assign_slots() {
+    const Dims source_padded = padded_dims(desc_.src);
+    const Dims weights_padded = padded_dims(desc_.weights);
+    for (Axis& axis : source_axes_) {
+      // A dimension of 1 may count as either; padded alike, it varies, so that the two layouts can agree.
+      if (desc_.weights.dims[axis.dim] == 1 &&
+          (desc_.src.dims[axis.dim] != 1 || weights_padded[axis.dim] != source_padded[axis.dim])) {
+        continue;
+      }
+      axis.stride.b = slots_;
+      slot_axes_.push_back({axis.dim, axis.size, axis.unit, {slots_, 0}});
+      slots_ *= axis.size;
+    }
+    const std::optional<Axes> common = common_axes(weights_axes_, slot_axes_, desc_.weights.dims);
+    weights_are_slots_ =
+        common && std::ranges::all_of(*common, [](const Axis& axis) { return axis.stride.a == axis.stride.b; });
+  }
+
+  Stage compute_stage() {
+    const bool short_innermost = !source_axes_.empty() && source_axes_.front().size <= max_group(arithmetic());
+    const Innermost innermost = short_innermost ? Innermost::whole : Innermost::split;
+    std::vector<Nest> nests = element_nests(source_axes_, desc_.src.dims, innermost);
+    if (nests.size() == 1 && slots_ == product(desc_.weights.dims))
+      repeats_ = worthwhile_repeats(nests.front(), arithmetic(), machine_);
+    if (repeats_ > 1) nests = with_repeated_slots(nests.front());
+
+    Stage stage;
+    for (const Nest& nest : nests) append(stage.routines, plan_compute(nest, arithmetic(), machine_));
+    for (const Routine& routine : stage.routines) {
+      const std::int64_t visits = visits_per_slot(routine, arithmetic());
+      visits_ += visits;
+      visited_once_ &= visits == 1;
+    }
+    // Nests and fused runs that differ only in a broadcast dimension reach the same slots.
+    visited_once_ &= repeats_ == 1 && slots_reached(stage) == product(desc_.weights.dims);
+    append(stage.routines, plan_clearing(padding_nests(source_axes_, desc_.src.dims, innermost),
+                                         {Buffer::result, 0, desc_.src.type}, arithmetic().shape.bytes));
+    // Narrow types take about as long for each element as f32 does.
+    const std::int64_t elements = product(padded_dims(desc_.src));
+    stage.shares = shares_for(elements * std::max(3, bytes_of(computed()) - 1) * (arithmetic().backward() ? 3 : 2),
+                              machine_.threads);
+    return stage;
+  }
+
+  std::vector<Nest> with_repeated_slots(const Nest& nest) const {
+    const std::int64_t row = slots_ * repeats_;
+    const std::int64_t rows = nest.loops[1].count / repeats_;
+    std::vector<Nest> nests{{{}, {{row, {1, 1}}, {rows, {row, 0}}}}};
+    if (const std::int64_t left = nest.loops[1].count % repeats_ * slots_; left != 0)
+      nests.push_back({{row * rows, 0}, {{left, {1, 1}}}});
+    return nests;
+  }
+
+  // Counting a slot once for each routine that reaches it. Meaningful where each does so once.
+  static std::int64_t slots_reached(const Stage& stage) {
+    std::int64_t reached = 0;
+    for (const Routine& routine : stage.routines) {
+      const auto* pattern = std::get_if<Pattern>(&routine.work);
+      if (pattern == nullptr) continue;
+      const auto distinct = [&](std::int64_t elements) {
+        std::vector<int> slots(pattern->slots.begin(),
+                               pattern->slots.begin() + std::min(elements, routine.sweep.length));
+        std::erase(slots, padding_slot);
+        std::ranges::sort(slots);
+        return std::unique(slots.begin(), slots.end()) - slots.begin();
+      };
+      const Sweep& sweep = routine.sweep;
+      reached += sweep.runs() * (sweep.length / sweep.step * distinct(sweep.step) + distinct(sweep.tail()));
+    }
+    return reached;
+  }
+
+  bool repacks(const Stage& compute) {
+    if (!weights_are_slots_ || repeats_ > 1) return true;
+    const bool has_rows = std::ranges::any_of(
+        compute.routines, [](const Routine& routine) { return std::holds_alternative<Rows>(routine.work); });
+    return !arithmetic().slopes_ready && (has_rows || slots_ * min_uses_to_prepare <= product(desc_.src.dims));
+  }
+
+  void plan_repacking() {
+    const View table = allocate(slots_ * repeats_);
+    plan_reorder({arithmetic().slopes, table, {}, true}, weights_axes_, slot_axes_, {repeats_, {0, slots_}});
+    arithmetic().slopes = table;
+    arithmetic().slopes_ready = true;
+  }
+
+  void plan_sums(Stage& compute) {
+    Sums& sums = arithmetic().sums;
+    if (visited_once_) {
+      // A repacked slope is dead once its gradient is known.
+      sums.view = weights_are_slots_ ? diff_weights() : arithmetic().slopes;
+      return;
+    }
+    const std::int64_t slots = slots_ * repeats_;
+    // Each share clears and adds up a table of its own, which must stay small beside its part of the source.
+    compute.shares = static_cast<int>(
+        std::clamp<std::int64_t>(product(desc_.src.dims) / (2 * slots), 1, std::min(compute.shares, max_slabs)));
+    sums = {visits_ > max_table_additions ? Summation::compensated : Summation::add,
+            {Buffer::slab, 0, computed()},
+            table_bytes(slots)};
+    plan_.slab_bytes = table_bytes(slots) * (sums.summation == Summation::compensated ? 2 : 1);
+    plan_.slabs_byte_offset = plan_.scratch_bytes;
+    plan_.scratch_bytes += plan_.slab_bytes * compute.shares;
+    const Loop slab{plan_.slab_bytes / bytes_of(computed()), {1, 0}};
+    compute.routines.insert(compute.routines.begin(),
+                            plan_clearing({{{}, {slab}}}, sums.view, arithmetic().shape.bytes).front());
+  }
+
+  void plan_gradient() {
+    const Sums& sums = arithmetic().sums;
+    if (sums.view.buffer != Buffer::diff_weights) {
+      Transfer transfer{sums.view, diff_weights(), {}};
+      if (sums.view.buffer == Buffer::slab) {
+        transfer.from = {Buffer::scratch, plan_.slabs_byte_offset, computed()};
+        const Loop slabs{plan_.stages.back().shares, {plan_.slab_bytes / bytes_of(computed()), 0}};
+        for (const Loop& loop : {Loop{repeats_, {slots_, 0}}, slabs}) {
+          if (loop.count > 1) transfer.summed.push_back(loop);
+        }
+      }
+      plan_reorder(transfer, slot_axes_, weights_axes_, {});
+    }
+    add_stage(plan_clearing(padding_nests(weights_axes_, desc_.weights.dims), diff_weights(), arithmetic().shape.bytes),
+              product(padded_dims(desc_.weights)) - product(desc_.weights.dims));
+  }
+
+  // Layouts without common axes meet in a plain one, which has them with any.
+  void plan_reorder(const Transfer& transfer, const Axes& from, const Axes& to, const Loop& copies) {
+    const Dims& dims = desc_.weights.dims;
+    if (const std::optional<Axes> common = common_axes(from, to, dims)) {
+      std::vector<Nest> nests = element_nests(*common, dims);
+      for (Nest& nest : nests) {
+        if (copies.count > 1) nest.loops.push_back(copies);
+      }
+      return add_stage(plan_transfer(nests, transfer, arithmetic().lanes()), product(dims));
+    }
+    const Axes plain = axes_of({dims, computed(), {desc_.src.layout.order, {}}});
+    const View between = allocate(product(dims));
+    plan_reorder({transfer.from, between, transfer.summed, transfer.tames}, from, plain, {});
+    plan_reorder({between, transfer.to, {}}, plain, to, copies);
+  }
+
+  void add_stage(std::vector<Routine> routines, std::int64_t elements) {
+    if (routines.empty()) return;
+    plan_.stages.push_back({std::move(routines), shares_for(2 * elements * bytes_of(computed()), machine_.threads)});
+  }
+
+  std::int64_t table_bytes(std::int64_t elements) {
+    return divide_up(elements * bytes_of(computed()), cache_line) * cache_line;
+  }
+
+  View allocate(std::int64_t elements) {
+    const View view{Buffer::scratch, plan_.scratch_bytes, computed()};
+    plan_.scratch_bytes += table_bytes(elements);
+    return view;
+  }
+
+  const PreluDesc& desc_;
+  const Machine& machine_;
+  Axes source_axes_;  // With each axis's stride in slots.
+  Axes weights_axes_;
+  Axes slot_axes_;
+  std::int64_t slots_ = 1;
+  std::int64_t repeats_ = 1;
+  std::int64_t visits_ = 0;
+  bool visited_once_ = true;
+  bool weights_are_slots_ = false;
+  Plan plan_{};
+};
+
+}  // namespace
+
+Plan make_plan(const PreluDesc& desc, const Machine& machine) { return Planner(desc, machine).plan(); }
+
+}  // namespace benchjit::prelu
