@@ -23,4 +23,5 @@ set_target_properties(benchjit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/benchjit)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/inputs ${PROJECT_BINARY_DIR}/share/benchjit/inputs SYMBOLIC)
 
+add_subdirectory(plugins)
 add_subdirectory(tests)

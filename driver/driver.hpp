@@ -52,10 +52,7 @@ class Problem {
   // Roughly the bytes that one run touches, the same on every machine. Shards and time limits follow it.
   virtual std::uint64_t work() const = 0;
 
-  // Throws std::invalid_argument if a file that `--buffer-prefix` would supply doesn't fit the problem.
-  virtual void check_files(const std::string& /*prefix*/) const {}
-
-  // Called in a worker process: the problem's data, reference and kernels.
+  // The problem's data, reference and kernels.
   virtual std::unique_ptr<Trial> start(TrialContext& context) const = 0;
 };
 

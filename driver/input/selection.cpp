@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "driver/check/dumps.hpp"
 #include "driver/input/limits.hpp"
 #include "driver/input/shard.hpp"
 #include "driver/report/repro.hpp"
@@ -20,7 +21,8 @@ void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues
     ++plan_.first_index;
     return;
   }
-  if (!settings.buffer_prefix.empty() && settings.mode != Mode::list) problem->check_files(settings.buffer_prefix);
+  if (!settings.buffer_prefix.empty() && settings.mode != Mode::list)
+    validate_tensor_files(settings.buffer_prefix, *problem);
   plan_.jobs.insert(plan_.jobs.end(), values.repeats, Job{std::move(problem), share(settings)});
 }
 

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-#include <stdexcept>
-
 #include "driver/prelu/syntax.hpp"
 
 namespace benchjit::driver {
@@ -20,19 +17,6 @@ std::string colon_pair(std::string_view first, std::string_view second) {
   text += ':';
   text += second;
   return text;
-}
-
-// Whether the file is there.
-bool check_tensor_file(const std::string& path, std::string_view role, const TensorDesc& tensor) {
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
-  if (error == std::errc::no_such_file_or_directory) return false;
-  if (error) throw std::invalid_argument(fmt::format("can't read {}: {}", excerpt(path), error.message()));
-  if (bytes != size_in_bytes(tensor)) {
-    throw std::invalid_argument(fmt::format("{} has {} bytes, but {} takes {} bytes, padding included", excerpt(path),
-                                            bytes, role, size_in_bytes(tensor)));
-  }
-  return true;
 }
 
 }  // namespace
@@ -57,15 +41,6 @@ Description PreluProblem::describe() const {
   description.descriptor += ':';
   append_dims(description.descriptor, shape->weights);
   return description;
-}
-
-void PreluProblem::check_files(const std::string& prefix) const {
-  const PreluDesc tensors = desc();
-  bool found = check_tensor_file(prefix + ".1.bin", "src", tensors.src);
-  found |= check_tensor_file(prefix + ".33.bin", "weights", tensors.weights);
-  if (tensors.direction == Direction::backward)
-    found |= check_tensor_file(prefix + ".145.bin", "diff_dst", tensors.src);
-  if (!found) warn(fmt::format("there is no {}, nor a file for another input", excerpt(prefix + ".1.bin")));
 }
 
 }  // namespace benchjit::driver

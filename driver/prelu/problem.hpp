@@ -60,7 +60,6 @@ class PreluProblem final : public Problem {
 
   Description describe() const override;
   std::uint64_t work() const override { return work_; }
-  void check_files(const std::string& prefix) const override;
   std::unique_ptr<Trial> start(TrialContext& context) const override;
 
  private:

@@ -10,9 +10,11 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "benchjit/code.hpp"
@@ -60,10 +62,14 @@ struct Target {
 };
 
 // Thrown by Trial::create to skip a target, with the reason.
-class Declined : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+struct Declined : std::runtime_error {
+  explicit Declined(const std::string& reason, std::optional<std::string> isa = std::nullopt)
+      : std::runtime_error(reason), isa_used(std::move(isa)) {}
+
+  std::optional<std::string> isa_used;  // As Kernel::isa_used.
 };
+
+using Instructions = std::span<const std::uint8_t>;
 
 // One problem on one target.
 class Kernel {
@@ -81,7 +87,10 @@ class Kernel {
   }
 
   // The generated functions, for the ISA audit and --dump-code.
-  virtual std::vector<const Code*> code() const { return {}; }
+  virtual std::vector<Instructions> code() const { return {}; }
+
+  // Set where the kernel chose its own ISA, which need not be one of ours.
+  virtual std::optional<std::string> isa_used() const { return std::nullopt; }
 
   virtual std::size_t scratch_bytes() const { return 0; }
 
@@ -95,7 +104,7 @@ class FunctionKernel : public Kernel {
   FunctionKernel(Code code, std::string impl) : code_(std::move(code)), impl_(std::move(impl)) {}
 
   std::string impl() const override { return impl_; }
-  std::vector<const Code*> code() const override { return {&code_}; }
+  std::vector<Instructions> code() const override { return {code_.instructions()}; }
   void run(const Buffers& buffers, Caller* caller) override {
     caller != nullptr ? caller->call(code_.entry(), buffers.tensors.data()) : code_.entry()(buffers.tensors.data());
   }

@@ -1,0 +1,38 @@
+# The plugin header, its example, and each peer whose library is found.
+add_library(benchjit_plugin_header INTERFACE)
+target_include_directories(benchjit_plugin_header INTERFACE .)
+install(FILES benchjit_plugin.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+# Builds TARGET.so, named without the prefix `benchjit_`, from one source file.
+function(benchjit_add_plugin target source folder)
+  add_library(${target} MODULE ${source})
+  target_link_libraries(${target} PRIVATE benchjit_plugin_header ${ARGN})
+  string(REGEX REPLACE "^benchjit_" "" name ${target})
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${folder} INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+function(benchjit_add_peer name)
+  benchjit_add_plugin(benchjit_${name} ${name}.cpp ${PROJECT_BINARY_DIR}/lib/benchjit ${ARGN})
+  add_dependencies(benchjit benchjit_${name})
+  install(TARGETS benchjit_${name} LIBRARY DESTINATION lib/benchjit)
+endfunction()
+
+benchjit_add_plugin(benchjit_example example.c ${PROJECT_BINARY_DIR})
+
+find_package(dnnl 3 CONFIG QUIET)
+if(dnnl_FOUND)
+  benchjit_add_peer(onednn DNNL::dnnl)
+endif()
+
+find_path(XNNPACK_INCLUDE_DIR xnnpack.h)
+find_library(XNNPACK_LIBRARY XNNPACK)
+find_library(PTHREADPOOL_LIBRARY pthreadpool)
+if(XNNPACK_INCLUDE_DIR AND XNNPACK_LIBRARY AND PTHREADPOOL_LIBRARY)
+  # XNNPACK has no version number, and later releases changed this operator and then dropped it.
+  file(READ ${XNNPACK_INCLUDE_DIR}/xnnpack.h xnnpack_header)
+  if(xnnpack_header MATCHES "xnn_create_prelu_nc_f32\\([^)]*uint32_t flags,[ \n]*xnn_operator_t")
+    benchjit_add_peer(xnnpack ${XNNPACK_LIBRARY} ${PTHREADPOOL_LIBRARY})
+    target_include_directories(benchjit_xnnpack SYSTEM PRIVATE ${XNNPACK_INCLUDE_DIR})
+  endif()
+endif()

@@ -1,0 +1,17 @@
+#include "driver/run/candidate.hpp"
+
+#include <fmt/format.h>
+
+namespace benchjit::driver {
+
+void Candidate::record(Findings findings) {
+  if (!findings.violations.empty()) {
+    fail(findings.violations.front().detail);
+  } else if (findings.mismatches.count > 0) {
+    fail(fmt::format("{} of {} values are wrong", findings.mismatches.count, findings.mismatches.compared));
+  }
+  result.mismatches = std::move(findings.mismatches);
+  result.violations = std::move(findings.violations);
+}
+
+}  // namespace benchjit::driver

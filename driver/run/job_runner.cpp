@@ -1,0 +1,123 @@
+#include "driver/run/job_runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+
+#include "benchjit/cpu.hpp"
+#include "driver/check/checker.hpp"
+#include "driver/check/code_audit.hpp"
+#include "driver/check/dumps.hpp"
+#include "driver/check/random.hpp"
+#include "driver/run/targets.hpp"
+#include "driver/timing/timer.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+Candidates still_running(std::vector<Candidate>& candidates) {
+  Candidates running;
+  for (Candidate& candidate : candidates) {
+    if (candidate.in_the_running()) running.push_back(&candidate);
+  }
+  return running;
+}
+
+bool can_attempt(const Target& target, Mode mode) {
+  const bool follows_isa = target.plugin == nullptr || target.plugin->runs_every_isa();
+  return host_supports(target.isa) || (mode == Mode::generate && follows_isa);
+}
+
+void filter_by_impl(const Settings& settings, Candidate& candidate) {
+  const auto in_impl = [&](const std::string& part) { return candidate.result.impl.find(part) != std::string::npos; };
+  if (std::ranges::any_of(settings.skip_impls, in_impl)) {
+    candidate.skip(fmt::format("--skip-impl matches {}", candidate.result.impl));
+  } else if (!settings.keep_impls.empty() && std::ranges::none_of(settings.keep_impls, in_impl)) {
+    candidate.skip(fmt::format("--impl doesn't match {}", candidate.result.impl));
+  }
+}
+
+void create_kernel(const JobContext& job, const Description& problem, Candidate& candidate) {
+  candidate.attempt(job.activity, Stage::creating, [&] {
+    const Stopwatch stopwatch;
+    candidate.kernel = job.trial.create(candidate.target);
+    candidate.create_ns = stopwatch.ns();
+    const Kernel& kernel = *candidate.kernel;
+    candidate.result.impl = kernel.impl();
+    candidate.result.isa = kernel.isa_used().value_or(candidate.result.isa);
+    filter_by_impl(job.settings, candidate);
+    if (!candidate.in_the_running()) return;
+    if (!job.settings.dump_code_folder.empty()) {
+      dump_code(job.settings.dump_code_folder, problem, candidate.target, kernel);
+    }
+    if (job.settings.mode == Mode::run) return;
+    Findings findings;
+    for (const Instructions function : kernel.code()) audit(function, candidate.target.isa, findings);
+    candidate.record(std::move(findings));
+  });
+}
+
+}  // namespace
+
+void JobRunner::run_stages(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
+  const Settings& settings = *job.settings;
+  const Description problem = job.problem->describe();
+  if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
+  TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_};
+  trial = job.problem->start(trial_context);
+  const JobContext context{settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_};
+
+  Needs needs{.elsewhere = trial->working_bytes()};
+  // Before any kernel is made, so that a problem too large is refused at once.
+  if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, needs);
+  for (Candidate* candidate : still_running(candidates)) {
+    create_kernel(context, problem, *candidate);
+    if (candidate->in_the_running()) needs.scratch = std::max(needs.scratch, candidate->kernel->scratch_bytes());
+  }
+  if (settings.mode == Mode::generate || still_running(candidates).empty()) return;
+
+  workspace_.reserve(context.tensors, needs);
+  if (settings.mode == Mode::run) return run_unchecked(context, still_running(candidates));
+  check(context, still_running(candidates));
+  if (settings.mode != Mode::check && !still_running(candidates).empty()) {
+    measure(context, needs.scratch, still_running(candidates));
+  }
+}
+
+std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties) {
+  const Stopwatch stopwatch;
+  activity_.forget_regions();
+  std::unique_ptr<Trial> trial;  // Outlives the kernels, which may refer to it.
+  std::vector<Candidate> candidates;
+  for (const Target& target : targets_of(*job.settings, plugins_)) {
+    const auto casualty = casualties.find(candidates.size());
+    candidates.push_back(
+        {candidates.size(), target, casualty != casualties.end() ? casualty->second : blank_result(target)});
+    if (!can_attempt(target, job.settings->mode)) {
+      candidates.back().skip(fmt::format("this CPU lacks {}", name(target.isa)));
+    }
+  }
+
+  try {
+    if (!still_running(candidates).empty()) run_stages(job, trial, candidates);
+  } catch (const TooLarge& error) {
+    for (Candidate* candidate : still_running(candidates)) candidate->skip(error.what());
+  } catch (const std::bad_alloc&) {
+    const std::string reason = fmt::format("out of memory, with tensors of {} bytes", job.problem->work());
+    for (Candidate* candidate : still_running(candidates)) candidate->skip(reason);
+  } catch (const std::exception& error) {
+    for (Candidate* candidate : still_running(candidates)) candidate->fail(error.what());
+  }
+
+  std::vector<Result> results;
+  const double share_ms = stopwatch.ns() / 1e6 / static_cast<double>(candidates.size());
+  for (Candidate& candidate : candidates) {
+    candidate.attempt(activity_, Stage::destroying, [&] { candidate.kernel.reset(); });
+    candidate.result.elapsed_ms += share_ms;
+    results.push_back(std::move(candidate.result));
+  }
+  return results;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,31 @@
+#include "driver/run/parallel.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+
+namespace benchjit::driver {
+
+int default_threads() {
+  static const int threads = omp_get_max_threads();
+  return threads;
+}
+
+void in_parallel(std::size_t count, std::size_t item_bytes, const std::function<void(const Share&)>& work,
+                 int max_threads) {
+  constexpr std::size_t least_share_bytes = std::size_t{128} * 1024;
+  // Several shares a thread, so that one that loses its CPU for a while holds up little.
+  const std::size_t most_shares = 8 * static_cast<std::size_t>(max_threads);
+  const std::size_t shares = std::min({count * item_bytes / least_share_bytes, most_shares, count});
+  if (shares < 2 || max_threads < 2) {
+    if (count > 0) work({0, count, 0});
+    return;
+  }
+#pragma omp parallel for schedule(dynamic) num_threads(max_threads)
+  for (std::size_t share = 0; share < shares; ++share) {
+    const auto boundary = [&](std::size_t index) { return count / shares * index + std::min(index, count % shares); };
+    work({boundary(share), boundary(share + 1), static_cast<std::size_t>(omp_get_thread_num())});
+  }
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,22 @@
+// Spreads the harness's own loops over OpenMP's threads.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace benchjit::driver {
+
+// OpenMP's count as it was when first asked for, whatever a backend has set since.
+int default_threads();
+
+struct Share {
+  std::size_t begin;
+  std::size_t end;
+  std::size_t thread;  // Below default_threads().
+};
+
+// Covers `count` items of about `item_bytes` each. A small job stays on the calling thread.
+void in_parallel(std::size_t count, std::size_t item_bytes, const std::function<void(const Share&)>& work,
+                 int max_threads = default_threads());
+
+}  // namespace benchjit::driver

@@ -1,0 +1,37 @@
+#include "driver/run/targets.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "benchjit/cpu.hpp"
+#include "driver/run/parallel.hpp"
+
+namespace benchjit::driver {
+
+Isa single_isa(const Settings& settings) {
+  return std::ranges::max(settings.isas, {}, [](Isa isa) { return std::pair(host_supports(isa), isa); });
+}
+
+std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins) {
+  std::vector<Target> targets;
+  const std::vector<int> thread_counts = settings.threads.empty() ? std::vector{default_threads()} : settings.threads;
+  for (const Backend& backend : settings.backends) {
+    const auto loaded = plugins.find(backend.name);
+    const Plugin* plugin = loaded == plugins.end() ? nullptr : &loaded->second;
+    for (const Isa isa : settings.isas) {
+      if (plugin != nullptr && !plugin->runs_every_isa() && isa != single_isa(settings)) continue;
+      for (const int threads : thread_counts) targets.push_back({backend, plugin, isa, threads});
+    }
+  }
+  return targets;
+}
+
+Result blank_result(const Target& target) {
+  Result result;
+  result.backend = target.backend.name;
+  result.isa = name(target.isa);
+  result.threads = target.threads;
+  return result;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,68 @@
+// Where each element of a tensor lies in memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace benchjit::reference {
+
+using Index = std::vector<std::int64_t>;
+
+struct Block {
+  std::size_t dim;
+  std::int64_t size;
+};
+
+// One digit of an element's offset. It counts in units of `step` along the dimension `dim`.
+struct Axis {
+  std::size_t dim;
+  std::int64_t extent;
+  std::int64_t step;
+  std::int64_t stride;
+};
+
+// Offsets and sizes count elements.
+class Layout {
+ public:
+  // The dimensions in `order`, then the `blocks`, both outermost first.
+  Layout(Index dims, std::span<const std::size_t> order, std::span<const Block> blocks = {});
+
+  const Index& dims() const { return dims_; }
+
+  // Outermost first, without those of extent 1.
+  const std::vector<Axis>& axes() const { return axes_; }
+
+  // With padding.
+  std::int64_t size() const { return size_; }
+
+  // Without padding.
+  std::int64_t elements() const;
+
+  bool is_padded(std::size_t dim) const { return dims_[dim] % block_sizes_[dim] != 0; }
+
+  // The product of the dimension's blocks.
+  std::int64_t block_size(std::size_t dim) const { return block_sizes_[dim]; }
+
+  // An offset is the sum of these over the dimensions.
+  std::int64_t offset_along(std::size_t dim, std::int64_t position) const;
+
+  std::int64_t offset_of(const Index& index) const;
+
+  // The same, with 0 in place of the index along each dimension of size 1.
+  std::int64_t broadcast_offset_of(const Index& index) const;
+
+  // Past `dims()` for padding.
+  Index index_of(std::int64_t offset) const;
+
+  bool is_padding(const Index& index) const;
+
+ private:
+  Index dims_;
+  Index block_sizes_;
+  std::vector<Axis> axes_;
+  std::int64_t size_ = 1;
+};
+
+}  // namespace benchjit::reference

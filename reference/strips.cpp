@@ -1,0 +1,200 @@
+#include "reference/strips.hpp"
+
+#include <cstring>
+#include <optional>
+
+namespace benchjit::reference {
+namespace {
+
+template <class Element>
+void gather_run(const Element* from, const Run run, Element* to) {
+  if (run.stride == 0) {
+    std::fill_n(to, run.length, *from);
+  } else if (run.stride == 1) {
+    std::copy_n(from, run.length, to);
+  } else {
+    for (std::size_t i = 0; i < run.length; ++i) to[i] = from[static_cast<std::int64_t>(i) * run.stride];
+  }
+}
+
+template <class Action>
+void with_element(std::size_t bytes, const Action& action) {
+  switch (bytes) {
+    case 1: return action(std::uint8_t{});
+    case 2: return action(std::uint16_t{});
+    case 4: return action(std::uint32_t{});
+    default: return action(std::uint64_t{});
+  }
+}
+
+}  // namespace
+
+Strips::Strips(const Layout& walked, const Layout& partner)
+    : walked_(walked), partner_(partner), outer_(walked.axes()), reach_(walked.dims().size(), 1), origin_(reach_) {
+  if (walked.size() == 0) {
+    count_ = 0;
+    return;
+  }
+  // A strip is some rows, each made of whole axes.
+  constexpr auto room = static_cast<std::int64_t>(max_size);
+  while (!outer_.empty() && outer_.back().extent <= room / row_size_) {
+    row_size_ *= outer_.back().extent;
+    pattern_.insert(pattern_.begin(), outer_.back());
+    outer_.pop_back();
+  }
+  if (!outer_.empty()) {
+    const Axis rows = outer_.back();
+    rows_ = rows.extent;
+    rows_per_strip_ = room / row_size_;
+    pattern_.insert(pattern_.begin(), {rows.dim, rows_per_strip_, rows.step, rows.stride});
+    outer_.back() = {rows.dim, (rows_ + rows_per_strip_ - 1) / rows_per_strip_, rows.step * rows_per_strip_,
+                     rows.stride * rows_per_strip_};
+  }
+  for (const Axis& axis : outer_) count_ *= axis.extent;
+
+  const auto only_repeats = [&](const Axis& axis) {
+    return axis.extent == 1 || (partner.dims()[axis.dim] == 1 && !walked.is_padded(axis.dim));
+  };
+  pattern_.erase(pattern_.begin(), std::find_if_not(pattern_.begin(), pattern_.end(), only_repeats));
+  for (const Axis& axis : pattern_) {
+    period_ *= static_cast<std::size_t>(axis.extent);
+    reach_[axis.dim] += (axis.extent - 1) * axis.step;
+  }
+}
+
+void Strips::seek(std::int64_t strip) {
+  const std::int64_t first_row = outer_.empty() ? 0 : strip % outer_.back().extent * rows_per_strip_;
+  size_ = static_cast<std::size_t>(std::min(rows_per_strip_, rows_ - first_row) * row_size_);
+  start_ = 0;
+  std::fill(origin_.begin(), origin_.end(), 0);
+  for (auto axis = outer_.rbegin(); axis != outer_.rend(); ++axis) {
+    const std::int64_t digit = strip % axis->extent;
+    strip /= axis->extent;
+    start_ += digit * axis->stride;
+    origin_[axis->dim] += digit * axis->step;
+  }
+  base_ = partner_.broadcast_offset_of(origin_);
+
+  next_key_.clear();
+  for (std::size_t dim = 0; dim < origin_.size(); ++dim) {
+    const bool crosses_partners = reach_[dim] > 1 && partner_.dims()[dim] != 1;
+    const std::int64_t remaining = std::clamp<std::int64_t>(walked_.dims()[dim] - origin_[dim], 0, reach_[dim]);
+    next_key_.push_back(crosses_partners ? origin_[dim] % partner_.block_size(dim) : 0);
+    next_key_.push_back(walked_.is_padded(dim) ? remaining : 0);
+  }
+  if (next_key_ == key_) return;
+  key_.swap(next_key_);
+  find_runs();
+}
+
+void Strips::find_runs() {
+  runs_.clear();
+  padding_.clear();
+  // What each position along a dimension adds to the partner's offset; nothing for padding.
+  std::vector<std::vector<std::optional<std::int64_t>>> shares(origin_.size());
+  for (std::size_t dim = 0; dim < origin_.size(); ++dim) {
+    const bool broadcast = partner_.dims()[dim] == 1;
+    const std::int64_t first = broadcast ? 0 : partner_.offset_along(dim, origin_[dim]);
+    shares[dim].resize(static_cast<std::size_t>(reach_[dim]));
+    std::int64_t position = origin_[dim];
+    for (std::optional<std::int64_t>& share : shares[dim]) {
+      if (walked_.is_padded(dim) && position >= walked_.dims()[dim]) break;
+      share = broadcast ? 0 : partner_.offset_along(dim, position) - first;
+      ++position;
+    }
+  }
+
+  // An odometer over the pattern's axes, whose innermost one is the loop in the middle.
+  const Axis inner = pattern_.empty() ? Axis{0, 1, 1, 1} : pattern_.back();
+  Index digits(pattern_.size(), 0);
+  Index along(origin_.size(), 0);
+  for (std::size_t position = 0; position < period_;) {
+    std::optional<std::int64_t> others = 0;
+    for (std::size_t dim = 0; dim < along.size() && others; ++dim) {
+      const auto& share = shares[dim][static_cast<std::size_t>(along[dim])];
+      if (dim != inner.dim) others = share ? std::optional(*others + *share) : std::nullopt;
+    }
+    for (std::int64_t i = 0; i < inner.extent; ++i, ++position) {
+      const auto& share = shares[inner.dim][static_cast<std::size_t>(along[inner.dim] + i * inner.step)];
+      if (others && share) {
+        append(position, *others + *share);
+      } else if (!padding_.empty() && padding_.back().start + padding_.back().length == position) {
+        ++padding_.back().length;
+      } else {
+        padding_.push_back({position, 1, 0, 0});
+      }
+    }
+    for (std::size_t axis = std::max<std::size_t>(pattern_.size(), 1) - 1; axis-- > 0;) {
+      along[pattern_[axis].dim] += pattern_[axis].step;
+      if (++digits[axis] < pattern_[axis].extent) break;
+      along[pattern_[axis].dim] -= pattern_[axis].extent * pattern_[axis].step;
+      digits[axis] = 0;
+    }
+  }
+}
+
+void Strips::append(std::size_t position, std::int64_t partner) {
+  if (!runs_.empty() && runs_.back().start + runs_.back().length == position) {
+    Run& run = runs_.back();
+    if (run.length == 1) run.stride = partner - run.partner;
+    if (partner == run.partner + static_cast<std::int64_t>(run.length) * run.stride) {
+      ++run.length;
+      return;
+    }
+  }
+  runs_.push_back({position, 1, partner, 0});
+}
+
+void Strips::zero_padding(void* elements, std::size_t element_bytes) const {
+  for_each_padding([&](std::size_t start, std::size_t length) {
+    std::memset(static_cast<std::byte*>(elements) + start * element_bytes, 0, length * element_bytes);
+  });
+}
+
+void Strips::repeat_period(void* elements, std::size_t element_bytes) const {
+  auto* bytes = static_cast<std::byte*>(elements);
+  for (std::size_t done = period(); done < size_; done *= 2) {
+    std::memcpy(bytes + done * element_bytes, bytes, std::min(done, size_ - done) * element_bytes);
+  }
+}
+
+void Strips::gather(const void* partners, void* elements, std::size_t element_bytes) const {
+  if (!padding_.empty()) std::memset(elements, 0, period() * element_bytes);
+  with_element(element_bytes, [&]<class Element>(Element) {
+    for_each_run([&](const Run run) {
+      gather_run(static_cast<const Element*>(partners) + run.partner, run, static_cast<Element*>(elements) + run.start);
+    });
+  });
+}
+
+void Strips::gather_cyclic(const void* partners, std::size_t cycle, void* elements, std::size_t element_bytes) const {
+  if (!padding_.empty()) std::memset(elements, 0, period() * element_bytes);
+  const auto end = static_cast<std::int64_t>(cycle);
+  with_element(element_bytes, [&]<class Element>(Element) {
+    for_each_run([&](Run run) {
+      if (run.stride < 0) run.stride = run.stride % end + end;
+      // In pieces, each of which stays within one cycle.
+      for (const std::size_t stop = run.start + run.length; run.start < stop; run.start += run.length) {
+        run.partner %= end;
+        if (run.stride > 0) {
+          run.length = std::min(stop - run.start, static_cast<std::size_t>((end - 1 - run.partner) / run.stride) + 1);
+        }
+        gather_run(static_cast<const Element*>(partners) + run.partner, run,
+                   static_cast<Element*>(elements) + run.start);
+        run.partner += static_cast<std::int64_t>(run.length) * run.stride;
+      }
+    });
+  });
+}
+
+void Strips::scatter(const void* elements, void* partners, std::size_t element_bytes) const {
+  with_element(element_bytes, [&]<class Element>(Element) {
+    for_each_run([&](const Run run) {
+      const Element* from = static_cast<const Element*>(elements) + run.start;
+      Element* to = static_cast<Element*>(partners) + run.partner;
+      for (std::size_t i = 0; i < run.length; ++i) to[static_cast<std::int64_t>(i) * run.stride] = from[i];
+    });
+  });
+}
+
+}  // namespace benchjit::reference

@@ -1,0 +1,108 @@
+// Walks a tensor in memory order, a strip at a time, and says where each element's partner lies in a second tensor
+// that is broadcast to it. Loops over a strip are then plain loops over arrays, whatever the two layouts are.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "reference/layout.hpp"
+
+namespace benchjit::reference {
+
+// Neighbours in a strip whose partners are evenly spaced.
+struct Run {
+  std::size_t start;  // Within the strip.
+  std::size_t length;
+  std::int64_t partner;  // The offset of the first one's partner.
+  std::int64_t stride;
+};
+
+class Strips {
+ public:
+  static constexpr std::size_t max_size = 2048;
+
+  // Keeps references to both. Each of `partner`'s dimensions is 1 or `walked`'s.
+  Strips(const Layout& walked, const Layout& partner);
+
+  std::int64_t count() const { return count_; }
+
+  // Makes one of the `count()` strips the current one, which the functions below are about.
+  void seek(std::int64_t strip);
+
+  std::size_t start() const { return static_cast<std::size_t>(start_); }
+  std::size_t size() const { return size_; }
+
+  // Partners and padding repeat after this many elements. It divides `size()`.
+  std::size_t period() const { return std::min(period_, size_); }
+
+  // Covers the first period, except its padding.
+  template <class Visit>
+  void for_each_run(const Visit& visit) const {
+    for (const Run& run : runs_) {
+      if (run.start >= size_) return;
+      visit(Run{run.start, std::min(run.length, size_ - run.start), base_ + run.partner, run.stride});
+    }
+  }
+
+  // Calls `visit(start, length)` for the padding of the whole strip.
+  template <class Visit>
+  void for_each_padding(const Visit& visit) const {
+    for (const Run& run : padding_) {
+      for (std::size_t start = run.start; start < size_; start += period_) {
+        visit(start, std::min(run.length, size_ - start));
+      }
+    }
+  }
+
+  // These take an array with one element for each of the strip's.
+  void zero_padding(void* elements, std::size_t element_bytes) const;
+  void repeat_period(void* elements, std::size_t element_bytes) const;
+
+  // Copies the partners of the first period from a whole tensor, or to it. Padding gathers zero.
+  void gather(const void* partners, void* elements, std::size_t element_bytes) const;
+  void scatter(const void* elements, void* partners, std::size_t element_bytes) const;
+
+  // As `gather`, from a tensor that is the `cycle` elements at `partners` over and over.
+  void gather_cyclic(const void* partners, std::size_t cycle, void* elements, std::size_t element_bytes) const;
+
+ private:
+  void find_runs();
+  void append(std::size_t position, std::int64_t partner);
+
+  const Layout& walked_;
+  const Layout& partner_;
+  std::vector<Axis> outer_;    // Pick a strip. The last counts groups of rows.
+  std::vector<Axis> pattern_;  // Span one period.
+  std::int64_t row_size_ = 1;
+  std::int64_t rows_ = 1;
+  std::int64_t rows_per_strip_ = 1;
+  std::int64_t count_ = 1;
+  std::size_t period_ = 1;
+  Index reach_;  // How many positions along each dimension one period spans.
+
+  Index origin_;
+  std::int64_t start_ = 0;
+  std::size_t size_ = 0;
+  std::int64_t base_ = 0;
+
+  // Most strips have the runs of the one before, from another base. `key_` holds all that they depend on.
+  Index key_;
+  Index next_key_;
+  std::vector<Run> runs_;
+  std::vector<Run> padding_;
+};
+
+// Room for a strip of any type.
+struct alignas(64) StripValues {
+  std::array<std::byte, Strips::max_size * sizeof(double)> bytes;
+
+  template <class Element = void>
+  Element* data() {
+    return reinterpret_cast<Element*>(bytes.data());
+  }
+};
+
+}  // namespace benchjit::reference

@@ -1,0 +1,98 @@
+#include "reference/numbers.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <vector>
+
+namespace benchjit::reference {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// IEEE 754's own formula, for a 16-bit format.
+double decode(unsigned bits, int fraction_bits) {
+  const int bias = (1 << (14 - fraction_bits)) - 1;
+  const auto exponent = static_cast<int>((bits & 0x7fff) >> fraction_bits);
+  const double fraction = std::ldexp(bits & ((1U << fraction_bits) - 1), -fraction_bits);
+  const double special = fraction == 0 ? infinity : NAN;
+  const double finite = exponent == 0 ? std::ldexp(fraction, 1 - bias) : std::ldexp(1 + fraction, exponent - bias);
+  return ((bits & 0x8000) != 0 ? -1 : 1) * (exponent == 2 * bias + 1 ? special : finite);
+}
+
+constexpr std::array<std::pair<Type, int>, 2> half_types{{{Type::f16, 10}, {Type::bf16, 7}}};
+
+TEST(Numbers, EveryHalfWidensToItsValueAndRoundsBackToItself) {
+  for (const auto& [type, fraction_bits] : half_types) {
+    for (unsigned bits = 0; bits <= 0xffff; ++bits) {
+      const double value = Number{type, bits}.value();
+      if (std::isnan(decode(bits, fraction_bits))) {
+        ASSERT_TRUE(std::isnan(value) && Number::rounded(type, value).is_nan()) << bits;
+      } else {
+        ASSERT_EQ(value, decode(bits, fraction_bits)) << bits;
+        ASSERT_EQ(Number::rounded(type, value).bits, bits);
+      }
+    }
+  }
+}
+
+TEST(Numbers, EveryTieBetweenHalvesGoesToTheEvenOne) {
+  for (const auto& [type, fraction_bits] : half_types) {
+    const auto infinite = static_cast<unsigned>(Number::rounded(type, infinity).bits);
+    for (unsigned low = 0; low < infinite; ++low) {
+      const double value = decode(low, fraction_bits);
+      const double gap =
+          low + 1 < infinite ? decode(low + 1, fraction_bits) - value : value - decode(low - 1, fraction_bits);
+      const auto tie = static_cast<float>(value + gap / 2);
+      ASSERT_EQ(Number::rounded(type, tie).bits, low + low % 2);
+      ASSERT_EQ(Number::rounded(type, std::nextafter(tie, 0.0F)).bits, low);
+      ASSERT_EQ(Number::rounded(type, -std::nextafter(tie, INFINITY)).bits, 0x8000 + low + 1);
+    }
+  }
+}
+
+TEST(Numbers, ANanWithOnlyLowBitsSetStaysNan) {
+  const auto nan = std::bit_cast<float>(0x7f800001);
+  EXPECT_TRUE(std::isnan(BF16::widen(BF16::narrow(nan))));
+  EXPECT_TRUE(std::isnan(F16::widen(F16::narrow(nan))));
+}
+
+TEST(Numbers, IntegersRoundToEvenSaturateAndMakeNanZero) {
+  EXPECT_EQ(S8::narrow(-1.5F), -2);
+  EXPECT_EQ(S8::narrow(2.5F), 2);
+  EXPECT_EQ(S8::narrow(127.5F), 127);
+  EXPECT_EQ(S8::narrow(-INFINITY), -128);
+  EXPECT_EQ(S8::narrow(NAN), 0);
+  EXPECT_EQ(U8::narrow(-3.0F), 0);
+  EXPECT_EQ(U8::narrow(1e9F), 255);
+  EXPECT_EQ(S32::narrow(2147483648.0), 2147483647);
+  EXPECT_EQ(S32::narrow(16777217.0), 16777217);
+  EXPECT_EQ(Number::rounded(Type::s64, 1e30).ordinal(), std::numeric_limits<std::int64_t>::max());
+}
+
+TEST(Numbers, OrdinalsOfNeighboursDifferByOne) {
+  EXPECT_EQ(Number::rounded(Type::f32, -0.0).ordinal(), 0);
+  EXPECT_EQ(Number::rounded(Type::f32, -0x1p-149).ordinal(), -1);
+  EXPECT_EQ(Number::rounded(Type::bf16, 1.0078125).ordinal() - Number::rounded(Type::bf16, 1).ordinal(), 1);
+  EXPECT_EQ(Number::rounded(Type::s8, -5).ordinal(), -5);
+}
+
+TEST(Numbers, ArraysAreTheSameOnlyUpToNanAndOptionallyTheSignOfZero) {
+  for (const Type type : {Type::f32, Type::bf16, Type::f16, Type::f64}) {
+    const auto same = [&](double a, double b, ZeroSigns zero_signs) {
+      std::vector<double> left(100);
+      std::vector<double> right(100);
+      Number::rounded(type, a).store(left.data(), 70);
+      Number::rounded(type, b).store(right.data(), 70);
+      return same_values(type, left.data(), right.data(), 100, zero_signs);
+    };
+    EXPECT_TRUE(same(NAN, -NAN, ZeroSigns::differ));
+    EXPECT_FALSE(same(NAN, infinity, ZeroSigns::equal));
+    EXPECT_FALSE(same(0.0, -0.0, ZeroSigns::differ));
+    EXPECT_TRUE(same(0.0, -0.0, ZeroSigns::equal));
+    EXPECT_FALSE(same(1, -1, ZeroSigns::equal));
+  }
+}
+
+}  // namespace
+}  // namespace benchjit::reference
