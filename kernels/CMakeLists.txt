@@ -10,3 +10,8 @@ target_include_directories(benchjit_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)
 target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)
+
+benchjit_add_tests(prelu_kernel_tests FOLDERS tests/prelu LIBRARIES benchjit_kernels)
+if(BENCHJIT_TESTS)
+  target_include_directories(prelu_kernel_tests PRIVATE src)
+endif()
