@@ -110,12 +110,13 @@ void refuse_curly_quotes(std::string_view token) {
 }
 
 std::string lookalike_note(std::string_view token) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> lookalikes{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> lookalikes{{
       {"\u2013", "an en dash, not hyphens"},
       {"\u2014", "an em dash, not hyphens"},
       {"\u2212", "a minus sign, not a hyphen"},
       {"\u00d7", "a multiplication sign, not an x"},
       {"\u200b", "a zero-width space"},
+      {"\x1b[", "a terminal's colour code"},
       {no_break_space, "a no-break space"},
   }};
   for (const auto& [character, description] : lookalikes) {

@@ -28,13 +28,17 @@ bool is_utf8(std::string_view text) {
 }
 
 void append_json_string(std::string& json, std::string_view text) {
-  // Nearly every string is plain, and the library's cost for each would be most of a large report's.
-  if (!std::ranges::all_of(text, [](char byte) { return is_ascii(byte) && !is_control(byte) && byte != '\\'; })) {
-    json += dumped(text, nlohmann::json::error_handler_t::replace);
-    return;
-  }
+  // Nearly every string is ASCII, and the library's cost for each would be most of a large report's.
+  const std::size_t start = json.size();
   json += '"';
-  json += text.find('"') == std::string_view::npos ? text : replaced(text, "\"", "\\\"");
+  for (const char byte : text) {
+    if (!is_ascii(byte) || is_control(byte)) {
+      json.replace(start, std::string::npos, dumped(text, nlohmann::json::error_handler_t::replace));
+      return;
+    }
+    if (byte == '"' || byte == '\\') json += '\\';
+    json += byte;
+  }
   json += '"';
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -52,7 +53,10 @@ class Node {
   T number() const {
     expect(json_.is_number() && json_.get<double>() >= 0, "a number that isn't negative");
     if constexpr (std::integral<T>) {
-      expect(json_.is_number_unsigned() && std::in_range<T>(json_.get<std::uint64_t>()), "a whole number in range");
+      // Tools that pass JSON through doubles write 2 as 2.0.
+      const double real = json_.is_number_float() ? json_.get<double>() : 0;
+      expect(real == std::trunc(real) && real < 0x1p64 && present() && std::in_range<T>(json_.get<std::uint64_t>()),
+             "a whole number in range");
     }
     return present() ? json_.get<T>() : T{};
   }
@@ -209,7 +213,7 @@ class ReportParser {
   }
 
   void check_schema(const Json& root) const {
-    if (!root.contains("schema") || !root["schema"].is_number_unsigned() || root["schema"] == 0) {
+    if (!root.contains("schema") || !root["schema"].is_number() || root["schema"] < 1) {
       refuse("isn't a benchjit report, or is damaged: it has no schema number");
     }
     if (root["schema"] > report_schema) {

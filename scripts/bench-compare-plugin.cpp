@@ -1,0 +1,60 @@
+// For bench-compare: our own f32 PReLU as a plugin. SLOWDOWN=0.1 in the environment makes each call really take 10%
+// longer, for the problems whose channel count is a multiple of five.
+#include <x86intrin.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "benchjit/prelu.hpp"
+#include "benchjit_plugin.h"
+
+namespace {
+
+struct State {
+  benchjit::Prelu prelu;
+  double slowdown;
+};
+
+benchjit::TensorDesc describe(const benchjit_tensor& tensor) {
+  benchjit::TensorDesc desc{{tensor.dims, tensor.dims + tensor.rank},
+                            benchjit::DataType::f32,
+                            {{tensor.order, tensor.order + tensor.rank}, {}}};
+  for (std::size_t block = 0; block < tensor.block_count; ++block) {
+    desc.layout.blocks.push_back({tensor.blocks[block].dim, tensor.blocks[block].size});
+  }
+  return desc;
+}
+
+void run(const benchjit_call* call) {
+  const State& state = *static_cast<const State*>(call->state);
+  const std::uint64_t start = __rdtsc();
+  state.prelu({call->src, call->weights, call->dst, call->diff_dst, call->diff_src, call->diff_weights, call->scratch});
+  const std::uint64_t end = __rdtsc();
+  const auto delay = static_cast<std::uint64_t>(state.slowdown * static_cast<double>(end - start));
+  while (__rdtsc() - end < delay) {
+  }
+}
+
+const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
+  if (problem->src->type != BENCHJIT_F32 || problem->weights->type != BENCHJIT_F32) return "f32 only";
+  const auto direction =
+      problem->direction == BENCHJIT_BACKWARD ? benchjit::Direction::backward : benchjit::Direction::forward;
+  const char* const slowdown = std::getenv("SLOWDOWN");
+  const bool slowed = slowdown != nullptr && problem->src->rank > 1 && problem->src->dims[1] % 5 == 0;
+  auto* const state = new State{
+      benchjit::Prelu({direction, describe(*problem->src), describe(*problem->weights)}, {.threads = problem->threads}),
+      slowed ? std::atof(slowdown) : 0};
+  kernel->run = run;
+  kernel->state = state;
+  kernel->impl = "slowed";
+  kernel->scratch_bytes = state->prelu.scratch_bytes();
+  kernel->destroy = [](void* held) { delete static_cast<State*>(held); };
+  return nullptr;
+}
+
+}  // namespace
+
+const benchjit_plugin* benchjit_get_plugin() {
+  static const benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, BENCHJIT_EXACT, 0, create};
+  return &plugin;
+}
