@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <filesystem>
+#include <stdexcept>
 
 #include "benchjit/data_type.hpp"
 #include "driver/commands/requests.hpp"
@@ -13,6 +13,7 @@
 #include "driver/report/report_writer.hpp"
 #include "driver/report/table.hpp"
 #include "driver/report/wording.hpp"
+#include "driver/run/plugin.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -25,8 +26,12 @@ struct BackendState {
 std::vector<BackendState> backend_states() {
   std::vector<BackendState> states;
   for (const auto& [name, kind] : named_backends) {
-    const bool found = kind != Backend::Kind::peer || std::filesystem::exists(peer_path(name));
-    states.push_back({name, found ? "" : "not built"});
+    BackendState& state = states.emplace_back(BackendState{name, ""});
+    try {
+      if (kind == Backend::Kind::peer) Plugin({kind, std::string(name)});
+    } catch (const std::runtime_error& error) {
+      state.why_missing = error.what();
+    }
   }
   return states;
 }
