@@ -35,13 +35,6 @@ void write_dump(const fs::path& path, std::string_view bytes) {
   if (!file) throw std::system_error(errno, std::generic_category(), "can't write " + path.string());
 }
 
-void prepare_folder(std::string_view option, const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
-  if (error) throw std::system_error(error, fmt::format("{}: can't write in {}", option, folder.string()));
-}
-
 }  // namespace
 
 bool has_tensor_files(const std::string& prefix, std::span<const Tensor> tensors) {
@@ -104,9 +97,11 @@ void dump_code(const std::string& folder, const Description& problem, const Targ
   write_dump(fs::path(folder) / fmt::format("{}.{}.{:012x}.asm", readable, name(target.isa), hash), text);
 }
 
-void prepare_dump_folders(const Settings& settings) {
-  if (!settings.dump_code_folder.empty()) prepare_folder("--dump-code", settings.dump_code_folder);
-  if (!settings.dump_prefix.empty()) prepare_folder("--dump-prefix", fs::absolute(settings.dump_prefix).parent_path());
+void prepare_code_folder(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) throw std::system_error(error, "--dump-code: can't write in " + excerpt(folder));
 }
 
 std::string identity_of(const Description& problem) {

@@ -24,8 +24,8 @@ void dump_tensors(const std::string& prefix, std::span<const Tensor> tensors, co
 // Writes one file, named after the problem and the target.
 void dump_code(const std::string& folder, const Description& problem, const Target& target, const Kernel& kernel);
 
-// Creates the folders that the dumps go to. Throws std::runtime_error if they can't be written.
-void prepare_dump_folders(const Settings& settings);
+// Creates it if need be. Throws std::runtime_error if it can't be written.
+void prepare_code_folder(const std::string& folder);
 
 // The problem as one line, without its name.
 std::string identity_of(const Description& problem);

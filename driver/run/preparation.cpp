@@ -41,7 +41,7 @@ Preparation prepare(std::span<const Job> jobs) {
   for (const Job& job : jobs) {
     if (std::exchange(previous, job.settings.get()) == job.settings.get()) continue;
     load_plugins(*job.settings, preparation.plugins);
-    prepare_dump_folders(*job.settings);
+    if (!job.settings->dump_code_folder.empty()) prepare_code_folder(job.settings->dump_code_folder);
   }
   return preparation;
 }

@@ -11,7 +11,12 @@ if(NOT BENCHJIT_TESTS)
   return()
 endif()
 
-benchjit_add_tests(driver_tests FOLDERS . LIBRARIES benchjit_driver)
+benchjit_add_tests(driver_tests FOLDERS . ../check/tests ../prelu/tests ../timing/tests LIBRARIES benchjit_driver)
+
+benchjit_add_plugin(benchjit_flawed ../check/tests/flawed/flawed_plugin.cpp ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(benchjit_flawed PRIVATE ${PROJECT_SOURCE_DIR})
+# Its faults are for benchjit to find, not a sanitizer.
+target_compile_options(benchjit_flawed PRIVATE -fno-sanitize=all -ffp-contract=off)
 
 # The program as users meet it is tested from Python, whose readers of JSON, XML and CSV owe nothing to our writers.
 function(has_jsonschema result python)
