@@ -1,5 +1,4 @@
-// For bench-compare: our own f32 PReLU as a plugin. SLOWDOWN=0.1 in the environment makes each call really take 10%
-// longer, for the problems whose channel count is a multiple of five.
+// For bench-compare: our own f32 PReLU as a plugin. With SLOWDOWN=0.1 in the environment, each call takes 10% longer.
 #include <x86intrin.h>
 
 #include <cstdint>
@@ -40,10 +39,9 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   const auto direction =
       problem->direction == BENCHJIT_BACKWARD ? benchjit::Direction::backward : benchjit::Direction::forward;
   const char* const slowdown = std::getenv("SLOWDOWN");
-  const bool slowed = slowdown != nullptr && problem->src->rank > 1 && problem->src->dims[1] % 5 == 0;
   auto* const state = new State{
       benchjit::Prelu({direction, describe(*problem->src), describe(*problem->weights)}, {.threads = problem->threads}),
-      slowed ? std::atof(slowdown) : 0};
+      slowdown == nullptr ? 0 : std::atof(slowdown)};
   kernel->run = run;
   kernel->state = state;
   kernel->impl = "slowed";

@@ -10,76 +10,96 @@
 namespace benchjit::driver {
 namespace {
 
-// All that follows works on logarithms of times, where a ratio is a difference and 0.01 is 1%.
-
 // The chance that any interval of a comparison misses.
 constexpr double family_risk = 0.01;
-// What the noise common to all problems counts for, in runs, beside a problem's own runs.
-constexpr int prior_degrees = 8;
-// No two processes agree better than this, whatever a few runs suggest.
+// What the noise typical of all problems counts for, in degrees of freedom, beside a problem's own runs. Problems
+// differ widely in noise, so it is little.
+constexpr int prior_degrees = 4;
+constexpr int many_degrees = 200;
+// A kernel's time follows the limit's about one for one, give or take this much.
+constexpr double slope_doubt = 0.3;
+// No run is trusted further than this, whatever a few of them suggest; nor is the mean of all its problems.
 constexpr double least_noise = 0.01;
-// With one run a side, noise shows only in how problems disagree; with few of them, this much is assumed.
-constexpr double unmeasured_noise = 0.04;
+// With one run a side, noise shows only in how the problems disagree, so at least this much is assumed.
+constexpr double unrepeated_noise = 0.04;
+// Fewer than this say nothing about each other's noise, and don't average it away.
 constexpr std::size_t few_problems = 8;
 
+constexpr double square(double value) { return value * value; }
+
+// `excess` is the logarithm of a run's time over its limit, and `limit` that of the limit.
 struct Evidence {
-  double shift = 0;      // With the memory limit as a control.
-  double raw_shift = 0;  // By the clock alone.
-  double weight = 0;     // The variance of a shift, where that of one run is 1.
-  double squares = 0;    // Of the runs about their side's mean.
+  double excess_shift = 0;
+  double limit_shift = 0;
+  // Sums over the runs, about their own side's means.
+  double excess_squares = 0;
+  double limit_squares = 0;
+  double products = 0;
   int degrees = 0;
+  double weight = 0;
   double sampling_variance = 0;
 };
 
-// The variance of a median, from its own 95% interval.
+// The variance of one process's median, from its own 95% interval.
 double sampling_variance(const Timing& timing) {
   if (!timing.runs.empty() || !(timing.ci95_ns.low > 0 && timing.ci95_ns.high > 0)) return 0;
-  return std::pow(std::log(timing.ci95_ns.high / timing.ci95_ns.low) / (2 * 1.96), 2);
+  return square(std::log(timing.ci95_ns.high / timing.ci95_ns.low) / (2 * 1.96));
+}
+
+void add_side(Evidence& evidence, std::span<const RunTiming> runs, bool controlled, double sign) {
+  std::vector<double> excess;
+  std::vector<double> limit;
+  for (const RunTiming& run : runs) {
+    limit.push_back(controlled ? std::log(run.limit_ns) : 0);
+    excess.push_back(std::log(run.median_ns) - limit.back());
+  }
+  evidence.excess_shift += sign * mean_of(excess);
+  evidence.limit_shift += sign * mean_of(limit);
+  evidence.excess_squares += deviation_products(excess, excess);
+  evidence.limit_squares += deviation_products(limit, limit);
+  evidence.products += deviation_products(excess, limit);
+  evidence.degrees += static_cast<int>(runs.size()) - 1;
+  evidence.weight += 1 / static_cast<double>(runs.size());
 }
 
 Evidence gather_evidence(const ResultPair& pair) {
-  const std::array timings{&*pair.before->timing, &*pair.after->timing};
-  const std::array sides{runs_of(*timings[0]), runs_of(*timings[1])};
-  const auto has_limits = [](const auto& runs) {
-    return std::ranges::min(runs, {}, &RunTiming::limit_ns).limit_ns > 0;
-  };
-  const bool controlled = std::ranges::all_of(sides, has_limits);
-  Evidence evidence;
-  for (std::size_t side = 0; side < sides.size(); ++side) {
-    std::vector<double> logs;
-    for (const RunTiming& run : sides[side]) logs.push_back(std::log(run.median_ns / (controlled ? run.limit_ns : 1)));
-    evidence.shift = mean_of(logs) - evidence.shift;
-    evidence.weight += 1 / static_cast<double>(logs.size());
-    evidence.squares += squared_deviations(logs);
-    evidence.degrees += static_cast<int>(logs.size()) - 1;
-    evidence.sampling_variance += sampling_variance(*timings[side]);
-  }
-  evidence.raw_shift = std::log(timings[1]->median_ns / timings[0]->median_ns);
+  const std::vector<RunTiming> before = runs_of(*pair.before->timing);
+  const std::vector<RunTiming> after = runs_of(*pair.after->timing);
+  const auto has_limit = [](const RunTiming& run) { return run.limit_ns > 0; };
+  const bool controlled = std::ranges::all_of(before, has_limit) && std::ranges::all_of(after, has_limit);
+  Evidence evidence{.sampling_variance =
+                        sampling_variance(*pair.before->timing) + sampling_variance(*pair.after->timing)};
+  add_side(evidence, before, controlled, -1);
+  add_side(evidence, after, controlled, 1);
   return evidence;
 }
 
 // The variance between runs that is typical of these problems.
-double common_variance(std::span<const Evidence> all) {
+double typical_variance(std::span<const Evidence> all) {
   std::vector<double> variances;
   std::vector<double> shifts;
   for (const Evidence& evidence : all) {
-    if (evidence.degrees > 0) variances.push_back(evidence.squares / evidence.degrees);
-    shifts.push_back(evidence.shift);
+    shifts.push_back(evidence.excess_shift);
+    if (evidence.degrees == 0) continue;
+    // Over the median of chi-squared (Wilson and Hilferty), since a median is taken of these.
+    variances.push_back(evidence.excess_squares / (evidence.degrees * std::pow(1 - 2 / (9.0 * evidence.degrees), 3)));
   }
-  if (!variances.empty()) return std::max(mean_of(variances), least_noise * least_noise);
-  if (shifts.size() < few_problems) return unmeasured_noise * unmeasured_noise;
+  if (!variances.empty()) return median_of(variances);
+  if (shifts.size() < few_problems) return 0;
   const double centre = median_of(shifts);
   for (double& shift : shifts) shift = std::abs(shift - centre);
-  return std::pow(std::max(1.4826 * median_of(shifts) / std::sqrt(2), least_noise), 2);
+  constexpr double deviation_per_median_deviation = 1.4826;
+  return square(deviation_per_median_deviation * median_of(shifts)) / 2;
 }
 
 // Student's bound for one of many intervals (Bonferroni).
 class Bounds {
  public:
-  explicit Bounds(std::size_t intervals) : risk_(family_risk / static_cast<double>(intervals)) {}
+  explicit Bounds(std::size_t intervals)
+      : risk_(family_risk / static_cast<double>(std::max<std::size_t>(intervals, 1))) {}
 
   double at(int degrees) {
-    const auto [entry, is_new] = known_.try_emplace(std::min(degrees, 200));
+    const auto [entry, is_new] = known_.try_emplace(std::min(degrees, many_degrees));
     if (is_new) entry->second = student_bound(risk_, entry->first);
     return entry->second;
   }
@@ -89,15 +109,31 @@ class Bounds {
   std::map<int, double> known_;
 };
 
-Change judge(double shift, double margin, double threshold) {
-  const double past = std::log1p(threshold);
-  Verdict verdict = Verdict::inconclusive;
-  if (std::abs(shift) > std::max(margin, past)) {
-    verdict = shift > 0 ? Verdict::slower : Verdict::faster;
-  } else if (std::abs(shift) + margin <= past) {
-    verdict = Verdict::same;
-  }
-  return {std::exp(shift), {std::exp(shift - margin), std::exp(shift + margin)}, verdict};
+// Regresses the excess on the limit, with a slope that stays near 0 until the runs show otherwise. The further the
+// limit has moved between the sides, the more the doubt about that slope counts.
+Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds) {
+  const double floor = square(evidence.degrees > 0 ? least_noise : unrepeated_noise);
+  const double leverage = evidence.limit_squares + std::max(typical, floor) / square(slope_doubt);
+  const double slope = evidence.products / leverage;
+  const int degrees = prior_degrees + evidence.degrees;
+  const double noise =
+      std::max(prior_degrees * typical + evidence.excess_squares - slope * evidence.products, 0.0) / degrees;
+  const double scale = evidence.weight + square(evidence.limit_shift) / leverage;
+  const double measured = std::max(noise * scale, evidence.sampling_variance);
+  return {
+      .value = evidence.excess_shift - slope * evidence.limit_shift,
+      .variance = measured,
+      .margin = std::max(bounds.at(degrees) * std::sqrt(measured), bounds.at(many_degrees) * std::sqrt(floor * scale)),
+      .by_clock = evidence.excess_shift + evidence.limit_shift,
+      .weight = evidence.weight,
+      .repeated = evidence.degrees > 0};
+}
+
+template <class Field>
+std::vector<double> each_of(std::span<const Shift> shifts, Field field) {
+  std::vector<double> values(shifts.size());
+  std::ranges::transform(shifts, values.begin(), field);
+  return values;
 }
 
 }  // namespace
@@ -108,39 +144,61 @@ bool is_measurable(const Result& result) {
          std::ranges::all_of(result.timing->runs, is_timed);
 }
 
-std::vector<Change> changes_between_runs(std::span<const ResultPair> pairs, double threshold) {
-  if (pairs.empty()) return {};
+std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs) {
   std::vector<Evidence> all(pairs.size());
   std::ranges::transform(pairs, all.begin(), gather_evidence);
-  const double common = common_variance(all);
+  const double typical = typical_variance(all);
   Bounds bounds(pairs.size());
-  std::vector<Change> changes;
-  changes.reserve(all.size());
-  for (const Evidence& evidence : all) {
-    const int degrees = prior_degrees + evidence.degrees;
-    const double variance = (prior_degrees * common + evidence.squares) / degrees * evidence.weight;
-    Change change = judge(evidence.shift,
-                          bounds.at(degrees) * std::sqrt(std::max(variance, evidence.sampling_variance)), threshold);
-    // If the clock doesn't bear it out, it is the control that moved.
-    const bool moved = change.verdict == Verdict::slower || change.verdict == Verdict::faster;
-    if (moved && evidence.raw_shift / evidence.shift < 0.25) change.verdict = Verdict::inconclusive;
-    changes.push_back(change);
-  }
-  return changes;
+  std::vector<Shift> shifts(pairs.size());
+  std::ranges::transform(all, shifts.begin(),
+                         [&](const Evidence& each) { return controlled_shift(each, typical, bounds); });
+  return shifts;
 }
 
-std::vector<Change> changes_within_run(std::span<const ResultPair> pairs, double threshold) {
-  Bounds bounds(std::max<std::size_t>(pairs.size(), 1));
-  std::vector<Change> changes;
-  changes.reserve(pairs.size());
+std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs) {
+  Bounds bounds(pairs.size());
+  std::vector<Shift> shifts;
+  shifts.reserve(pairs.size());
   for (const ResultPair& pair : pairs) {
     const Evidence evidence = gather_evidence(pair);
-    const int degrees = prior_degrees + evidence.degrees;
-    const double variance = (prior_degrees * least_noise * least_noise + evidence.squares) / degrees * evidence.weight;
-    changes.push_back(judge(evidence.raw_shift,
-                            bounds.at(degrees) * std::sqrt(std::max(variance, evidence.sampling_variance)), threshold));
+    const double value = std::log(pair.after->timing->median_ns / pair.before->timing->median_ns);
+    const double between_runs = evidence.excess_squares / std::max(evidence.degrees, 1);
+    const double variance =
+        std::max(std::max(between_runs, square(least_noise / 2)) * evidence.weight, evidence.sampling_variance);
+    const double bound = bounds.at(evidence.degrees > 0 ? prior_degrees + evidence.degrees : many_degrees);
+    shifts.push_back({value, variance, bound * std::sqrt(variance), value, evidence.weight, evidence.degrees > 0});
   }
-  return changes;
+  return shifts;
+}
+
+Change judge(const Shift& shift, double threshold) {
+  const double past = std::log1p(threshold);
+  // Otherwise it may be the control that moved, which only repeated runs can rule out.
+  const bool borne_out = shift.repeated || shift.by_clock / shift.value > 0.25;
+  Verdict verdict = Verdict::inconclusive;
+  if (std::abs(shift.value) > std::max(shift.margin, past) && borne_out) {
+    verdict = shift.value > 0 ? Verdict::slower : Verdict::faster;
+  } else if (std::abs(shift.value) + shift.margin <= past) {
+    verdict = Verdict::same;
+  }
+  return {std::exp(shift.value), {std::exp(shift.value - shift.margin), std::exp(shift.value + shift.margin)}, verdict};
+}
+
+Change judge_together(std::span<const Shift> shifts, std::size_t problems, std::size_t groups, double threshold) {
+  const auto mean = [&](auto field) { return mean_of(each_of(shifts, field)); };
+  Shift together{.value = mean(&Shift::value), .margin = mean(&Shift::margin), .by_clock = mean(&Shift::by_clock)};
+  if (shifts.size() >= few_problems) {
+    const auto count = static_cast<double>(shifts.size());
+    // Like problems drift together, which no averaging removes; and a part drifts more than the whole.
+    const double shared = square(least_noise) * static_cast<double>(problems) * mean(&Shift::weight);
+    const double variance = (mean(&Shift::variance) + shared) / count;
+    together.margin = Bounds(groups).at(many_degrees) * std::sqrt(variance);
+  }
+  Change change = judge(together, threshold);
+  // A mean that a few wild problems have moved is for their own verdicts to explain.
+  const double middle = median_of(each_of(shifts, &Shift::value));
+  if (change.verdict != Verdict::same && middle / together.value < 0.5) change.verdict = Verdict::inconclusive;
+  return change;
 }
 
 }  // namespace benchjit::driver

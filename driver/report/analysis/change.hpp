@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -34,10 +35,26 @@ struct ResultPair {
 
 bool is_measurable(const Result& result);
 
-// For pairs timed in different processes. The intervals hold for all pairs together. `threshold` is a fraction.
-std::vector<Change> changes_between_runs(std::span<const ResultPair> pairs, double threshold);
+// How far a pair's time has moved, in natural logarithms, where a ratio is a difference and 0.01 is 1%.
+struct Shift {
+  double value = 0;
+  double variance = 0;
+  double margin = 0;    // Half the width of an interval that holds for all pairs together.
+  double by_clock = 0;  // Without the control.
+  double weight = 0;    // The variance of a difference of the two sides' means, where that of one run is 1.
+  bool repeated = false;
+};
+
+// For pairs timed in different processes, with the memory limit as a control.
+std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs);
 
 // For pairs timed in the same turns, which drift hits alike.
-std::vector<Change> changes_within_run(std::span<const ResultPair> pairs, double threshold);
+std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs);
+
+// `threshold` is a fraction.
+Change judge(const Shift& shift, double threshold);
+
+// The geometric mean of some of the shifts of `problems` pairs, as one of `groups` that are judged.
+Change judge_together(std::span<const Shift> shifts, std::size_t problems, std::size_t groups, double threshold);
 
 }  // namespace benchjit::driver

@@ -8,7 +8,6 @@
 #include <unordered_map>
 
 #include "driver/report/analysis/merge.hpp"
-#include "driver/report/target_summary.hpp"
 #include "driver/report/wording.hpp"
 
 namespace benchjit::driver {
@@ -28,14 +27,19 @@ constexpr std::array<Choice<std::string_view (*)(const Result&)>, 4> groupings{{
     {"layout", [](const Result& result) { return problem_field(result, "stag"); }},
 }};
 
-std::vector<GroupMean> group_means(std::span<const ComparedPair> timed) {
-  std::vector<GroupMean> means;
-  for (const auto& grouping : groupings) {
-    std::map<std::string_view, GeometricMean> groups;
-    for (const ComparedPair& pair : timed) groups[grouping.value(*pair.results.after)].add(pair.change.ratio);
-    for (const auto& [name, mean] : groups) {
-      if (!name.empty()) means.push_back({grouping.name, std::string(name), mean.count(), mean.value()});
+std::vector<GroupMean> group_means(std::span<const ResultPair> pairs, std::span<const Shift> shifts, double threshold) {
+  std::map<std::pair<std::size_t, std::string_view>, std::vector<Shift>> groups;
+  for (std::size_t by = 0; by < groupings.size(); ++by) {
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+      const std::string_view name = groupings[by].value(*pairs[pair].after);
+      if (!name.empty()) groups[{by, name}].push_back(shifts[pair]);
     }
+  }
+  std::vector<GroupMean> means;
+  means.reserve(groups.size());
+  for (const auto& [key, members] : groups) {
+    means.push_back({groupings[key.first].name, std::string(key.second), members.size(),
+                     judge_together(members, pairs.size(), groups.size(), threshold)});
   }
   return means;
 }
@@ -60,6 +64,11 @@ std::vector<std::string> comparison_warnings(const Report& before, const Report&
 std::size_t Comparison::count(Verdict verdict) const {
   return static_cast<std::size_t>(
       std::ranges::count(timed, verdict, [](const ComparedPair& pair) { return pair.change.verdict; }));
+}
+
+std::size_t Comparison::slower_means() const {
+  return static_cast<std::size_t>(
+      std::ranges::count(means, Verdict::slower, [](const GroupMean& mean) { return mean.change.verdict; }));
 }
 
 Comparison compare_reports(const Report& before, const Report& after, double threshold) {
@@ -90,16 +99,19 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
   for (const Result& old : before.results) {
     if (unmatched.contains(old.id)) comparison.missing.push_back(&old);
   }
-  comparison.timed = zip_changes(pairs, changes_between_runs(pairs, threshold));
-  comparison.means = group_means(comparison.timed);
+  const std::vector<Shift> shifts = shifts_between_runs(pairs);
+  comparison.timed = judge_each(pairs, shifts, threshold);
+  comparison.means = group_means(pairs, shifts, threshold);
   comparison.warnings = comparison_warnings(before, after, pairs);
   return comparison;
 }
 
-std::vector<ComparedPair> zip_changes(std::span<const ResultPair> pairs, std::span<const Change> changes) {
+std::vector<ComparedPair> judge_each(std::span<const ResultPair> pairs, std::span<const Shift> shifts,
+                                     double threshold) {
   std::vector<ComparedPair> compared;
   compared.reserve(pairs.size());
-  for (std::size_t pair = 0; pair < pairs.size(); ++pair) compared.push_back({pairs[pair], changes[pair]});
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair)
+    compared.push_back({pairs[pair], judge(shifts[pair], threshold)});
   return compared;
 }
 

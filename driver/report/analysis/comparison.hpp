@@ -19,7 +19,7 @@ struct GroupMean {
   std::string_view by;  // `all`, `isa`, `type` or `layout`.
   std::string name;
   std::size_t problems;
-  double ratio;
+  Change change;
 };
 
 struct Comparison {
@@ -33,12 +33,14 @@ struct Comparison {
   std::vector<std::string> warnings;
 
   std::size_t count(Verdict verdict) const;
-  bool regressed() const { return !newly_failing.empty() || count(Verdict::slower) != 0; }
+  std::size_t slower_means() const;
+  bool regressed() const { return !newly_failing.empty() || count(Verdict::slower) != 0 || slower_means() != 0; }
 };
 
 // Throws std::invalid_argument if the reports have nothing in common.
 Comparison compare_reports(const Report& before, const Report& after, double threshold);
 
-std::vector<ComparedPair> zip_changes(std::span<const ResultPair> pairs, std::span<const Change> changes);
+std::vector<ComparedPair> judge_each(std::span<const ResultPair> pairs, std::span<const Shift> shifts,
+                                     double threshold);
 
 }  // namespace benchjit::driver

@@ -61,7 +61,8 @@ void summarise_runs(Timing& timing, std::map<int, double>& bounds) {
   for (double& value : medians) value = std::log(value);
   const int degrees = static_cast<int>(medians.size()) - 1;
   if (!bounds.contains(degrees)) bounds[degrees] = student_bound(0.05, degrees);
-  const double spread = std::exp(bounds[degrees] * std::sqrt(squared_deviations(medians) / degrees / (degrees + 1)));
+  const double spread =
+      std::exp(bounds[degrees] * std::sqrt(deviation_products(medians, medians) / degrees / (degrees + 1)));
   timing.gbps *= timing.median_ns / median;
   timing.median_ns = median;
   timing.ci95_ns = {median / spread, median * spread};

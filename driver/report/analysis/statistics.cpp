@@ -32,10 +32,11 @@ double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-double squared_deviations(std::span<const double> values) {
-  const double mean = mean_of(values);
-  return std::accumulate(values.begin(), values.end(), 0.0,
-                         [mean](double sum, double value) { return sum + (value - mean) * (value - mean); });
+double deviation_products(std::span<const double> a, std::span<const double> b) {
+  const auto product = [mean_a = mean_of(a), mean_b = mean_of(b)](double x, double y) {
+    return (x - mean_a) * (y - mean_b);
+  };
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(), product);
 }
 
 double student_bound(double probability, int degrees_of_freedom) {

@@ -9,7 +9,9 @@ namespace benchjit::driver {
 // Each needs at least one value.
 double median_of(std::vector<double> values);
 double mean_of(std::span<const double> values);
-double squared_deviations(std::span<const double> values);
+
+// The sum of (a - its mean)(b - its mean).
+double deviation_products(std::span<const double> a, std::span<const double> b);
 
 // The t that Student's distribution exceeds in magnitude with this probability.
 double student_bound(double probability, int degrees_of_freedom);

@@ -9,6 +9,12 @@ void write_interval(JsonWriter& json, double low, double high) {
   json.key("interval").array(std::array{Measured{low}, Measured{high}});
 }
 
+void write_change(JsonWriter& json, const Change& change) {
+  json.member("verdict", name_in(verdict_names, change.verdict));
+  json.member("ratio", Measured{change.ratio});
+  write_interval(json, change.interval.low, change.interval.high);
+}
+
 void write_ids(JsonWriter& json, std::string_view name, std::span<const Result* const> results) {
   json.key(name).array(results, [&](const Result* result) { json.value(result->id); });
 }
@@ -30,9 +36,7 @@ void write_json(Output& output, const Comparison& comparison) {
   json.key("warnings").array(comparison.warnings);
   json.key("results").objects(comparison.timed, [&](const ComparedPair& pair) {
     json.member("id", pair.results.after->id);
-    json.member("verdict", name_in(verdict_names, pair.change.verdict));
-    json.member("ratio", Measured{pair.change.ratio});
-    write_interval(json, pair.change.interval.low, pair.change.interval.high);
+    write_change(json, pair.change);
     json.member("old_ns", Measured{pair.results.before->timing->median_ns});
     json.member("new_ns", Measured{pair.results.after->timing->median_ns});
   });
@@ -44,7 +48,7 @@ void write_json(Output& output, const Comparison& comparison) {
     json.member("by", mean.by);
     json.member("group", mean.name);
     json.member("problems", mean.problems);
-    json.member("ratio", Measured{mean.ratio});
+    write_change(json, mean.change);
   });
   json.key("summary").object([&] {
     for (const auto& row : verdict_names) json.member(row.name, comparison.count(row.value));

@@ -43,9 +43,12 @@ Table id_table(std::span<const Result* const> results) {
 }
 
 Table means_table(std::span<const GroupMean> means) {
-  Table table{{{"by"}, {"group", CellKind::code}, figures("problems"), figures("ratio")}};
-  for (const GroupMean& mean : means) {
-    table.rows.push_back({std::string(mean.by), mean.name, std::to_string(mean.problems), ratio_text(mean.ratio)});
+  Table table{
+      {{"by"}, {"group", CellKind::code}, figures("problems"), figures("ratio"), figures("interval"), {"verdict"}}};
+  for (const auto& [by, name, problems, change] : means) {
+    table.rows.push_back({std::string(by), name, std::to_string(problems), ratio_text(change.ratio),
+                          interval_text(change.interval.low, change.interval.high),
+                          std::string(name_in(verdict_names, change.verdict))});
   }
   return table;
 }
@@ -74,6 +77,8 @@ Document to_document(const Comparison& comparison) {
     document.headline += fmt::format("{} {}, ", comparison.count(verdict), name);
   document.headline +=
       fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
+  if (comparison.slower_means() != 0)
+    document.headline += "; slower in " + counted(comparison.slower_means(), "geometric mean");
   document.remarks.push_back(
       fmt::format("A ratio is new time over old, with the memory limit's own drift taken out. The threshold is {:g}%.",
                   100 * comparison.threshold));

@@ -47,6 +47,10 @@ class Compare(CommandTest):
         new = self.side("new", changes=dict.fromkeys(range(50), 1.3))
         self.assertEqual(set(self.verdicts(self.side("old"), new, status=1)), {"slower"})
 
+    def test_a_slowdown_too_small_to_see_in_one_problem_shows_in_the_mean(self):
+        found = self.compare(self.side("old", noise=0.03), self.side("new", noise=0.03, changes=dict.fromkeys(range(50), 1.1)), status=1)
+        self.assertEqual((found["summary"]["slower"], found["geometric_means"][0]["verdict"]), (0, "slower"))
+
     def test_noise_is_inconclusive_until_runs_are_repeated(self):
         text = self.benchjit("compare", self.side("old", noise=0.05), self.side("new", noise=0.05, changes={7: 1.15})).stdout
         self.assertIn("50 inconclusive", text)
