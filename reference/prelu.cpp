@@ -19,6 +19,12 @@ void with_prelu_format(Type type, const Action& action) {
   });
 }
 
+struct FlushingBF16 : BF16 {
+  static Stored narrow(float value) {
+    return BF16::narrow(std::fabs(value) < std::numeric_limits<float>::min() ? std::copysign(0.0F, value) : value);
+  }
+};
+
 template <class Wide>
 Wide multiply(Wide a, Wide b) {
   if constexpr (std::is_integral_v<Wide>) {
@@ -102,14 +108,16 @@ const Wide* Prelu::slopes(const void* weights) {
   return wide;
 }
 
-void Prelu::apply(const PreluInputs& inputs, void* out) {
-  with_prelu_format(problem_.src_type, [&]<class Format>(Format) {
+void Prelu::apply(const PreluInputs& inputs, void* out, TinyProducts tiny) {
+  const auto apply_in = [&]<class Format>(Format) {
     using Stored = typename Format::Stored;
     apply_slopes<Format>(static_cast<const Stored*>(inputs.src) + strips_.start(),
                          static_cast<const Stored*>(inputs.passed) + strips_.start(),
                          slopes<typename Format::Wide>(inputs.weights), static_cast<Stored*>(out), strips_.size());
     strips_.zero_padding(out, sizeof(Stored));
-  });
+  };
+  if (problem_.src_type == Type::bf16 && tiny == TinyProducts::flushed) return apply_in(FlushingBF16{});
+  with_prelu_format(problem_.src_type, apply_in);
 }
 
 Prelu::Terms Prelu::terms(const PreluInputs& inputs) {

@@ -26,6 +26,9 @@ struct PreluInputs {
   const void* passed;
 };
 
+// The native conversion to bf16 makes a product below the smallest normal a zero of its sign. No other type may.
+enum class TinyProducts : std::uint8_t { kept, flushed };
+
 // One slope's gradient, with no error worth the name.
 class Sum {
  public:
@@ -58,7 +61,7 @@ class Prelu {
   Strips& strips() { return strips_; }
 
   // `x > 0 ? passed : w * passed`, and zero in padding. `out` is the strip's own place, and may be in `passed`.
-  void apply(const PreluInputs& inputs, void* out);
+  void apply(const PreluInputs& inputs, void* out, TinyProducts tiny = TinyProducts::kept);
 
   // `x > 0 ? 0 : x * dy`, and zero in padding.
   Terms terms(const PreluInputs& inputs);

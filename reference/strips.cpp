@@ -8,13 +8,18 @@ namespace {
 
 template <class Element>
 void gather_run(const Element* from, const Run run, Element* to) {
+  // Runs are often one block long, and then a copy of a fixed size beats a call of memcpy or memset.
+  constexpr std::size_t block = 8;
+  std::size_t i = 0;
   if (run.stride == 0) {
-    std::fill_n(to, run.length, *from);
+    for (const Element value = *from; i + block <= run.length; i += block) std::fill_n(to + i, block, value);
+  } else if (run.stride == 1 && run.length <= 2 * block) {
+    for (; i + block <= run.length; i += block) std::memcpy(to + i, from + i, block * sizeof(Element));
   } else if (run.stride == 1) {
     std::copy_n(from, run.length, to);
-  } else {
-    for (std::size_t i = 0; i < run.length; ++i) to[i] = from[static_cast<std::int64_t>(i) * run.stride];
+    return;
   }
+  for (; i < run.length; ++i) to[i] = from[static_cast<std::int64_t>(i) * run.stride];
 }
 
 template <class Action>
@@ -171,16 +176,17 @@ void Strips::gather_cyclic(const void* partners, std::size_t cycle, void* elemen
   if (!padding_.empty()) std::memset(elements, 0, period() * element_bytes);
   const auto end = static_cast<std::int64_t>(cycle);
   with_element(element_bytes, [&]<class Element>(Element) {
+    std::int64_t cycle_start = 0;  // Kept, since a division costs more than a short run does.
     for_each_run([&](Run run) {
       if (run.stride < 0) run.stride = run.stride % end + end;
       // In pieces, each of which stays within one cycle.
       for (const std::size_t stop = run.start + run.length; run.start < stop; run.start += run.length) {
-        run.partner %= end;
+        if (run.partner < cycle_start || run.partner >= cycle_start + end) cycle_start = run.partner / end * end;
+        const std::int64_t place = run.partner - cycle_start;
         if (run.stride > 0) {
-          run.length = std::min(stop - run.start, static_cast<std::size_t>((end - 1 - run.partner) / run.stride) + 1);
+          run.length = std::min(stop - run.start, static_cast<std::size_t>((end - 1 - place) / run.stride) + 1);
         }
-        gather_run(static_cast<const Element*>(partners) + run.partner, run,
-                   static_cast<Element*>(elements) + run.start);
+        gather_run(static_cast<const Element*>(partners) + place, run, static_cast<Element*>(elements) + run.start);
         run.partner += static_cast<std::int64_t>(run.length) * run.stride;
       }
     });

@@ -36,14 +36,15 @@ CheckTerms terms_of(const Settings& settings, const Target& target) {
 
 class Checker {
  public:
-  explicit Checker(const JobContext& job)
-      : job_(job), has_given_inputs_(has_tensor_files(job.settings.buffer_prefix, job.tensors)) {}
+  Checker(const JobContext& job, std::span<std::byte> memo)
+      : job_(job), memo_(memo), has_given_inputs_(has_tensor_files(job.settings.buffer_prefix, job.tensors)) {}
 
   bool has_given_inputs() const { return has_given_inputs_; }
 
   void run_pass(Purpose purpose, int index, const CheckTerms& terms, const Candidates& candidates) {
     if (std::ranges::none_of(candidates, &Candidate::in_the_running)) return;
-    const Pass pass{purpose, terms.strictness, index, derive_seed(job_.seed, static_cast<std::uint64_t>(index))};
+    const Pass pass{purpose, terms.strictness, index, derive_seed(job_.seed, static_cast<std::uint64_t>(index)),
+                    candidates.size() > 1 ? memo_ : std::span<std::byte>()};
     Slack slack = machine_slack();
     slack.after += terms.overread;
     const Buffers buffers = job_.workspace.place(placements[turn_of(pass)], slack, pass.seed);
@@ -88,9 +89,22 @@ class Checker {
   }
 
   const JobContext& job_;
+  std::span<std::byte> memo_;
   bool has_given_inputs_;
   bool dumped_a_failure_ = false;
 };
+
+// Returns the memo, which is done without if it doesn't fit.
+std::span<std::byte> reserve(const JobContext& job, const Candidates& candidates, std::size_t memo_bytes) {
+  Needs needs{.scratch = most_scratch(candidates), .spare = memo_bytes, .elsewhere = job.trial.working_bytes()};
+  try {
+    job.workspace.reserve(job.tensors, needs);
+  } catch (const TooLarge&) {
+    needs.spare = 0;
+    job.workspace.reserve(job.tensors, needs);
+  }
+  return job.workspace.spare(needs.spare);
+}
 
 std::map<CheckTerms, Candidates> group_by_terms(const Settings& settings, const Candidates& candidates) {
   std::map<CheckTerms, Candidates> groups;
@@ -106,7 +120,7 @@ Slack machine_slack() {
 }
 
 void check(const JobContext& job, const Candidates& candidates) {
-  Checker checker(job);
+  Checker checker(job, reserve(job, candidates, candidates.size() > 1 ? job.trial.memo_bytes() : 0));
   for (const auto& [terms, group] : group_by_terms(job.settings, candidates)) {
     if (checker.has_given_inputs()) checker.run_pass(Purpose::given, 0, terms, group);
     for (int index = 0; index < job.trial.passes(); ++index) checker.run_pass(Purpose::check, index, terms, group);
@@ -114,7 +128,7 @@ void check(const JobContext& job, const Candidates& candidates) {
 }
 
 void run_unchecked(const JobContext& job, const Candidates& candidates) {
-  Checker checker(job);
+  Checker checker(job, reserve(job, candidates, 0));
   for (const auto& [terms, group] : group_by_terms(job.settings, candidates)) {
     checker.run_pass(checker.has_given_inputs() ? Purpose::given : Purpose::timing, 0, terms, group);
   }

@@ -129,6 +129,7 @@ void Workspace::publish(Activity& activity) const {
 }
 
 std::span<std::byte> Workspace::spare(std::size_t bytes) {
+  if (bytes == 0) return {};
   buffers_[spare_slot].place(bytes, Edge::start, 0, std::byte{});
   return buffers_[spare_slot].tensor();
 }

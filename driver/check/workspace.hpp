@@ -28,7 +28,7 @@ struct Slack {
 
 struct Needs {
   std::size_t scratch = 0;
-  std::size_t spare = 0;      // For cold copies.
+  std::size_t spare = 0;      // For a memo, or for cold copies.
   std::size_t elsewhere = 0;  // What the trial allocates for itself.
   std::size_t least = 0;      // For each buffer.
 };

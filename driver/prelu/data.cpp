@@ -123,16 +123,23 @@ class PreluFiller {
     return walk;
   }
 
+  // An element's offset in this tensor is its number among its slope's terms. It follows the source's layout as far as
+  // it can without leaving gaps.
+  reference::Layout term_numbers() const {
+    TensorDesc terms = tensors_.desc.src;
+    for (std::size_t dim = 0; dim < terms.dims.size(); ++dim) {
+      if (truth_.weights.dims()[dim] != 1) terms.dims[dim] = 1;
+    }
+    std::erase_if(terms.layout.blocks,
+                  [&](const Block& block) { return terms.dims[block.dim] == 1 || truth_.src.is_padded(block.dim); });
+    return to_reference(terms);
+  }
+
   // With x = -1, a slope's terms are the steps of the walk, so its sum is where the walk has got to: a small whole
   // number, which every type holds, and which one lost or doubled term changes.
   void write_cancelling_terms() {
     fill_with(bytes(PreluTensors::src), Number::rounded(truth_.src_type, -1));
-    // An element's offset in this tensor is its number among its slope's terms.
-    reference::Index summed = truth_.src.dims();
-    for (std::size_t dim = 0; dim < summed.size(); ++dim) {
-      if (truth_.weights.dims()[dim] != 1) summed[dim] = 1;
-    }
-    const reference::Layout terms(summed, tensors_.desc.src.layout.order);
+    const reference::Layout terms = term_numbers();
     // A prime, so that no vector lane or thread sees only some of the steps, and drifts.
     constexpr std::size_t longest_walk = 4099;
     const std::size_t steps = std::min(static_cast<std::size_t>(terms.size()) + 2, longest_walk);

@@ -19,19 +19,11 @@ bool is_between(const Number& got, const Number& low, const Number& high, Strict
   return true;
 }
 
-// The native conversion to bf16 makes a subnormal f32 a zero of its sign.
-bool is_flushed_product(const PreluElement& element, const Number& got) {
-  if (got.type != Type::bf16 || got.value() != 0 || element.x.value() > 0) return false;
-  const float product = static_cast<float>(element.w.value()) * static_cast<float>(element.passed.value());
-  return std::fabs(product) < smallest_normal_f32 && std::signbit(product) == std::signbit(got.value());
-}
-
 }  // namespace
 
-bool accepts_element(const PreluElement& element, const Number& got, Strictness strictness) {
-  if (element.expected.is_nan()) return got.is_nan();
-  if (got.bits == element.expected.bits || is_flushed_product(element, got)) return true;
-  return strictness == Strictness::loose && is_between(got, element.expected, element.expected, strictness);
+bool accepts_element(const Number& expected, const Number& got, Strictness strictness) {
+  if (expected.is_nan()) return got.is_nan();
+  return strictness == Strictness::loose ? is_between(got, expected, expected, strictness) : got.bits == expected.bits;
 }
 
 bool accepts_padding(const Number& got, Strictness strictness) {

@@ -9,15 +9,7 @@
 
 namespace benchjit::driver {
 
-// One element of dst or diff_src, with what it is made from.
-struct PreluElement {
-  reference::Number x;
-  reference::Number w;
-  reference::Number passed;
-  reference::Number expected;
-};
-
-bool accepts_element(const PreluElement& element, const reference::Number& got, Strictness strictness);
+bool accepts_element(const reference::Number& expected, const reference::Number& got, Strictness strictness);
 
 bool accepts_padding(const reference::Number& got, Strictness strictness);
 

@@ -15,6 +15,7 @@ class PreluTrial final : public Trial {
   std::vector<Tensor> tensors() const override { return tensors_.list(); }
   int passes() const override { return prelu_passes(tensors_); }
   std::size_t working_bytes() const override { return verifier_.working_bytes(); }
+  std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
   std::unique_ptr<Kernel> create(const Target& target) override { return create_prelu_kernel(tensors_, target); }
 
   void fill(const Pass& pass, const Buffers& buffers) override {

@@ -14,6 +14,7 @@ namespace {
 using reference::Number;
 using reference::Strips;
 using reference::StripValues;
+using reference::ZeroSigns;
 
 // Gathers mismatches from many threads, and shows those nearest the start of their tensor, whatever the timing.
 class MismatchCollector {
@@ -50,31 +51,53 @@ void for_each_element(const Strips& strips, const Visit& visit) {
   }
 }
 
+// Expected values that one kernel's comparison leaves for the next, in the source's order. Null if there is no room.
+struct Memo {
+  std::byte* output = nullptr;
+  std::byte* terms = nullptr;
+  bool filled = false;
+};
+
+std::size_t output_memo_bytes(const PreluTensors& tensors) {
+  return (tensors.bytes_of(PreluTensors::output) + 63) / 64 * 64;
+}
+
 // A strip whose values are all the expected ones passes at the speed of a vector loop. Any other is looked at closely.
 class Comparison {
  public:
-  Comparison(const PreluTensors& tensors, const Pass& pass, const Buffers& buffers)
+  Comparison(const PreluTensors& tensors, const Pass& pass, const Buffers& buffers, const Memo& memo)
       : tensors_(tensors),
         truth_(tensors.truth),
         buffers_(buffers),
+        memo_(memo),
         inputs_(tensors.inputs(buffers)),
         rule_{truth_.src_type, pass.strictness, sums_are_exact(tensors, pass),
               truth_.src.elements() / std::max<std::int64_t>(truth_.weights.elements(), 1)} {}
 
   void compare_output(reference::Prelu& reference) {
     const Strips& strips = reference.strips();
-    StripValues expected;
-    reference.apply(inputs_, expected.data());
-    const std::byte* got = buffers_.at(PreluTensors::output) + strips.start() * reference::bytes_of(truth_.src_type);
-    const bool loose = rule_.strictness == Strictness::loose;
-    if (reference::same_values(truth_.src_type, expected.data(), got, strips.size(),
-                               loose ? reference::ZeroSigns::equal : reference::ZeroSigns::differ)) {
-      return;
-    }
+    const std::size_t first_byte = strips.start() * reference::bytes_of(truth_.src_type);
+    const auto matches = [&](const void* values) {
+      return reference::same_values(truth_.src_type, values, buffers_.at(PreluTensors::output) + first_byte,
+                                    strips.size(),
+                                    rule_.strictness == Strictness::loose ? ZeroSigns::equal : ZeroSigns::differ);
+    };
+    StripValues own;
+    void* expected = memo_.output != nullptr ? memo_.output + first_byte : own.data();
+    if (!memo_.filled) reference.apply(inputs_, expected);
+    if (matches(expected)) return;
+    StripValues flushed;
+    reference.apply(inputs_, flushed.data(), reference::TinyProducts::flushed);
+    if (matches(flushed.data())) return;
+
     Findings findings;
     for_each_element(strips, [&](std::size_t position, std::size_t slope) {
-      compare_element(strips.start() + position, slope, Number::load(truth_.src_type, expected.data(), position),
-                      findings);
+      const std::size_t offset = strips.start() + position;
+      const Number value = load(PreluTensors::output, offset);
+      const Number right = Number::load(truth_.src_type, expected, position);
+      if (value.bits == Number::load(truth_.src_type, flushed.data(), position).bits) return;
+      if (accepts_element(right, value, rule_.strictness)) return;
+      findings.add_mismatch([&] { return element_mismatch(offset, slope, right); });
     });
     compare_padding(strips, PreluTensors::output, findings);
     mismatches_.add(PreluTensors::output, strips.start(), std::move(findings));
@@ -83,19 +106,18 @@ class Comparison {
   // Where each slope has one term, gradients are compared strip by strip, with no sums to keep.
   void compare_terms(reference::Prelu& reference) {
     const Strips& strips = reference.strips();
-    const reference::Prelu::Terms terms = reference.terms(inputs_);
-    StripValues expected;
+    const reference::Type type = truth_.weights_type;
+    StripValues own;
+    void* expected = memo_.terms != nullptr ? memo_.terms + strips.start() * reference::bytes_of(type) : own.data();
+    if (!memo_.filled) reference::round_all(reference.terms(inputs_).values.data(), strips.size(), type, expected);
     StripValues got;
-    reference::round_all(terms.values.data(), strips.size(), truth_.weights_type, expected.data());
-    strips.gather(buffers_.at(PreluTensors::diff_weights), got.data(), reference::bytes_of(truth_.weights_type));
-    if (reference::same_values(truth_.weights_type, expected.data(), got.data(), strips.size(),
-                               reference::ZeroSigns::equal)) {
-      return;
-    }
+    strips.gather(buffers_.at(PreluTensors::diff_weights), got.data(), reference::bytes_of(type));
+    if (reference::same_values(type, expected, got.data(), strips.size(), ZeroSigns::equal)) return;
+
+    const reference::Prelu::Terms terms = reference.terms(inputs_);
     Findings findings;
     for_each_element(strips, [&](std::size_t position, std::size_t slope) {
-      const Number rounded = Number::load(truth_.weights_type, expected.data(), position);
-      if (rounded.bits == Number::load(truth_.weights_type, got.data(), position).bits) return;
+      if (Number::load(type, expected, position).bits == Number::load(type, got.data(), position).bits) return;
       reference::Sum sum;
       sum.add(terms.values[position], terms.magnitudes[position]);
       compare_gradient(slope, sum, findings);
@@ -104,13 +126,13 @@ class Comparison {
   }
 
   // Its padding, and its values if there are `sums`.
-  void compare_diff_weights(const std::vector<reference::Sum>* sums) {
-    if (sums == nullptr && truth_.weights.size() == truth_.weights.elements()) return;
+  void compare_diff_weights(std::span<const reference::Sum> sums) {
+    if (sums.empty() && truth_.weights.size() == truth_.weights.elements()) return;
     for_each_strip_of(truth_.weights, truth_.weights, [&](const Strips& strips) {
       Findings findings;
-      if (sums != nullptr) {
+      if (!sums.empty()) {
         for_each_element(strips,
-                         [&](std::size_t, std::size_t slope) { compare_gradient(slope, (*sums)[slope], findings); });
+                         [&](std::size_t, std::size_t slope) { compare_gradient(slope, sums[slope], findings); });
       }
       compare_padding(strips, PreluTensors::diff_weights, findings);
       mismatches_.add(PreluTensors::diff_weights, strips.start(), std::move(findings));
@@ -128,6 +150,10 @@ class Comparison {
     return Number::load(tensors_.type_of(slot), buffers_.at(slot), offset);
   }
 
+  std::pair<std::string, Value> input_at(PreluTensors::Slot slot, std::size_t offset) const {
+    return {std::string(tensors_.name_of(slot)), to_value(load(slot, offset))};
+  }
+
   Mismatch mismatch_at(PreluTensors::Slot slot, std::size_t offset, const Number& expected) const {
     return {std::string(tensors_.name_of(slot)),
             tensors_.layout_of(slot).index_of(static_cast<std::int64_t>(offset)),
@@ -136,18 +162,11 @@ class Comparison {
             to_value(load(slot, offset))};
   }
 
-  void compare_element(std::size_t offset, std::size_t slope, const Number& expected, Findings& findings) const {
-    const Number got = load(PreluTensors::output, offset);
-    if (got.bits == expected.bits) return;
-    const PreluElement element{load(PreluTensors::src, offset), load(PreluTensors::weights, slope),
-                               load(tensors_.passed(), offset), expected};
-    if (accepts_element(element, got, rule_.strictness)) return;
-    findings.add_mismatch([&] {
-      Mismatch mismatch = mismatch_at(PreluTensors::output, offset, expected);
-      mismatch.inputs = {{"src", to_value(element.x)}, {"weights", to_value(element.w)}};
-      if (tensors_.backward()) mismatch.inputs.emplace_back("diff_dst", to_value(element.passed));
-      return mismatch;
-    });
+  Mismatch element_mismatch(std::size_t offset, std::size_t slope, const Number& expected) const {
+    Mismatch mismatch = mismatch_at(PreluTensors::output, offset, expected);
+    mismatch.inputs = {input_at(PreluTensors::src, offset), input_at(PreluTensors::weights, slope)};
+    if (tensors_.backward()) mismatch.inputs.push_back(input_at(PreluTensors::diff_dst, offset));
+    return mismatch;
   }
 
   void compare_gradient(std::size_t slope, const reference::Sum& sum, Findings& findings) const {
@@ -157,8 +176,7 @@ class Comparison {
           mismatch_at(PreluTensors::diff_weights, slope, Number::rounded(truth_.weights_type, sum.value()));
       if (rule_.terms == 1) {
         const auto offset = static_cast<std::size_t>(truth_.src.offset_of(mismatch.index));
-        mismatch.inputs = {{"src", to_value(load(PreluTensors::src, offset))},
-                           {"diff_dst", to_value(load(PreluTensors::diff_dst, offset))}};
+        mismatch.inputs = {input_at(PreluTensors::src, offset), input_at(PreluTensors::diff_dst, offset)};
       } else {
         mismatch.inputs = {{"terms", rule_.terms}, {"sum", sum.value()}, {"sum_of_magnitudes", sum.magnitude()}};
       }
@@ -182,6 +200,7 @@ class Comparison {
   const PreluTensors& tensors_;
   const reference::PreluProblem& truth_;
   const Buffers& buffers_;
+  Memo memo_;
   reference::PreluInputs inputs_;
   GradientRule rule_;
   MismatchCollector mismatches_;
@@ -193,18 +212,27 @@ PreluVerifier::PreluVerifier(const PreluTensors& tensors) : tensors_(tensors), s
 
 std::size_t PreluVerifier::working_bytes() const { return tensors_.has_sums() ? sweep_.sums_bytes() : 0; }
 
+std::size_t PreluVerifier::memo_bytes() const {
+  const auto terms =
+      static_cast<std::size_t>(tensors_.backward() && !tensors_.has_sums() ? tensors_.truth.src.size() : 0);
+  return output_memo_bytes(tensors_) + terms * reference::bytes_of(tensors_.truth.weights_type);
+}
+
 void PreluVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings) {
-  Comparison comparison(tensors_, pass, buffers);
+  Memo memo;
+  if (!pass.memo.empty()) memo = {pass.memo.data(), pass.memo.data() + output_memo_bytes(tensors_), has_verified_};
+  Comparison comparison(tensors_, pass, buffers, memo);
   const auto compare_strip = [&](reference::Prelu& at_strip) {
     comparison.compare_output(at_strip);
     if (tensors_.backward() && !tensors_.has_sums()) comparison.compare_terms(at_strip);
   };
-  if (tensors_.has_sums() && !sums_) {
+  if (tensors_.has_sums() && !has_verified_) {
     sums_ = sweep_.sum_terms(tensors_.inputs(buffers), compare_strip);
   } else {
     sweep_.for_each_strip(compare_strip);
   }
-  if (tensors_.backward()) comparison.compare_diff_weights(sums_ ? &*sums_ : nullptr);
+  if (tensors_.backward()) comparison.compare_diff_weights(sums_);
+  has_verified_ = true;
   comparison.report(findings);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "driver/check/findings.hpp"
@@ -11,20 +10,25 @@
 
 namespace benchjit::driver {
 
-// The expected values of a strip are computed again for each kernel, which is quicker than fetching them from memory.
-// Sums are kept.
+// What it computes for the first kernel of a pass serves the others: the sums always, and the rest given a memo.
 class PreluVerifier {
  public:
   explicit PreluVerifier(const PreluTensors& tensors);
 
-  void inputs_changed() { sums_.reset(); }
+  void inputs_changed() {
+    has_verified_ = false;
+    sums_ = std::vector<reference::Sum>();
+  }
+
   void verify(const Pass& pass, const Buffers& buffers, Findings& findings);
   std::size_t working_bytes() const;
+  std::size_t memo_bytes() const;
 
  private:
   const PreluTensors& tensors_;
   PreluSweep sweep_;
-  std::optional<std::vector<reference::Sum>> sums_;
+  bool has_verified_ = false;  // These inputs.
+  std::vector<reference::Sum> sums_;
 };
 
 }  // namespace benchjit::driver

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace benchjit::driver {
 
 void Candidate::record(Findings findings) {
@@ -12,6 +14,12 @@ void Candidate::record(Findings findings) {
   }
   result.mismatches = std::move(findings.mismatches);
   result.violations = std::move(findings.violations);
+}
+
+std::size_t most_scratch(const Candidates& candidates) {
+  std::size_t most = 0;
+  for (const Candidate* candidate : candidates) most = std::max(most, candidate->kernel->scratch_bytes());
+  return most;
 }
 
 }  // namespace benchjit::driver

@@ -66,6 +66,8 @@ struct Candidate {
 
 using Candidates = std::vector<Candidate*>;
 
+std::size_t most_scratch(const Candidates& candidates);
+
 struct JobContext {
   const Settings& settings;
   Trial& trial;

@@ -68,21 +68,13 @@ void JobRunner::run_stages(const Job& job, std::unique_ptr<Trial>& trial, std::v
   trial = job.problem->start(trial_context);
   const JobContext context{settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_};
 
-  Needs needs{.elsewhere = trial->working_bytes()};
   // Before any kernel is made, so that a problem too large is refused at once.
-  if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, needs);
-  for (Candidate* candidate : still_running(candidates)) {
-    create_kernel(context, problem, *candidate);
-    if (candidate->in_the_running()) needs.scratch = std::max(needs.scratch, candidate->kernel->scratch_bytes());
-  }
+  if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, {.elsewhere = trial->working_bytes()});
+  for (Candidate* candidate : still_running(candidates)) create_kernel(context, problem, *candidate);
   if (settings.mode == Mode::generate || still_running(candidates).empty()) return;
-
-  workspace_.reserve(context.tensors, needs);
   if (settings.mode == Mode::run) return run_unchecked(context, still_running(candidates));
   check(context, still_running(candidates));
-  if (settings.mode != Mode::check && !still_running(candidates).empty()) {
-    measure(context, needs.scratch, still_running(candidates));
-  }
+  if (settings.mode != Mode::check && !still_running(candidates).empty()) measure(context, still_running(candidates));
 }
 
 std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties) {

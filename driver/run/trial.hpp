@@ -126,6 +126,8 @@ struct Pass {
   Strictness strictness = Strictness::exact;
   int index = 0;           // Tensors end at a guard page, start at one, or are misaligned, by this modulo 3.
   std::uint64_t seed = 0;  // From --seed, the problem and the index.
+  // Trial::memo_bytes() in which `verify` may keep expected values for the next kernel, if there is one, and room.
+  std::span<std::byte> memo{};
 };
 
 inline constexpr int min_passes = 3;
@@ -157,6 +159,8 @@ class Trial {
 
   // Memory that filling and verifying need beyond the tensors, where that can be much.
   virtual std::size_t working_bytes() const { return 0; }
+
+  virtual std::size_t memo_bytes() const { return 0; }
 };
 
 struct TrialContext {

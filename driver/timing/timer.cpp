@@ -35,7 +35,7 @@ class Track {
                    job.workspace.place(Placement::against_start, machine_slack(), job.seed));
     buffers_ = job.workspace.prepare_call(scratch_bytes, std::byte{0});
     job.workspace.publish(job.activity);
-    if (cold_.bytes() > 0) cold_.copy(buffers_, job.workspace.spare(cold_.bytes()));
+    cold_.copy(buffers_, job.workspace.spare(cold_.bytes()));
     for (std::size_t slot = 0; slot < job.tensors.size() && job.trial.streams_tensors(); ++slot) {
       const Tensor& tensor = job.tensors[slot];
       if (tensor.bytes == 0) continue;
@@ -121,8 +121,8 @@ Timing timing_of(const Candidate& candidate, std::vector<double> samples, std::s
 
 }  // namespace
 
-void measure(const JobContext& job, std::size_t scratch_bytes, const Candidates& candidates) {
-  Track track(job, scratch_bytes);
+void measure(const JobContext& job, const Candidates& candidates) {
+  Track track(job, most_scratch(candidates));
   std::vector<Contender> contenders;
   for (Candidate* candidate : candidates) contenders.push_back(track.contender(*candidate));
   std::multimap<int, std::size_t> limits_by_threads;

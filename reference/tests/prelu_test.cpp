@@ -123,6 +123,20 @@ TEST(Prelu, SixtyFourBitTypesKeepEveryBit) {
             (std::vector<double>{-2 - 0x1p-51, 0x1p-1074}));
 }
 
+TEST(Prelu, OnlyABf16ProductBelowTheSmallestNormalIsFlushed) {
+  const Layout layout({4}, std::vector<std::size_t>{0});
+  const PreluProblem problem{Type::bf16, Type::f32, layout, layout};
+  const std::vector<std::uint16_t> x{0x8080, 0x8080, 0x8080, 0x0001};
+  const std::vector<float> w{0.5F, 0.9999F, 1, 0.5F};
+  Prelu prelu(problem);
+  prelu.strips().seek(0);
+  std::vector<std::uint16_t> y(x.size());
+  prelu.apply({x.data(), w.data(), x.data()}, y.data(), TinyProducts::kept);
+  EXPECT_EQ(y, (std::vector<std::uint16_t>{0x8040, 0x8080, 0x8080, 0x0001}));
+  prelu.apply({x.data(), w.data(), x.data()}, y.data(), TinyProducts::flushed);
+  EXPECT_EQ(y, (std::vector<std::uint16_t>{0x8000, 0x8000, 0x8080, 0x0001}));
+}
+
 TEST(Sum, KeepsTermsThatADoubleWouldLose) {
   Sum sum;
   for (const double term : {1e30, 1.0, -1e30}) sum.add(term, std::fabs(term));

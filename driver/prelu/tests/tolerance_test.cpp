@@ -41,18 +41,16 @@ TEST(Tolerance, AnEmptyOrInfiniteOrNanSumHasOneRightValue) {
   EXPECT_FALSE(gradient_passes({NAN}, Type::s8, -128));
 }
 
-TEST(Tolerance, OnlyATinyBf16ProductMayBecomeAZeroOfItsSign) {
-  const auto passes = [](double x, double w, double got) {
-    const Number source = Number::rounded(Type::bf16, x);
-    const Number expected = x > 0 ? source : Number::rounded(Type::bf16, x * w);
-    return accepts_element({source, Number::rounded(Type::f32, w), source, expected}, Number::rounded(Type::bf16, got),
-                           Strictness::exact);
+TEST(Tolerance, OnlyALooseCheckAllowsAnUlpOrTheOtherZero) {
+  const auto passes = [](double expected, double got, Strictness strictness) {
+    return accepts_element(Number::rounded(Type::f32, expected), Number::rounded(Type::f32, got), strictness);
   };
-  EXPECT_TRUE(passes(-0x1p-126, 0.5, -0.0));
-  EXPECT_TRUE(passes(-0x1p-126, 0.9999, -0.0));
-  EXPECT_FALSE(passes(-0x1p-126, 0.5, 0.0));
-  EXPECT_FALSE(passes(-0x1p-126, 1, -0.0));
-  EXPECT_FALSE(passes(0x1p-130, 0.5, 0.0));
+  EXPECT_FALSE(passes(1, 1 + 0x1p-23, Strictness::exact));
+  EXPECT_FALSE(passes(0.0, -0.0, Strictness::exact));
+  EXPECT_TRUE(passes(1, 1 + 0x1p-23, Strictness::loose));
+  EXPECT_TRUE(passes(0.0, -0.0, Strictness::loose));
+  EXPECT_FALSE(passes(1, 1 + 0x1p-22, Strictness::loose));
+  EXPECT_FALSE(passes(INFINITY, NAN, Strictness::loose));
 }
 
 }  // namespace
