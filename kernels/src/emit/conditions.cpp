@@ -1,7 +1,10 @@
 #include "benchjit/emit/conditions.hpp"
 
+#include <bit>
 #include <utility>
 
+#include "benchjit/emit/scratch.hpp"
+#include "emit/emulation.hpp"
 #include "emit/instruction.hpp"
 
 namespace benchjit::emit {
@@ -13,9 +16,8 @@ std::uint8_t predicate(Comparison comparison) {
 }
 
 // 16-bit floats compare as the signed integers of their bits.
-Opmask compare_to_opmask(Comparison comparison, const Vec& a, const Xbyak::Operand& b) {
+void compare_to_opmask(Comparison comparison, const Opmask& result, const Vec& a, const Xbyak::Operand& b) {
   Generator& g = a.generator();
-  Opmask result = g.opmask();
   const std::uint8_t code = predicate(comparison);
   switch (a.type()) {
     case DataType::f32: g.vcmpps(result, a, b, code); break;
@@ -29,25 +31,88 @@ Opmask compare_to_opmask(Comparison comparison, const Vec& a, const Xbyak::Opera
     case DataType::s64: g.vpcmpq(result, a, b, code); break;
     case DataType::u64: g.vpcmpuq(result, a, b, code); break;
   }
-  return result;
 }
 
-Vec compare_to_lanes(Comparison comparison, const Vec& a, const Source& b) {
-  const DataType type = a.type();
-  if (type == DataType::f32) return applied(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmpps), a, b, predicate(comparison));
-  if (type == DataType::f64) return applied(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmppd), a, b, predicate(comparison));
-  if (comparison == Comparison::equal && type == DataType::u8) {
-    return applied(BENCHJIT_INSTRUCTION(pcmpeqb, commutes), a, b);
+void opmask_to_lanes(const Vec& dst, const Opmask& mask) {
+  Generator& g = dst.generator();
+  switch (bytes_of(dst.type())) {
+    case 1: return g.vpmovm2b(dst, mask);
+    case 2: return g.vpmovm2w(dst, mask);
+    case 4: return g.vpmovm2d(dst, mask);
+    default: return g.vpmovm2q(dst, mask);
   }
-  if (comparison != Comparison::less || info(type).kind == NumberKind::unsigned_integer)
-    refuse_type("this comparison", type);
-  Vec greater = in_register(a.generator(), a.shape(), b);
-  switch (bytes_of(type)) {
-    case 1: return applied(BENCHJIT_INSTRUCTION(pcmpgtb, matters), std::move(greater), a);
-    case 2: return applied(BENCHJIT_INSTRUCTION(pcmpgtw, matters), std::move(greater), a);
-    case 4: return applied(BENCHJIT_INSTRUCTION(pcmpgtd, matters), std::move(greater), a);
-    default: refuse_type("this comparison", type);
+}
+
+struct IntegerComparisons {
+  Instruction equal;
+  Instruction greater;
+};
+
+// By the logarithm of the lane's size.
+constexpr IntegerComparisons integer_comparisons[] = {
+    {BENCHJIT_INSTRUCTION(pcmpeqb, commutes), BENCHJIT_INSTRUCTION(pcmpgtb, matters)},
+    {BENCHJIT_INSTRUCTION(pcmpeqw, commutes), BENCHJIT_INSTRUCTION(pcmpgtw, matters)},
+    {BENCHJIT_INSTRUCTION(pcmpeqd, commutes), BENCHJIT_INSTRUCTION(pcmpgtd, matters)},
+    {BENCHJIT_INSTRUCTION(pcmpeqq, commutes), BENCHJIT_INSTRUCTION(pcmpgtq, matters)},
+};
+
+const IntegerComparisons& comparisons_of(DataType type) {
+  return integer_comparisons[std::countr_zero(static_cast<unsigned>(bytes_of(type)))];
+}
+
+void signed_greater(const Vec& dst, const Vec& a, const Vec& b) {
+  if (bytes_of(dst.type()) == 8 && !dst.generator().isa().sse42) return emulate_greater_s64(dst, a, b);
+  apply(comparisons_of(dst.type()).greater, dst, a, b);
+}
+
+// Flipping the top bits turns unsigned order into signed.
+void integer_greater(const Vec& dst, const Vec& a, const Vec& b) {
+  if (info(dst.type()).kind != NumberKind::unsigned_integer) return signed_greater(dst, a, b);
+  dst.generator().detours().emulated = true;
+  const Source top = splat_bits(dst, sign_bit(dst.type()));
+  Scratch scratch(dst, {a, b, top});
+  const Vec flipped_b = scratch.vec();
+  bit_xor(flipped_b, b, top);
+  bit_xor(dst, a, top);
+  signed_greater(dst, dst, flipped_b);
+}
+
+// There are only `==` and `>` to build on.
+void compare_integers(Comparison comparison, const Vec& dst, const Vec& a, const Source& b) {
+  if (comparison == Comparison::equal) return apply(comparisons_of(a.type()).equal, dst, a, b);
+  if (b.vec() == nullptr && dst.getIdx() != a.getIdx()) {
+    copy(dst, b);
+    return compare_integers(comparison, dst, a, dst);
   }
+  {
+    Scratch scratch(dst, {a, b});
+    const Vec second = scratch.in_register(b);
+    comparison == Comparison::less_equal ? integer_greater(dst, a, second) : integer_greater(dst, second, a);
+  }
+  if (comparison != Comparison::less) bit_xor(dst, dst, splat_bits(dst, ~std::uint64_t{0}));
+}
+
+// SSE's blends take their mask in xmm0 alone; three logic operations cost no more than moving it there.
+void select_by_logic(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false) {
+  Scratch scratch(dst, {mask, if_true, if_false});
+  const Vec work = mask.is(dst) || if_false.is(dst) ? scratch.vec() : dst;
+  bit_xor(work, if_true, scratch(if_false));
+  bit_and(work, work, scratch(mask));
+  bit_xor(dst, work, scratch(if_false));
+}
+
+// The immediate is a truth table over the three operands, the first of which is overwritten.
+void select_by_table(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false) {
+  constexpr std::uint8_t first_picks_second_or_third = 0xca;
+  constexpr std::uint8_t second_picks_first_or_third = 0xe2;
+  constexpr std::uint8_t second_picks_third_or_first = 0xb8;
+  Generator& g = dst.generator();
+  if (mask.is(dst)) return g.vpternlogd(dst, if_true, if_false.operand(), first_picks_second_or_third);
+  Scratch scratch(dst, {mask, if_true, if_false});
+  const Vec bits = scratch.in_register(mask);
+  if (if_false.is(dst)) return g.vpternlogd(dst, bits, if_true, second_picks_third_or_first);
+  copy(dst, if_true);
+  g.vpternlogd(dst, bits, scratch(if_false).operand(), second_picks_first_or_third);
 }
 
 // The bias carries infinity to the largest integer, so that positive NaNs wrap round to negative.
@@ -60,8 +125,30 @@ Condition half_not_positive(const Vec& x, std::uint16_t infinity) {
 }  // namespace
 
 Condition compare(Comparison comparison, const Vec& a, const Source& b) {
-  if (a.generator().encodes(Encoding::evex)) return compare_to_opmask(comparison, a, b.operand());
-  return compare_to_lanes(comparison, a, b);
+  Generator& g = a.generator();
+  if (g.encodes(Encoding::evex)) {
+    Opmask mask = g.opmask();
+    compare_to_opmask(comparison, mask, a, b.operand());
+    return mask;
+  }
+  Vec lanes = g.vec(a.shape());
+  compare(comparison, lanes, a, b);
+  return lanes;
+}
+
+void compare(Comparison comparison, const Vec& dst, const Vec& a, const Source& b) {
+  if (a.generator().encodes(Encoding::evex)) {
+    Scratch scratch(dst, {a, b});
+    const Opmask mask = scratch.opmask();
+    compare_to_opmask(comparison, mask, a, scratch(b).operand());
+    opmask_to_lanes(dst.as(a.type()), mask);
+  } else if (a.type() == DataType::f32) {
+    apply(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmpps), dst, a, b, predicate(comparison));
+  } else if (a.type() == DataType::f64) {
+    apply(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmppd), dst, a, b, predicate(comparison));
+  } else {
+    compare_integers(comparison, dst.as(a.type()), a, b);
+  }
 }
 
 Condition not_positive(const Vec& x) {
@@ -92,21 +179,22 @@ Vec select(const Condition& condition, Vec if_true, const Vec& if_false) {
   return result;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
 Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false) {
-  Generator& g = mask.generator();
-  // SSE's blends take their mask in xmm0 alone; three logic operations cost no more than moving it there.
-  if (g.encodes(Encoding::legacy)) return bit_xor(bit_and(bit_xor(std::move(if_true), if_false), mask), if_false);
   Vec result = result_for(if_true);
-  if (g.encodes(Encoding::evex)) {
-    constexpr std::uint8_t second_picks_first_or_third = 0xe2;
-    copy(result, if_true);
-    g.vpternlogd(result, mask, if_false, second_picks_first_or_third);
-  } else if (bytes_of(result.type()) >= 4) {
-    g.vblendvps(result, if_false, if_true, mask);
-  } else {
-    g.vpblendvb(result, if_false, if_true, mask);
-  }
+  select_by_bits(result, mask, if_true, if_false);
   return result;
+}
+
+void select_by_bits(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false) {
+  Generator& g = dst.generator();
+  if (g.encodes(Encoding::legacy)) return select_by_logic(dst, mask, if_true, if_false);
+  if (g.encodes(Encoding::evex)) return select_by_table(dst, mask, if_true, if_false);
+  Scratch scratch(dst, {mask, if_true, if_false});
+  const Vec bits = scratch.in_register(mask);
+  const Vec otherwise = scratch.in_register(if_false);
+  bytes_of(if_true.type()) >= 4 ? g.vblendvps(dst, otherwise, if_true, bits)
+                                : g.vpblendvb(dst, otherwise, if_true, bits);
 }
 
 Vec keep_where(const Condition& condition, Vec value) {

@@ -14,8 +14,9 @@ void apply(const Instruction& instruction, const Vec& dst, const Vec& a, const S
   const bool would_overwrite_b = b.is(dst) && !b.is(a);
   if (would_overwrite_b && instruction.order == Order::commutes) return instruction.legacy(g, dst, a, immediate);
   if (would_overwrite_b || b.may_be_misaligned()) {
-    const Scratch saved(dst, {a, b});
-    copy(saved, b);
+    Scratch scratch(dst, {a, b});
+    const Vec saved = scratch.vec();
+    copy(saved, scratch(b));
     return apply(instruction, dst, a, saved, immediate);
   }
   copy(dst, a);

@@ -53,6 +53,8 @@ inline Vec applied(const Instruction& instruction, Vec a, const Source& b, std::
 // Xbyak's type for "ymm or zmm".
 inline Xbyak::Ymm as_wide(const Vec& vec) { return Xbyak::Ymm(vec.getIdx(), vec.getKind(), 8 * vec.bytes()); }
 
+constexpr std::uint64_t sign_bit(DataType type) { return std::uint64_t{1} << (8 * bytes_of(type) - 1); }
+
 [[noreturn]] void refuse_type(const char* verb, DataType type);
 
 }  // namespace benchjit::emit

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <stdexcept>
+#include <string>
 
+#include "benchjit/emit/scratch.hpp"
 #include "benchjit/emit/shuffles.hpp"
 #include "emit/instruction.hpp"
 
@@ -14,34 +18,46 @@ using Xbyak::RegExp;
 int piece_at_most(int bytes) { return static_cast<int>(std::bit_floor(static_cast<unsigned>(bytes))); }
 RegExp past(const RegExp& address, int bytes) { return address + static_cast<std::size_t>(bytes); }
 
-// One ordinary move of a power of two beats any mask.
-bool wants_mask(const Vec& vec, int bytes) {
-  return bytes != piece_at_most(bytes) &&
-         tail_strategy(vec.generator().isa().isa, bytes_of(vec.type())) == TailStrategy::hardware_mask;
+int live_bytes(const Vec& vec, int count) {
+  if (count < 0 || count > vec.lanes()) {
+    throw std::logic_error("can't move " + std::to_string(count) + " of " + std::to_string(vec.lanes()) + " lanes");
+  }
+  return count * bytes_of(vec.type());
 }
 
-Opmask byte_opmask(Generator& g, int bytes) {
-  Opmask mask = g.opmask();
+Opmask byte_opmask(Generator& g, Scratch& scratch, int bytes) {
+  Opmask mask = scratch.opmask();
   g.kmovq(mask, g.constants().address(repeated((std::uint64_t{1} << bytes) - 1)));
   return mask;
 }
 
-Vec byte_mask(const Vec& like, int bytes) {
+Source byte_mask(Generator& g, int bytes) {
   VecImage image{};
   std::fill_n(image.begin(), bytes, 0xff);
-  return in_register(like.generator(), like.shape(), like.generator().constants().address(image));
+  return g.constants().address(image);
 }
 
 void load_masked(const Vec& to, const RegExp& from, int bytes) {
   Generator& g = to.generator();
-  if (g.encodes(Encoding::evex)) return g.vmovdqu8(Xbyak::Xmm(to) | byte_opmask(g, bytes) | g.T_z, g.ptr[from]);
-  g.vmaskmovps(to, byte_mask(to, bytes), g.ptr[from]);
+  if (!g.encodes(Encoding::evex)) {
+    copy(to, byte_mask(g, bytes));
+    return g.vmaskmovps(to, to, g.ptr[from]);
+  }
+  Scratch scratch(to, {});
+  const Opmask mask = byte_opmask(g, scratch, bytes);
+  g.vmovdqu8(Xbyak::Xmm(to) | mask | g.T_z, g.ptr[scratch(from)]);
 }
 
 void store_masked(const RegExp& to, const Vec& from, int bytes) {
   Generator& g = from.generator();
-  if (g.encodes(Encoding::evex)) return g.vmovdqu8(g.ptr[to] | byte_opmask(g, bytes), from);
-  g.vmaskmovps(g.ptr[to], byte_mask(from, bytes), from);
+  Scratch scratch(from, {});
+  if (g.encodes(Encoding::evex)) {
+    const Opmask mask = byte_opmask(g, scratch, bytes);
+    g.vmovdqu8(g.ptr[scratch(to)] | mask, from);
+  } else {
+    const Vec mask = scratch.in_register(byte_mask(g, bytes));
+    g.vmaskmovps(g.ptr[scratch(to)], mask, from);
+  }
 }
 
 // Pieces shrink as they go, so each starts at a multiple of its own size.
@@ -49,9 +65,10 @@ void load_pieces(const Vec& to, const RegExp& from, int bytes) {
   Generator& g = to.generator();
   if (bytes >= 16 && bytes == piece_at_most(bytes)) return g.move(to.resized(bytes), g.ptr[from]);
   if (bytes > 16) {
-    const Vec high = g.vec({to.type(), 16});
-    load_pieces(high, past(from, 16), bytes - 16);
-    load_pieces(to, from, 16);
+    Scratch scratch(to.resized(16), {});
+    const Vec high = scratch.vec();
+    load_pieces(high, scratch(past(from, 16)), bytes - 16);
+    load_pieces(to, scratch(from), 16);
     return g.vinsertf128(as_wide(to), as_wide(to), high, 1);
   }
   const Vec low = to.resized(16);
@@ -79,7 +96,10 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
   if (bytes >= 16 && bytes == piece_at_most(bytes)) return g.move(g.ptr[to], from.resized(bytes));
   if (bytes > 16) {
     store_pieces(to, from, 16);
-    return store_pieces(past(to, 16), extract(from, 16, 1), bytes - 16);
+    Scratch scratch(from.resized(16), {});
+    const Vec high = scratch.vec();
+    extract(high, from, 1);
+    return store_pieces(scratch(past(to, 16)), high, bytes - 16);
   }
   const Vec low = from.resized(16);
   for (int done = 0; done < bytes;) {
@@ -108,33 +128,55 @@ Vec narrowest_view(const Vec& vec, int bytes) {
 
 }  // namespace
 
-Vec load(Generator& generator, VecShape shape, const RegExp& from, int count) {
+Vec load(Generator& generator, VecShape shape, const RegExp& from, int count, std::uint64_t neutral) {
   Vec result = generator.vec(shape);
-  const int bytes = count * bytes_of(shape.type);
-  wants_mask(result, bytes) ? load_masked(narrowest_view(result, bytes), from, bytes)
-                            : load_pieces(result, from, bytes);
+  load(result, from, count, neutral);
   return result;
+}
+
+void load(const Vec& dst, const RegExp& from, int count, std::uint64_t neutral) {
+  const int bytes = live_bytes(dst, count);
+  uses_mask(dst.generator().isa().isa, dst.type(), count) ? load_masked(narrowest_view(dst, bytes), from, bytes)
+                                                          : load_pieces(dst, from, bytes);
+  fill_dead_lanes(dst, count, neutral);
 }
 
 void store(const RegExp& to, const Vec& value, int count) {
-  const int bytes = count * bytes_of(value.type());
-  wants_mask(value, bytes) ? store_masked(to, narrowest_view(value, bytes), bytes) : store_pieces(to, value, bytes);
+  const int bytes = live_bytes(value, count);
+  uses_mask(value.generator().isa().isa, value.type(), count) ? store_masked(to, narrowest_view(value, bytes), bytes)
+                                                              : store_pieces(to, value, bytes);
+}
+
+void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral) {
+  if (neutral == 0 || count == value.lanes()) return;
+  const auto lane_bytes = static_cast<std::size_t>(bytes_of(value.type()));
+  VecImage image{};
+  for (auto at = static_cast<std::size_t>(live_bytes(value, count)); at < image.size(); at += lane_bytes) {
+    std::memcpy(&image[at], &neutral, lane_bytes);
+  }
+  bit_or(value, value, {value.generator().constants().address(image), Alignment::vector});
 }
 
 Vec load_broadcast(Generator& generator, VecShape shape, const RegExp& from) {
-  Generator& g = generator;
-  Vec result = g.vec(shape);
-  if (bytes_of(shape.type) == 8 && shape.bytes == 16) {
-    BENCHJIT_EITHER_FORM(g, movddup, result, g.ptr[from]);
-  } else if (bytes_of(shape.type) == 8) {
-    g.vbroadcastsd(as_wide(result), g.ptr[from]);
-  } else if (g.encodes(Encoding::legacy)) {
-    g.movss(result, g.ptr[from]);
-    g.shufps(result, result, 0);
-  } else {
-    g.vbroadcastss(result, g.ptr[from]);
-  }
+  Vec result = generator.vec(shape);
+  load_broadcast(result, from);
   return result;
+}
+
+void load_broadcast(const Vec& dst, const RegExp& from) {
+  Generator& g = dst.generator();
+  const int lane_bytes = bytes_of(dst.type());
+  if (lane_bytes < 4) refuse_type("broadcast", dst.type());
+  if (lane_bytes == 8 && dst.bytes() == 16) {
+    BENCHJIT_EITHER_FORM(g, movddup, dst, g.ptr[from]);
+  } else if (lane_bytes == 8) {
+    g.vbroadcastsd(as_wide(dst), g.ptr[from]);
+  } else if (g.encodes(Encoding::legacy)) {
+    g.movss(dst, g.ptr[from]);
+    g.shufps(dst, dst, 0);
+  } else {
+    g.vbroadcastss(dst, g.ptr[from]);
+  }
 }
 
 void store_streaming(const RegExp& to, const Vec& value, int count, int alignment) {

@@ -6,13 +6,26 @@
 
 namespace benchjit::emit {
 
-RegisterPool::Claim RegisterPool::take() {
+bool has_register(Isa isa, const Xbyak::Reg& reg) {
+  if (reg.isOPMASK()) return reg.getIdx() < info(isa).opmask_registers;
+  if (!reg.isXMM() && !reg.isYMM() && !reg.isZMM()) return reg.isREG(64) && reg.getIdx() < 16;
+  return reg.getIdx() < info(isa).vector_registers && static_cast<int>(reg.getBit()) <= 8 * info(isa).vector_bytes;
+}
+
+std::optional<int> RegisterPool::lowest_free() const {
   for (std::uint32_t left = members_; left != 0; left &= left - 1) {
     const int index = std::countr_zero(left);
-    if (users_[static_cast<std::size_t>(index)] == 0) return {*this, index};
+    if (users_[static_cast<std::size_t>(index)] == 0) return index;
   }
+  return std::nullopt;
+}
+
+RegisterPool::Claim RegisterPool::take() {
+  if (const std::optional<int> index = lowest_free()) return {*this, *index};
   throw std::logic_error(std::string("the kernel needs more ") + kind_ + " registers than the ISA has");
 }
+
+RegisterPool::Claim RegisterPool::take_or_share(int index) { return {*this, lowest_free().value_or(index)}; }
 
 std::uint32_t RegisterPool::live() const {
   std::uint32_t bits = 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "benchjit/emit/scratch.hpp"
 #include "emit/instruction.hpp"
 
 namespace benchjit::emit {
@@ -127,17 +128,22 @@ Vec permute(Vec value, std::span<const int> from, Reuse reuse) {
 
 Vec extract(const Vec& value, int piece_bytes, int index) {
   if (index == 0) return value.resized(piece_bytes);
+  Vec piece = value.generator().vec({value.type(), piece_bytes});
+  extract(piece, value, index);
+  return piece;
+}
+
+void extract(const Vec& piece, const Vec& value, int index) {
+  if (index == 0) return copy(piece, value.resized(piece.bytes()));
   Generator& g = value.generator();
-  Vec piece = g.vec({value.type(), piece_bytes});
   const auto immediate = static_cast<std::uint8_t>(index);
-  if (piece_bytes == 32) {
+  if (piece.bytes() == 32) {
     g.vextractf64x4(piece, Xbyak::Zmm(value.getIdx()), immediate);
   } else if (g.encodes(Encoding::evex)) {
     g.vextractf32x4(piece, as_wide(value), immediate);
   } else {
     g.vextractf128(piece, as_wide(value), immediate);
   }
-  return piece;
 }
 
 Vec concatenate(Vec low, const Vec& high, int half_bytes) {
@@ -156,16 +162,27 @@ Vec concatenate(Vec low, const Vec& high, int half_bytes) {
   return result;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
 Vec sum_lanes(Vec value) {
-  while (value.bytes() > 16) {
-    const Vec high = extract(value, value.bytes() / 2, 1);
-    value = add(std::move(value).as(high.shape()), high);
+  Vec sum = result_for(value).resized(16);
+  reduce_lanes(Binary::add, sum, value);
+  return sum;
+}
+
+void reduce_lanes(Binary operation, const Vec& dst, const Vec& value) {
+  Scratch scratch(value, {dst});
+  const Vec spare = scratch.vec();
+  Vec partial = value;
+  for (int half = value.bytes() / 2; half >= bytes_of(value.type()); half /= 2) {
+    const Vec high = spare.resized(std::max(16, half));
+    if (half >= 16) {
+      extract(high, partial, 1);
+    } else {
+      BENCHJIT_EITHER_FORM(dst.generator(), pshufd, high, partial, half == 8 ? 0xee : 0x55);
+    }
+    compute(operation, dst.as(high.shape()), partial.as(high.shape()), high);
+    partial = dst.as(high.shape());
   }
-  const Vec high = exchange(value, value, 8, Half::high);
-  value = add(std::move(value), high);
-  if (bytes_of(value.type()) == 8) return value;
-  const Vec second = applied(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(shufps), value, value, 1);
-  return add(std::move(value), second);
 }
 
 // Each step pairs registers at twice the distance, and settles one bit of the column that each will hold. Steps that

@@ -1,6 +1,9 @@
 #include "benchjit/emit/stack.hpp"
 
+#include <algorithm>
 #include <array>
+#include <stdexcept>
+#include <string>
 
 #include "benchjit/emit/generator.hpp"
 
@@ -8,52 +11,172 @@ namespace benchjit::emit {
 namespace {
 
 using Xbyak::Operand;
+using Xbyak::Reg;
+
 constexpr std::array callee_saved{Operand::RBX, Operand::RBP, Operand::R12, Operand::R13, Operand::R14, Operand::R15};
 constexpr int frame_alignment = 64;
+constexpr int word_bytes = 8;
+constexpr int page_bytes = 4096;
+
+int slot_bytes(const Reg& reg) { return static_cast<int>(reg.getBit()) / 8; }
+int next_multiple(int value, int unit) { return (value + unit - 1) / unit * unit; }
+Xbyak::RegExp above_rsp(int bytes) { return Xbyak::util::rsp + static_cast<std::size_t>(bytes); }
+std::string slot_name(const Reg& reg) { return reg.isNone() ? "a stack area" : reg.toString(); }
+
+bool same_register(const Reg& a, const Reg& b) {
+  return a.getKind() == b.getKind() && a.getIdx() == b.getIdx() && a.getBit() == b.getBit();
+}
+
+void require_pushable(const IsaInfo& isa, const Reg& reg) {
+  if (!has_register(isa.isa, reg)) {
+    throw std::logic_error("can't push " + slot_name(reg) + ": " + std::string(isa.name) +
+                           " has no such vector, opmask or 64-bit general register");
+  }
+  if (reg.isREG() && reg.getIdx() == Operand::RSP) throw std::logic_error("can't push rsp: the generator tracks it");
+}
+
+void save(Generator& g, const Xbyak::Address& slot, const Reg& reg) {
+  if (reg.isREG()) return g.mov(slot, reg);
+  if (reg.isOPMASK()) return g.kmovq(slot, Xbyak::Opmask(reg.getIdx()));
+  const Xbyak::Xmm vector(reg.getKind(), reg.getIdx());
+  g.encodes(Encoding::legacy) ? g.movaps(slot, vector) : g.vmovaps(slot, vector);
+}
+
+void restore(Generator& g, const Reg& reg, const Xbyak::Address& slot) {
+  if (reg.isREG()) return g.mov(reg, slot);
+  if (reg.isOPMASK()) return g.kmovq(Xbyak::Opmask(reg.getIdx()), slot);
+  const Xbyak::Xmm vector(reg.getKind(), reg.getIdx());
+  g.encodes(Encoding::legacy) ? g.movaps(vector, slot) : g.vmovaps(vector, slot);
+}
 
 }  // namespace
 
 void Stack::enter() {
-  Generator& g = generator_;
+  Xbyak::CodeGenerator& g = generator_;
   for (const auto index : callee_saved) g.push(Xbyak::Reg64(index));
   g.mov(g.rax, g.rsp);
-  g.sub(g.rsp, 8);
+  g.sub(g.rsp, word_bytes);
   g.and_(g.rsp, static_cast<std::uint32_t>(-frame_alignment));
   g.mov(g.ptr[g.rsp], g.rax);
+  entered_ = true;
 }
 
 void Stack::leave() {
-  Generator& g = generator_;
+  require_frame();
+  if (refusal_) std::rethrow_exception(refusal_);
+  if (!slots_.empty()) {
+    throw std::logic_error("the function ends with " + slot_name(slots_.back().reg) + " still on the stack");
+  }
+  Xbyak::CodeGenerator& g = generator_;
   g.mov(g.rsp, g.ptr[g.rsp]);
   for (auto index = callee_saved.rbegin(); index != callee_saved.rend(); ++index) g.pop(Xbyak::Reg64(*index));
+  entered_ = false;
 }
 
-void Stack::push(const Xbyak::Xmm& reg) {
-  grow(frame_alignment);
-  generator_.move(generator_.ptr[generator_.rsp], reg);
+void Stack::push(std::span<const Reg> registers) {
+  require_frame();
+  for (const Reg& reg : registers) require_pushable(generator_.isa(), reg);
+  if (registers.empty()) return;
+  if (registers.size() == 1 && registers[0].isREG()) {
+    generator_.Xbyak::CodeGenerator::push(registers[0]);
+    touched_ = depth_ += word_bytes;
+    return slots_.push_back({registers[0], depth_, depth_});
+  }
+  for (const Reg& reg : registers) slots_.push_back({reg, 0, 0});
+  const std::span<Slot> added = std::span(slots_).last(registers.size());
+  // Widest first, so that only the first slot can need padding.
+  int bottom = depth_;
+  for (int bytes = frame_alignment; bytes >= word_bytes; bytes /= 2) {
+    for (Slot& slot : added) {
+      if (slot_bytes(slot.reg) == bytes) slot.depth = bottom = next_multiple(bottom + bytes, bytes);
+    }
+  }
+  descend_to(bottom);
+  int reach = 0;
+  for (Slot& slot : added) {
+    slot.reach = reach = std::max(reach, slot.depth);
+    save(generator_, generator_.ptr[above_rsp(depth_ - slot.depth)], slot.reg);
+  }
+  touched_ = depth_;
 }
 
-void Stack::pop(const Xbyak::Xmm& reg) {
-  generator_.move(reg, generator_.ptr[generator_.rsp]);
-  shrink(frame_alignment);
+void Stack::pop(std::span<const Reg> registers) {
+  for (std::size_t back = 1; back <= registers.size(); ++back) {
+    const Reg& wanted = registers[registers.size() - back];
+    if (back > slots_.size()) throw std::logic_error("can't pop " + slot_name(wanted) + ": the stack is empty");
+    if (const Reg& top = slots_[slots_.size() - back].reg; !same_register(wanted, top)) {
+      throw std::logic_error("can't pop " + slot_name(wanted) + ": " + slot_name(top) + " is on top of the stack");
+    }
+  }
+  pop_to(slots_.size() - registers.size());
 }
 
-void Stack::grow(int bytes) {
-  if (bytes != 0) generator_.lea(generator_.rsp, generator_.ptr[generator_.rsp - static_cast<std::size_t>(bytes)]);
-  depth_ += bytes;
+void Stack::require_frame() const {
+  if (!entered_) throw std::logic_error("the stack can be used only between begin_function() and end_function()");
 }
 
-void Stack::shrink(int bytes) { grow(-bytes); }
-
-StackArea::StackArea(Stack& stack, int bytes) : stack_(stack), bytes_(bytes), depth_(stack.depth() + bytes) {
-  stack.grow(bytes);
+void Stack::reserve(int bytes, int alignment) {
+  require_frame();
+  descend_to(next_multiple(depth_ + bytes, alignment));
+  slots_.push_back({Reg(), depth_, depth_});
 }
 
-StackArea::~StackArea() { stack_.shrink(bytes_); }
-
-Xbyak::RegExp StackArea::at(int offset) const {
-  const int above_rsp = stack_.depth() - depth_ + offset;
-  return Xbyak::util::rsp + static_cast<std::size_t>(above_rsp);
+void Stack::pop_to(std::size_t slots) {
+  const int depth = slots == 0 ? 0 : slots_[slots - 1].reach;
+  for (; slots_.size() > slots; slots_.pop_back()) {
+    const Slot& slot = slots_.back();
+    if (slot.reg.isREG() && slots_.size() == slots + 1 && slot.depth == depth_ && depth_ - depth == word_bytes) {
+      generator_.Xbyak::CodeGenerator::pop(slot.reg);
+      depth_ = depth;
+    } else if (!slot.reg.isNone()) {
+      restore(generator_, slot.reg, generator_.ptr[above_rsp(depth_ - slot.depth)]);
+    }
+  }
+  move_to(depth);
+  // Deeper pages may have been touched only on a path that wasn't taken.
+  touched_ = std::min(touched_, depth_);
 }
+
+// A stack ends in one guard page, which a step of a page or more could jump over.
+void Stack::descend_to(int depth) {
+  while (depth - touched_ >= page_bytes) {
+    move_to(touched_ += page_bytes);
+    generator_.mov(generator_.dword[generator_.rsp], 0);
+  }
+  move_to(depth);
+}
+
+void Stack::move_to(int depth) {
+  if (depth != depth_) generator_.lea(generator_.rsp, generator_.ptr[above_rsp(depth_ - depth)]);
+  depth_ = depth;
+}
+
+StackScope::~StackScope() {
+  try {
+    if (stack_.slots_.size() != first_slot_ + slots_) {
+      throw std::logic_error("the pushes and pops inside a stack scope don't balance");
+    }
+    stack_.pop_to(first_slot_);
+  } catch (...) {
+    if (!stack_.refusal_) stack_.refusal_ = std::current_exception();
+  }
+}
+
+void StackScope::push(std::span<const Reg> registers) {
+  stack_.push(registers);
+  slots_ += registers.size();
+}
+
+void StackScope::reserve(int bytes, int alignment) {
+  stack_.reserve(bytes, alignment);
+  ++slots_;
+}
+
+StackArea::StackArea(Stack& stack, int bytes) : scope_(stack) {
+  scope_.reserve(bytes, frame_alignment);
+  depth_ = stack.depth();
+}
+
+Xbyak::RegExp StackArea::at(int offset) const { return above_rsp(scope_.stack().depth() - depth_ + offset); }
 
 }  // namespace benchjit::emit

@@ -16,12 +16,16 @@ using Condition = std::variant<Opmask, Vec>;
 
 Condition compare(Comparison comparison, const Vec& a, const Source& b);
 
+// All ones or all zeros in each lane of `dst`, on every ISA.
+void compare(Comparison comparison, const Vec& dst, const Vec& a, const Source& b);
+
 // !(x > 0), for lanes of any type.
 Condition not_positive(const Vec& x);
 
 Vec select(const Condition& condition, Vec if_true, const Vec& if_false);
 // `mask` has lanes of all ones or all zeros.
 Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false);
+void select_by_bits(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false);
 // `value` where the condition holds, and zero elsewhere.
 Vec keep_where(const Condition& condition, Vec value);
 

@@ -18,6 +18,12 @@ constexpr int vector_bytes(Isa isa, DataType type) {
   return type == DataType::f32 || type == DataType::f64 ? info(isa).vector_bytes : info(isa).integer_bytes;
 }
 
+// What the verbs emitted so far have had to resort to.
+struct Detours {
+  bool emulated = false;  // Several instructions stood in for one that a later ISA has.
+  bool borrowed = false;  // A pool was empty, so scratch came from push and pop.
+};
+
 class Generator : public Xbyak::CodeGenerator {
  public:
   explicit Generator(Isa isa);
@@ -35,11 +41,19 @@ class Generator : public Xbyak::CodeGenerator {
   Gpr gpr() { return Gpr(general_pool_.take()); }
   Opmask opmask() { return Opmask(opmask_pool_.take()); }
 
+  // These hide Xbyak's, which would move rsp untracked. A list is popped as it was pushed, in the same order.
+  void push(const Xbyak::Reg& reg) { stack_.push({&reg, 1}); }
+  void pop(const Xbyak::Reg& reg) { stack_.pop({&reg, 1}); }
+  void push(const RegisterList& registers) { stack_.push(registers); }
+  void pop(const RegisterList& registers) { stack_.pop(registers); }
+  [[nodiscard]] StackScope push_for_scope(const RegisterList& registers) { return {stack_, registers}; }
+
   RegisterPool& vector_pool() { return vector_pool_; }
   RegisterPool& general_pool() { return general_pool_; }
   RegisterPool& opmask_pool() { return opmask_pool_; }
   Stack& stack() { return stack_; }
   Constants& constants() { return constants_; }
+  Detours& detours() { return detours_; }
   const Xbyak::Label& start() const { return start_; }
 
   // Unaligned moves of a whole register, in this ISA's encoding.
@@ -56,6 +70,7 @@ class Generator : public Xbyak::CodeGenerator {
   RegisterPool opmask_pool_;
   Stack stack_{*this};
   Constants constants_{*this};
+  Detours detours_;
   Xbyak::Label start_;
 };
 

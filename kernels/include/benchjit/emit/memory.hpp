@@ -18,12 +18,22 @@ constexpr TailStrategy tail_strategy(Isa isa, int element_bytes) {
   return granule != 0 && element_bytes >= granule ? TailStrategy::hardware_mask : TailStrategy::pieces;
 }
 
-// The first `count` lanes; the dead lanes are zero.
-Vec load(Generator& generator, VecShape shape, const Xbyak::RegExp& from, int count);
+// Whether a load or store of `count` lanes uses the hardware mask. One ordinary move of a power of two beats any mask.
+constexpr bool uses_mask(Isa isa, DataType type, int count) {
+  return (count & (count - 1)) != 0 && tail_strategy(isa, bytes_of(type)) == TailStrategy::hardware_mask;
+}
+
+// The first `count` lanes. The dead lanes hold the bits `neutral`: see neutral_bits().
+Vec load(Generator& generator, VecShape shape, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
+void load(const Vec& dst, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void store(const Xbyak::RegExp& to, const Vec& value, int count);
+
+// Gives the lanes from `count` on, which must be zero, the bits `neutral`.
+void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral);
 
 // One element of 4 or 8 bytes, in every lane.
 Vec load_broadcast(Generator& generator, VecShape shape, const Xbyak::RegExp& from);
+void load_broadcast(const Vec& dst, const Xbyak::RegExp& from);
 
 // A store that bypasses the caches, for an address that is a multiple of `alignment` (16 or more). An `sfence` must
 // follow before another thread reads the data.

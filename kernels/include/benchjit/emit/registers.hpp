@@ -5,14 +5,25 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <variant>
 
 #include "benchjit/data_type.hpp"
+#include "benchjit/isa.hpp"
 
 namespace benchjit::emit {
 
 class Generator;
+
+// The xmm, ymm or zmm of 16, 32 or 64 bytes.
+inline Xbyak::Xmm vector_register(int index, int bytes) {
+  using Xbyak::Operand;
+  return {bytes == 64 ? Operand::ZMM : bytes == 32 ? Operand::YMM : Operand::XMM, index};
+}
+
+// Whether it is one of the ISA's vector, opmask or 64-bit general registers.
+bool has_register(Isa isa, const Xbyak::Reg& reg);
 
 // The registers of one kind, by number.
 class RegisterPool {
@@ -49,11 +60,15 @@ class RegisterPool {
 
   // The lowest free register. Throws std::logic_error if there is none.
   Claim take();
+  // The lowest free register or, if there is none, a share in register `index`.
+  Claim take_or_share(int index);
   // A bit for each register that is claimed.
   std::uint32_t live() const;
   int free_count() const;
 
  private:
+  std::optional<int> lowest_free() const;
+
   const char* kind_;
   std::uint32_t members_;
   std::array<int, 32> users_{};
@@ -87,10 +102,7 @@ struct VecShape {
 class Vec : public Xbyak::Xmm {
  public:
   Vec(Generator& generator, RegisterPool::Claim claim, VecShape shape)
-      : Xbyak::Xmm(shape.bytes == 64   ? ZMM
-                   : shape.bytes == 32 ? YMM
-                                       : XMM,
-                   claim.index()),
+      : Xbyak::Xmm(vector_register(claim.index(), shape.bytes)),
         generator_(&generator),
         claim_(std::move(claim)),
         shape_(shape) {}

@@ -1,22 +1,38 @@
-// A vector register for the inside of one verb: from the pool, or borrowed through push and pop when that is empty.
+// Registers for the inside of one verb: from the pools, or borrowed through push and pop when those are empty.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 
 #include "benchjit/emit/generator.hpp"
 
 namespace benchjit::emit {
 
-class Scratch : public Vec {
+// While it lives, code may use only `like`, the operands, and what it hands out: any other register may be on loan.
+class Scratch {
  public:
-  // Shaped as `like`. It is never `like` nor one of `operands`.
   Scratch(const Vec& like, std::initializer_list<Source> operands);
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
+
+  // Shaped as `like`.
+  Vec vec();
+  Opmask opmask();
+
+  // Borrowing moves rsp, so memory that was named before this object was made is reached through these.
+  Xbyak::RegExp operator()(const Xbyak::RegExp& address) const;
+  Source operator()(const Source& operand) const;
+
+  // `operand` itself if it is a register.
+  Vec in_register(const Source& operand);
 
  private:
-  bool borrowed_;
+  void borrow(const Xbyak::Reg& reg);
+
+  Generator& generator_;
+  VecShape shape_;
+  StackScope loans_;
+  int depth_;
+  std::uint32_t vectors_in_use_;
+  std::uint32_t opmasks_in_use_ = 1;  // As a mask, k0 means "none".
 };
 
 }  // namespace benchjit::emit

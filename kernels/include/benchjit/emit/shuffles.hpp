@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "benchjit/emit/generator.hpp"
+#include "benchjit/emit/operations.hpp"
 
 namespace benchjit::emit {
 
@@ -22,12 +22,15 @@ Vec permute(Vec value, std::span<const int> from, Reuse reuse = Reuse::rare);
 
 // Piece number `index` of `value`, for pieces of 16 or 32 bytes.
 Vec extract(const Vec& value, int piece_bytes, int index);
+void extract(const Vec& piece, const Vec& value, int index);
 
 // The first `half_bytes` (8, 16 or 32) of `low`, then those of `high`.
 Vec concatenate(Vec low, const Vec& high, int half_bytes);
 
 // The sum of the lanes as a halving tree, in the first lane of a 16-byte register.
 Vec sum_lanes(Vec value);
+// The same for any operation, in the first lane of `dst`.
+void reduce_lanes(Binary operation, const Vec& dst, const Vec& value);
 
 // The first `columns` columns of the matrix with these rows; there are at most as many of either as lanes.
 // Lanes beyond the last row hold anything.
