@@ -35,13 +35,14 @@ Arithmetic arithmetic_for(const PreluDesc& desc, const Machine& machine) {
   const bool backward = desc.direction == Direction::backward;
   const std::size_t traffic =
       size_in_bytes(desc.src) * (backward ? 3 : 2) + size_in_bytes(desc.weights) * (backward ? 2 : 1);
+  // The last cache is shared, and tensors stop staying in it at about half its size.
   return {.direction = desc.direction,
           .stored = stored,
           .shape = {computed, bytes},
           .slopes = {Buffer::weights, 0, desc.weights.type},
           .slopes_ready = desc.weights.type == computed && !emit::needs_taming(machine.isa, stored),
           .sums = {},
-          .streams = machine.caches.last() != 0 && traffic > machine.caches.last()};
+          .streams = machine.caches.last() != 0 && traffic > machine.caches.last() / 2};
 }
 
 class Planner {
