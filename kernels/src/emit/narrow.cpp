@@ -6,6 +6,7 @@
 
 #include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/convert.hpp"
+#include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
 #include "emit/instruction.hpp"
 
@@ -192,6 +193,12 @@ Vec narrow(std::vector<Vec> parts, DataType stored, Values values) {
   if (parts[0].type() == stored) return std::move(parts[0]);
   const int bytes = static_cast<int>(std::bit_ceil(parts.size())) * parts[0].lanes() * bytes_of(stored);
   return rounded(std::move(parts), stored, values).as({stored, std::max(16, bytes)});
+}
+
+void store_as(DataType stored, const Xbyak::RegExp& to, Vec value, int count) {
+  Parts parts;
+  parts.push_back(std::move(value));
+  store(to, narrow(std::move(parts), stored, Values::any), count);
 }
 
 bool needs_taming(Isa isa, DataType stored) {

@@ -46,35 +46,42 @@ emit::Gpr Walker::buffer(std::size_t index, std::int64_t byte_offset) {
   return pointer;
 }
 
-void Walker::each_run(const Sweep& sweep, const Emission& run) {
-  const emit::StackArea locals(generator_.stack(), static_cast<int>(sweep.loops.size() * sizeof(LoopState)));
-  nest(sweep, sweep.loops.size(), locals, run);
+Xbyak::Address Walker::turns(std::size_t level) const {
+  return call_field(offsetof(Call, counts) + level * sizeof(std::int64_t));
 }
 
-void Walker::nest(const Sweep& sweep, std::size_t depth, const emit::StackArea& locals, const Emission& run) {
+void Walker::each_run(const Sweep& sweep, const Emission& run) {
+  nest(sweep, 0, [&] {
+    generator_.lea(last_, generator_.ptr[a_ - static_cast<std::size_t>(sweep.step)]);
+    generator_.add(last_, call_field(offsetof(Call, length)));
+    run();
+  });
+}
+
+void Walker::nest(const Sweep& sweep, std::size_t first, const Emission& body) {
   emit::Generator& g = generator_;
-  if (depth == 0) {
-    g.lea(last_, g.ptr[a_ - static_cast<std::size_t>(sweep.step)]);
-    g.add(last_, call_field(offsetof(Call, length)));
-    return run();
-  }
-  const std::size_t level = depth - 1;
-  const auto local = [&](std::size_t field) {
-    return g.qword[locals.at(static_cast<int>(level * sizeof(LoopState) + field))];
+  const std::size_t levels = sweep.loops.size();
+  const emit::StackArea locals(g.stack(), static_cast<int>((levels - first) * sizeof(LoopState)));
+  const auto local = [&](std::size_t level, std::size_t field) {
+    return g.qword[locals.at(static_cast<int>((level - first) * sizeof(LoopState) + field))];
   };
-  Xbyak::Label turn;
-  g.mov(last_, call_field(offsetof(Call, counts) + level * sizeof(std::int64_t)));
-  g.mov(local(offsetof(LoopState, turns_left)), last_);
-  g.L(turn);
-  g.mov(local(offsetof(LoopState, start.a)), a_);
-  g.mov(local(offsetof(LoopState, start.b)), b_);
-  nest(sweep, level, locals, run);
-  g.mov(a_, local(offsetof(LoopState, start.a)));
-  g.mov(b_, local(offsetof(LoopState, start.b)));
-  g.advance(a_, sweep.loops[level].stride.a);
-  g.advance(b_, sweep.loops[level].stride.b);
-  g.sub(local(offsetof(LoopState, turns_left)), 1);
-  g.jnz(turn);
+  std::vector<Xbyak::Label> tops(levels);
+  for (std::size_t level = levels; level-- > first;) {
+    g.mov(last_, turns(level));
+    g.mov(local(level, offsetof(LoopState, turns_left)), last_);
+    g.L(tops[level]);
+    g.mov(local(level, offsetof(LoopState, start.a)), a_);
+    g.mov(local(level, offsetof(LoopState, start.b)), b_);
+  }
+  body();
+  for (std::size_t level = first; level < levels; ++level) {
+    g.mov(a_, local(level, offsetof(LoopState, start.a)));
+    g.mov(b_, local(level, offsetof(LoopState, start.b)));
+    g.advance(a_, sweep.loops[level].stride.a);
+    g.advance(b_, sweep.loops[level].stride.b);
+    g.sub(local(level, offsetof(LoopState, turns_left)), 1);
+    g.jnz(tops[level]);
+  }
 }
 
 void Walker::steps_until(const Xbyak::Reg64& last, Position advance, const Emission& body) {
@@ -107,12 +114,30 @@ void Walker::tail(const Sweep& sweep, const Emission& body) {
   g.L(done);
 }
 
-void Walker::each_step(const Sweep& sweep, const std::function<void(int count)>& step) {
-  each_run(sweep, [&] {
-    if (sweep.length >= sweep.step) {
-      steps_until(last_, {sweep.step, sweep.b_per_step}, [&] { step(static_cast<int>(sweep.step)); });
-    }
-    tail(sweep, [&] { step(static_cast<int>(sweep.tail())); });
+void Walker::rewind(const Sweep& sweep) {
+  generator_.lea(a_, generator_.ptr[last_ + static_cast<std::size_t>(sweep.step)]);
+  generator_.sub(a_, call_field(offsetof(Call, length)));
+}
+
+void Walker::steps(const Sweep& sweep, const StepEmission& step) {
+  if (sweep.length >= sweep.step)
+    steps_until(last_, {sweep.step, sweep.b_per_step}, [&] { step(static_cast<int>(sweep.step)); });
+  tail(sweep, [&] { step(static_cast<int>(sweep.tail())); });
+}
+
+void Walker::each_step(const Sweep& sweep, const StepEmission& step) {
+  if (sweep.length > sweep.step || sweep.loops.empty()) return each_run(sweep, [&] { steps(sweep, step); });
+  // A run of one step needs no loop of its own, which frees a register to count the runs.
+  emit::Generator& g = generator_;
+  nest(sweep, 1, [&] {
+    Xbyak::Label top;
+    g.mov(last_, turns(0));
+    g.L(top);
+    step(static_cast<int>(sweep.length));
+    g.advance(a_, sweep.loops[0].stride.a);
+    g.advance(b_, sweep.loops[0].stride.b);
+    g.dec(last_);
+    g.jnz(top);
   });
 }
 

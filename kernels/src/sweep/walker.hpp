@@ -18,6 +18,7 @@ struct Frame {
 };
 
 using Emission = std::function<void()>;
+using StepEmission = std::function<void(int elements)>;
 
 class Walker {
  public:
@@ -37,8 +38,12 @@ class Walker {
   void steps_until(const Xbyak::Reg64& last, Position advance, const Emission& body);
   // Emits `body` for a partial step, where the sweep has one and the call reaches it.
   void tail(const Sweep& sweep, const Emission& body);
-  // A whole sweep whose steps are all alike; `step` receives a count of elements.
-  void each_step(const Sweep& sweep, const std::function<void(int count)>& step);
+  // Sets a() to the start of the run that last() belongs to.
+  void rewind(const Sweep& sweep);
+  // A run whose steps are all alike.
+  void steps(const Sweep& sweep, const StepEmission& step);
+  // The same for every run of a sweep.
+  void each_step(const Sweep& sweep, const StepEmission& step);
 
   emit::Generator& generator() const { return generator_; }
   const emit::Gpr& a() const { return a_; }
@@ -47,7 +52,9 @@ class Walker {
   const emit::Gpr& last() const { return last_; }
 
  private:
-  void nest(const Sweep& sweep, std::size_t depth, const emit::StackArea& locals, const Emission& run);
+  // Emits the loops from number `first` outwards, around `body`.
+  void nest(const Sweep& sweep, std::size_t first, const Emission& body);
+  Xbyak::Address turns(std::size_t level) const;
 
   emit::Generator& generator_;
   emit::Gpr frame_;

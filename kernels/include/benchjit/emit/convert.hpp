@@ -22,6 +22,9 @@ enum class Values : std::uint8_t {
 // register.
 Vec narrow(std::vector<Vec> parts, DataType stored, Values values);
 
+// `count` lanes, narrowed as any values.
+void store_as(DataType stored, const Xbyak::RegExp& to, Vec value, int count);
+
 // A factor whose products with values of type `stored` narrow as those of `factor` do, but are never out of the
 // conversion instructions' range, nor a NaN that rounding could carry out of.
 Vec tame(Vec factor, DataType stored);

@@ -32,11 +32,7 @@ Formula::Formula(Walker& walker, const Arithmetic& arithmetic, int stream_alignm
       passed_(pointer_to(walker, {Buffer::passed})),
       result_(pointer_to(walker, {Buffer::result})),
       slopes_(pointer_to(walker, arithmetic.slopes)),
-      src_(arithmetic.backward() ? pointer_to(walker, {Buffer::src}) : passed_),
-      sums_(arithmetic.backward() ? pointer_to(walker, arithmetic.sums.view) : slopes_),
-      carries_(arithmetic.sums.summation == Summation::compensated
-                   ? pointer_to(walker, {Buffer::slab, arithmetic.sums.carry_byte_offset})
-                   : sums_) {}
+      src_(arithmetic.backward() ? pointer_to(walker, {Buffer::src}) : passed_) {}
 
 void Formula::compute(const SourceBlock& block, std::span<const Vec> slopes, std::span<const Vec> sums) {
   const bool converts = arithmetic_.stored != arithmetic_.shape.type;
@@ -91,28 +87,6 @@ Vec Formula::load_slopes(int first_slot, int count) {
 
 Vec Formula::broadcast_slope(const Xbyak::Reg64& base_slot, int slot) {
   return load_broadcast(generator(), arithmetic_.shape, element(slopes_, base_slot, slot, arithmetic_.shape.type));
-}
-
-void Formula::add_to_sums(int first_slot, Vec terms, int count) {
-  const Sums& sums = arithmetic_.sums;
-  const Xbyak::RegExp sum_at = element(sums_, walker_.b(), first_slot, sums.view.type);
-  if (sums.summation == Summation::assign) {
-    std::vector<Vec> parts;
-    parts.push_back(std::move(terms));
-    return store(sum_at, narrow(std::move(parts), sums.view.type, Values::any), count);
-  }
-  const Vec sum = load(generator(), terms.shape(), sum_at, count);
-  if (sums.summation == Summation::add) return store(sum_at, add(std::move(terms), sum), count);
-
-  const Xbyak::RegExp carry_at = element(carries_, walker_.b(), first_slot, sums.view.type);
-  sub(terms, terms, load(generator(), terms.shape(), carry_at, count));
-  Vec total = add(sum, terms);
-  store(sum_at, total, count);
-  sub(sum, total, sum);
-  sub(sum, sum, terms);
-  // An infinite total has no carry; its own would be NaN, and spoil it.
-  sub(total, total, total);
-  store(carry_at, keep_where(compare(Comparison::equal, total, total), sum), count);
 }
 
 Xbyak::RegExp Formula::at(const Gpr& tensor, std::int64_t offset) const {

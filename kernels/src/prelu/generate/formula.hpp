@@ -1,4 +1,4 @@
-// PReLU itself: one block of the source, for any type and either direction, and the tables that go with it.
+// PReLU itself: one block of the source and its slopes, for any type and either direction.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,6 @@ class Formula {
   // Slots count from the walker's `b`.
   emit::Vec load_slopes(int first_slot, int count);
   emit::Vec broadcast_slope(const Xbyak::Reg64& base_slot, int slot);
-  void add_to_sums(int first_slot, emit::Vec terms, int count);
 
   Walker& walker() const { return walker_; }
   emit::Generator& generator() const { return walker_.generator(); }
@@ -48,9 +47,7 @@ class Formula {
   emit::Gpr passed_;
   emit::Gpr result_;
   emit::Gpr slopes_;
-  emit::Gpr src_;  // The rest are for the backward pass alone.
-  emit::Gpr sums_;
-  emit::Gpr carries_;
+  emit::Gpr src_;
 };
 
 }  // namespace benchjit::prelu

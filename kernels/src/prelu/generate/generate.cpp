@@ -16,7 +16,8 @@ constexpr int max_hoisted_constants = 10;
 int stream_alignment(const Routine& routine, const Arithmetic& arithmetic) {
   if (!arithmetic.streams) return 0;
   const auto* pattern = std::get_if<Pattern>(&routine.work);
-  std::int64_t elements = std::gcd(routine.sweep.step, pattern != nullptr ? pattern->fused.stride.a : 0);
+  std::int64_t elements = std::gcd(
+      routine.sweep.step, pattern != nullptr ? std::gcd(pattern->fused.stride.a, pattern->chained.stride.a) : 0);
   for (const Loop& loop : routine.sweep.loops) elements = std::gcd(elements, loop.stride.a);
   const auto bytes = static_cast<int>(std::gcd(elements * bytes_of(arithmetic.stored), arithmetic.shape.bytes));
   return bytes >= 16 ? bytes : 0;
@@ -41,8 +42,10 @@ void emit_routine(Walker& walker, const Arithmetic& arithmetic, const Routine& r
     emit::Generator& g = walker.generator();
     const auto variant = [&](int alignment) {
       Formula formula(walker, arithmetic, alignment);
+      std::optional<SumTable> table;
+      if (arithmetic.backward()) table.emplace(walker, arithmetic.sums);
       g.constants().hoisting(std::min(max_hoisted_constants, spare_registers(routine, arithmetic, g.isa().isa)),
-                             [&] { emit_compute(formula, routine.sweep, work); });
+                             [&] { emit_compute(formula, table ? &*table : nullptr, routine.sweep, work); });
     };
     const int alignment = stream_alignment(routine, arithmetic);
     if (alignment == 0) return variant(0);

@@ -32,9 +32,7 @@ class Ends {
   }
 
   void write(const Xbyak::RegExp& at, Vec value, int count) const {
-    std::vector<Vec> parts;
-    parts.push_back(std::move(value));
-    store(at, narrow(std::move(parts), transfer_.to.type, Values::any), count);
+    store_as(transfer_.to.type, at, std::move(value), count);
   }
 
  private:

@@ -23,9 +23,13 @@ void each_block(const Pattern& pattern, int lanes, int count, const Visit& visit
   }
 }
 
-void emit_step(Formula& formula, const Pattern& pattern, int count) {
+SlotMap map_of(Formula& formula, const Pattern& pattern, int elements) {
+  return {formula, std::span(pattern.slots).first(static_cast<std::size_t>(elements))};
+}
+
+void emit_step(Formula& formula, const SumTable* table, const Pattern& pattern, int count) {
   const Arithmetic& arithmetic = formula.arithmetic();
-  SlotMap map(formula, std::span(pattern.slots).first(static_cast<std::size_t>(count)));
+  SlotMap map = map_of(formula, pattern, count);
   each_block(pattern, arithmetic.lanes(), count, [&](SourceBlock block, int first_vector, int end_vector) {
     std::vector<Vec> slopes;
     std::vector<Vec> sums;
@@ -36,18 +40,37 @@ void emit_step(Formula& formula, const Pattern& pattern, int count) {
       formula.compute(block, slopes, sums);
     }
     slopes.clear();
-    for (int vector = first_vector; Vec & sum : sums) map.scatter(vector++, std::move(sum));
+    for (int vector = first_vector; Vec & sum : sums) map.scatter(vector++, std::move(sum), *table);
   });
 }
 
+void emit_chained_runs(Formula& formula, const SumTable& table, const Sweep& sweep, const Pattern& pattern) {
+  Walker& walker = formula.walker();
+  Generator& g = formula.generator();
+  const Arithmetic& arithmetic = formula.arithmetic();
+  const SumTable recent(walker,
+                        {Summation::add, {Buffer::slab, arithmetic.sums.recent_byte_offset, arithmetic.shape.type}});
+  const Gpr first_slot = g.gpr();
+  const Gpr runs_left = g.gpr();
+  g.mov(first_slot, walker.b());
+  g.mov(runs_left, static_cast<std::uint64_t>(pattern.chained.count));
+  Xbyak::Label run;
+  g.L(run);
+  walker.steps(sweep, [&](int count) { emit_step(formula, &recent, pattern, count); });
+  g.advance(walker.last(), pattern.chained.stride.a);
+  walker.rewind(sweep);
+  g.mov(walker.b(), first_slot);
+  g.dec(runs_left);
+  g.jnz(run);
+  walker.steps(sweep, [&](int count) { map_of(formula, pattern, count).pour(recent, table); });
+}
+
 // Slopes and sums stay in registers, which the vectors of a step use in rotation.
-void emit_resident_run(Formula& formula, const Sweep& sweep, const Pattern& pattern) {
+void emit_resident_run(Formula& formula, const SumTable* table, const Sweep& sweep, const Pattern& pattern) {
   const Arithmetic& arithmetic = formula.arithmetic();
   Walker& walker = formula.walker();
   Generator& g = formula.generator();
-  SlotMap map(formula, std::span(pattern.slots)
-                           .first(static_cast<std::size_t>(pattern.resident_vectors) *
-                                  static_cast<std::size_t>(arithmetic.lanes())));
+  SlotMap map = map_of(formula, pattern, pattern.resident_vectors * arithmetic.lanes());
   std::vector<Vec> slopes;
   std::vector<Vec> sums;
   for (int vector = 0; vector < map.vectors(); ++vector) slopes.push_back(map.gather(vector));
@@ -84,17 +107,22 @@ void emit_resident_run(Formula& formula, const Sweep& sweep, const Pattern& patt
   steps_until(stop);
   tail();
   if (map.vectors() == 1) sums = {add(std::move(sums.front()), sums.back())};
-  for (int vector = 0; Vec & sum : sums) map.scatter(vector++, std::move(sum));
+  for (int vector = 0; Vec & sum : sums) map.scatter(vector++, std::move(sum), *table);
   g.cmp(walker.a(), walker.last());
   g.jle(span);
 }
 
 }  // namespace
 
-void emit_compute(Formula& formula, const Sweep& sweep, const Pattern& pattern) {
-  if (pattern.resident_vectors != 0)
-    return formula.walker().each_run(sweep, [&] { emit_resident_run(formula, sweep, pattern); });
-  formula.walker().each_step(sweep, [&](int count) { emit_step(formula, pattern, count); });
+void emit_compute(Formula& formula, const SumTable* table, const Sweep& sweep, const Pattern& pattern) {
+  Walker& walker = formula.walker();
+  if (pattern.resident_vectors != 0) {
+    walker.each_run(sweep, [&] { emit_resident_run(formula, table, sweep, pattern); });
+  } else if (pattern.chained.count > 1) {
+    walker.each_run(sweep, [&] { emit_chained_runs(formula, *table, sweep, pattern); });
+  } else {
+    walker.each_step(sweep, [&](int count) { emit_step(formula, table, pattern, count); });
+  }
 }
 
 }  // namespace benchjit::prelu

@@ -17,8 +17,9 @@ namespace {
 
 class RowsEmitter {
  public:
-  RowsEmitter(Formula& formula, const Sweep& sweep, const Rows& rows)
+  RowsEmitter(Formula& formula, const SumTable* table, const Sweep& sweep, const Rows& rows)
       : formula_(formula),
+        table_(table),
         walker_(formula.walker()),
         g_(formula.generator()),
         sweep_(sweep),
@@ -117,18 +118,16 @@ class RowsEmitter {
   void shared_block(const Vec& next_slope) {
     const VecShape shape = slope_.shape();
     const int half_bytes = block_ * bytes_of(shape.type);
-    std::vector<VecImage> table(static_cast<std::size_t>(divide_up(2L * half_bytes, sizeof(VecImage))));
+    std::vector<VecImage> images(static_cast<std::size_t>(divide_up(2L * half_bytes, sizeof(VecImage))));
     for (std::size_t byte = 0; byte < static_cast<std::size_t>(half_bytes); ++byte)
-      table[byte / sizeof(VecImage)][byte % sizeof(VecImage)] = 0xff;
-    const Gpr window = g_.gpr();
-    g_.lea(window, g_.constants().table(table));
-    g_.sub(row_last_, walker_.a());
-    g_.neg(row_last_);
-    g_.lea(window, g_.ptr[element(window, row_last_, 0, shape.type)]);
-    g_.neg(row_last_);
-    g_.add(row_last_, walker_.a());
+      images[byte / sizeof(VecImage)][byte % sizeof(VecImage)] = 0xff;
+    const Gpr ones = g_.gpr();
+    const Gpr beyond = g_.gpr();  // How many of the block's elements are the next row's.
+    g_.lea(ones, g_.constants().table(images));
+    g_.mov(beyond, walker_.a());
+    g_.sub(beyond, row_last_);
     const auto in_this_row = [&](int part) {
-      return load(g_, shape, window + static_cast<std::size_t>(part * shape.bytes), shape.lanes());
+      return load(g_, shape, element(ones, beyond, std::int64_t{part} * shape.lanes(), shape.type), shape.lanes());
     };
 
     std::vector<Vec> terms;
@@ -153,11 +152,12 @@ class RowsEmitter {
   // Adds the row's terms so far to its slot.
   void settle() {
     if (sums_.empty()) return;
-    formula_.add_to_sums(0, sum_lanes(sums_.size() == 1 ? sums_.front() : add(sums_.front(), sums_.back())), 1);
+    table_->add(0, sum_lanes(sums_.size() == 1 ? sums_.front() : add(sums_.front(), sums_.back())), 1);
     for (const Vec& sum : sums_) clear(sum);
   }
 
   Formula& formula_;
+  const SumTable* table_;
   Walker& walker_;
   Generator& g_;
   const Sweep& sweep_;
@@ -170,8 +170,8 @@ class RowsEmitter {
 
 }  // namespace
 
-void emit_compute(Formula& formula, const Sweep& sweep, const Rows& rows) {
-  formula.walker().each_run(sweep, [&] { RowsEmitter(formula, sweep, rows).run(); });
+void emit_compute(Formula& formula, const SumTable* table, const Sweep& sweep, const Rows& rows) {
+  formula.walker().each_run(sweep, [&] { RowsEmitter(formula, table, sweep, rows).run(); });
 }
 
 }  // namespace benchjit::prelu

@@ -91,7 +91,14 @@ Vec SlotMap::gather(int vector) {
   return slopes ? std::move(*slopes) : zeros(formula_.generator(), formula_.arithmetic().shape);
 }
 
-void SlotMap::scatter(int vector, Vec terms) {
+void SlotMap::pour(const SumTable& from, const SumTable& to) const {
+  for (int first = 0; first < extent_; first += lanes_) {
+    const int count = std::min(lanes_, extent_ - first);
+    to.add(first, from.take(formula_.arithmetic().shape, first, count), count);
+  }
+}
+
+void SlotMap::scatter(int vector, Vec terms, const SumTable& table) {
   std::vector<int> slots = slots_of(vector);
   terms = with_one_lane_a_slot(std::move(terms), slots);
   while (const std::optional<SlotRange> range = range_of(slots)) {
@@ -108,7 +115,7 @@ void SlotMap::scatter(int vector, Vec terms) {
     Vec sums = range->highest < first + lanes_ ? permute(Vec(std::move(terms)), from) : permute(terms, from);
     if (auto earlier = unfinished_.extract(group)) sums = add(std::move(sums), earlier.mapped());
     if (last_vector_[static_cast<std::size_t>(group)] == vector) {
-      formula_.add_to_sums(first, std::move(sums), count);
+      table.add(first, std::move(sums), count);
     } else {
       unfinished_.emplace(group, std::move(sums));
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "prelu/generate/formula.hpp"
+#include "prelu/generate/sum_table.hpp"
 
 namespace benchjit::prelu {
 
@@ -19,7 +20,10 @@ class SlotMap {
   emit::Vec gather(int vector);
 
   // Call it once for each vector, in order. A sum goes to the table when its last term is in.
-  void scatter(int vector, emit::Vec terms);
+  void scatter(int vector, emit::Vec terms, const SumTable& table);
+
+  // Empties these slots of one table into another.
+  void pour(const SumTable& from, const SumTable& to) const;
 
  private:
   std::vector<int> slots_of(int vector) const;

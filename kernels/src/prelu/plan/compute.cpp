@@ -9,6 +9,9 @@ namespace benchjit::prelu {
 namespace {
 
 constexpr std::int64_t max_fused_runs = 4;
+constexpr std::int64_t min_chained_runs = 16;
+// Below this, finding a row's end costs more than permuting slopes.
+constexpr std::int64_t min_row_length = 32;
 // Fused runs are reached by 32-bit displacements.
 constexpr std::int64_t max_fused_stride = std::int64_t{1} << 25;
 // A step this long hides the loop's own instructions.
@@ -91,7 +94,7 @@ Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Arithm
   while (parts > 1 && groups_per_step(grouping, parts, lanes) * grouping.size() > max_step_parts * lanes) parts /= 2;
   const std::int64_t groups = groups_per_step(grouping, parts, lanes);
 
-  Pattern pattern{parts, {}, 0, {}};
+  Pattern pattern{parts, {}, 0, {}, {}};
   pattern.slots.reserve(static_cast<std::size_t>(groups * grouping.size()));
   for (std::int64_t group = 0; group < std::min(groups, grouping.run.count); ++group) {
     for (const int slot : grouping.slots) {
@@ -118,24 +121,38 @@ std::optional<Routine> with_resident_slopes(const Nest& nest, std::size_t groupe
   return routine;
 }
 
-// Several runs at a time add to the table of sums less often.
-std::vector<Routine> with_fused_runs(Routine routine) {
+// Takes the innermost outer loop `at_once` turns at a time, as the pattern's `together`.
+std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together, std::int64_t at_once) {
   std::vector<Loop>& loops = routine.sweep.loops;
-  if (loops.empty() || !broadcasts(loops.front()) || loops.front().stride.a > max_fused_stride) return {routine};
   const Loop runs = loops.front();
   loops.erase(loops.begin());
   std::vector<Routine> routines;
-  const auto add = [&](std::int64_t first, std::int64_t fused, std::int64_t turns) {
-    if (fused == 0 || turns == 0) return;
+  const auto add = [&](std::int64_t first, std::int64_t count, std::int64_t turns) {
+    if (count == 0 || turns == 0) return;
     Routine& part = routines.emplace_back(routine);
     part.sweep.origin = part.sweep.origin + runs.stride * first;
-    if (turns > 1) part.sweep.loops.insert(part.sweep.loops.begin(), {turns, runs.stride * fused});
-    std::get<Pattern>(part.work).fused = {fused, runs.stride};
+    if (turns > 1) part.sweep.loops.insert(part.sweep.loops.begin(), {turns, runs.stride * count});
+    std::get<Pattern>(part.work).*together = {count, runs.stride};
   };
-  const std::int64_t left_over = runs.count % max_fused_runs;
-  add(0, max_fused_runs, runs.count / max_fused_runs);
+  const std::int64_t left_over = runs.count % at_once;
+  add(0, at_once, runs.count / at_once);
   add(runs.count - left_over, left_over, 1);
   return routines;
+}
+
+// Walking runs side by side upsets prefetchers, so it must save much: folding lanes, or a table beyond the first cache.
+std::vector<Routine> with_shared_sums(Routine routine, const Grouping& grouping, const Arithmetic& arithmetic,
+                                      const Machine& machine) {
+  if (grouping.outer.empty() || !broadcasts(grouping.outer.front())) return {std::move(routine)};
+  const Loop& runs = grouping.outer.front();
+  const bool folds = grouping.size() > grouping.run.stride.b;
+  const bool outgrows_cache =
+      static_cast<std::size_t>(grouping.length() * bytes_of(arithmetic.shape.type)) > machine.caches.l2 / 8;
+  if ((folds || outgrows_cache || runs.count <= max_fused_runs) && runs.stride.a <= max_fused_stride) {
+    return with_runs_together(std::move(routine), &Pattern::fused, max_fused_runs);
+  }
+  if (folds || runs.count < min_chained_runs) return {std::move(routine)};
+  return with_runs_together(std::move(routine), &Pattern::chained, max_register_additions);
 }
 
 Routine rows_routine(const Nest& nest, const Arithmetic& arithmetic, Isa isa) {
@@ -161,17 +178,29 @@ std::int64_t max_group(const Arithmetic& arithmetic) { return std::int64_t{4} * 
 
 std::vector<Routine> plan_compute(const Nest& nest, const Arithmetic& arithmetic, const Machine& machine) {
   const std::size_t contiguous = contiguous_loops(nest);
-  const bool fills_vectors = contiguous > 0 && nest.padding == 0 && nest.loops.front().count >= arithmetic.lanes();
-  if (fills_vectors && broadcasts(nest.loops.front())) return {rows_routine(nest, arithmetic, machine.isa)};
+  const bool plain = contiguous > 0 && nest.padding == 0;
+  const std::int64_t row = plain ? nest.loops.front().count : 0;
+  const bool one_slope_a_row = plain && broadcasts(nest.loops.front());
+  if (one_slope_a_row &&
+      row >= (contiguous == 1 ? arithmetic.lanes() : std::min(min_row_length, max_group(arithmetic)))) {
+    return {rows_routine(nest, arithmetic, machine.isa)};
+  }
   if (auto routine = with_resident_slopes(nest, 1, arithmetic, machine.isa)) return {std::move(*routine)};
 
   std::size_t grouped = nest.padding != 0 ? 1 : 0;
-  while (!fills_vectors && grouped + 1 < contiguous && nest.loops[grouped + 1].stride.a <= max_group(arithmetic))
-    ++grouped;
+  if (one_slope_a_row || row < arithmetic.lanes()) {
+    while (grouped + 1 < contiguous && nest.loops[grouped + 1].stride.a <= max_group(arithmetic)) ++grouped;
+  }
   if (auto routine = with_resident_slopes(nest, grouped, arithmetic, machine.isa)) return {std::move(*routine)};
-  Routine routine = pattern_routine(nest, group_loops(nest, grouped), arithmetic, machine.isa);
-  if (arithmetic.backward()) return with_fused_runs(std::move(routine));
+  const Grouping grouping = group_loops(nest, grouped);
+  Routine routine = pattern_routine(nest, grouping, arithmetic, machine.isa);
+  if (arithmetic.backward()) return with_shared_sums(std::move(routine), grouping, arithmetic, machine);
   return {std::move(routine)};
+}
+
+bool is_chained(const Routine& routine) {
+  const auto* pattern = std::get_if<Pattern>(&routine.work);
+  return pattern != nullptr && pattern->chained.count > 1;
 }
 
 std::int64_t worthwhile_repeats(const Nest& nest, const Arithmetic& arithmetic, const Machine& machine) {

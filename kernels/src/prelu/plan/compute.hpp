@@ -18,6 +18,8 @@ std::int64_t max_group(const Arithmetic& arithmetic);
 // How many copies of the slopes make channels-last rows a whole number of vectors; 1 where that doesn't pay.
 std::int64_t worthwhile_repeats(const Nest& nest, const Arithmetic& arithmetic, const Machine& machine);
 
+bool is_chained(const Routine& routine);
+
 // The most times that a routine adds to the sum in any one slot.
 std::int64_t visits_per_slot(const Routine& routine, const Arithmetic& arithmetic);
 

@@ -16,17 +16,34 @@ Loop take_contiguous(std::vector<Loop>& loops, std::int64_t Position::*side) {
   return loop;
 }
 
-void plan_tiles(const Nest& nest, Loop columns, const Transfer& transfer, int lanes, std::vector<Routine>& routines) {
-  Sweep sweep{nest.origin, nest.loops, columns.count, lanes, lanes * columns.stride.b};
-  const Loop rows = take_contiguous(sweep.loops, &Position::b);
-  const std::int64_t whole_tiles = rows.count / lanes;
-  if (const auto edge = static_cast<int>(rows.count % lanes); edge != 0) {
-    routines.push_back({sweep, Transpose{transfer, edge, rows.stride.a, columns.stride.b}});
-    routines.back().sweep.origin = nest.origin + rows.stride * (whole_tiles * lanes);
+// A loop cut into tiles: the whole ones, or the partial one at its end.
+struct Tiling {
+  Position origin;
+  Loop tiles;
+  int size;
+};
+
+std::vector<Tiling> tilings_of(const Loop& loop, int lanes) {
+  const std::int64_t whole = loop.count / lanes;
+  std::vector<Tiling> tilings;
+  if (whole != 0) tilings.push_back({{}, {whole, loop.stride * lanes}, lanes});
+  if (const auto edge = static_cast<int>(loop.count % lanes); edge != 0)
+    tilings.push_back({loop.stride * (whole * lanes), {}, edge});
+  return tilings;
+}
+
+// The longer side is walked first: a tile's lines then continue the last tile's, and prefetchers can follow.
+void plan_tiles(Nest nest, const Loop& columns, const Transfer& transfer, int lanes, std::vector<Routine>& routines) {
+  const Loop rows = take_contiguous(nest.loops, &Position::b);
+  for (const Tiling& down : tilings_of(rows, lanes)) {
+    for (const Tiling& across : tilings_of(columns, lanes)) {
+      Sweep sweep{nest.origin + down.origin + across.origin, {down.tiles, across.tiles}, across.size, across.size, 0};
+      if (across.tiles.count > down.tiles.count) std::swap(sweep.loops[0], sweep.loops[1]);
+      std::erase_if(sweep.loops, [](const Loop& loop) { return loop.count == 1; });
+      sweep.loops.insert(sweep.loops.end(), nest.loops.begin(), nest.loops.end());
+      routines.push_back({std::move(sweep), Transpose{transfer, down.size, rows.stride.a, columns.stride.b}});
+    }
   }
-  if (whole_tiles == 0) return;
-  if (whole_tiles > 1) sweep.loops.insert(sweep.loops.begin(), {whole_tiles, rows.stride * lanes});
-  routines.push_back({sweep, Transpose{transfer, lanes, rows.stride.a, columns.stride.b}});
 }
 
 }  // namespace
@@ -37,9 +54,9 @@ std::vector<Routine> plan_transfer(const std::vector<Nest>& nests, const Transfe
     const Loop run = take_contiguous(nest.loops, &Position::a);
     const bool gathers = run.count == 1 && !nest.loops.empty() && nest.loops.front().stride.b == 1;
     if (run.stride.b != 1 || gathers) {
-      plan_tiles(nest, run, transfer, lanes, routines);
+      plan_tiles(std::move(nest), run, transfer, lanes, routines);
     } else {
-      const std::int64_t step = run.count >= 4 * move_vectors * lanes ? move_vectors * lanes : lanes;
+      const std::int64_t step = (transfer.summed.empty() ? move_vectors : 1) * lanes;
       routines.push_back({{nest.origin, nest.loops, run.count, step, step}, Copy{transfer}});
     }
   }

@@ -105,7 +105,7 @@ class Planner {
     for (const Routine& routine : stage.routines) {
       const std::int64_t visits = visits_per_slot(routine, arithmetic());
       visits_ += visits;
-      visited_once_ &= visits == 1;
+      visited_once_ &= visits == 1 && !is_chained(routine);
     }
     // Nests and fused runs that differ only in a broadcast dimension reach the same slots.
     visited_once_ &= repeats_ == 1 && slots_reached(stage) == product(desc_.weights.dims);
@@ -171,10 +171,11 @@ class Planner {
     // Each share clears and adds up a table of its own, which must stay small beside its part of the source.
     compute.shares = static_cast<int>(
         std::clamp<std::int64_t>(product(desc_.src.dims) / (2 * slots), 1, std::min(compute.shares, max_slabs)));
-    sums = {visits_ > max_table_additions ? Summation::compensated : Summation::add,
-            {Buffer::slab, 0, computed()},
-            table_bytes(slots)};
-    plan_.slab_bytes = table_bytes(slots) * (sums.summation == Summation::compensated ? 2 : 1);
+    sums = {visits_ > max_table_additions ? Summation::compensated : Summation::add, {Buffer::slab, 0, computed()}};
+    plan_.slab_bytes = table_bytes(slots);
+    const auto add_table = [&] { return std::exchange(plan_.slab_bytes, plan_.slab_bytes + table_bytes(slots)); };
+    if (sums.summation == Summation::compensated) sums.carries_byte_offset = add_table();
+    if (std::ranges::any_of(compute.routines, is_chained)) sums.recent_byte_offset = add_table();
     plan_.slabs_byte_offset = plan_.scratch_bytes;
     plan_.scratch_bytes += plan_.slab_bytes * compute.shares;
     const Loop slab{plan_.slab_bytes / bytes_of(computed()), {1, 0}};

@@ -50,7 +50,9 @@ struct Pattern {
   int parts;
   std::vector<int> slots;  // For each element of a step, counted from `b`.
   int resident_vectors;    // If the slopes stay in registers for a whole run, how many; else 0.
-  Loop fused;              // Runs with the same slopes, walked side by side to share their loads and sums.
+  // Backward, runs with the same slopes are taken together, so that their terms reach the table of sums as one.
+  Loop fused;    // Side by side, adding in registers.
+  Loop chained;  // One after another, adding in a table of recent sums.
 };
 
 // The kinds of move take `a` as what they read and `b` as what they write.
@@ -104,7 +106,8 @@ enum class Summation : std::uint8_t {
 struct Sums {
   Summation summation = Summation::assign;
   View view;
-  std::int64_t carry_byte_offset = 0;  // From a sum to its compensation.
+  std::int64_t carries_byte_offset = 0;  // These two tables follow the sums in a slab, where they are needed.
+  std::int64_t recent_byte_offset = 0;
 };
 
 // What the computing routines have in common.
