@@ -114,10 +114,10 @@ def print_creation(cases):
     print(f"\nGenerating a kernel takes {statistics.median(times):.0f} µs in the median, and {times[-1]:.0f} µs at most.")
 
 
-def onednn(shapes, host, threads, isa="native"):
+def onednn(shapes, last_cache, threads, isa="native"):
     cases = against("onednn", f"Against oneDNN: {shapes.name}, {isa} ISA, {threads} thread{'s' * (threads > 1)}",
                     [f"--threads={threads}", f"--isa={isa}", *every_workload(shapes)])
-    print_large(cases, host.last_cache)
+    print_large(cases, last_cache)
     print_creation(cases)
 
 
@@ -132,9 +132,9 @@ def xnnpack(shapes):
             ["--threads=1", "--stag=axb", f"--batch={shapes}"])
 
 
-def wide(host):
+def wide(last_cache):
     heading("Distance from the memory limit: other types, layouts, broadcasts and row lengths, 1 thread")
-    cases = [case for case in cases_of("--threads=1", "--batch=prelu/speed_wide") if case.bytes <= host.last_cache]
+    cases = [case for case in cases_of("--threads=1", "--batch=prelu/speed_wide") if case.bytes <= last_cache]
     table("in cache", "cases", "geometric mean", "worst", "over 3x")
     for workload, group in sorted(grouped(cases, lambda case: case.workload).items()):
         ratios = [case.over_limit for case in group]
