@@ -22,6 +22,9 @@ constexpr double slope_doubt = 0.3;
 constexpr double least_noise = 0.01;
 // With one run a side, noise shows only in how the problems disagree, so at least this much is assumed.
 constexpr double unrepeated_noise = 0.04;
+// How far past the usual noise one run of one problem strays. Without this, Student's tails would excuse twice the
+// time.
+constexpr double largest_fluke = 0.4;
 // Fewer than this say nothing about each other's noise, and don't average it away.
 constexpr std::size_t few_problems = 8;
 
@@ -119,14 +122,16 @@ Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds)
   const double noise =
       std::max(prior_degrees * typical + evidence.excess_squares - slope * evidence.products, 0.0) / degrees;
   const double scale = evidence.weight + square(evidence.limit_shift) / leverage;
-  const double measured = std::max(noise * scale, evidence.sampling_variance);
-  return {
-      .value = evidence.excess_shift - slope * evidence.limit_shift,
-      .variance = measured,
-      .margin = std::max(bounds.at(degrees) * std::sqrt(measured), bounds.at(many_degrees) * std::sqrt(floor * scale)),
-      .by_clock = evidence.excess_shift + evidence.limit_shift,
-      .weight = evidence.weight,
-      .repeated = evidence.degrees > 0};
+  const double deviation = std::sqrt(noise * scale);
+  const double normal_bound = bounds.at(many_degrees);
+  double margin = bounds.at(degrees) * deviation;
+  if (evidence.degrees == 0) margin = std::min(margin, normal_bound * deviation + largest_fluke);
+  return {.value = evidence.excess_shift - slope * evidence.limit_shift,
+          .variance = std::max(square(deviation), evidence.sampling_variance),
+          .margin = std::max(margin, normal_bound * std::sqrt(std::max(floor * scale, evidence.sampling_variance))),
+          .by_clock = evidence.excess_shift + evidence.limit_shift,
+          .weight = evidence.weight,
+          .repeated = evidence.degrees > 0};
 }
 
 template <class Field>
@@ -189,9 +194,11 @@ Change judge_together(std::span<const Shift> shifts, std::size_t problems, std::
   Shift together{.value = mean(&Shift::value), .margin = mean(&Shift::margin), .by_clock = mean(&Shift::by_clock)};
   if (shifts.size() >= few_problems) {
     const auto count = static_cast<double>(shifts.size());
+    // One disturbed problem mustn't hide what the others agree on.
+    const double wild = 10 * median_of(each_of(shifts, &Shift::variance));
     // Like problems drift together, which no averaging removes; and a part drifts more than the whole.
     const double shared = square(least_noise) * static_cast<double>(problems) * mean(&Shift::weight);
-    const double variance = (mean(&Shift::variance) + shared) / count;
+    const double variance = (mean([&](const Shift& shift) { return std::min(shift.variance, wild); }) + shared) / count;
     together.margin = Bounds(groups).at(many_degrees) * std::sqrt(variance);
   }
   Change change = judge(together, threshold);

@@ -12,7 +12,9 @@ namespace {
 
 Column figures(std::string title) { return {std::move(title), CellKind::number}; }
 std::string ratio_text(double ratio) { return fmt::format("{:.3f}", ratio); }
-std::string interval_text(double low, double high) { return fmt::format("{:.3f} to {:.3f}", low, high); }
+std::string interval_text(double low, double high) {
+  return high > 1000 * low ? "unbounded" : fmt::format("{:.3f} to {:.3f}", low, high);
+}
 std::string median_text(const Result* result) { return duration_text(result->timing->median_ns); }
 
 // The largest changes first.

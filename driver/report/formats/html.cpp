@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "driver/report/analysis/problem_groups.hpp"
+#include "driver/report/escape.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/json_writer.hpp"
 #include "driver/report/names.hpp"
@@ -38,7 +39,7 @@ void write_overview(JsonWriter& json, std::span<const Report> reports) {
   json.member("version", report.header.version);
   json.key("caches").array(
       std::array{report.header.host.caches.l1, report.header.host.caches.l2, report.header.host.caches.l3});
-  json.key("command").array(report.header.command);
+  json.key("command").array(report.header.command, [&](const std::string& word) { json.value(shell_word(word)); });
   json.member("incomplete", report.complete ? "" : incomplete_remark);
   json.key("notes").array(report.notes);
   json.key("reports").objects(reports, [&](const Report& each) {
