@@ -1,7 +1,7 @@
 // Buffered output to a file that is replaced whole or not at all, or to a stream.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <string>

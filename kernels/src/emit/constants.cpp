@@ -13,7 +13,8 @@ Xbyak::Address Constants::address(const VecImage& image) {
 
 Xbyak::Address Constants::table(std::span<const VecImage> images) {
   images_.insert(images_.end(), images.rbegin(), images.rend());
-  return generator_.ptr[generator_.rip + generator_.start() - static_cast<int>(images_.size() * sizeof(VecImage))];
+  const int offset = -static_cast<int>(images_.size() * sizeof(VecImage));
+  return generator_.ptr[generator_.rip + generator_.start() + offset];
 }
 
 Source Constants::frequent(VecShape shape, const VecImage& image) {

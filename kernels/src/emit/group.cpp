@@ -85,8 +85,8 @@ Group::Group(Generator& generator, GroupShape shape) : shape_(shape) {
   while (parts_.size() < count) parts_.push_back(generator.vec(part));
 }
 
-GroupSource::GroupSource(const Xbyak::Address& address) : place_(address.getRegExp(false)) {
-  if (address.getMode() != Xbyak::Address::M_ModRM) {
+GroupSource::GroupSource(const Xbyak::Address& address) : place_(address.getRegExp()) {
+  if (address.isOnlyDisp()) {
     throw std::logic_error("a group in memory must be addressed through general registers");
   }
 }

@@ -39,8 +39,8 @@ Xbyak::RegExp Scratch::operator()(const Xbyak::RegExp& address) const {
 Source Scratch::operator()(const Source& operand) const {
   if (operand.vec() != nullptr || generator_.stack().depth() == depth_) return operand;
   const Xbyak::Address& address = operand.operand().getAddress();
-  if (address.getMode() != Xbyak::Address::M_ModRM) return operand;
-  return {Xbyak::Address(address.getBit(), address.isBroadcast(), (*this)(address.getRegExp(false))),
+  if (address.isOnlyDisp()) return operand;
+  return {Xbyak::Address(address.getBit(), address.isBroadcast(), (*this)(address.getRegExp())),
           operand.may_be_misaligned() ? Alignment::unknown : Alignment::vector};
 }
 

@@ -54,7 +54,7 @@ class Generator : public Xbyak::CodeGenerator {
   Stack& stack() { return stack_; }
   Constants& constants() { return constants_; }
   Detours& detours() { return detours_; }
-  const Xbyak::Label& start() const { return start_; }
+  Xbyak::Label& start() { return start_; }
 
   // Unaligned moves of a whole register, in this ISA's encoding.
   void move(const Xbyak::Xmm& to, const Xbyak::Operand& from);
