@@ -26,7 +26,8 @@ enum class Recipe : std::uint8_t {
 Recipe recipe_of(const PreluTensors& tensors, const Pass& pass) {
   using enum Recipe;
   if (pass.purpose == Purpose::timing) return ordinary;
-  if (tensors.has_sums() && pass.index == 2) return cancelling;
+  // An unsigned x is never negative, so its terms are all zero.
+  if (tensors.has_sums() && pass.index == 2 && tensors.desc.src.type != DataType::u8) return cancelling;
   if (pass.strictness == Strictness::loose) return tensors.backward() ? small : ordinary;
   // What stands in for a missing file shouldn't drown the user's values in NaN.
   if (pass.purpose == Purpose::given) return ordinary;

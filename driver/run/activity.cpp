@@ -104,10 +104,11 @@ Violation Activity::explain_fault() const {
     return {ViolationKind::memory, fmt::format("{} the input {}, at byte {} of its {}", access, nearest.name.c_str(),
                                                fault_.address - nearest.start, nearest.bytes)};
   }
-  return {away <= guard_bytes ? ViolationKind::memory : ViolationKind::crash,
-          fmt::format("{} address {:#x}, {} byte{} {} of {} ({} bytes)", access, fault_.address, away,
-                      away == 1 ? "" : "s", fault_.address < nearest.start ? "before the start" : "past the end",
-                      nearest.name.c_str(), nearest.bytes)};
+  const std::string place = fmt::format("{} byte{} {} of {} ({} bytes)", away, away == 1 ? "" : "s",
+                                        fault_.address < nearest.start ? "before the start" : "past the end",
+                                        nearest.name.c_str(), nearest.bytes);
+  if (away <= guard_bytes) return {ViolationKind::memory, fmt::format("{} {}", access, place)};
+  return {ViolationKind::crash, fmt::format("{} address {:#x}, {}", access, fault_.address, place)};
 }
 
 void Activity::explain(Violation violation, Result& result) const {

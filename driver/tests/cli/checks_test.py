@@ -100,6 +100,19 @@ class Values(FlawTest):
         self.flawed("passes_zero", f"--check=loose {BACKWARD}")
         self.flawed("drops_a_term", f"--check=loose {MILLION_TERMS}")
 
+    def test_a_plugin_that_turns_on_flush_to_zero_as_it_loads_changes_no_expected_value(self):
+        dumps = []
+        for flaw in ("", "loads_with_flush_to_zero"):
+            self.flawed(flaw, f"{FLAWED},ref --dump-prefix=p {FORWARD}", status=0)
+            dumps.append((self.folder / "p.17.bin").read_bytes())
+        self.assertEqual(*dumps)
+
+    def test_a_later_backend_is_compared_as_closely_as_the_first(self):
+        for flaw, problem in (("misses_the_last_element", FORWARD), ("adds_to_dw", BACKWARD),
+                              ("adds_to_dw", "--dir=BWD_DW 1x11x1:1x11x1")):
+            results = self.flawed(flaw, f"--backend=jit,{FLAWED.split('=')[1]},ref {problem}")["results"]
+            self.assertEqual([result["status"] for result in results], ["passed", "failed", "passed"])
+
     def test_a_failed_kernel_is_not_timed_and_run_mode_checks_nothing(self):
         self.assertFalse(self.flawed("passes_zero", f"--mode=F {FORWARD}")["results"][0].get("timing"))
         self.flawed("passes_zero", f"--mode=R {FORWARD}", status=0)

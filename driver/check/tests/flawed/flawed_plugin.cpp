@@ -1,5 +1,7 @@
 // A PReLU that is right, except for the one flaw that the variable FLAW names. It takes sources of rank 3, in abx or
 // with blocks of channels, and f32 slopes of the same layout, one for each channel.
+#include <xmmintrin.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -273,6 +275,7 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
+  if (has("loads_with_flush_to_zero")) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
   static const benchjit_plugin plugin{has("is_from_the_future") ? 99U : BENCHJIT_PLUGIN_VERSION,
                                       BENCHJIT_EXACT | BENCHJIT_EVERY_ISA,
                                       std::getenv("DECLARES_OVERREAD") != nullptr ? 16U : 0U, create};
