@@ -40,7 +40,7 @@ struct Tensor {
   std::optional<std::size_t> overwrites = std::nullopt;
 };
 
-inline constexpr std::size_t max_tensors = 6;
+inline constexpr std::size_t max_tensors = 8;
 
 // Where the tensors are, in the order of Trial::tensors().
 struct Buffers {
