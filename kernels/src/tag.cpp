@@ -11,9 +11,9 @@
 namespace benchjit {
 namespace {
 
-// oneDNN's limits: tags may name twelve dimensions, and have as many blocks.
+// As in oneDNN, a tag may name twelve dimensions.
 constexpr std::string_view plain_letters = "abcdefghijkl";
-constexpr std::size_t max_blocks = 12;
+
 constexpr std::string_view tag_digits = "0123456789";
 
 // The other spellings: each family's letters in logical order. A tag uses some of one family's.

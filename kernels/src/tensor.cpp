@@ -33,6 +33,9 @@ void validate(const TensorDesc& tensor) {
   if (!std::ranges::is_permutation(tensor.layout.order, every_dim)) {
     throw std::invalid_argument("the layout's order must name each dimension once");
   }
+  if (tensor.layout.blocks.size() > max_blocks) {
+    throw std::invalid_argument("the layout has more than " + std::to_string(max_blocks) + " blocks");
+  }
   for (const Block& block : tensor.layout.blocks) {
     if (block.dim >= rank || block.size < 1) {
       throw std::invalid_argument("a block must be of one of the tensor's dimensions, and of size 1 or more");

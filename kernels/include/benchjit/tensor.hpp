@@ -11,6 +11,7 @@
 namespace benchjit {
 
 inline constexpr std::size_t max_rank = 8;
+inline constexpr std::size_t max_blocks = 12;
 
 using Dims = std::vector<std::int64_t>;
 

@@ -12,15 +12,18 @@ namespace {
 
 constexpr int max_hoisted_constants = 10;
 
-// The alignment that all of a routine's stores share if its first has it; 0 if that is too little for streaming.
-int stream_alignment(const Routine& routine, const Arithmetic& arithmetic) {
-  if (!arithmetic.streams) return 0;
+// Alignments that all of a routine's stores share if its first has them: the best, and the least that streams, which is
+// what malloc gives.
+std::vector<int> stream_alignments(const Routine& routine, const Arithmetic& arithmetic) {
+  constexpr int least = 16;
+  if (!arithmetic.streams) return {};
   const auto* pattern = std::get_if<Pattern>(&routine.work);
   std::int64_t elements = std::gcd(
       routine.sweep.step, pattern != nullptr ? std::gcd(pattern->fused.stride.a, pattern->chained.stride.a) : 0);
   for (const Loop& loop : routine.sweep.loops) elements = std::gcd(elements, loop.stride.a);
   const auto bytes = static_cast<int>(std::gcd(elements * bytes_of(arithmetic.stored), arithmetic.shape.bytes));
-  return bytes >= 16 ? bytes : 0;
+  if (bytes < least) return {};
+  return bytes == least ? std::vector{least} : std::vector{bytes, least};
 }
 
 // In place, the result's lines are in the cache already.
@@ -47,15 +50,15 @@ void emit_routine(Walker& walker, const Arithmetic& arithmetic, const Routine& r
       g.constants().hoisting(std::min(max_hoisted_constants, spare_registers(routine, arithmetic, g.isa().isa)),
                              [&] { emit_compute(formula, table ? &*table : nullptr, routine.sweep, work); });
     };
-    const int alignment = stream_alignment(routine, arithmetic);
-    if (alignment == 0) return variant(0);
-    Xbyak::Label cached;
     Xbyak::Label done;
-    jump_unless_streamable(walker, arithmetic.stored, alignment, cached);
-    variant(alignment);
-    g.sfence();
-    g.jmp(done);
-    g.L(cached);
+    for (const int alignment : stream_alignments(routine, arithmetic)) {
+      Xbyak::Label next;
+      jump_unless_streamable(walker, arithmetic.stored, alignment, next);
+      variant(alignment);
+      g.sfence();
+      g.jmp(done);
+      g.L(next);
+    }
     variant(0);
     g.L(done);
   }

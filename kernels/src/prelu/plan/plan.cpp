@@ -9,6 +9,7 @@
 #include "prelu/plan/compute.hpp"
 #include "prelu/plan/moves.hpp"
 #include "prelu/plan/name.hpp"
+#include "prelu/plan/numbering.hpp"
 #include "sweep/team.hpp"
 
 namespace benchjit::prelu {
@@ -48,13 +49,13 @@ Arithmetic arithmetic_for(const PreluDesc& desc, const Machine& machine) {
 class Planner {
  public:
   Planner(const PreluDesc& desc, const Machine& machine)
-      : desc_(desc), machine_(machine), source_axes_(axes_of(desc.src)), weights_axes_(axes_of(desc.weights)) {
+      : desc_(desc), machine_(machine), weights_axes_(axes_of(desc.weights)) {
     plan_.arithmetic = arithmetic_for(desc, machine);
   }
 
   Plan plan() && {
     if (size_in_bytes(desc_.src) != 0) {
-      assign_slots();
+      slots_ = number_slots(desc_);
       Stage compute = compute_stage();
       if (repacks(compute)) plan_repacking();
       if (arithmetic().backward()) plan_sums(compute);
@@ -73,30 +74,11 @@ class Planner {
   DataType computed() { return arithmetic().shape.type; }
   View diff_weights() const { return {Buffer::diff_weights, 0, desc_.weights.type}; }
 
-  // Numbers the slots: the source's axes along which the slope varies, packed.
-  void assign_slots() {
-    const Dims source_padded = padded_dims(desc_.src);
-    const Dims weights_padded = padded_dims(desc_.weights);
-    for (Axis& axis : source_axes_) {
-      // A dimension of 1 may count as either; padded alike, it varies, so that the two layouts can agree.
-      if (desc_.weights.dims[axis.dim] == 1 &&
-          (desc_.src.dims[axis.dim] != 1 || weights_padded[axis.dim] != source_padded[axis.dim])) {
-        continue;
-      }
-      axis.stride.b = slots_;
-      slot_axes_.push_back({axis.dim, axis.size, axis.unit, {slots_, 0}});
-      slots_ *= axis.size;
-    }
-    const std::optional<Axes> common = common_axes(weights_axes_, slot_axes_, desc_.weights.dims);
-    weights_are_slots_ =
-        common && std::ranges::all_of(*common, [](const Axis& axis) { return axis.stride.a == axis.stride.b; });
-  }
-
   Stage compute_stage() {
-    const bool short_innermost = !source_axes_.empty() && source_axes_.front().size <= max_group(arithmetic());
+    const bool short_innermost = !slots_.of_source.empty() && slots_.of_source.front().size <= max_group(arithmetic());
     const Innermost innermost = short_innermost ? Innermost::whole : Innermost::split;
-    std::vector<Nest> nests = element_nests(source_axes_, desc_.src.dims, innermost);
-    if (nests.size() == 1 && slots_ == product(desc_.weights.dims))
+    std::vector<Nest> nests = element_nests(slots_.of_source, desc_.src.dims, innermost);
+    if (nests.size() == 1 && slots_.count == product(desc_.weights.dims))
       repeats_ = worthwhile_repeats(nests.front(), arithmetic(), machine_);
     if (repeats_ > 1) nests = with_repeated_slots(nests.front());
 
@@ -107,9 +89,9 @@ class Planner {
       visits_ += visits;
       visited_once_ &= visits == 1 && !is_chained(routine);
     }
-    // Nests and fused runs that differ only in a broadcast dimension reach the same slots.
-    visited_once_ &= repeats_ == 1 && slots_reached(stage) == product(desc_.weights.dims);
-    append(stage.routines, plan_clearing(padding_nests(source_axes_, desc_.src.dims, innermost),
+    // Routines meet in a slot if a broadcast dimension was cut to make them.
+    visited_once_ &= repeats_ == 1 && stage.routines.size() == element_nests(slots_.axes, desc_.weights.dims).size();
+    append(stage.routines, plan_clearing(padding_nests(slots_.of_source, desc_.src.dims, innermost),
                                          {Buffer::result, 0, desc_.src.type}, arithmetic().shape.bytes));
     // Narrow types take about as long for each element as f32 does.
     const std::int64_t elements = product(padded_dims(desc_.src));
@@ -119,43 +101,24 @@ class Planner {
   }
 
   std::vector<Nest> with_repeated_slots(const Nest& nest) const {
-    const std::int64_t row = slots_ * repeats_;
+    const std::int64_t row = slots_.count * repeats_;
     const std::int64_t rows = nest.loops[1].count / repeats_;
     std::vector<Nest> nests{{{}, {{row, {1, 1}}, {rows, {row, 0}}}}};
-    if (const std::int64_t left = nest.loops[1].count % repeats_ * slots_; left != 0)
+    if (const std::int64_t left = nest.loops[1].count % repeats_ * slots_.count; left != 0)
       nests.push_back({{row * rows, 0}, {{left, {1, 1}}}});
     return nests;
   }
 
-  // Counting a slot once for each routine that reaches it. Meaningful where each does so once.
-  static std::int64_t slots_reached(const Stage& stage) {
-    std::int64_t reached = 0;
-    for (const Routine& routine : stage.routines) {
-      const auto* pattern = std::get_if<Pattern>(&routine.work);
-      if (pattern == nullptr) continue;
-      const auto distinct = [&](std::int64_t elements) {
-        std::vector<int> slots(pattern->slots.begin(),
-                               pattern->slots.begin() + std::min(elements, routine.sweep.length));
-        std::erase(slots, padding_slot);
-        std::ranges::sort(slots);
-        return std::unique(slots.begin(), slots.end()) - slots.begin();
-      };
-      const Sweep& sweep = routine.sweep;
-      reached += sweep.runs() * (sweep.length / sweep.step * distinct(sweep.step) + distinct(sweep.tail()));
-    }
-    return reached;
-  }
-
   bool repacks(const Stage& compute) {
-    if (!weights_are_slots_ || repeats_ > 1) return true;
+    if (!slots_.match_weights || repeats_ > 1) return true;
     const bool has_rows = std::ranges::any_of(
         compute.routines, [](const Routine& routine) { return std::holds_alternative<Rows>(routine.work); });
-    return !arithmetic().slopes_ready && (has_rows || slots_ * min_uses_to_prepare <= product(desc_.src.dims));
+    return !arithmetic().slopes_ready && (has_rows || slots_.count * min_uses_to_prepare <= product(desc_.src.dims));
   }
 
   void plan_repacking() {
-    const View table = allocate(slots_ * repeats_);
-    plan_reorder({arithmetic().slopes, table, {}, true}, weights_axes_, slot_axes_, {repeats_, {0, slots_}});
+    const View table = allocate(slots_.count * repeats_);
+    plan_reorder({arithmetic().slopes, table, {}, true}, weights_axes_, slots_.axes, {repeats_, {0, slots_.count}});
     arithmetic().slopes = table;
     arithmetic().slopes_ready = true;
   }
@@ -164,10 +127,10 @@ class Planner {
     Sums& sums = arithmetic().sums;
     if (visited_once_) {
       // A repacked slope is dead once its gradient is known.
-      sums.view = weights_are_slots_ ? diff_weights() : arithmetic().slopes;
+      sums.view = slots_.match_weights ? diff_weights() : arithmetic().slopes;
       return;
     }
-    const std::int64_t slots = slots_ * repeats_;
+    const std::int64_t slots = slots_.count * repeats_;
     // Each share clears and adds up a table of its own, which must stay small beside its part of the source.
     compute.shares = static_cast<int>(
         std::clamp<std::int64_t>(product(desc_.src.dims) / (2 * slots), 1, std::min(compute.shares, max_slabs)));
@@ -190,11 +153,11 @@ class Planner {
       if (sums.view.buffer == Buffer::slab) {
         transfer.from = {Buffer::scratch, plan_.slabs_byte_offset, computed()};
         const Loop slabs{plan_.stages.back().shares, {plan_.slab_bytes / bytes_of(computed()), 0}};
-        for (const Loop& loop : {Loop{repeats_, {slots_, 0}}, slabs}) {
+        for (const Loop& loop : {Loop{repeats_, {slots_.count, 0}}, slabs}) {
           if (loop.count > 1) transfer.summed.push_back(loop);
         }
       }
-      plan_reorder(transfer, slot_axes_, weights_axes_, {});
+      plan_reorder(transfer, slots_.axes, weights_axes_, {});
     }
     add_stage(plan_clearing(padding_nests(weights_axes_, desc_.weights.dims), diff_weights(), arithmetic().shape.bytes),
               product(padded_dims(desc_.weights)) - product(desc_.weights.dims));
@@ -233,14 +196,13 @@ class Planner {
 
   const PreluDesc& desc_;
   const Machine& machine_;
-  Axes source_axes_;  // With each axis's stride in slots.
+
   Axes weights_axes_;
-  Axes slot_axes_;
-  std::int64_t slots_ = 1;
+  Slots slots_;
   std::int64_t repeats_ = 1;
   std::int64_t visits_ = 0;
   bool visited_once_ = true;
-  bool weights_are_slots_ = false;
+
   Plan plan_{};
 };
 
