@@ -72,12 +72,12 @@ void Strips::seek(std::int64_t strip) {
   size_ = static_cast<std::size_t>(std::min(rows_per_strip_, rows_ - first_row) * row_size_);
   start_ = 0;
   std::fill(origin_.begin(), origin_.end(), 0);
-  for (auto axis = outer_.rbegin(); axis != outer_.rend(); ++axis) {
-    const std::int64_t digit = strip % axis->extent;
-    strip /= axis->extent;
-    start_ += digit * axis->stride;
-    origin_[axis->dim] += digit * axis->step;
-  }
+  std::for_each(outer_.rbegin(), outer_.rend(), [&](const Axis& axis) {
+    const std::int64_t digit = strip % axis.extent;
+    strip /= axis.extent;
+    start_ += digit * axis.stride;
+    origin_[axis.dim] += digit * axis.step;
+  });
   base_ = partner_.broadcast_offset_of(origin_);
 
   next_key_.clear();

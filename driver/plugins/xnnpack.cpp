@@ -1,10 +1,11 @@
 // XNNPACK's PReLU as a peer: forward, on rows of channels with one slope each.
-#include <pthreadpool.h>
 #include <xnnpack.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "benchjit_plugin.h"
 
@@ -42,12 +43,11 @@ const char* isa_in_use(benchjit_type type) {
   return __builtin_cpu_supports("avx") ? "avx" : "sse41";
 }
 
+// One thread's rows.
 class Operator {
  public:
-  Operator(const benchjit_problem& problem, Rows rows)
-      : rows_(rows),
-        half_(problem.src->type == BENCHJIT_F16),
-        pool_(problem.threads > 1 ? pthreadpool_create(static_cast<std::size_t>(problem.threads)) : nullptr) {}
+  Operator(bool half, std::size_t first_row, Rows rows)
+      : half_(half), rows_(rows), first_byte_(first_row * rows.channels * (half ? 2 : 4)) {}
 
   // An operator is made from its slopes, which it packs.
   bool set_weights(const void* slopes) {
@@ -62,30 +62,54 @@ class Operator {
   }
 
   void run(const benchjit_call& call) {
-    if (call.src != src_ || call.dst != dst_) set_up(call.src, call.dst);
-    xnn_run_operator(operator_.get(), pool_.get());
+    if (call.src != src_ || call.dst != dst_) set_up(call);
+    xnn_run_operator(operator_.get(), nullptr);
   }
 
  private:
-  void set_up(const void* src, void* dst) {
-    src_ = src;
-    dst_ = dst;
-    half_ ? xnn_setup_prelu_nc_f16(operator_.get(), rows_.count, src, dst, pool_.get())
-          : xnn_setup_prelu_nc_f32(operator_.get(), rows_.count, static_cast<const float*>(src),
-                                   static_cast<float*>(dst), pool_.get());
+  void set_up(const benchjit_call& call) {
+    src_ = call.src;
+    dst_ = call.dst;
+    const void* from = static_cast<const std::byte*>(src_) + first_byte_;
+    void* to = static_cast<std::byte*>(dst_) + first_byte_;
+    half_ ? xnn_setup_prelu_nc_f16(operator_.get(), rows_.count, from, to, nullptr)
+          : xnn_setup_prelu_nc_f32(operator_.get(), rows_.count, static_cast<const float*>(from),
+                                   static_cast<float*>(to), nullptr);
   }
 
-  struct Release {
-    void operator()(pthreadpool_t pool) const { pthreadpool_destroy(pool); }
-    void operator()(xnn_operator_t made) const { xnn_delete_operator(made); }
-  };
-
-  Rows rows_;
   bool half_;
-  std::unique_ptr<pthreadpool, Release> pool_;
-  std::unique_ptr<xnn_operator, Release> operator_;
+  Rows rows_;
+  std::size_t first_byte_;
+  std::unique_ptr<xnn_operator, decltype(&xnn_delete_operator)> operator_{nullptr, xnn_delete_operator};
   const void* src_ = nullptr;
   void* dst_ = nullptr;
+};
+
+// XNNPACK would split the rows over a pthreadpool. Its threads and OpenMP's both spin between calls, and would fight
+// for the cores, so the rows are split over the OpenMP threads that every backend shares.
+class Team {
+ public:
+  Team(const benchjit_problem& problem, Rows rows) {
+    const std::size_t shares = std::clamp<std::size_t>(rows.count, 1, static_cast<std::size_t>(problem.threads));
+    for (std::size_t share = 0; share < shares; ++share) {
+      const std::size_t first = rows.count * share / shares;
+      operators_.emplace_back(problem.src->type == BENCHJIT_F16, first,
+                              Rows{rows.count * (share + 1) / shares - first, rows.channels});
+    }
+  }
+
+  bool set_weights(const void* slopes) {
+    return std::ranges::all_of(operators_, [&](Operator& share) { return share.set_weights(slopes); });
+  }
+
+  void run(const benchjit_call& call) {
+    if (operators_.size() == 1) return operators_[0].run(call);
+#pragma omp parallel for schedule(static)
+    for (Operator& share : operators_) share.run(call);
+  }
+
+ private:
+  std::vector<Operator> operators_;
 };
 
 const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
@@ -101,16 +125,14 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   // Its caller would have to repeat the slope, and choose a width for the rows.
   if (rows->channels == 1 && rows->count > 1) return "XNNPACK has no shared slope";
 
-  auto made = std::make_unique<Operator>(*problem, *rows);
+  auto made = std::make_unique<Team>(*problem, *rows);
   if (!made->set_weights(std::make_unique<std::byte[]>(problem->weights->bytes).get())) {
     return "XNNPACK has no implementation of it here";
   }
   kernel->impl = type == BENCHJIT_F16 ? "prelu_nc_f16" : "prelu_nc_f32";
-  kernel->run = [](const benchjit_call* call) { static_cast<Operator*>(call->state)->run(*call); };
-  kernel->set_weights = [](const benchjit_call* call) {
-    static_cast<Operator*>(call->state)->set_weights(call->weights);
-  };
-  kernel->destroy = [](void* state) { delete static_cast<Operator*>(state); };
+  kernel->run = [](const benchjit_call* call) { static_cast<Team*>(call->state)->run(*call); };
+  kernel->set_weights = [](const benchjit_call* call) { static_cast<Team*>(call->state)->set_weights(call->weights); };
+  kernel->destroy = [](void* state) { delete static_cast<Team*>(state); };
   kernel->state = made.release();
   return nullptr;
 }

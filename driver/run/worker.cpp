@@ -49,6 +49,7 @@ void settle_in(pid_t supervisor, Activity& activity) {
 }
 
 // An exception must not unwind into the supervisor's frames, which this process has a copy of.
+// NOLINTNEXTLINE(bugprone-exception-escape): it aborts, and is reported as a crash.
 [[noreturn]] void serve(const Workload& workload, int socket, Activity& activity) noexcept {
   JobRunner runner(workload.plugins, activity);
   const Casualties none;
