@@ -27,10 +27,19 @@ Source Constants::frequent(VecShape shape, const VecImage& image) {
   return hoisted_.back().second.as(shape);
 }
 
+std::optional<Opmask> Constants::frequent(std::uint64_t bits) {
+  if (const auto known = hoisted_masks_.find(bits); known != hoisted_masks_.end()) return known->second;
+  if (spare_masks_.empty()) return std::nullopt;
+  const Opmask& mask = hoisted_masks_.emplace(bits, std::move(spare_masks_.back())).first->second;
+  spare_masks_.pop_back();
+  return mask;
+}
+
 // Which constants the body wants is known only afterwards, so their loads stand behind it, reached by a jump.
 void Constants::hoisting(int registers, const std::function<void()>& body) {
   Generator& g = generator_;
   for (int count = 0; count < registers; ++count) spare_.push_back(g.vec(g.widest(DataType::f32)));
+  for (int count = g.opmask_pool().free_count() / 2; count > 0; --count) spare_masks_.push_back(g.opmask());
   Xbyak::Label loads;
   Xbyak::Label top;
   Xbyak::Label done;
@@ -40,10 +49,13 @@ void Constants::hoisting(int registers, const std::function<void()>& body) {
   g.jmp(done);
   g.L(loads);
   for (const auto& [image, vec] : hoisted_) g.move(vec, address(image));
+  for (const auto& [bits, mask] : hoisted_masks_) g.kmovq(mask, address(repeated(bits)));
   g.jmp(top);
   g.L(done);
   spare_.clear();
   hoisted_.clear();
+  spare_masks_.clear();
+  hoisted_masks_.clear();
 }
 
 std::vector<std::uint8_t> Constants::bytes() const {

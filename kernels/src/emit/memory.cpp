@@ -26,8 +26,10 @@ int live_bytes(const Vec& vec, int count) {
 }
 
 Opmask byte_opmask(Generator& g, Scratch& scratch, int bytes) {
+  const std::uint64_t bits = (std::uint64_t{1} << bytes) - 1;
+  if (const std::optional<Opmask> hoisted = g.constants().frequent(bits)) return *hoisted;
   Opmask mask = scratch.opmask();
-  g.kmovq(mask, g.constants().address(repeated((std::uint64_t{1} << bytes) - 1)));
+  g.kmovq(mask, g.constants().address(repeated(bits)));
   return mask;
 }
 

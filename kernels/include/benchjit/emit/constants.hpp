@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,7 +38,11 @@ class Constants {
   // For a constant that a loop reads on every turn: a register inside `hoisting` while any is left, else memory.
   Source frequent(VecShape shape, const VecImage& image);
 
-  // Emits `body`, setting aside `registers` vector registers, loaded once before it, for its frequent constants.
+  // The same for an opmask; empty when none is left.
+  std::optional<Opmask> frequent(std::uint64_t bits);
+
+  // Emits `body`, setting aside `registers` vector registers and a few opmasks, loaded once before it, for its frequent
+  // constants.
   void hoisting(int registers, const std::function<void()>& body);
 
   std::vector<std::uint8_t> bytes() const;
@@ -48,6 +53,8 @@ class Constants {
   std::map<VecImage, Xbyak::Address> addresses_;
   std::vector<Vec> spare_;
   std::vector<std::pair<VecImage, Vec>> hoisted_;
+  std::vector<Opmask> spare_masks_;
+  std::map<std::uint64_t, Opmask> hoisted_masks_;
 };
 
 }  // namespace benchjit::emit

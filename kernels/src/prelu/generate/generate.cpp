@@ -39,10 +39,10 @@ void jump_unless_streamable(Walker& walker, DataType stored, int alignment, cons
 
 template <class Work>
 void emit_routine(Walker& walker, const Arithmetic& arithmetic, const Routine& routine, const Work& work) {
+  emit::Generator& g = walker.generator();
   if constexpr (requires { emit_move(walker, arithmetic, routine.sweep, work); }) {
-    emit_move(walker, arithmetic, routine.sweep, work);
+    g.constants().hoisting(0, [&] { emit_move(walker, arithmetic, routine.sweep, work); });
   } else {
-    emit::Generator& g = walker.generator();
     const auto variant = [&](int alignment) {
       Formula formula(walker, arithmetic, alignment);
       std::optional<SumTable> table;
