@@ -75,10 +75,11 @@ jobs:
         if: github.event_name == 'pull_request' && steps.unpack.outputs.here == 'true'
         run: |
           # Both sides run here, in turns, on the same batch file.
-          for run in 1 2 3 4 5 6 7; do
+          for run in {1..10}; do
             for side in old new; do
-              "programs/$side/bin/benchjit" --mode=F --isa="$ISA" --threads=1 --json="$side-$run.json" \
-                --sdt=f32,bf16:f32 --stag=abx,axb --batch=programs/new/share/benchjit/inputs/nets/mtcnn >/dev/null
+              "programs/$side/bin/benchjit" --mode=F --fix-times-per-prb=400 --isa="$ISA" --threads=1 \
+                --json="$side-$run.json" --sdt=f32,bf16:f32 --stag=abx,axb \
+                --batch=programs/new/share/benchjit/inputs/nets/mtcnn >/dev/null
             done
           done
           benchjit merge old-*.json -o reports/old.json

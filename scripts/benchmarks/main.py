@@ -8,9 +8,11 @@ import commands
 import driver
 import kernels
 import pushpop
+import verdicts
 from common import PROGRAM, ROOT, heading
 
 NEIGHBOUR = ROOT.parent / "shared"
+SLOW = "compare"
 
 
 def existing(*paths):
@@ -34,6 +36,7 @@ def tables(options, host):
         "settling": (None, driver.settling),
         "driver": (None, lambda: driver.against_benchdnn(options.benchdnn_inputs)),
         "commands": (None, commands.time_all),
+        "compare": (None, verdicts.alarms_and_finds),
     }
 
 
@@ -42,7 +45,7 @@ def main():
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     options = argparse.Namespace()
     known = tables(options, info["host"])
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(known)}; all by default")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(known)}; by default all but {SLOW}")
     parser.add_argument("--shapes", type=pathlib.Path, nargs="+", metavar="FILE", help="batch files of layer shapes",
                         default=existing(NEIGHBOUR / "cases/speed_shapes", ROOT / "inputs/nets/all"))
     parser.add_argument("--benchdnn-inputs", type=pathlib.Path, default=NEIGHBOUR / "benchdnn/inputs", metavar="FOLDER",
@@ -52,9 +55,9 @@ def main():
         parser.error(f"no table is named {', '.join(unknown)}")
 
     print(f"# {info['host']['cpu']}, {info['host']['cores']} cores, {info['host']['isas'][-1]}")
-    for name in options.tables or known:
+    for name in options.tables or [name for name in known if name != SLOW]:
         peer, print_table = known[name]
-        if peer is None or peer in info["backends"]:
+        if peer is None or any(backend["name"] == peer and backend["found"] for backend in info["backends"]):
             print_table()
         else:
             heading(f"Left out: {name}, since {peer} isn't available")

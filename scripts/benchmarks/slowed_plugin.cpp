@@ -1,4 +1,4 @@
-// For bench-compare: our own f32 PReLU as a plugin. With SLOWDOWN=0.1 in the environment, each call takes 10% longer.
+// For verdicts.py: our own f32 PReLU as a plugin. With SLOWDOWN=0.1 in the environment, each call takes 10% longer.
 #include <x86intrin.h>
 
 #include <cstdint>

@@ -1,11 +1,9 @@
-#!/usr/bin/env python3
-"""Times start-up, listing, refusals, each driver, each subcommand and each format, and prints a Markdown table.
+"""Times start-up, listing, refusals, each driver, each subcommand and each format.
 
 Each is timed on a small input and on a large one, and then on a tenth of the large, to show how time grows.
 """
-import argparse
+import contextlib
 import json
-import os
 import pathlib
 import random
 import resource
@@ -14,52 +12,38 @@ import subprocess
 import tempfile
 import time
 
-ROOT = pathlib.Path(__file__).resolve().parents[1]
+from common import PROGRAM, heading, results_of, row, table
+
+MOST_PROBLEMS = 1_000_000
+MOST_RESULTS = 70_000
 FORMATS = ["html", "markdown", "junit", "csv", "gbench"]
 
 
-class Bench:
-    def __init__(self, program):
-        self.program = program
-
-    def once(self, arguments, statuses=(0,), **options):
+def seconds(*arguments, status=0, **options):
+    """The median of as many runs as fit in a second, and of three at least."""
+    times = []
+    while len(times) < 3 or sum(times) < 1:
         start = time.perf_counter()
-        done = subprocess.run([self.program, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
-        if done.returncode not in statuses:
+        done = subprocess.run([PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options)
+        times.append(time.perf_counter() - start)
+        if done.returncode != status:
             raise SystemExit(f"benchjit {' '.join(arguments)} exited with {done.returncode}: {done.stderr.decode()}")
-        return time.perf_counter() - start
-
-    def seconds(self, *arguments, **options):
-        """The median of as many runs as fit in a second, and of three at least."""
-        times = []
-        while len(times) < 3 or sum(times) < 1:
-            times.append(self.once(arguments, **options))
-        return statistics.median(times)
+    return statistics.median(times)
 
 
-def shown(seconds):
-    return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds:.2f} s"
+def shown(span):
+    return f"{span * 1000:.1f} ms" if span < 0.1 else f"{span:.2f} s"
 
 
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def table(*titles):
-    print()
-    row(*titles)
-    row("---", *["--:"] * (len(titles) - 1))
-
-
-def time_runs(bench):
+def time_runs():
     table("command", "time")
     for arguments in ["--version", "info", "8x3x5:1x3x1", "--json=one.json 8x3x5:1x3x1", "--pushpop all", "--simd add",
                       "--tail 13", "--isa=all --batch=smoke", "--isa=all --batch=prelu/prelu_ci",
                       *[f"--isa=all --{driver} --batch={driver}_ci" for driver in ("pushpop", "simd", "tail")]]:
-        row(f"`{arguments}`", shown(bench.seconds(*arguments.split())))
+        row(f"`{arguments}`", shown(seconds(*arguments.split())))
 
 
-def time_refusals(bench):
+def time_refusals():
     def cap_memory():
         resource.setrlimit(resource.RLIMIT_AS, (2_000_000 * 1024,) * 2)
 
@@ -67,7 +51,7 @@ def time_refusals(bench):
     for what, text in [("an include cycle", "--batch=bad"), ("a 100 MB line", "1x" * 50_000_000),
                        ("a 40-digit dimension", "9" * 40 + ":1")]:
         pathlib.Path("bad").write_text(text)
-        row(what, shown(bench.seconds("--batch=bad", statuses=(2,), preexec_fn=cap_memory)))
+        row(what, shown(seconds("--batch=bad", status=2, preexec_fn=cap_memory)))
 
 
 def write_batches(count):
@@ -87,47 +71,37 @@ def write_reports(real, count):
         noise = random.Random(name)
         results = []
         for n in range(count):
-            copy, at = divmod(n, len(real["results"]))
-            model = real["results"][at]
+            copy, at = divmod(n, len(real))
+            model = real[at]
             timing = {**model["timing"], "median_ns": round(model["timing"]["median_ns"] * noise.uniform(0.99, 1.01), 3)}
             results.append({**model, "id": f"{model['id']} #{copy}", "timing": timing,
                             "problem": {**model["problem"], "name": f"copy{copy}"}})
-        pathlib.Path(name).write_text(json.dumps({**real, "results": results}, separators=(",", ":")))
+        report = {"schema": 1, "results": results, "summary": {"complete": True}}
+        pathlib.Path(name).write_text(json.dumps(report, separators=(",", ":")))
 
 
-def time_growth(bench, title, large, prepare, commands):
+def time_growth(title, large, prepare, commands):
     times = {}
     sizes = (100, large // 10, large)
     for count in sizes:
         prepare(count)
         for command in commands:
-            times.setdefault(command, []).append(bench.seconds(*command.split()))
+            times.setdefault(command, []).append(seconds(*command.split()))
     table(title, *[f"{count:,}" for count in sizes], "growth for 10x")
     for command, (small, tenth, whole) in times.items():
         row(f"`{command}`", shown(small), shown(tenth), shown(whole), f"{whole / tenth:.1f}x")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=pathlib.Path, default=ROOT / "build/benchjit")
-    parser.add_argument("--problems", type=int, default=1_000_000, help="in the largest batch file and log")
-    parser.add_argument("--results", type=int, default=70_000, help="in the largest report")
-    options = parser.parse_args()
-    bench = Bench(options.program.resolve())
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        time_runs(bench)
-        time_refusals(bench)
-        time_growth(bench, "problems", options.problems, write_batches,
-                    ["--mode=L --batch=product", "--mode=L --batch=lines", "--mode=L --match=.*layer7 --batch=product",
+def time_all():
+    heading("Commands")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        time_runs()
+        time_refusals()
+        time_growth("problems", MOST_PROBLEMS, write_batches,
+                    ["--mode=L --batch=product", "--mode=L --batch=lines", "--mode=L --match=.*layer1 --batch=product",
                      "--mode=L --shard=1/8 --batch=product", "--mode=L --json=out --batch=product", "import log"])
-        bench.once(["--mode=F", "--isa=all", "--json=real.json", "--batch=nets/mtcnn"])
-        real = json.loads(pathlib.Path("real.json").read_text())
-        samples = statistics.mean(len(result["timing"]["samples_ns"]) for result in real["results"])
-        time_growth(bench, f"results, of {samples:.0f} samples each", options.results, lambda count: write_reports(real, count),
+        real = results_of("--mode=F", "--isa=all", "--batch=nets/mtcnn")
+        samples = statistics.mean(len(result["timing"]["samples_ns"]) for result in real)
+        time_growth(f"results, of {samples:.0f} samples each", MOST_RESULTS, lambda count: write_reports(real, count),
                     ["compare old.json new.json", "compare new.json --baseline=isa=sse41", "merge old.json new.json -o out",
                      *[f"report new.json --format={name} -o out" for name in FORMATS]])
-
-
-if __name__ == "__main__":
-    main()
