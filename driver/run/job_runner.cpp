@@ -61,6 +61,11 @@ void create_kernel(const JobContext& job, const Description& problem, Candidate&
 }  // namespace
 
 void JobRunner::run_stages(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
+  if (is_timed(job)) {
+    brief_spinning_.reset();
+  } else if (may_use_threads(job) && !brief_spinning_) {
+    brief_spinning_.emplace();
+  }
   const Settings& settings = *job.settings;
   const Description problem = job.problem->describe();
   if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
@@ -74,7 +79,7 @@ void JobRunner::run_stages(const Job& job, std::unique_ptr<Trial>& trial, std::v
   if (settings.mode == Mode::generate || still_running(candidates).empty()) return;
   if (settings.mode == Mode::run) return run_unchecked(context, still_running(candidates));
   check(context, still_running(candidates));
-  if (settings.mode != Mode::check && !still_running(candidates).empty()) measure(context, still_running(candidates));
+  if (is_timed(job) && !still_running(candidates).empty()) measure(context, still_running(candidates));
 }
 
 std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties) {

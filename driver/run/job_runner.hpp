@@ -10,6 +10,7 @@
 #include "driver/check/workspace.hpp"
 #include "driver/driver.hpp"
 #include "driver/run/activity.hpp"
+#include "driver/run/brief_spinning.hpp"
 #include "driver/run/candidate.hpp"
 #include "driver/run/plugin.hpp"
 
@@ -32,6 +33,7 @@ class JobRunner {
   Activity& activity_;
   Workspace workspace_;
   std::optional<ValuePools> values_;
+  std::optional<BriefSpinning> brief_spinning_;
 };
 
 }  // namespace benchjit::driver

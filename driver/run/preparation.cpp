@@ -13,9 +13,7 @@ namespace {
 
 void load_plugins(const Settings& settings, Plugins& plugins) {
   for (const Backend& backend : settings.backends) {
-    if (backend.kind == Backend::Kind::peer || backend.kind == Backend::Kind::plugin) {
-      plugins.try_emplace(backend.name, backend);
-    }
+    if (is_plugin(backend)) plugins.try_emplace(backend.name, backend);
   }
 }
 

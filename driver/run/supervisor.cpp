@@ -19,24 +19,8 @@ namespace {
 
 constexpr int tick_ms = 50;
 
-// Set for a job with a peer or a plugin, which may fix its ISA for the life of a process.
-std::optional<Isa> plugin_isa(const Job& job) {
-  const auto is_loaded = [](const Backend& backend) {
-    return backend.kind == Backend::Kind::peer || backend.kind == Backend::Kind::plugin;
-  };
-  return std::ranges::any_of(job.settings->backends, is_loaded) ? std::optional(single_isa(*job.settings))
-                                                                : std::nullopt;
-}
-
-// Jobs run side by side unless they are timed, may use threads, or write the same files.
-bool runs_alone(const Job& job) {
-  constexpr std::uint64_t threaded_work = 128 << 10;
-  const Settings& settings = *job.settings;
-  if (plugin_isa(job)) return true;
-  if (settings.mode == Mode::generate) return false;
-  return settings.mode == Mode::perf || settings.mode == Mode::fast_perf || !settings.dump_prefix.empty() ||
-         job.problem->work() >= threaded_work;
-}
+// Other jobs run side by side. Those with a --dump-prefix write the same files.
+bool runs_alone(const Job& job) { return is_timed(job) || may_use_threads(job) || !job.settings->dump_prefix.empty(); }
 
 // Enough for scalar code under an emulator on a busy machine.
 double default_timeout_seconds(const Job& job) { return 5 + 200e-9 * static_cast<double>(job.problem->work()); }

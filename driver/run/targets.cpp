@@ -26,6 +26,18 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
   return targets;
 }
 
+std::optional<Isa> plugin_isa(const Job& job) {
+  if (std::ranges::none_of(job.settings->backends, is_plugin)) return std::nullopt;
+  return single_isa(*job.settings);
+}
+
+bool is_timed(const Job& job) { return job.settings->mode == Mode::perf || job.settings->mode == Mode::fast_perf; }
+
+bool may_use_threads(const Job& job) {
+  constexpr std::uint64_t threaded_work = 128 << 10;
+  return plugin_isa(job) || (job.settings->mode != Mode::generate && job.problem->work() >= threaded_work);
+}
+
 Result blank_result(const Target& target) {
   Result result;
   result.backend = target.backend.name;

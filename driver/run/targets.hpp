@@ -1,9 +1,10 @@
-// The backends, ISAs and thread counts that a job runs on.
+// What a job runs on, and what it asks of the machine.
 #pragma once
 
 #include <optional>
 #include <vector>
 
+#include "driver/driver.hpp"
 #include "driver/report/result.hpp"
 #include "driver/run/plugin.hpp"
 #include "driver/run/trial.hpp"
@@ -15,6 +16,14 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
 
 // What a plugin that sees one ISA a process is given: the highest asked for that the CPU has, if there is one.
 Isa single_isa(const Settings& settings);
+
+// That ISA, for a job with a peer or a plugin.
+std::optional<Isa> plugin_isa(const Job& job);
+
+bool is_timed(const Job& job);
+
+// False for a job so small that neither the harness nor our kernels start a team for it.
+bool may_use_threads(const Job& job);
 
 // A passed result that names the target.
 Result blank_result(const Target& target);

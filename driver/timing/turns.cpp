@@ -29,18 +29,25 @@ class Sampler {
     if (samples_.size() % 200 == 0 && !schedule_.fixed_calls) batch_ *= 2;
   }
 
-  bool exhausted() const {
+  // `out_of_time`: the contenders together have spent what they had.
+  bool exhausted(bool out_of_time) const {
     if (schedule_.fixed_calls) return calls_ >= *schedule_.fixed_calls;
-    return spent_ns_ >= schedule_.budget_ns && samples_.size() >= (call_ns_ > schedule_.budget_ns ? 3U : 6U);
+    return (out_of_time || spent_ns_ >= schedule_.budget_ns) &&
+           samples_.size() >= (call_ns_ > schedule_.budget_ns ? 3U : 6U);
   }
 
-  bool wants_more() const {
-    if (exhausted()) return false;
+  bool wants_more(bool out_of_time) const {
+    if (exhausted(out_of_time)) return false;
     if (schedule_.fixed_calls) return true;
     if (!contender_.must_settle) return false;
     if (spent_ns_ < schedule_.least_ns || samples_.size() < 10) return true;
     const Timing timing = summarise(samples_);
     return timing.ci95_ns.high - timing.ci95_ns.low > schedule_.precision * timing.median_ns;
+  }
+
+  // What it adds to the contenders' common budget, less what it has taken. One that overruns costs no other its time.
+  double balance_ns() const {
+    return (contender_.must_settle ? schedule_.budget_ns : 0) - std::min(spent_ns_, schedule_.budget_ns);
   }
 
   const std::vector<double>& samples() const { return samples_; }
@@ -83,10 +90,14 @@ std::vector<std::vector<double>> sample_in_turns(std::span<const Contender> cont
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 shuffler(seed);
   std::size_t previous = samplers.size() - 1;
-  while (std::ranges::any_of(samplers, &Sampler::wants_more)) {
+  while (true) {
+    double balance_ns = 0;
+    for (const Sampler& sampler : samplers) balance_ns += sampler.balance_ns();
+    const bool out_of_time = balance_ns <= 0;
+    if (std::ranges::none_of(samplers, [&](const Sampler& sampler) { return sampler.wants_more(out_of_time); })) break;
     std::ranges::shuffle(order, shuffler);
     for (const std::size_t next : order) {
-      if (!samplers[next].exhausted()) samplers[next].take_turn(std::exchange(previous, next) != next);
+      if (!samplers[next].exhausted(out_of_time)) samplers[next].take_turn(std::exchange(previous, next) != next);
     }
   }
   std::vector<std::vector<double>> samples;

@@ -12,7 +12,7 @@ namespace benchjit::driver {
 struct Contender {
   // Makes that many calls, and returns the nanoseconds that they took together.
   std::function<double(std::int64_t calls)> time_calls;
-  bool must_settle = true;
+  bool must_settle = true;  // If not, it only goes along with the others, and out of their budgets.
 };
 
 // The times are for each contender.

@@ -72,6 +72,14 @@ TEST(Turns, ANoisyCallStopsAtItsBudgetWithABoundedNumberOfSamples) {
   EXPECT_LT(samples[0].size(), 1500);
 }
 
+TEST(Turns, TheMemoryLimitIsTimedWithinTheKernelsBudget) {
+  SimulatedMachine machine;
+  const Contender limit{machine.contender(400, 50).time_calls, false};
+  const auto samples = sample_in_turns(std::vector{machine.contender(500, 50), limit}, one_second, 1);
+  EXPECT_NEAR(machine.now_ns, 1e9, 0.05e9);
+  EXPECT_EQ(samples[0].size(), samples[1].size());
+}
+
 TEST(Turns, DriftHitsContendersAlike) {
   SimulatedMachine machine(20);
   const auto samples =
