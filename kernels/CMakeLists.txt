@@ -11,6 +11,7 @@ target_include_directories(benchjit_kernels
   PRIVATE src)
 target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)
 
+benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels)
 benchjit_add_tests(prelu_kernel_tests FOLDERS tests/prelu LIBRARIES benchjit_kernels)
 if(BENCHJIT_TESTS)
   target_include_directories(prelu_kernel_tests PRIVATE src)

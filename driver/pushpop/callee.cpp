@@ -46,9 +46,9 @@ namespace {
 thread_local unsigned call_misalignment = 0;
 
 void note_alignment(const void* rsp_at_call) {
-  if (const unsigned excess = reinterpret_cast<std::uintptr_t>(rsp_at_call) % 16; excess != 0) {
-    call_misalignment = excess;
-  }
+  // Volatile, or the compiler would take the ABI's word for the remainder.
+  const volatile auto address = reinterpret_cast<std::uintptr_t>(rsp_at_call);
+  if (const unsigned excess = address % 16; excess != 0) call_misalignment = excess;
 }
 
 // These realign their own stacks, so that a caller's fault is reported as what it is, and not as a crash.

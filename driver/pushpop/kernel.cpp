@@ -49,6 +49,17 @@ void set_to_zero(emit::Generator& g, const reference::Step& step) {
   }
 }
 
+// One that the program doesn't name and that no call destroys.
+std::optional<Xbyak::Reg64> spare_counter(const reference::Program& program) {
+  using namespace Xbyak::util;
+  for (const Xbyak::Reg64& candidate : {rbx, rbp, r12, r13, r14, r15}) {
+    const reference::Register reg{reference::RegisterKind::general, candidate.getIdx()};
+    const auto names_it = [&](const reference::Step& step) { return std::ranges::count(step.registers, reg) > 0; };
+    if (std::ranges::none_of(program, names_it)) return candidate;
+  }
+  return std::nullopt;
+}
+
 void emit_program(emit::Generator& g, Saver& saver, const reference::Program& program, Overwrite overwrite) {
   for (const reference::Step& step : program) {
     emit::RegisterList registers(step.registers.size());
@@ -78,6 +89,7 @@ Code generate_pushpop(emit::Generator& generator, Saver& saver, const reference:
   emit_experiment(g, arguments,
                   {.state_before = pushpop_before,
                    .state_after = pushpop_after,
+                   .counter = spare_counter(program),
                    .watched = [&] { emit_program(g, saver, program, scramble); },
                    .round = [&] { emit_program(g, saver, program, set_to_zero); }});
   if (keeps_entry_alignment) {

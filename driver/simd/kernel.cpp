@@ -28,6 +28,7 @@ class SimdGenerator : public emit::Generator {
                     {.state_before = simd_state_before,
                      .state_after = simd_state_after,
                      .spared = simd_pointers,
+                     .counter = arguments,
                      .watched = [&] { run_each_form(); },
                      .before_rounds = [&] { load_operands(0); },
                      .round = [&] { apply(plan_.forms[0]); }});

@@ -111,7 +111,7 @@ class SimdTruth {
     for (std::size_t index = 0; index < simd_elements; ++index) {
       const Number expected = Number::load(type_, expected_row, index);
       const Number got = Number::load(type_, got_row, index);
-      if (expected.bits == got.bits || may_differ(index, expected, got)) continue;
+      if (expected.bits == got.bits || (tensor == "dst" && may_differ(index, expected, got))) continue;
       findings.add_mismatch([&] {
         return Mismatch{std::string(tensor),
                         {static_cast<std::int64_t>(form), static_cast<std::int64_t>(index)},

@@ -13,6 +13,11 @@ endif()
 
 benchjit_add_tests(driver_tests FOLDERS . ../check/tests ../prelu/tests ../timing/tests LIBRARIES benchjit_driver)
 
+# A program of its own, since it forks workers and so must not have started OpenMP.
+benchjit_add_tests(toolkit_tests FOLDERS ../toolkit/tests LIBRARIES benchjit_driver)
+include(${PROJECT_SOURCE_DIR}/scripts/cmake/doc_examples.cmake)
+benchjit_extract_examples(toolkit_tests ${PROJECT_SOURCE_DIR}/docs/toolkit.md toolkit_examples.hpp)
+
 benchjit_add_plugin(benchjit_flawed ../check/tests/flawed/flawed_plugin.cpp ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(benchjit_flawed PRIVATE ${PROJECT_SOURCE_DIR})
 # Its faults are for benchjit to find, not a sanitizer.

@@ -23,8 +23,8 @@ class StateMover {
  public:
   StateMover(emit::Generator& generator, const Xbyak::Reg64& pointer, const emit::StackArea& locals,
              std::span<const Register> spared)
-      : g_(generator), isa_(generator.isa()), pointer_(pointer), locals_(locals) {
-    std::ranges::copy_if(register_file(isa_.isa).all(), std::back_inserter(registers_), [&](const Register& reg) {
+      : g_(generator), pointer_(pointer), locals_(locals) {
+    std::ranges::copy_if(register_file(generator.isa().isa).all(), std::back_inserter(registers_), [&](const Register& reg) {
       return reg != own() && std::ranges::find(spared, reg) == spared.end();
     });
   }
@@ -86,7 +86,6 @@ class StateMover {
   }
 
   Xbyak::CodeGenerator& g_;
-  const IsaInfo& isa_;
   Xbyak::Reg64 pointer_;
   const emit::StackArea& locals_;
   std::vector<Register> registers_;  // Without the pointer.
@@ -113,11 +112,12 @@ void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, con
   g.cmp(rounds, 0);
   g.je(watched);
   if (experiment.before_rounds) experiment.before_rounds();
+  if (experiment.counter) g.mov(*experiment.counter, rounds);
   // Where a short loop starts within a cache line changes its time.
   g.nop(-g.getSize() % 64);
   g.L(round);
   experiment.round();
-  g.dec(rounds);
+  experiment.counter ? g.dec(*experiment.counter) : g.dec(rounds);
   g.jnz(round);
   g.jmp(done);
 

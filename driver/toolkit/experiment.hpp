@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -25,6 +26,7 @@ struct Experiment {
   std::size_t state_before;  // Tensors.
   std::size_t state_after;
   std::span<const reference::Register> spared{};  // They keep the generator's own values in place of the state's.
+  std::optional<Xbyak::Reg64> counter;  // One that a round leaves alone. Without it, rounds are counted in memory.
   std::function<void()> watched;
   std::function<void()> before_rounds{};
   std::function<void()> round;

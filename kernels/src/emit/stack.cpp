@@ -36,14 +36,12 @@ void require_pushable(const IsaInfo& isa, const Reg& reg) {
 }
 
 void save(Generator& g, const Xbyak::Address& slot, const Reg& reg) {
-  if (reg.isREG()) return g.mov(slot, reg);
   if (reg.isOPMASK()) return g.kmovq(slot, Xbyak::Opmask(reg.getIdx()));
   const Xbyak::Xmm vector(reg.getKind(), reg.getIdx());
   g.encodes(Encoding::legacy) ? g.movaps(slot, vector) : g.vmovaps(slot, vector);
 }
 
 void restore(Generator& g, const Reg& reg, const Xbyak::Address& slot) {
-  if (reg.isREG()) return g.mov(reg, slot);
   if (reg.isOPMASK()) return g.kmovq(Xbyak::Opmask(reg.getIdx()), slot);
   const Xbyak::Xmm vector(reg.getKind(), reg.getIdx());
   g.encodes(Encoding::legacy) ? g.movaps(vector, slot) : g.vmovaps(vector, slot);
@@ -76,26 +74,19 @@ void Stack::leave() {
 void Stack::push(std::span<const Reg> registers) {
   require_frame();
   for (const Reg& reg : registers) require_pushable(generator_.isa(), reg);
-  if (registers.empty()) return;
-  if (registers.size() == 1 && registers[0].isREG()) {
-    generator_.Xbyak::CodeGenerator::push(registers[0]);
-    touched_ = depth_ += word_bytes;
-    return slots_.push_back({registers[0], depth_, depth_});
-  }
   for (const Reg& reg : registers) slots_.push_back({reg, 0, 0});
   const std::span<Slot> added = std::span(slots_).last(registers.size());
-  // Widest first, so that only the first slot can need padding.
-  int bottom = depth_;
-  for (int bytes = frame_alignment; bytes >= word_bytes; bytes /= 2) {
-    for (Slot& slot : added) {
-      if (slot_bytes(slot.reg) == bytes) slot.depth = bottom = next_multiple(bottom + bytes, bytes);
-    }
+  lay_out(added);
+  // CPUs rename a general register through their own push and pop, but lose track of it at a `lea rsp`.
+  for (const Slot& slot : added) {
+    if (!slot.reg.isREG()) continue;
+    generator_.Xbyak::CodeGenerator::push(slot.reg);
+    touched_ = depth_ = slot.depth;
   }
-  descend_to(bottom);
-  int reach = 0;
-  for (Slot& slot : added) {
-    slot.reach = reach = std::max(reach, slot.depth);
-    save(generator_, generator_.ptr[above_rsp(depth_ - slot.depth)], slot.reg);
+  if (added.empty() || added.back().reach == depth_) return;
+  descend_to(added.back().reach);
+  for (const Slot& slot : added) {
+    if (!slot.reg.isREG()) save(generator_, generator_.ptr[above_rsp(depth_ - slot.depth)], slot.reg);
   }
   touched_ = depth_;
 }
@@ -115,6 +106,22 @@ void Stack::require_frame() const {
   if (!entered_) throw std::logic_error("the stack can be used only between begin_function() and end_function()");
 }
 
+// General registers first, then the others from the widest, so that only one slot can need padding.
+void Stack::lay_out(std::span<Slot> added) const {
+  int bottom = depth_;
+  for (Slot& slot : added) {
+    if (slot.reg.isREG()) slot.depth = bottom += word_bytes;
+  }
+  for (int bytes = frame_alignment; bytes >= word_bytes; bytes /= 2) {
+    for (Slot& slot : added) {
+      if (!slot.reg.isREG() && slot_bytes(slot.reg) == bytes)
+        slot.depth = bottom = next_multiple(bottom + bytes, bytes);
+    }
+  }
+  int reach = depth_;
+  for (Slot& slot : added) slot.reach = reach = std::max(reach, slot.depth);
+}
+
 void Stack::reserve(int bytes, int alignment) {
   require_frame();
   descend_to(next_multiple(depth_ + bytes, alignment));
@@ -123,15 +130,22 @@ void Stack::reserve(int bytes, int alignment) {
 
 void Stack::pop_to(std::size_t slots) {
   const int depth = slots == 0 ? 0 : slots_[slots - 1].reach;
-  for (; slots_.size() > slots; slots_.pop_back()) {
-    const Slot& slot = slots_.back();
-    if (slot.reg.isREG() && slots_.size() == slots + 1 && slot.depth == depth_ && depth_ - depth == word_bytes) {
-      generator_.Xbyak::CodeGenerator::pop(slot.reg);
-      depth_ = depth;
-    } else if (!slot.reg.isNone()) {
-      restore(generator_, slot.reg, generator_.ptr[above_rsp(depth_ - slot.depth)]);
+  const auto popped = slots_.rend() - static_cast<std::ptrdiff_t>(slots);
+  for (auto slot = slots_.rbegin(); slot != popped; ++slot) {
+    if (slot->reg.isREG() || slot->reg.isNone()) continue;
+    restore(generator_, slot->reg, generator_.ptr[above_rsp(depth_ - slot->depth)]);
+  }
+  for (auto slot = slots_.rbegin(); slot != popped; ++slot) {
+    if (!slot->reg.isREG()) continue;
+    if (slot->depth <= depth) {  // Part of its list stays, and lies deeper.
+      generator_.mov(slot->reg, generator_.ptr[above_rsp(depth_ - slot->depth)]);
+    } else {
+      move_to(slot->depth);
+      generator_.Xbyak::CodeGenerator::pop(slot->reg);
+      depth_ -= word_bytes;
     }
   }
+  slots_.resize(slots);
   move_to(depth);
   // Deeper pages may have been touched only on a path that wasn't taken.
   touched_ = std::min(touched_, depth_);
@@ -153,7 +167,8 @@ void Stack::move_to(int depth) {
 
 StackScope::~StackScope() {
   try {
-    if (stack_.slots_.size() != first_slot_ + slots_) {
+    const auto own = static_cast<std::size_t>(std::ranges::count(stack_.slots_, this, &Stack::Slot::scope));
+    if (own != slots_ || stack_.slots_.size() != first_slot_ + slots_) {
       throw std::logic_error("the pushes and pops inside a stack scope don't balance");
     }
     stack_.pop_to(first_slot_);
@@ -164,12 +179,17 @@ StackScope::~StackScope() {
 
 void StackScope::push(std::span<const Reg> registers) {
   stack_.push(registers);
-  slots_ += registers.size();
+  own_last(registers.size());
 }
 
 void StackScope::reserve(int bytes, int alignment) {
   stack_.reserve(bytes, alignment);
-  ++slots_;
+  own_last(1);
+}
+
+void StackScope::own_last(std::size_t slots) {
+  for (Stack::Slot& slot : std::span(stack_.slots_).last(slots)) slot.scope = this;
+  slots_ += slots;
 }
 
 StackArea::StackArea(Stack& stack, int bytes) : scope_(stack) {

@@ -11,6 +11,7 @@
 namespace benchjit::emit {
 
 class Generator;
+class StackScope;
 
 // Any mix of xmm, ymm, zmm, opmask and 64-bit general registers.
 using RegisterList = std::vector<Xbyak::Reg>;
@@ -26,7 +27,7 @@ class Stack {
   // Undoes enter(). Everything pushed must have been popped.
   void leave();
 
-  // rsp moves once, and each register gets a slot aligned to its size.
+  // Each register gets a slot aligned to its size, and rsp moves once for all the vectors and opmasks.
   void push(std::span<const Xbyak::Reg> registers);
   // The registers pushed last, named in the order in which they were pushed.
   void pop(std::span<const Xbyak::Reg> registers);
@@ -40,10 +41,12 @@ class Stack {
   struct Slot {
     Xbyak::Reg reg;  // None for an area.
     int depth;
-    int reach;  // The greatest depth of this slot and those before it.
+    int reach;                          // The greatest depth of this slot and those before it.
+    const StackScope* scope = nullptr;  // The one that will pop it, if any.
   };
 
   void require_frame() const;
+  void lay_out(std::span<Slot> added) const;
   void reserve(int bytes, int alignment);
   void pop_to(std::size_t slots);
   void descend_to(int depth);
@@ -75,6 +78,8 @@ class StackScope {
   Stack& stack() const { return stack_; }
 
  private:
+  void own_last(std::size_t slots);
+
   Stack& stack_;
   std::size_t first_slot_;
   std::size_t slots_ = 0;

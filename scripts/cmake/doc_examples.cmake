@@ -1,0 +1,12 @@
+# Joins the C++ blocks of a Markdown page into a header that `target` can include, so that the page's code is tested.
+function(benchjit_extract_examples target page header)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} rest)
+  set(code "#pragma once\n")
+  while(rest MATCHES "```cpp\n([^`]*)```(.*)")
+    string(APPEND code "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+  endwhile()
+  file(CONFIGURE OUTPUT examples/${header} CONTENT "@code@" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/examples)
+endfunction()
