@@ -34,8 +34,7 @@ void write_batch(Output& output, const VerboseLog& log) {
 
 ExitStatus perform(const ImportRequest& request) {
   refuse_overwriting(request.log, request.output_path);
-  std::ifstream stream = open_input(request.log);
-  const VerboseLog log = read_verbose_log(stream);
+  const VerboseLog log = read_verbose_log(*open_input(request.log));
   const std::string file = input_name(request.log);
   for (const UnusableLine& line : log.first_unusable)
     warn(fmt::format("{}:{}: unusable: {}", file, line.number, line.cause));

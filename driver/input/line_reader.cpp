@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
+#include <iostream>
 #include <stdexcept>
 
 #include "driver/input/limits.hpp"
@@ -12,16 +14,26 @@
 
 namespace benchjit::driver {
 
-std::ifstream open_input(const std::string& path) {
+namespace {
+
+std::unique_ptr<std::istream> open_stream(const std::string& path) {
+  if (path != "-") return std::make_unique<std::ifstream>(path, std::ios::binary);
+  std::ios::sync_with_stdio(false);  // Or it would read a byte at a time.
+  return std::make_unique<std::istream>(std::cin.rdbuf());
+}
+
+}  // namespace
+
+std::unique_ptr<std::istream> open_input(const std::string& path) {
   const auto refuse = [&](std::string_view cause) {
     throw std::invalid_argument(fmt::format("can't read {}: {}", input_name(path), cause));
   };
   std::error_code ignored;
   if (path != "-" && std::filesystem::is_directory(path, ignored)) refuse("it is a folder, not a file");
-  std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  if (!stream) refuse(std::strerror(errno));
+  auto stream = open_stream(path);
+  if (!*stream) refuse(std::strerror(errno));
   // UTF-8 never has the bytes of this byte-order mark.
-  if (stream.peek() >= 0xfe) refuse("it is UTF-16 or binary; save it as UTF-8 text");
+  if (stream->peek() >= 0xfe) refuse("it is UTF-16 or binary; save it as UTF-8 text");
   return stream;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <fstream>
 #include <istream>
 #include <memory>
 #include <optional>
@@ -12,7 +11,7 @@
 namespace benchjit::driver {
 
 // `-` is standard input. Throws std::invalid_argument for a folder, a file that won't open, or one in UTF-16.
-std::ifstream open_input(const std::string& path);
+std::unique_ptr<std::istream> open_input(const std::string& path);
 
 // What messages call the file at this path.
 std::string input_name(const std::string& path);

@@ -74,30 +74,30 @@ class Parser {
   void include(std::string_view name) {
     const std::string path = files_.enter(name, options_.driver_name());
     const std::string file = input_name(path);
-    std::ifstream stream = open_input(path);
-    LineReader reader(stream);
+    const auto stream = open_input(path);
+    LineReader reader(*stream);
     Statement statement;
     while (const auto line = reader.next()) {
       try {
-        admit(*line);
+        admit(*line, statement);
         add_line(statement, line->text, reader.number());
       } catch (const std::invalid_argument& error) {
         throw PlacedError(file, reader.number(), error.what());
       }
-      if (statement.continues && statement.tokens.size() < limits::line_bytes) continue;
+      if (statement.continues) continue;
       read_statement(statement, file);
-      statement.tokens.clear();
-      statement.is_repro = false;
+      statement = {};
     }
     read_statement(statement, file);
     files_.leave();
   }
 
-  void admit(const Line& line) {
+  void admit(const Line& line, Statement& statement) {
     if (line.text.find('\0') != std::string_view::npos) {
       throw std::invalid_argument("it holds a zero byte, so the file is binary or UTF-16; save it as UTF-8 text");
     }
-    if (!line.whole) {
+    statement.bytes += line.text.size();
+    if (!line.whole || statement.bytes > limits::line_bytes) {
       throw std::invalid_argument(
           fmt::format("{}: the line is longer than the limit of {} bytes", excerpt(line.text), limits::line_bytes));
     }
@@ -114,24 +114,33 @@ class Parser {
   std::size_t bytes_read_ = 0;
 };
 
-// A result line may be pasted as one argument, or as several.
+// A result line may be pasted as one argument, or as several. A script with Windows line ends leaves a CR on the last.
 Statement argument_tokens(std::span<const std::string> arguments) {
   Statement statement;
   for (std::size_t position = 1; position <= arguments.size(); ++position) {
     const std::string& argument = arguments[position - 1];
     Statement pasted;
     if (argument.find(repro_marker) != std::string::npos) add_line(pasted, argument, position);
-    if (!pasted.is_repro) pasted.tokens = {{std::string(trimmed(argument)), position}};
+    if (!pasted.is_repro) pasted.tokens = {{argument.substr(0, argument.find_last_not_of('\r') + 1), position}};
     statement.tokens.insert(statement.tokens.end(), pasted.tokens.begin(), pasted.tokens.end());
   }
   return statement;
 }
 
+bool is_driver(const Token& token) { return driver_named_by(token.text) != nullptr; }
+bool is_work(const Token& token) { return !token.text.starts_with('-') || names_batch(token.text); }
+
+// Most programs take options anywhere, so `--batch=smoke --isa=all` is an easy mistake.
+void warn_of_late_options(const std::vector<Token>& tokens) {
+  for (auto late = std::find_if(tokens.rbegin(), tokens.rend(), is_work).base(); late != tokens.end(); ++late) {
+    if (is_driver(*late) || late->text.starts_with("--json=") || late->text.starts_with("--shard=")) continue;
+    warn(fmt::format("{} has no effect: options act on the problems after them", excerpt(late->text)));
+  }
+}
+
 // A driver's name may follow its options, or even its problems. Only with problems on both sides of it are the earlier
 // ones the default driver's.
 const DriverEntry& first_driver(const std::vector<Token>& tokens) {
-  const auto is_driver = [](const Token& token) { return driver_named_by(token.text) != nullptr; };
-  const auto is_work = [](const Token& token) { return !token.text.starts_with('-') || names_batch(token.text); };
   const auto named = std::ranges::find_if(tokens, is_driver);
   const bool divides = std::any_of(tokens.begin(), named, is_work) && std::any_of(named, tokens.end(), is_work);
   return named == tokens.end() || divides ? driver_table().front() : *driver_named_by(named->text);
@@ -143,7 +152,9 @@ RunPlan parse_arguments(std::span<const std::string> arguments) {
   const Statement statement = argument_tokens(arguments);
   Parser parser(first_driver(statement.tokens));
   parser.read_statement(statement, "");
-  return std::move(parser).finish();
+  RunPlan plan = std::move(parser).finish();
+  warn_of_late_options(statement.tokens);
+  return plan;
 }
 
 }  // namespace benchjit::driver

@@ -20,6 +20,7 @@ struct Statement {
   std::vector<Token> tokens;
   bool is_repro = false;  // They followed the repro marker.
   bool continues = false;
+  std::size_t bytes = 0;
 };
 
 // Throws std::invalid_argument for an open quote or a token past the limit.

@@ -242,10 +242,7 @@ class ReportParser {
 
 }  // namespace
 
-Report read_report(const std::string& path) {
-  std::ifstream stream = open_input(path);
-  return ReportParser(input_name(path)).parse(stream);
-}
+Report read_report(const std::string& path) { return ReportParser(input_name(path)).parse(*open_input(path)); }
 
 std::vector<Report> read_reports(std::span<const std::string> paths) {
   std::vector<Report> reports(paths.size());

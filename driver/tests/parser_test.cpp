@@ -83,6 +83,7 @@ TEST_F(Parsing, ADriversNameMayFollowItsOptionsOrProblems) {
 TEST_F(Parsing, EachProblemIsMatchedByItself) {
   EXPECT_THAT(listed({"--dir=FWD_D,BWD_DW", "--match=.*BWD", "1:1"}), ElementsAre("--prelu --dir=BWD_DW 1:1"));
   EXPECT_THAT(listed({"--match=^--prelu 2\\{2\\}:", "2:1", "22:1"}), ElementsAre("--prelu 22:1"));
+  EXPECT_THAT(listed({"--match=FWD_I ", "--dir=FWD_I", "1:1", "--dir=", "1:1_nFWD_I\r"}), SizeIs(1));
   EXPECT_THAT(listed({"--start=1", "--repeats-per-prb=2", "1:1", "2:1"}), ElementsAre("--prelu 2:1", "--prelu 2:1"));
 }
 

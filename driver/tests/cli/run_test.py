@@ -66,6 +66,9 @@ class Text(CommandTest):
         self.assertIn("did you mean compare?", self.benchjit("compair", status=2).stderr)
         self.assertIn("did you mean --output?", self.benchjit("merge", "a.json", "--ouptut=b", status=2).stderr)
 
+    def test_an_option_after_the_last_problem_gets_a_warning(self):
+        self.assertRegex(self.benchjit("1:1", "--isa=all", "--json=r.json", "--prelu").stderr, r"\A[^\n]*'--isa=all' has no effect.*\n\Z")
+
     def test_the_environment_caps_native_and_all(self):
         capped = {**os.environ, "ONEDNN_MAX_CPU_ISA": "SSE41"}
         self.assertEqual([r["isa"] for r in self.report("--isa=all,native", "1:1", env=capped)["results"]], ["sse41"])
