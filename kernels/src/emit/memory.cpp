@@ -62,7 +62,16 @@ void store_masked(const RegExp& to, const Vec& from, int bytes) {
   }
 }
 
-// Pieces shrink as they go, so each starts at a multiple of its own size.
+// Pieces shrink as they go, so each starts at a multiple of its own size, and is a lane of that size.
+template <class Move>
+void for_each_piece(const RegExp& start, int bytes, const Move& move) {
+  for (int done = 0; done < bytes;) {
+    const int piece = piece_at_most(bytes - done);
+    move(piece, Xbyak::util::ptr[past(start, done)], static_cast<std::uint8_t>(done / piece));
+    done += piece;
+  }
+}
+
 void load_pieces(const Vec& to, const RegExp& from, int bytes) {
   Generator& g = to.generator();
   if (bytes >= 16 && bytes == piece_at_most(bytes)) return g.move(to.resized(bytes), g.ptr[from]);
@@ -75,13 +84,10 @@ void load_pieces(const Vec& to, const RegExp& from, int bytes) {
   }
   const Vec low = to.resized(16);
   if (bytes < 4) clear(low);
-  for (int done = 0; done < bytes;) {
-    const int piece = piece_at_most(bytes - done);
-    const Xbyak::Address address = g.ptr[past(from, done)];
-    const auto lane = static_cast<std::uint8_t>(done / piece);
+  for_each_piece(from, bytes, [&](int piece, const Xbyak::Address& address, std::uint8_t lane) {
     if (piece == 8) {
       BENCHJIT_EITHER_FORM(g, movsd, low, address);
-    } else if (piece == 4 && done == 0) {
+    } else if (piece == 4 && lane == 0) {
       BENCHJIT_EITHER_FORM(g, movss, low, address);
     } else {
       const Instruction insert = piece == 4   ? BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrd)
@@ -89,8 +95,7 @@ void load_pieces(const Vec& to, const RegExp& from, int bytes) {
                                               : BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrb);
       apply(insert, low, low, {address, Alignment::vector}, lane);  // An insert never asks for alignment.
     }
-    done += piece;
-  }
+  });
 }
 
 void store_pieces(const RegExp& to, const Vec& from, int bytes) {
@@ -104,13 +109,10 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
     return store_pieces(scratch(past(to, 16)), high, bytes - 16);
   }
   const Vec low = from.resized(16);
-  for (int done = 0; done < bytes;) {
-    const int piece = piece_at_most(bytes - done);
-    const Xbyak::Address address = g.ptr[past(to, done)];
-    const auto lane = static_cast<std::uint8_t>(done / piece);
+  for_each_piece(to, bytes, [&](int piece, const Xbyak::Address& address, std::uint8_t lane) {
     if (piece == 8) {
       BENCHJIT_EITHER_FORM(g, movsd, address, low);
-    } else if (piece == 4 && done == 0) {
+    } else if (piece == 4 && lane == 0) {
       BENCHJIT_EITHER_FORM(g, movss, address, low);
     } else if (piece == 4) {
       BENCHJIT_EITHER_FORM(g, pextrd, address, low, lane);
@@ -119,8 +121,7 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
     } else {
       BENCHJIT_EITHER_FORM(g, pextrb, address, low, lane);
     }
-    done += piece;
-  }
+  });
 }
 
 // A masked move spans its whole register, so a narrower one crosses fewer cache lines.

@@ -78,6 +78,7 @@ Vec permute_by_halves(const Vec& value, const DwordPermutation& permutation) {
   return result;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
 Vec permute_across(Vec value, const DwordPermutation& permutation, Reuse reuse) {
   Generator& g = value.generator();
   if (g.isa().integer_bytes < value.bytes()) return permute_by_halves(value, permutation);

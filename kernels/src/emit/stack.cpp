@@ -67,7 +67,7 @@ void Stack::leave() {
   }
   Xbyak::CodeGenerator& g = generator_;
   g.mov(g.rsp, g.ptr[g.rsp]);
-  for (auto index = callee_saved.rbegin(); index != callee_saved.rend(); ++index) g.pop(Xbyak::Reg64(*index));
+  std::for_each(callee_saved.rbegin(), callee_saved.rend(), [&](int index) { g.pop(Xbyak::Reg64(index)); });
   entered_ = false;
 }
 

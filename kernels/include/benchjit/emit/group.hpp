@@ -3,7 +3,8 @@
 // The verbs of operations.hpp take groups as they take registers, and the rest are here.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
+#include <cstdint>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -55,7 +56,8 @@ class GroupSource {
 };
 
 inline Group result_for(const Group& operand) {
-  return operand.parts().front().is_temporary() ? operand : Group(operand.generator(), operand.shape());
+  return std::ranges::all_of(operand.parts(), &Vec::is_temporary) ? operand
+                                                                  : Group(operand.generator(), operand.shape());
 }
 
 // The first `count` lanes, as in memory.hpp. The dead lanes hold the bits `neutral`.
