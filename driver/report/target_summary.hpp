@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cmath>
-#include <compare>
 #include <cstddef>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "driver/report/report.hpp"
 #include "driver/report/table.hpp"
@@ -38,7 +38,10 @@ struct TargetKey {
   std::string isa;
   int threads;
 
-  auto operator<=>(const TargetKey&) const = default;
+  bool operator<(const TargetKey& other) const {
+    return std::tie(backend, isa_rank, isa, threads) <
+           std::tie(other.backend, other.isa_rank, other.isa, other.threads);
+  }
 };
 
 class TargetSummary {

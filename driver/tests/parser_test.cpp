@@ -167,7 +167,7 @@ TEST_F(Parsing, BadTokensNameTheirCause) {
       {"--timeout=nan", "a number"},
       {"--perf-template=%tmie%", "did you mean time?"},
       {"--match=\\(", "regular expression"},
-      {"--match=a\\{99\\}\\{99\\}", "limit"},
+      {R"(--match=a\{99\}\{99\})", "limit"},
       {"--backend=./none.so", "no plugin file"},
       {"3x4", "SRC:WEI"},
       {"3x-4:1", "'-4'"},
