@@ -48,7 +48,9 @@ Word take_word(std::string_view& rest) {
       if (close == std::string_view::npos) {
         throw std::invalid_argument(fmt::format("{}: the quote {} isn't closed on its line", excerpt(rest), byte));
       }
-      word.text += rest.substr(at + 1, close - at - 1);
+      // A name's own quotes are left for its driver, as they are when the whole token is quoted.
+      const bool keeps_quotes = byte == '"' && at != quote_end && !rest.starts_with('-');
+      word.text += keeps_quotes ? rest.substr(at, close - at + 1) : rest.substr(at + 1, close - at - 1);
       at = quote_end = close + 1;
     } else if (at == quote_end && rest.substr(at).starts_with("\\'")) {  // The shell's way to quote a quote: '\''.
       word.text += '\'';

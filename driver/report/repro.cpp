@@ -55,7 +55,9 @@ class CommandLine {
 std::string descriptor_token(std::string_view descriptor, std::string_view name) {
   std::string token(descriptor);
   if (!name.empty()) token.append("_n\"").append(name).append(1, '"');
-  return is_shell_safe(descriptor) && is_shell_safe(name) ? token : shell_word(token);
+  // A shell drops the double quotes, after which a curly one at the name's start would look like a typing error.
+  const bool starts_with_punctuation = name.starts_with("\xe2\x80");
+  return is_shell_safe(descriptor) && is_shell_safe(name) && !starts_with_punctuation ? token : shell_word(token);
 }
 
 std::string listing_line(const Description& problem, bool canonical) {

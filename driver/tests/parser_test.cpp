@@ -101,6 +101,11 @@ TEST_F(Parsing, AFileAsPeopleSaveItReadsAsACleanOne) {
   }
 }
 
+TEST_F(Parsing, CurlyQuotesWithinStraightOnesArePartOfTheName) {
+  EXPECT_EQ(parse_arguments(Words{batch("1:1_n\"\u201cx\u201d\"")}).jobs.at(0).problem->describe().name,
+            "\u201cx\u201d");
+}
+
 TEST_F(Parsing, PastedResultLinesStandAlone) {
   const std::string first = "7:FAILED (it's \"bad) (3 ms) __REPRO: --prelu --isa=avx --seed=4 --dir=BWD_DW 2:1";
   const Words arguments{"--isa=sse41", batch(first + "\n__REPRO: --prelu 3:1\n# (0 ms) __REPRO: --prelu 4:1\n")};

@@ -20,7 +20,7 @@ constexpr int many_degrees = 200;
 constexpr double slope_doubt = 0.3;
 // No run is trusted further than this, whatever a few of them suggest; nor is the mean of all its problems.
 constexpr double least_noise = 0.01;
-// With one run a side, noise shows only in how the problems disagree, so at least this much is assumed.
+// A few runs may all fall in one quiet spell. So this much is assumed of one run a side, and ever less of more.
 constexpr double unrepeated_noise = 0.04;
 // How far past the usual noise one run of one problem strays. Without this, Student's tails would excuse twice the
 // time.
@@ -115,7 +115,7 @@ class Bounds {
 // Regresses the excess on the limit, with a slope that stays near 0 until the runs show otherwise. The further the
 // limit has moved between the sides, the more the doubt about that slope counts.
 Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds) {
-  const double floor = square(evidence.degrees > 0 ? least_noise : unrepeated_noise);
+  const double floor = std::max(square(least_noise), square(unrepeated_noise) / (1 + evidence.degrees / 2.0));
   const double leverage = evidence.limit_squares + std::max(typical, floor) / square(slope_doubt);
   const double slope = evidence.products / leverage;
   const int degrees = prior_degrees + evidence.degrees;

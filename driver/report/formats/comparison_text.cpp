@@ -86,7 +86,7 @@ Document to_document(const Comparison& comparison) {
                   100 * comparison.threshold));
   if (comparison.count(Verdict::inconclusive) != 0) {
     document.remarks.emplace_back(
-        "To settle what is inconclusive, repeat the old and the new run in turns (five times or more, or twice as "
+        "To settle what is inconclusive, repeat the old and the new run in turns (ten times, or twice as "
         "often as now), join each side with benchjit merge, and compare again.");
   }
   for (const std::string& warning : comparison.warnings) document.remarks.push_back("Warning: " + warning);

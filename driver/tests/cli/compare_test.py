@@ -29,7 +29,7 @@ class Compare(CommandTest):
         return [row["verdict"] for row in self.compare(*arguments, status=status)["results"]]
 
     def test_each_verdict(self):
-        old, new = self.side("old", 5), self.side("new", 5, changes={0: 1.1, 1: 0.8, 2: 1.04})
+        old, new = self.side("old", 10), self.side("new", 10, changes={0: 1.1, 1: 0.8, 2: 1.04})
         self.assertEqual(self.verdicts(old, new, status=1), ["slower", "faster", "inconclusive"] + ["same"] * 47)
         slower = self.compare(old, new, status=1)["results"][0]
         self.assertLess(slower["interval"][0], 1.1)

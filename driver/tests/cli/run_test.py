@@ -51,7 +51,7 @@ class Text(CommandTest):
         self.assertEqual(total, f"total perf: min(ms):{fields[3]} avg(ms):{fields[4]}")
 
     def test_a_repro_line_is_safe_in_a_shell(self):
-        for name in [HOSTILE_NAME, "it's `id` \"q\" \\ !*", "plain:1"]:
+        for name in [HOSTILE_NAME, "it's `id` \"q\" \\ !*", "plain:1", "\u201equoted\u201c"]:
             line = repro_lines(self.benchjit("--mode=L", f'1:1_n"{name}"').stdout)[0]
             pasted = self.execute("bash", "-c", f"{shlex.quote(str(BENCHJIT))} --json=- {line}").stdout
             self.assertEqual(json.loads(pasted)["results"][0]["problem"]["name"], name)
