@@ -112,7 +112,7 @@ std::vector<ByteMover> ByteMover::candidates(std::span<const Stream> streams, in
   std::vector<Method> methods;
   const int shares = shares_for(4 * bytes, threads);
   methods.push_back({Stores::cached, shares});
-  if (shares > 1 && bytes < 8 * min_share_bytes) methods.push_back({Stores::cached, 1});
+  if (shares > 1 && bytes < 4 * min_share_bytes) methods.push_back({Stores::cached, 1});
   if (static_cast<std::size_t>(bytes) > host_caches().l2) methods.push_back({Stores::streaming, shares});
 
   const std::vector<Pass> passes = plan_passes(streams);

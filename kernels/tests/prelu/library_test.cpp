@@ -47,6 +47,12 @@ TEST(Library, OneKernelRunsFromManyThreadsAtOnce) {
   }
 }
 
+TEST(Library, SumsAreTheSameFromRunToRun) {
+  const Prelu prelu({Direction::backward, tensor({64, 131, 100}, "axb"), tensor({1, 131, 1}, "axb")}, {.threads = 3});
+  const Floats first = slope_gradient(prelu, 838400, 131, -0.3F, 0.7F);
+  for (int run = 0; run < 5; ++run) EXPECT_EQ(slope_gradient(prelu, 838400, 131, -0.3F, 0.7F), first);
+}
+
 // Equal terms all round the same way, which random data doesn't show.
 template <class Real>
 void expect_accurate_sums(DataType type, double bound) {

@@ -152,7 +152,10 @@ std::vector<Routine> with_shared_sums(Routine routine, const Grouping& grouping,
     return with_runs_together(std::move(routine), &Pattern::fused, max_fused_runs);
   }
   if (folds || runs.count < min_chained_runs) return {std::move(routine)};
-  return with_runs_together(std::move(routine), &Pattern::chained, max_register_additions);
+  // Equal chains for each thread, so that none is cut lengthwise.
+  const std::int64_t chains =
+      divide_up(runs.count, std::int64_t{max_register_additions} * machine.threads) * machine.threads;
+  return with_runs_together(std::move(routine), &Pattern::chained, std::max(runs.count / chains, min_chained_runs / 2));
 }
 
 Routine rows_routine(const Nest& nest, const Arithmetic& arithmetic, Isa isa) {

@@ -82,8 +82,11 @@ class Planner {
       repeats_ = worthwhile_repeats(nests.front(), arithmetic(), machine_);
     if (repeats_ > 1) nests = with_repeated_slots(nests.front());
 
-    Stage stage;
-    for (const Nest& nest : nests) append(stage.routines, plan_compute(nest, arithmetic(), machine_));
+    // Narrow types take nearly as long for each element as f32 does.
+    const int element_cost = std::max(3, bytes_of(desc_.src.type)) * (arithmetic().backward() ? 3 : 2);
+    Stage stage{{}, shares_for(product(padded_dims(desc_.src)) * element_cost, machine_.threads)};
+    const Machine team{machine_.isa, stage.shares, machine_.caches};
+    for (const Nest& nest : nests) append(stage.routines, plan_compute(nest, arithmetic(), team));
     for (const Routine& routine : stage.routines) {
       const std::int64_t visits = visits_per_slot(routine, arithmetic());
       visits_ += visits;
@@ -93,10 +96,6 @@ class Planner {
     visited_once_ &= repeats_ == 1 && stage.routines.size() == element_nests(slots_.axes, desc_.weights.dims).size();
     append(stage.routines, plan_clearing(padding_nests(slots_.of_source, desc_.src.dims, innermost),
                                          {Buffer::result, 0, desc_.src.type}, arithmetic().shape.bytes));
-    // Narrow types take about as long for each element as f32 does.
-    const std::int64_t elements = product(padded_dims(desc_.src));
-    stage.shares = shares_for(elements * std::max(3, bytes_of(computed()) - 1) * (arithmetic().backward() ? 3 : 2),
-                              machine_.threads);
     return stage;
   }
 
@@ -139,9 +138,14 @@ class Planner {
     const auto add_table = [&] { return std::exchange(plan_.slab_bytes, plan_.slab_bytes + table_bytes(slots)); };
     if (sums.summation == Summation::compensated) sums.carries_byte_offset = add_table();
     if (std::ranges::any_of(compute.routines, is_chained)) sums.recent_byte_offset = add_table();
+    const Loop slab{plan_.slab_bytes / bytes_of(computed()), {1, 0}};
+    // Prefetchers reach into neighbouring lines, and would take them from the thread that is writing them.
+    const std::int64_t gap = compute.shares > 1 ? 8 * cache_line : 0;
+    plan_.slab_bytes += gap;
+    plan_.scratch_bytes += gap;
     plan_.slabs_byte_offset = plan_.scratch_bytes;
     plan_.scratch_bytes += plan_.slab_bytes * compute.shares;
-    const Loop slab{plan_.slab_bytes / bytes_of(computed()), {1, 0}};
+
     compute.routines.insert(compute.routines.begin(),
                             plan_clearing({{{}, {slab}}}, sums.view, arithmetic().shape.bytes).front());
   }
