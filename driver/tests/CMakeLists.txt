@@ -11,6 +11,12 @@ if(NOT BENCHJIT_TESTS)
   return()
 endif()
 
+# These are built elsewhere, with other tools. Naming them here lets clang-tidy find how to compile them.
+add_library(linted_only OBJECT EXCLUDE_FROM_ALL)
+file(GLOB linted_sources CONFIGURE_DEPENDS fuzz/*.cpp packaging/*/*.cpp ${PROJECT_SOURCE_DIR}/scripts/benchmarks/*.cpp)
+target_sources(linted_only PRIVATE ${linted_sources})
+target_link_libraries(linted_only PRIVATE benchjit_driver benchjit_plugin_header)
+
 benchjit_add_tests(driver_tests FOLDERS . ../check/tests ../prelu/tests ../timing/tests LIBRARIES benchjit_driver)
 
 # A program of its own, since it forks workers and so must not have started OpenMP.

@@ -24,9 +24,9 @@ class StateMover {
   StateMover(emit::Generator& generator, const Xbyak::Reg64& pointer, const emit::StackArea& locals,
              std::span<const Register> spared)
       : g_(generator), pointer_(pointer), locals_(locals) {
-    std::ranges::copy_if(register_file(generator.isa().isa).all(), std::back_inserter(registers_), [&](const Register& reg) {
-      return reg != own() && std::ranges::find(spared, reg) == spared.end();
-    });
+    std::ranges::copy_if(
+        register_file(generator.isa().isa).all(), std::back_inserter(registers_),
+        [&](const Register& reg) { return reg != own() && std::ranges::find(spared, reg) == spared.end(); });
   }
 
   // From the tensor that `pointer` points to.

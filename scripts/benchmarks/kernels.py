@@ -111,7 +111,12 @@ def print_large(cases, last_cache):
 
 def print_creation(cases):
     times = sorted(case.ours["timing"]["create_ns"] / 1000 for case in cases)
-    print(f"\nGenerating a kernel takes {statistics.median(times):.0f} µs in the median, and {times[-1]:.0f} µs at most.")
+    print(f"\n`create_ns` is {statistics.median(times):.0f} µs in the median, and {times[-1]:.0f} µs at most.")
+
+
+def creation():
+    heading("Generating kernels one after another, so that the generator stays cached")
+    print_creation(cases_of("--threads=1", "--fix-times-per-prb=1", *every_workload("prelu/speed_small_layers")))
 
 
 def onednn(shapes, last_cache, threads, isa="native"):

@@ -64,10 +64,13 @@ void emit_routine(Walker& walker, const Arithmetic& arithmetic, const Routine& r
   }
 }
 
-std::vector<Call> calls_of(const Routine& routine, int share, int shares) {
+// Slices are numbered through all the shares.
+std::vector<Call> calls_of(const Routine& routine, int slice, const Stage& stage) {
   const auto* clear = std::get_if<Clear>(&routine.work);
-  if (clear != nullptr && clear->target.buffer == Buffer::slab) return share_of(routine.sweep, 0, 1);
-  std::vector<Call> calls = share_of(routine.sweep, share, shares);
+  if (clear != nullptr && clear->target.buffer == Buffer::slab) {
+    return slice % stage.slices == 0 ? share_of(routine.sweep, 0, 1) : std::vector<Call>{};
+  }
+  std::vector<Call> calls = share_of(routine.sweep, slice, stage.shares * stage.slices);
   if (const auto* rows = std::get_if<Rows>(&routine.work)) {
     // A call that starts inside its run does so inside a row.
     for (Call& call : calls) {
@@ -79,26 +82,33 @@ std::vector<Call> calls_of(const Routine& routine, int share, int shares) {
   return calls;
 }
 
+std::vector<Share> emit_stage(Walker& walker, const Arithmetic& arithmetic, const Stage& stage) {
+  std::vector<std::int64_t> offsets;
+  offsets.reserve(stage.routines.size());
+  for (const Routine& routine : stage.routines) {
+    offsets.push_back(walker.routine(
+        [&] { std::visit([&](const auto& work) { emit_routine(walker, arithmetic, routine, work); }, routine.work); }));
+  }
+  std::vector<Share> shares(static_cast<std::size_t>(stage.shares));
+  for (int slice = 0; slice < stage.shares * stage.slices; ++slice) {
+    for (std::size_t index = 0; index < offsets.size(); ++index) {
+      for (Call& call : calls_of(stage.routines[index], slice, stage)) {
+        call.routine = offsets[index];
+        shares[static_cast<std::size_t>(slice / stage.slices)].push_back(call);
+      }
+    }
+  }
+  return shares;
+}
+
 }  // namespace
 
 Generated generate(const Plan& plan, Isa isa) {
   emit::Generator generator(isa);
   Walker walker(generator);
   std::vector<std::vector<Share>> stages;
-  for (const Stage& stage : plan.stages) {
-    std::vector<Share>& shares = stages.emplace_back(static_cast<std::size_t>(stage.shares));
-    for (const Routine& routine : stage.routines) {
-      const std::int64_t offset = walker.routine([&] {
-        std::visit([&](const auto& work) { emit_routine(walker, plan.arithmetic, routine, work); }, routine.work);
-      });
-      for (int index = 0; Share & share : shares) {
-        for (Call& call : calls_of(routine, index++, stage.shares)) {
-          call.routine = offset;
-          share.push_back(call);
-        }
-      }
-    }
-  }
+  stages.reserve(plan.stages.size());
+  for (const Stage& stage : plan.stages) stages.push_back(emit_stage(walker, plan.arithmetic, stage));
   return {walker.finish(), std::move(stages)};
 }
 

@@ -46,6 +46,17 @@ Arithmetic arithmetic_for(const PreluDesc& desc, const Machine& machine) {
           .streams = machine.caches.last() != 0 && traffic > machine.caches.last() / 2};
 }
 
+// Whole blocks and the padded one alternate in memory, image by image. Taking them in that order keeps prefetchers on
+// course, where an image is long enough to pay for a call.
+int slices_for(const std::vector<Nest>& nests, int shares) {
+  constexpr std::int64_t min_image_elements = 8192;
+  constexpr std::int64_t max_images = 256;
+  if (nests.size() != 2 || nests[0].loops.empty() || nests[1].loops.empty()) return 1;
+  const Loop& images = nests[0].loops.back();
+  if (images != nests[1].loops.back() || images.stride.a < min_image_elements || images.count > max_images) return 1;
+  return static_cast<int>(divide_up(images.count, shares));
+}
+
 class Planner {
  public:
   Planner(const PreluDesc& desc, const Machine& machine)
@@ -85,6 +96,7 @@ class Planner {
     // Narrow types take nearly as long for each element as f32 does.
     const int element_cost = std::max(3, bytes_of(desc_.src.type)) * (arithmetic().backward() ? 3 : 2);
     Stage stage{{}, shares_for(product(padded_dims(desc_.src)) * element_cost, machine_.threads)};
+    stage.slices = slices_for(nests, stage.shares);
     const Machine team{machine_.isa, stage.shares, machine_.caches};
     for (const Nest& nest : nests) append(stage.routines, plan_compute(nest, arithmetic(), team));
     for (const Routine& routine : stage.routines) {

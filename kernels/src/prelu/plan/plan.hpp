@@ -88,6 +88,7 @@ struct Routine {
 struct Stage {
   std::vector<Routine> routines;
   int shares = 1;
+  int slices = 1;  // A share goes round the routines this many times, doing a slice of each.
 };
 
 // The bound on a sum's error, 256 roundings, limits how many additions any term may pass through. With the tree over a
