@@ -114,8 +114,11 @@ def print_creation(cases):
     print(f"\n`create_ns` is {statistics.median(times):.0f} µs in the median, and {times[-1]:.0f} µs at most.")
 
 
-def creation():
-    heading("Generating kernels one after another, so that the generator stays cached")
+def library():
+    heading("The library: the least that a call costs, and generating kernels one after another")
+    table("one element", "a call")
+    for case in cases_of("--threads=1", "--dir=FWD_D,BWD_DW", "1:1"):
+        row(case.label, f"{case.ours['timing']['median_ns']:.1f} ns")
     print_creation(cases_of("--threads=1", "--fix-times-per-prb=1", *every_workload("prelu/speed_small_layers")))
 
 

@@ -32,7 +32,7 @@ def tables(options, host):
         "scalar": ("onednn", kernels.onednn_scalar),
         "xnnpack": ("xnnpack", each_shapes(kernels.xnnpack)),
         "wide": (None, lambda: kernels.wide(last_cache)),
-        "creation": (None, kernels.creation),
+        "library": (None, kernels.library),
         "pushpop": (None, pushpop.list_against_naive),
         "settling": (None, driver.settling),
         "driver": (None, lambda: driver.against_benchdnn(options.benchdnn_inputs)),
