@@ -15,6 +15,7 @@ endif()
 add_library(linted_only OBJECT EXCLUDE_FROM_ALL)
 file(GLOB linted_sources CONFIGURE_DEPENDS fuzz/*.cpp packaging/*/*.cpp ${PROJECT_SOURCE_DIR}/scripts/benchmarks/*.cpp)
 target_sources(linted_only PRIVATE ${linted_sources})
+set_target_properties(linted_only PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(linted_only PRIVATE benchjit_driver benchjit_plugin_header)
 
 benchjit_add_tests(driver_tests FOLDERS . ../check/tests ../prelu/tests ../timing/tests LIBRARIES benchjit_driver)

@@ -4,7 +4,7 @@
 #include <benchjit/prelu.hpp>
 #include <cstdio>
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape): ending the program fails the test
   using namespace benchjit;
   const Layout plain = layout_from_tag("abx", 1);
   const Prelu prelu({Direction::forward, {{2}, DataType::f32, plain}, {{1}, DataType::f32, plain}});

@@ -73,6 +73,7 @@ void emit_resident_run(Formula& formula, const SumTable* table, const Sweep& swe
   SlotMap map = map_of(formula, pattern, pattern.resident_vectors * arithmetic.lanes());
   std::vector<Vec> slopes;
   std::vector<Vec> sums;
+  slopes.reserve(static_cast<std::size_t>(map.vectors()));
   for (int vector = 0; vector < map.vectors(); ++vector) slopes.push_back(map.gather(vector));
 
   const auto step = [&](std::int64_t count) {

@@ -112,7 +112,7 @@ void SlotMap::scatter(int vector, Vec terms, const SumTable& table) {
         from[static_cast<std::size_t>(std::exchange(slot, any_lane) - first)] = lane;
       ++lane;
     }
-    Vec sums = range->highest < first + lanes_ ? permute(Vec(std::move(terms)), from) : permute(terms, from);
+    Vec sums = permute(terms, from);
     if (auto earlier = unfinished_.extract(group)) sums = add(std::move(sums), earlier.mapped());
     if (last_vector_[static_cast<std::size_t>(group)] == vector) {
       table.add(first, std::move(sums), count);
