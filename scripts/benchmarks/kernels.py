@@ -68,7 +68,7 @@ def print_worst(title, cases, badness, shown=WORST_SHOWN):
     table(title, "impl", "time", "speed-up", "time over limit")
     for case in sorted(cases, key=badness, reverse=True)[:shown]:
         row(case.label, case.ours["impl"], f"{case.ours['timing']['median_ns'] / 1000:.2f} µs",
-            f"{case.speed_up:.2f}x" if case.peer else "-", f"{case.over_limit:.2f}x")
+            f"{case.speed_up:.2f}x" if case.peer and "timing" in case.peer else "-", f"{case.over_limit:.2f}x")
 
 
 def print_speed_ups(cases):
@@ -78,7 +78,7 @@ def print_speed_ups(cases):
     row("that of only moving the bytes",
         *[mean_ratio(case.speed_up * case.over_limit for case in group) for group in groups.values()])
     row("cases", *map(len, groups.values()))
-    print(f"\nBelow 0.97x: {sum(case.speed_up < 0.97 for case in cases)} cases.")
+    print(f"\nCases below 0.97x: {sum(case.speed_up < 0.97 for case in cases)}.")
     print_worst("worst cases", cases, lambda case: -case.speed_up)
 
 
@@ -89,10 +89,17 @@ def against(peer, title, arguments):
     left_out = [case for case in cases if case.peer["status"] != "passed" or is_scalar(case)]
     print_speed_ups([case for case in cases if case not in left_out])
     if left_out:
-        table("left out", "why")
-        for case in left_out:
-            row(case.label, case.peer["reason"] or f"the peer ran {case.peer['impl']}")
+        print_left_out(left_out)
     return cases
+
+
+def print_left_out(cases):
+    """A row for each reason, shape and layout."""
+    table("left out", "layout", "shape", "workloads")
+    groups = grouped(cases, lambda case: (case.peer["reason"] or f"the peer ran {case.peer['impl']}", case.layout,
+                                          case.ours["problem"]["desc"]))
+    for key, group in sorted(groups.items()):
+        row(*key, ", ".join(case.workload for case in group))
 
 
 def is_scalar(case):
@@ -123,7 +130,7 @@ def library():
 
 
 def onednn(shapes, last_cache, threads, isa="native"):
-    cases = against("onednn", f"Against oneDNN: {shapes.name}, {isa} ISA, {threads} thread{'s' * (threads > 1)}",
+    cases = against("onednn", f"Against oneDNN: {shapes.parent.name}/{shapes.name}, {isa} ISA, {threads} thread{'s' * (threads > 1)}",
                     [f"--threads={threads}", f"--isa={isa}", *every_workload(shapes)])
     print_large(cases, last_cache)
     print_creation(cases)
@@ -136,7 +143,7 @@ def onednn_scalar():
 
 
 def xnnpack(shapes):
-    against("xnnpack", f"Against XNNPACK: {shapes.name}, f32 `axb` forward, 1 thread",
+    against("xnnpack", f"Against XNNPACK: {shapes.parent.name}/{shapes.name}, f32 `axb` forward, 1 thread",
             ["--threads=1", "--stag=axb", f"--batch={shapes}"])
 
 

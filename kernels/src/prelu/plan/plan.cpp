@@ -33,17 +33,16 @@ Arithmetic arithmetic_for(const PreluDesc& desc, const Machine& machine) {
   const DataType computed = stored == DataType::s32 ? DataType::f64 : bytes_of(stored) == 8 ? stored : DataType::f32;
   const int bytes =
       std::min(emit::vector_bytes(machine.isa, stored), emit::vector_bytes(machine.isa, desc.weights.type));
-  const bool backward = desc.direction == Direction::backward;
-  const std::size_t traffic =
-      size_in_bytes(desc.src) * (backward ? 3 : 2) + size_in_bytes(desc.weights) * (backward ? 2 : 1);
-  // The last cache is shared, and tensors stop staying in it at about half its size.
+  const std::size_t bytes_read = size_in_bytes(desc.src) * (desc.direction == Direction::backward ? 2 : 1) + size_in_bytes(desc.weights);
+  // The last cache is shared. Beside inputs of this size, results no longer stay in it.
+  const bool streams = machine.caches.last() != 0 && bytes_read > machine.caches.last() / 8 * 3;
   return {.direction = desc.direction,
           .stored = stored,
           .shape = {computed, bytes},
           .slopes = {Buffer::weights, 0, desc.weights.type},
           .slopes_ready = desc.weights.type == computed && !emit::needs_taming(machine.isa, stored),
           .sums = {},
-          .streams = machine.caches.last() != 0 && traffic > machine.caches.last() / 2};
+          .streams = streams};
 }
 
 // Whole blocks and the padded one alternate in memory, image by image. Taking them in that order keeps prefetchers on
