@@ -210,12 +210,14 @@ std::int64_t worthwhile_repeats(const Nest& nest, const Arithmetic& arithmetic, 
   if (nest.loops.size() != 2 || contiguous_loops(nest) != 2 || nest.padding != 0 || !broadcasts(nest.loops[1]))
     return 1;
   if (with_resident_slopes(nest, 1, arithmetic, machine.isa)) return 1;
-  constexpr std::int64_t max_table_bytes = 20 << 10;  // Leaves half of a first-level cache to the tensors.
+  // Slopes and sums must outlast the tensors flowing past them in the first cache; that matters more than alignment.
+  const std::int64_t max_table_bytes = (10 << 10) / (arithmetic.backward() ? 2 : 1);
+  const std::int64_t least_unit = std::min(arithmetic.lanes(), 16 / bytes_of(arithmetic.stored));
   constexpr std::int64_t min_uses = 4;
   const std::int64_t row = nest.loops[0].count;
   const std::int64_t min_row = 2 * min_step_parts * arithmetic.lanes();
-  for (std::int64_t unit = std::int64_t{max_parts(arithmetic, machine.isa)} * arithmetic.lanes();
-       unit >= arithmetic.lanes(); unit /= 2) {
+  for (std::int64_t unit = std::int64_t{max_parts(arithmetic, machine.isa)} * arithmetic.lanes(); unit >= least_unit;
+       unit /= 2) {
     std::int64_t repeats = unit / std::gcd(unit, row);
     while (repeats * row < min_row) repeats *= 2;
     const bool fits = repeats <= max_repeats && repeats * row * bytes_of(arithmetic.shape.type) <= max_table_bytes;
