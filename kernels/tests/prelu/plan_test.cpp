@@ -73,7 +73,7 @@ TEST(Plan, SmallProblemsTakeOneThread) {
   EXPECT_EQ(forward({1, 32, 360000}, {1, 32, 1}, "abx", 8).stages.back().shares, 8);
 }
 
-TEST(Plan, OnlyTensorsBeyondTheLastCacheAreStreamed) {
+TEST(Plan, OnlyTensorsThatCrowdTheLastCacheAreStreamed) {
   EXPECT_FALSE(forward({1, 64, 10000}, {1, 64, 1}, "abx").arithmetic.streams);
   EXPECT_TRUE(forward({32, 64, 10000}, {1, 64, 1}, "abx").arithmetic.streams);
 }

@@ -33,9 +33,12 @@ Arithmetic arithmetic_for(const PreluDesc& desc, const Machine& machine) {
   const DataType computed = stored == DataType::s32 ? DataType::f64 : bytes_of(stored) == 8 ? stored : DataType::f32;
   const int bytes =
       std::min(emit::vector_bytes(machine.isa, stored), emit::vector_bytes(machine.isa, desc.weights.type));
-  const std::size_t bytes_read = size_in_bytes(desc.src) * (desc.direction == Direction::backward ? 2 : 1) + size_in_bytes(desc.weights);
-  // The last cache is shared. Beside inputs of this size, results no longer stay in it.
-  const bool streams = machine.caches.last() != 0 && bytes_read > machine.caches.last() / 8 * 3;
+  const std::size_t bytes_read =
+      size_in_bytes(desc.src) * (desc.direction == Direction::backward ? 2 : 1) + size_in_bytes(desc.weights);
+  // The last cache is shared: beside inputs of this size, results no longer stay in it. A team waits a little longer,
+  // since the cache's bandwidth grows with threads and memory's doesn't.
+  const std::size_t sixteenths = machine.threads == 1 ? 6 : 7;
+  const bool streams = machine.caches.last() != 0 && bytes_read > machine.caches.last() / 16 * sixteenths;
   return {.direction = desc.direction,
           .stored = stored,
           .shape = {computed, bytes},
