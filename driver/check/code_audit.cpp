@@ -131,8 +131,9 @@ void audit(Instructions function, Isa isa, Findings& findings) {
                                          offset, ZydisISASetGetString(instruction.meta.isa_set), name(isa)));
     }
     FlowStep step{offset, effect_on_upper_halves(decoder, context, instruction), instruction.meta.category, {}};
-    if (instruction.raw.imm[0].is_relative != 0)
+    if (instruction.raw.imm[0].is_relative != 0) {
       step.target = offset + instruction.length + instruction.raw.imm[0].value.u;
+    }
     steps.push_back(step);
   }
   if (const std::optional<std::size_t> offset = find_dirty_return(steps)) {

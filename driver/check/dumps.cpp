@@ -106,8 +106,9 @@ void prepare_code_folder(const std::string& folder) {
 
 std::string identity_of(const Description& problem) {
   std::string line = "--" + std::string(problem.driver);
-  for (const OptionValue& option : problem.options)
+  for (const OptionValue& option : problem.options) {
     line.append(" --").append(option.option).append("=") += option.value;
+  }
   return line.append(" ").append(problem.descriptor);
 }
 

@@ -62,8 +62,9 @@ std::string bash_completion() {
     options += fmt::format("    [{}]='", scope);
     for (const Flag& flag : flags) {
       options += flag.spelling + ' ';
-      if (!flag.choices.empty())
+      if (!flag.choices.empty()) {
         values += fmt::format("    ['{} {}']='{}'\n", scope, flag.spelling, fmt::join(flag.choices, " "));
+      }
     }
     options += "'\n";
   };

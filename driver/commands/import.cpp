@@ -36,10 +36,12 @@ ExitStatus perform(const ImportRequest& request) {
   refuse_overwriting(request.log, request.output_path);
   const VerboseLog log = read_verbose_log(*open_input(request.log));
   const std::string file = input_name(request.log);
-  for (const UnusableLine& line : log.first_unusable)
+  for (const UnusableLine& line : log.first_unusable) {
     warn(fmt::format("{}:{}: unusable: {}", file, line.number, line.cause));
-  if (log.unusable > log.first_unusable.size())
+  }
+  if (log.unusable > log.first_unusable.size()) {
     warn(fmt::format("{}: {} lines in all are unusable", file, log.unusable));
+  }
   if (log.problems.empty()) throw std::invalid_argument(fmt::format("{}: {}", file, why_no_calls(log)));
   write_whole(request.output_path, [&](Output& output) { write_batch(output, log); });
   return ExitStatus::success;

@@ -95,8 +95,9 @@ void write_info_json(Output& output, const ReportHeader& header, std::span<const
 ExitStatus perform(const InfoRequest& request) {
   const ReportHeader header = header_for_now();
   const std::vector<BackendState> backends = backend_states();
-  if (!request.json_path.empty())
+  if (!request.json_path.empty()) {
     write_whole(request.json_path, [&](Output& output) { write_info_json(output, header, backends); });
+  }
   write_whole(text_path_beside(request.json_path), [&](Output& output) { write_info_text(output, header, backends); });
   return ExitStatus::success;
 }

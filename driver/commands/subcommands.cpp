@@ -137,8 +137,9 @@ ExitStatus run_subcommand(std::span<const std::string> arguments) {
     print_text(fmt::format("{}\n\n{}\n", trimmed(app.help()), examples));
     return ExitStatus::success;
   } catch (const CLI::ParseError& error) {
-    if (app.remaining_size() == 0)
+    if (app.remaining_size() == 0) {
       throw std::invalid_argument(fmt::format("{}: {}\n{}", command.name, printable(error.what()), examples));
+    }
   }
   if (app.remaining_size() != 0) refuse_argument(command, app.remaining().front());
   return action();

@@ -21,8 +21,9 @@ void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues
     ++plan_.first_index;
     return;
   }
-  if (!settings.buffer_prefix.empty() && settings.mode != Mode::list)
+  if (!settings.buffer_prefix.empty() && settings.mode != Mode::list) {
     validate_tensor_files(settings.buffer_prefix, *problem);
+  }
   plan_.jobs.insert(plan_.jobs.end(), values.repeats, Job{std::move(problem), share(settings)});
 }
 

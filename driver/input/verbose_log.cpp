@@ -98,8 +98,9 @@ class LogReader {
     // A log repeats a few lines very many times, so each spelling is read once.
     std::string spelling(fields[field::direction].data(), fields[field::time].data());
     auto known = by_spelling_.find(spelling);
-    if (known == by_spelling_.end())
+    if (known == by_spelling_.end()) {
       known = by_spelling_.emplace(std::move(spelling), place_of(read_logged_call(fields))).first;
+    }
     LoggedProblem& problem = log_.problems[known->second];
     ++problem.calls;
     problem.ms += ms;

@@ -75,8 +75,9 @@ PreluTypes parse_prelu_types(std::string_view text) {
 PreluTags parse_prelu_tags(std::string_view text) {
   const auto parts = split_pair("the pair of tags", text);
   PreluTags tags{parse_tag(parts.front()), parts.size() == 2 ? parse_tag(parts.back()) : "any"};
-  if (tags.src == "any")
+  if (tags.src == "any") {
     throw std::invalid_argument("only the weights can be 'any': give the source a tag, such as abx");
+  }
   return tags;
 }
 

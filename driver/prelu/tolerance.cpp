@@ -33,8 +33,9 @@ bool accepts_padding(const Number& got, Strictness strictness) {
 bool accepts_gradient(const reference::Sum& sum, const Number& got, const GradientRule& rule) {
   const bool wide = rule.src_type == Type::f64;
   // Terms this large may overflow in one order of addition and not in another.
-  if (sum.magnitude() > (wide ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max()) / 2)
+  if (sum.magnitude() > (wide ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max()) / 2) {
     return true;
+  }
   if (Number::rounded(got.type, sum.value()).is_nan()) return got.is_nan();
 
   // Each term may also have underflowed.
@@ -43,8 +44,9 @@ bool accepts_gradient(const reference::Sum& sum, const Number& got, const Gradie
       rule.exact_sums || sum.magnitude() == 0 ? 0 : sum.magnitude() * (wide ? 0x1p-45 : 0x1p-16) + underflow;
   const double low = sum.value() - bound;
   const double high = sum.value() + bound;
-  if (got.type == Type::bf16 && got.value() == 0 && low < smallest_normal_f32 && high > -smallest_normal_f32)
+  if (got.type == Type::bf16 && got.value() == 0 && low < smallest_normal_f32 && high > -smallest_normal_f32) {
     return true;
+  }
   return is_between(got, Number::rounded(got.type, low), Number::rounded(got.type, high), rule.strictness);
 }
 

@@ -24,8 +24,9 @@ void write_markdown(Output& output, const Document& document) {
   constexpr std::size_t longest_remark = 2000;
   std::string text = fmt::format("## {}\n", markdown_text(document.headline.substr(0, longest_remark)));
   for (const std::string& remark : document.remarks) {
-    if (text.size() < most_bytes / 10)
+    if (text.size() < most_bytes / 10) {
       text += fmt::format("\n{}\n", markdown_text(remark.size() > longest_remark ? excerpt(remark) : remark));
+    }
   }
   for (const Section& section : document.sections) {
     if (section.table.rows.empty()) continue;

@@ -90,8 +90,9 @@ double statistic_ns(const Timing& timing, char statistic) {
 
 PerfTemplate::PerfTemplate(std::string_view text) : text_(expand_template_name(text)) {
   const std::vector<std::string_view> parts = split(text_, '%');
-  if (parts.size() % 2 == 0)
+  if (parts.size() % 2 == 0) {
     throw std::invalid_argument("a field isn't closed: each is %[-0+][KMG]key%, as in %-time%");
+  }
   const std::vector<std::string_view> keys = template_keys();
   for (std::size_t part = 1; part < parts.size(); part += 2) {
     std::string_view key = parts[part];

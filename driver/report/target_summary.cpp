@@ -33,8 +33,9 @@ Table TargetSummary::table() const {
                {"failed", number},
                {"skipped", number}}};
   const bool timed = std::ranges::any_of(totals_, [](const auto& entry) { return entry.second.ns.count() != 0; });
-  if (timed)
+  if (timed) {
     table.columns.insert(table.columns.end(), {{"geomean time", number}, {"GB/s", number}, {"time / limit", number}});
+  }
   for (const auto& [target, totals] : totals_) {
     table.rows.push_back({target.isa, target.backend, std::to_string(target.threads),
                           std::to_string(totals.tally.passed), std::to_string(totals.tally.failed),

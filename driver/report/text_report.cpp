@@ -54,8 +54,9 @@ void TextReport::add_status_line(const Result& result, std::size_t index) {
   const auto [colour, word] = status_word(result.status);
   std::string& text = output_.buffer();
   text.append(fmt::format_int(index).c_str()).append(1, ':').append(palette_.paint(colour, word));
-  if (result.status == Status::failed || result.status == Status::skipped)
+  if (result.status == Status::failed || result.status == Status::skipped) {
     text += fmt::format(" ({})", cause_text(result));
+  }
   text.append(" (").append(fmt::format_int(std::lround(result.elapsed_ms)).c_str()).append(" ms) __REPRO: ");
   text.append(result.repro).append(1, '\n');
   output_.flush_if_full();

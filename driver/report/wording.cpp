@@ -59,8 +59,9 @@ std::string problem_label(const Result& result) {
   std::string label = result.driver;
   label.append(1, ' ').append(problem_field(result, "desc"));
   for (const auto& [key, value] : result.problem) {
-    if (key != "desc" && key != "name" && value != "false")
+    if (key != "desc" && key != "name" && value != "false") {
       label.append(1, ' ').append(key).append(1, '=').append(value);
+    }
   }
   const std::string_view name = problem_field(result, "name");
   return name.empty() ? label : label.append(" (").append(name).append(1, ')');

@@ -49,8 +49,9 @@ class SimdGenerator : public emit::Generator {
     for (int index = 0; index < plan_.first_register; ++index) bystanders_.push_back(vector_pool().take());
     for (int group = 0; group < plan_.groups; ++group) groups_.emplace_back(*this, plan_.shape);
     if (spec_.pressure == Pressure::none) return bystanders_.clear();
-    for (emit::RegisterPool* pool : {&vector_pool(), &opmask_pool(), &general_pool()})
+    for (emit::RegisterPool* pool : {&vector_pool(), &opmask_pool(), &general_pool()}) {
       claim_the_rest(*pool, bystanders_);
+    }
   }
 
   emit::GroupSource operand(const SimdForm& form, std::size_t index) {

@@ -36,8 +36,9 @@ class SimdDriver final : public Driver {
       return;
     }
     const SimdOperation& operation = parse_named("operation", descriptor, table);
-    if (std::ranges::none_of(types_, [&](DataType type) { return operation.applies_to(type); }))
+    if (std::ranges::none_of(types_, [&](DataType type) { return operation.applies_to(type); })) {
       refuse_types(operation);
+    }
     expand(operation, sink);
   }
 

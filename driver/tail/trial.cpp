@@ -34,8 +34,9 @@ void fill_small(const TailSpec& spec, bool all_negative, Random& random, void* e
     choices[index] =
         Number::rounded(to_reference(spec.type), can_be_negative && (all_negative || index < 4) ? -size : size);
   }
-  for (std::size_t index = 0; index < count_of(spec); ++index)
+  for (std::size_t index = 0; index < count_of(spec); ++index) {
     choices[random.below(choices.size())].store(elements, index);
+  }
 }
 
 // What a maximum makes of NaN depends on the order.

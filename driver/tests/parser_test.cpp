@@ -214,8 +214,9 @@ TEST_F(Parsing, ATensorFileOfTheWrongSizeGivesBothSizes) {
 
 TEST_F(Parsing, ShardsDivideTheWorkEvenlyAndLoseNothing) {
   Words problems;
-  for (int size = 1; size <= 60; ++size)
+  for (int size = 1; size <= 60; ++size) {
     problems.push_back(std::to_string(size % 3 == 0 ? size * 100'000 : size) + ":1");
+  }
   Words together;
   std::vector<double> loads;
   for (const char* shard : {"--shard=1/3", "--shard=2/3", "--shard=3/3"}) {

@@ -110,8 +110,9 @@ std::vector<ComparedPair> judge_each(std::span<const ResultPair> pairs, std::spa
                                      double threshold) {
   std::vector<ComparedPair> compared;
   compared.reserve(pairs.size());
-  for (std::size_t pair = 0; pair < pairs.size(); ++pair)
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
     compared.push_back({pairs[pair], judge(shifts[pair], threshold)});
+  }
   return compared;
 }
 

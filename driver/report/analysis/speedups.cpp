@@ -88,8 +88,9 @@ Speedups find_speedups(const Report& report, const Baseline& baseline, double th
   }
   if (pairs.empty()) refuse_baseline(report, baseline);
   speedups.pairs = judge_each(pairs, shifts_within_run(pairs), threshold);
-  for (const ComparedPair& pair : speedups.pairs)
+  for (const ComparedPair& pair : speedups.pairs) {
     speedups.means[TargetKey(*pair.results.after)].add(1 / pair.change.ratio);
+  }
   speedups.newer_isa_slower = judge_each(isa_pairs, shifts_within_run(isa_pairs), threshold);
   std::erase_if(speedups.newer_isa_slower,
                 [](const ComparedPair& pair) { return pair.change.verdict != Verdict::slower; });

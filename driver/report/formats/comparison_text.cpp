@@ -75,12 +75,14 @@ Table speedup_table(std::span<const ComparedPair> pairs) {
 
 Document to_document(const Comparison& comparison) {
   Document document{fmt::format("{}: ", comparison.regressed() ? "Regression" : "No regression")};
-  for (const auto& [name, verdict] : verdict_names)
+  for (const auto& [name, verdict] : verdict_names) {
     document.headline += fmt::format("{} {}, ", comparison.count(verdict), name);
+  }
   document.headline +=
       fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
-  if (comparison.slower_means() != 0)
+  if (comparison.slower_means() != 0) {
     document.headline += "; slower in " + counted(comparison.slower_means(), "geometric mean");
+  }
   document.remarks.push_back(
       fmt::format("A ratio is new time over old, with the memory limit's own drift taken out. The threshold is {:g}%.",
                   100 * comparison.threshold));
@@ -123,9 +125,10 @@ Document to_document(const Speedups& speedups) {
   }
   Document document{
       fmt::format("Speed-up over {}: {} compared", speedups.baseline, counted(speedups.pairs.size(), "result"))};
-  if (speedups.unpaired != 0)
+  if (speedups.unpaired != 0) {
     document.remarks.push_back(
         fmt::format("Left out, with no timed baseline: {}.", counted(speedups.unpaired, "result")));
+  }
   document.sections.push_back({"Geometric means", std::move(means)});
   document.sections.push_back({"A newer ISA is slower than an older one", std::move(inversions), Colour::yellow});
   document.sections.push_back({"Each problem", speedup_table(speedups.pairs)});

@@ -38,8 +38,9 @@ std::vector<double> repetition_times(const Timing& timing, std::size_t most) {
   if (samples.size() <= most) return samples;
   const auto start = [&](std::size_t stretch) { return samples.data() + stretch * samples.size() / most; };
   std::vector<double> times(most);
-  for (std::size_t stretch = 0; stretch < most; ++stretch)
+  for (std::size_t stretch = 0; stretch < most; ++stretch) {
     times[stretch] = median_of({start(stretch), start(stretch + 1)});
+  }
   return times;
 }
 

@@ -156,6 +156,10 @@ def random_problem(chance):
 
 
 class Property(CommandTest):
+    def test_problems_large_enough_to_stream_and_to_share_pass_on_every_isa(self):
+        results = self.report("--isa=all", "--threads=1,3", "--batch=prelu/prelu_large")["results"]
+        self.assertEqual({result["status"] for result in results}, {"passed"})
+
     def test_random_problems_agree_with_the_reference_on_every_isa(self):
         chance = random.Random(1)
         problems = "\n".join(random_problem(chance) for _ in range(600))

@@ -16,8 +16,9 @@ using emit::RegisterList;
 // The tensor of the first mismatch, `abi`, `memory`, or `nothing` for a pass.
 std::string fault_in(const Result& result) {
   if (result.status == Status::passed) return "nothing";
-  if (result.violations.empty())
+  if (result.violations.empty()) {
     return result.mismatches.first.empty() ? result.reason : result.mismatches.first[0].tensor;
+  }
   const Violation& violation = result.violations[0];
   if (violation.kind == ViolationKind::abi) return "abi";
   return violation.kind == ViolationKind::memory ? "memory" : violation.detail;

@@ -119,8 +119,9 @@ Vec rounded_high_halves(Vec high, Vec low) {
 Vec emulated_bf16(Parts parts) {
   constexpr std::array<std::uint8_t, 16> low_then_high{0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
   const Source split = parts[0].generator().constants().frequent(parts[0].shape(), repeated(low_then_high));
-  for (Vec& part : parts)
+  for (Vec& part : parts) {
     part = applied(BENCHJIT_INSTRUCTION(pshufb, matters), std::move(part), split).as(DataType::bf16);
+  }
   Vec high = applied(BENCHJIT_INSTRUCTION(punpckhqdq, matters), parts[0], parts.back());
   Vec low = std::move(packed_pairs(BENCHJIT_INSTRUCTION(punpcklqdq, matters), std::move(parts))[0]);
   return in_part_order(rounded_high_halves(std::move(high), std::move(low)), 2);

@@ -205,8 +205,9 @@ std::vector<Vec> transpose(std::vector<Vec> rows, int columns) {
       const int second = first + distance;
       const Vec partner = at(second).value_or(*at(first));
       at(second).reset();
-      if (column_of(second % (2 * distance)) < columns)
+      if (column_of(second % (2 * distance)) < columns) {
         at(second) = exchange(*at(first), partner, unit_bytes, Half::high);
+      }
       at(first) = exchange(std::move(*at(first)), partner, unit_bytes, Half::low);
     }
   }

@@ -114,8 +114,9 @@ void Stack::lay_out(std::span<Slot> added) const {
   }
   for (int bytes = frame_alignment; bytes >= word_bytes; bytes /= 2) {
     for (Slot& slot : added) {
-      if (!slot.reg.isREG() && slot_bytes(slot.reg) == bytes)
+      if (!slot.reg.isREG() && slot_bytes(slot.reg) == bytes) {
         slot.depth = bottom = next_multiple(bottom + bytes, bytes);
+      }
     }
   }
   int reach = depth_;

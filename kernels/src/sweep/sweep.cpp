@@ -26,8 +26,9 @@ void cover(const Sweep& sweep, std::size_t depth, Position origin, std::int64_t 
   const auto at_turn = [&](std::int64_t turn) { return origin + sweep.loops[level].stride * turn; };
   const std::int64_t first_whole = divide_up(first, turn_steps);
   const std::int64_t end_whole = end / turn_steps;
-  if (first_whole > end_whole)
+  if (first_whole > end_whole) {
     return cover(sweep, level, at_turn(end_whole), first % turn_steps, end % turn_steps, calls);
+  }
   if (first % turn_steps != 0) cover(sweep, level, at_turn(first_whole - 1), first % turn_steps, turn_steps, calls);
   if (first_whole < end_whole) {
     call.origin = at_turn(first_whole);

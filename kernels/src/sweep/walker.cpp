@@ -120,8 +120,9 @@ void Walker::rewind(const Sweep& sweep) {
 }
 
 void Walker::steps(const Sweep& sweep, const StepEmission& step) {
-  if (sweep.length >= sweep.step)
+  if (sweep.length >= sweep.step) {
     steps_until(last_, {sweep.step, sweep.b_per_step}, [&] { step(static_cast<int>(sweep.step)); });
+  }
   tail(sweep, [&] { step(static_cast<int>(sweep.tail())); });
 }
 

@@ -121,8 +121,9 @@ TEST(ByteMover, EveryCandidateWritesEveryByteAndNoMore) {
   for (const std::size_t bytes : {1UL, 63UL, 256UL, 1000UL, 3000001UL}) {
     std::vector<Line> from(bytes / 64 + 2);
     const std::span source(from.front().bytes.data(), from.size() * 64);
-    for (std::size_t index = 0; index < source.size(); ++index)
+    for (std::size_t index = 0; index < source.size(); ++index) {
       source[index] = static_cast<std::uint8_t>(1 + index % 251);
+    }
     const std::size_t whole_turns = bytes / 256 * 256;
     const std::array streams{Stream{Access::read, bytes}, Stream{Access::write, bytes}};
     for (const ByteMover& mover : ByteMover::candidates(streams, 2)) {

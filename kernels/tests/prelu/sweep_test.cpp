@@ -22,16 +22,18 @@ RC_GTEST_PROP(Sweep, SharesCoverEveryElementOnceInOrderAndDifferByAStepAtMost, (
   Sweep sweep;
   sweep.length = 1 + any_below(40);
   sweep.step = 1 + any_below(9);
-  for (int loops = any_below(4); loops > 0; --loops)
+  for (int loops = any_below(4); loops > 0; --loops) {
     sweep.loops.push_back({2 + any_below(4), {sweep.runs() * sweep.length, 0}});
+  }
   const int shares = 1 + any_below(7);
 
   Dims elements;
   Dims steps;
   for (int share = 0; share < shares; ++share) {
     const std::size_t before = elements.size();
-    for (const Call& call : share_of(sweep, share, shares))
+    for (const Call& call : share_of(sweep, share, shares)) {
       list_elements(sweep, call, sweep.loops.size(), call.origin.a, elements);
+    }
     steps.push_back(std::count_if(elements.begin() + static_cast<std::ptrdiff_t>(before), elements.end(),
                                   [&](std::int64_t element) { return element % sweep.length % sweep.step == 0; }));
   }

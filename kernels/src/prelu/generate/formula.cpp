@@ -17,8 +17,9 @@ Vec without_padding(Vec value, std::span<const int> slots) {
   if (std::ranges::find(slots, padding_slot) == slots.end()) return value;
   const auto bytes = static_cast<std::size_t>(bytes_of(value.type()));
   VecImage kept{};
-  for (std::size_t byte = 0; byte < slots.size() * bytes; ++byte)
+  for (std::size_t byte = 0; byte < slots.size() * bytes; ++byte) {
     kept[byte] = slots[byte / bytes] == padding_slot ? 0 : 0xff;
+  }
   const Source mask = value.generator().constants().frequent(value.shape(), kept);
   return bit_and(std::move(value), mask);
 }

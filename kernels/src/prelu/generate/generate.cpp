@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "prelu/generate/routines.hpp"
-#include "prelu/plan/compute.hpp"
+#include "prelu/plan/budget.hpp"
 
 namespace benchjit::prelu {
 namespace {

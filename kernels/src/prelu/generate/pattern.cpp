@@ -4,7 +4,7 @@
 #include "benchjit/emit/operations.hpp"
 #include "prelu/generate/routines.hpp"
 #include "prelu/generate/slots.hpp"
-#include "prelu/plan/compute.hpp"
+#include "prelu/plan/budget.hpp"
 
 namespace benchjit::prelu {
 
@@ -34,8 +34,9 @@ void emit_step(Formula& formula, const SumTable* table, const Pattern& pattern, 
     std::vector<Vec> slopes;
     std::vector<Vec> sums;
     for (int vector = first_vector; vector < end_vector; ++vector) slopes.push_back(map.gather(vector));
-    while (arithmetic.backward() && sums.size() < slopes.size())
+    while (arithmetic.backward() && sums.size() < slopes.size()) {
       sums.push_back(zeros(formula.generator(), arithmetic.shape));
+    }
     for (std::int64_t run = 0; run < pattern.fused.count; ++run, block.offset += pattern.fused.stride.a) {
       formula.compute(block, slopes, sums);
     }
@@ -81,8 +82,9 @@ void emit_resident_run(Formula& formula, const SumTable* table, const Sweep& swe
                [&](const SourceBlock& block, int first_vector, int end_vector) {
                  const auto in_rotation = [&](const std::vector<Vec>& all) {
                    std::vector<Vec> chosen;
-                   for (int vector = first_vector; vector < end_vector && !all.empty(); ++vector)
+                   for (int vector = first_vector; vector < end_vector && !all.empty(); ++vector) {
                      chosen.push_back(all[static_cast<std::size_t>(vector) % all.size()]);
+                   }
                    return chosen;
                  };
                  formula.compute(block, in_rotation(slopes), in_rotation(sums));

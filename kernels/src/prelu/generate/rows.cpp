@@ -7,7 +7,7 @@
 #include "benchjit/emit/operations.hpp"
 #include "benchjit/emit/shuffles.hpp"
 #include "prelu/generate/routines.hpp"
-#include "prelu/plan/compute.hpp"
+#include "prelu/plan/budget.hpp"
 
 namespace benchjit::prelu {
 
@@ -119,8 +119,9 @@ class RowsEmitter {
     const VecShape shape = slope_.shape();
     const int half_bytes = block_ * bytes_of(shape.type);
     std::vector<VecImage> images(static_cast<std::size_t>(divide_up(2L * half_bytes, sizeof(VecImage))));
-    for (std::size_t byte = 0; byte < static_cast<std::size_t>(half_bytes); ++byte)
+    for (std::size_t byte = 0; byte < static_cast<std::size_t>(half_bytes); ++byte) {
       images[byte / sizeof(VecImage)][byte % sizeof(VecImage)] = 0xff;
+    }
     const Gpr ones = g_.gpr();
     const Gpr beyond = g_.gpr();  // How many of the block's elements are the next row's.
     g_.lea(ones, g_.constants().table(images));

@@ -22,8 +22,9 @@ struct SlotRange {
 std::optional<SlotRange> range_of(const std::vector<int>& slots) {
   std::optional<SlotRange> range;
   for (const int slot : slots) {
-    if (slot >= 0)
+    if (slot >= 0) {
       range = range ? SlotRange{std::min(range->lowest, slot), std::max(range->highest, slot)} : SlotRange{slot, slot};
+    }
   }
   return range;
 }
@@ -108,8 +109,9 @@ void SlotMap::scatter(int vector, Vec terms, const SumTable& table) {
     std::vector<int> from(slots.size(), any_lane);
     std::fill_n(from.begin(), count, zero_lane);
     for (int lane = 0; int& slot : slots) {
-      if (slot >= 0 && slot < first + lanes_)
+      if (slot >= 0 && slot < first + lanes_) {
         from[static_cast<std::size_t>(std::exchange(slot, any_lane) - first)] = lane;
+      }
       ++lane;
     }
     Vec sums = permute(terms, from);

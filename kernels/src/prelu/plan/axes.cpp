@@ -74,8 +74,9 @@ Axes digits_of(const Axes& axes, std::size_t dim, std::int64_t size) {
   Axes digits;
   for (const Axis& axis : axes) {
     if (axis.dim != dim || axis.unit >= size) continue;
-    if (digits.empty() || axis.stride.a != digits.back().stride.a * (axis.unit / digits.back().unit))
+    if (digits.empty() || axis.stride.a != digits.back().stride.a * (axis.unit / digits.back().unit)) {
       digits.push_back(axis);
+    }
   }
   return digits;
 }
@@ -138,8 +139,9 @@ std::vector<Nest> element_nests(const Axes& axes, const Dims& dims, Innermost in
 
 std::vector<Nest> padding_nests(const Axes& axes, const Dims& dims, Innermost innermost) {
   std::vector<Box> boxes;
-  for (std::size_t dim = 0; dim < dims.size(); ++dim)
+  for (std::size_t dim = 0; dim < dims.size(); ++dim) {
     cut(axes, whole_box(axes), dim, dims[dim], Side::from, innermost, boxes);
+  }
   return nests_of(axes, boxes, Innermost::split);
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
-#include <span>
+#include <utility>
+
+#include "prelu/plan/budget.hpp"
 
 namespace benchjit::prelu {
 namespace {
@@ -19,25 +21,9 @@ constexpr std::int64_t min_step_parts = 4;
 // A step is unrolled whole, so this bounds the time to generate it.
 constexpr std::int64_t max_step_parts = 64;
 
-bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }
-
 int max_parts(const Arithmetic& arithmetic, Isa isa) {
   const int filling_a_load = bytes_of(arithmetic.shape.type) / bytes_of(arithmetic.stored);
   return arithmetic.backward() && info(isa).vector_registers < 32 ? std::min(filling_a_load, 2) : filling_a_load;
-}
-
-// The registers that computing one block takes, with the longest conversion of its type.
-int block_registers(int parts, const Arithmetic& arithmetic) {
-  return parts + (arithmetic.backward() ? 4 : 3) + (arithmetic.stored == DataType::f16 ? 1 : 0);
-}
-
-int pattern_registers(const Pattern& pattern, const Arithmetic& arithmetic) {
-  const int block = block_registers(pattern.parts, arithmetic);
-  if (pattern.resident_vectors != 0) {
-    return block + pattern.resident_vectors + (arithmetic.backward() ? accumulators(pattern) + 1 : 0);
-  }
-  constexpr int unfinished_sums = 4;
-  return block + pattern.parts + (arithmetic.backward() ? pattern.parts + unfinished_sums : 1);
 }
 
 // A nest seen as a group of consecutive elements, repeated along a run, inside other loops.
@@ -54,8 +40,9 @@ struct Grouping {
 std::size_t contiguous_loops(const Nest& nest) {
   std::int64_t elements = 1;
   std::size_t count = 0;
-  for (; count < nest.loops.size() && nest.loops[count].stride.a == elements; ++count)
+  for (; count < nest.loops.size() && nest.loops[count].stride.a == elements; ++count) {
     elements *= nest.loops[count].count;
+  }
   return count;
 }
 
@@ -201,14 +188,10 @@ std::vector<Routine> plan_compute(const Nest& nest, const Arithmetic& arithmetic
   return {std::move(routine)};
 }
 
-bool is_chained(const Routine& routine) {
-  const auto* pattern = std::get_if<Pattern>(&routine.work);
-  return pattern != nullptr && pattern->chained.count > 1;
-}
-
 std::int64_t worthwhile_repeats(const Nest& nest, const Arithmetic& arithmetic, const Machine& machine) {
-  if (nest.loops.size() != 2 || contiguous_loops(nest) != 2 || nest.padding != 0 || !broadcasts(nest.loops[1]))
+  if (nest.loops.size() != 2 || contiguous_loops(nest) != 2 || nest.padding != 0 || !broadcasts(nest.loops[1])) {
     return 1;
+  }
   if (with_resident_slopes(nest, 1, arithmetic, machine.isa)) return 1;
   // Slopes and sums must outlast the tensors flowing past them in the first cache; that matters more than alignment.
   const std::int64_t max_table_bytes = (10 << 10) / (arithmetic.backward() ? 2 : 1);
@@ -225,37 +208,5 @@ std::int64_t worthwhile_repeats(const Nest& nest, const Arithmetic& arithmetic, 
   }
   return 1;
 }
-
-std::int64_t visits_per_slot(const Routine& routine, const Arithmetic& arithmetic) {
-  const Sweep& sweep = routine.sweep;
-  std::int64_t visits = 1;
-  for (const Loop& loop : sweep.loops) visits *= broadcasts(loop) ? loop.count : 1;
-  if (const auto* rows = std::get_if<Rows>(&routine.work)) {
-    const std::int64_t cycles = rows->cycle == 0 ? 1 : sweep.length / (rows->cycle * rows->row_length);
-    return visits * cycles * (rows->row_length / accumulator_span(accumulators(*rows, arithmetic), arithmetic) + 2);
-  }
-  const auto& pattern = std::get<Pattern>(routine.work);
-  if (pattern.resident_vectors != 0) {
-    const std::int64_t steps_per_visit = accumulator_span(accumulators(pattern), arithmetic) / sweep.step;
-    return visits * (sweep.length / (steps_per_visit * sweep.step) + 2);
-  }
-  return visits * (sweep.b_per_step == 0 ? divide_up(sweep.length, sweep.step) : 1);
-}
-
-int spare_registers(const Routine& routine, const Arithmetic& arithmetic, Isa isa) {
-  const auto* rows = std::get_if<Rows>(&routine.work);
-  if (rows == nullptr)
-    return info(isa).vector_registers - pattern_registers(std::get<Pattern>(routine.work), arithmetic);
-  const int slopes = 2 + rows->parts;
-  const int sums = arithmetic.backward() ? accumulators(*rows, arithmetic) + rows->parts : 0;
-  return info(isa).vector_registers - block_registers(rows->parts, arithmetic) - slopes - sums;
-}
-
-// Short rows overlap one another in the CPU without help.
-int accumulators(const Rows& rows, const Arithmetic& arithmetic) {
-  return rows.row_length >= 8L * arithmetic.lanes() ? 2 : 1;
-}
-
-int accumulators(const Pattern& pattern) { return std::max(2, pattern.resident_vectors); }
 
 }  // namespace benchjit::prelu

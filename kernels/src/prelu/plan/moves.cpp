@@ -27,8 +27,9 @@ std::vector<Tiling> tilings_of(const Loop& loop, int lanes) {
   const std::int64_t whole = loop.count / lanes;
   std::vector<Tiling> tilings;
   if (whole != 0) tilings.push_back({{}, {whole, loop.stride * lanes}, lanes});
-  if (const auto edge = static_cast<int>(loop.count % lanes); edge != 0)
+  if (const auto edge = static_cast<int>(loop.count % lanes); edge != 0) {
     tilings.push_back({loop.stride * (whole * lanes), {}, edge});
+  }
   return tilings;
 }
 

@@ -25,8 +25,9 @@ const char* method(const Plan& plan) {
   for (const Stage& stage : plan.stages) {
     for (const Routine& routine : stage.routines) {
       if (std::holds_alternative<Rows>(routine.work)) return "rows";
-      if (const auto* pattern = std::get_if<Pattern>(&routine.work))
+      if (const auto* pattern = std::get_if<Pattern>(&routine.work)) {
         return pattern->resident_vectors != 0 ? "resident" : "pattern";
+      }
     }
   }
   return "empty";

@@ -6,6 +6,7 @@
 
 #include "benchjit/emit/convert.hpp"
 #include "prelu/plan/axes.hpp"
+#include "prelu/plan/budget.hpp"
 #include "prelu/plan/compute.hpp"
 #include "prelu/plan/moves.hpp"
 #include "prelu/plan/name.hpp"
@@ -91,8 +92,9 @@ class Planner {
     const bool short_innermost = !slots_.of_source.empty() && slots_.of_source.front().size <= max_group(arithmetic());
     const Innermost innermost = short_innermost ? Innermost::whole : Innermost::split;
     std::vector<Nest> nests = element_nests(slots_.of_source, desc_.src.dims, innermost);
-    if (nests.size() == 1 && slots_.count == product(desc_.weights.dims))
+    if (nests.size() == 1 && slots_.count == product(desc_.weights.dims)) {
       repeats_ = worthwhile_repeats(nests.front(), arithmetic(), machine_);
+    }
     if (repeats_ > 1) nests = with_repeated_slots(nests.front());
 
     // Narrow types take nearly as long for each element as f32 does.
@@ -117,8 +119,9 @@ class Planner {
     const std::int64_t row = slots_.count * repeats_;
     const std::int64_t rows = nest.loops[1].count / repeats_;
     std::vector<Nest> nests{{{}, {{row, {1, 1}}, {rows, {row, 0}}}}};
-    if (const std::int64_t left = nest.loops[1].count % repeats_ * slots_.count; left != 0)
+    if (const std::int64_t left = nest.loops[1].count % repeats_ * slots_.count; left != 0) {
       nests.push_back({{row * rows, 0}, {{left, {1, 1}}}});
+    }
     return nests;
   }
 

@@ -33,6 +33,8 @@ struct View {
   DataType type = DataType::f32;
 };
 
+inline bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }
+
 // A block is the elements of one load of the source: `parts` vectors, once converted for computing.
 
 // Rows of a block or more, each with one slope. The run is walked in whole blocks whatever the row length, so a block
