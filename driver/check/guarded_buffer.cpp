@@ -7,6 +7,8 @@
 #include <cstring>
 #include <new>
 
+#include "driver/check/round_up.hpp"
+
 namespace benchjit::driver {
 namespace {
 
@@ -14,7 +16,7 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t small_buffer = std::size_t{256} << 10;
 constexpr std::size_t canary_bytes = 256;
 
-std::size_t whole_huge_pages(std::size_t bytes) { return (bytes + huge_page - 1) / huge_page * huge_page; }
+std::size_t whole_huge_pages(std::size_t bytes) { return round_up_to(bytes, huge_page); }
 
 bool holds_only(std::span<const std::byte> bytes, std::byte value) {
   return bytes.empty() || (bytes[0] == value && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "driver/check/random.hpp"
+#include "driver/check/round_up.hpp"
 #include "driver/run/available_memory.hpp"
 #include "driver/run/parallel.hpp"
 
@@ -17,8 +18,6 @@ std::string size_text(std::size_t bytes) {
   const double mebibytes = static_cast<double>(bytes) / (1 << 20);
   return mebibytes < 1024 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.1f} GiB", mebibytes / 1024);
 }
-
-std::size_t round_up_to(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "driver/check/round_up.hpp"
 #include "driver/prelu/data.hpp"
 #include "driver/prelu/tolerance.hpp"
 #include "driver/run/parallel.hpp"
@@ -59,7 +60,7 @@ struct Memo {
 };
 
 std::size_t output_memo_bytes(const PreluTensors& tensors) {
-  return (tensors.bytes_of(PreluTensors::output) + 63) / 64 * 64;
+  return round_up_to(tensors.bytes_of(PreluTensors::output), 64);
 }
 
 // A strip whose values are all the expected ones passes at the speed of a vector loop. Any other is looked at closely.

@@ -119,15 +119,15 @@ void Walker::rewind(const Sweep& sweep) {
   generator_.sub(a_, call_field(offsetof(Call, length)));
 }
 
-void Walker::steps(const Sweep& sweep, const StepEmission& step) {
+void Walker::steps(const Sweep& sweep, const Xbyak::Reg64& last, const StepEmission& step) {
   if (sweep.length >= sweep.step) {
-    steps_until(last_, {sweep.step, sweep.b_per_step}, [&] { step(static_cast<int>(sweep.step)); });
+    steps_until(last, {sweep.step, sweep.b_per_step}, [&] { step(static_cast<int>(sweep.step)); });
   }
   tail(sweep, [&] { step(static_cast<int>(sweep.tail())); });
 }
 
 void Walker::each_step(const Sweep& sweep, const StepEmission& step) {
-  if (sweep.length > sweep.step || sweep.loops.empty()) return each_run(sweep, [&] { steps(sweep, step); });
+  if (sweep.length > sweep.step || sweep.loops.empty()) return each_run(sweep, [&] { steps(sweep, last_, step); });
   // A run of one step needs no loop of its own, which frees a register to count the runs.
   emit::Generator& g = generator_;
   nest(sweep, 1, [&] {

@@ -40,9 +40,9 @@ class Walker {
   void tail(const Sweep& sweep, const Emission& body);
   // Sets a() to the start of the run that last() belongs to.
   void rewind(const Sweep& sweep);
-  // A run whose steps are all alike.
-  void steps(const Sweep& sweep, const StepEmission& step);
-  // The same for every run of a sweep.
+  // A run whose steps are all alike, as far as `last`; and its partial step, if that is next.
+  void steps(const Sweep& sweep, const Xbyak::Reg64& last, const StepEmission& step);
+  // The whole of every run of a sweep.
   void each_step(const Sweep& sweep, const StepEmission& step);
 
   emit::Generator& generator() const { return generator_; }

@@ -57,13 +57,13 @@ void emit_chained_runs(Formula& formula, const SumTable& table, const Sweep& swe
   g.mov(runs_left, static_cast<std::uint64_t>(pattern.chained.count));
   Xbyak::Label run;
   g.L(run);
-  walker.steps(sweep, [&](int count) { emit_step(formula, &recent, pattern, count); });
+  walker.steps(sweep, walker.last(), [&](int count) { emit_step(formula, &recent, pattern, count); });
   g.advance(walker.last(), pattern.chained.stride.a);
   walker.rewind(sweep);
   g.mov(walker.b(), first_slot);
   g.dec(runs_left);
   g.jnz(run);
-  walker.steps(sweep, [&](int count) { map_of(formula, pattern, count).pour(recent, table); });
+  walker.steps(sweep, walker.last(), [&](int count) { map_of(formula, pattern, count).pour(recent, table); });
 }
 
 // Slopes and sums stay in registers, which the vectors of a step use in rotation.
@@ -77,27 +77,19 @@ void emit_resident_run(Formula& formula, const SumTable* table, const Sweep& swe
   slopes.reserve(static_cast<std::size_t>(map.vectors()));
   for (int vector = 0; vector < map.vectors(); ++vector) slopes.push_back(map.gather(vector));
 
-  const auto step = [&](std::int64_t count) {
-    each_block(pattern, arithmetic.lanes(), static_cast<int>(count),
-               [&](const SourceBlock& block, int first_vector, int end_vector) {
-                 const auto in_rotation = [&](const std::vector<Vec>& all) {
-                   std::vector<Vec> chosen;
-                   for (int vector = first_vector; vector < end_vector && !all.empty(); ++vector) {
-                     chosen.push_back(all[static_cast<std::size_t>(vector) % all.size()]);
-                   }
-                   return chosen;
-                 };
-                 formula.compute(block, in_rotation(slopes), in_rotation(sums));
-               });
+  const auto step = [&](int count) {
+    each_block(pattern, arithmetic.lanes(), count, [&](const SourceBlock& block, int first_vector, int end_vector) {
+      const auto in_rotation = [&](const std::vector<Vec>& all) {
+        std::vector<Vec> chosen;
+        for (int vector = first_vector; vector < end_vector && !all.empty(); ++vector) {
+          chosen.push_back(all[static_cast<std::size_t>(vector) % all.size()]);
+        }
+        return chosen;
+      };
+      formula.compute(block, in_rotation(slopes), in_rotation(sums));
+    });
   };
-  const auto steps_until = [&](const Xbyak::Reg64& last) {
-    if (sweep.length >= sweep.step) walker.steps_until(last, {sweep.step, 0}, [&] { step(sweep.step); });
-  };
-  const auto tail = [&] { walker.tail(sweep, [&] { step(sweep.tail()); }); };
-  if (!arithmetic.backward()) {
-    steps_until(walker.last());
-    return tail();
-  }
+  if (!arithmetic.backward()) return walker.steps(sweep, walker.last(), step);
 
   Xbyak::Label span;
   g.L(span);
@@ -107,8 +99,7 @@ void emit_resident_run(Formula& formula, const SumTable* table, const Sweep& swe
         g.ptr[walker.a() + static_cast<std::size_t>(accumulator_span(accumulators(pattern), arithmetic) - sweep.step)]);
   g.cmp(stop, walker.last());
   g.cmovg(stop, walker.last());
-  steps_until(stop);
-  tail();
+  walker.steps(sweep, stop, step);
   if (map.vectors() == 1) sums = {add(std::move(sums.front()), sums.back())};
   for (int vector = 0; Vec & sum : sums) map.scatter(vector++, std::move(sum), *table);
   g.cmp(walker.a(), walker.last());
