@@ -6,9 +6,16 @@ find_package(zydis CONFIG REQUIRED)
 
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/report_page.cmake)
 
-add_library(benchjit_driver STATIC driver_table.cpp)
+add_library(benchjit_driver STATIC)
 benchjit_add_folders(benchjit_driver
-  check commands input prelu pushpop report report/analysis report/formats run simd tail timing toolkit)
+  base
+  model
+  input
+  harness harness/check harness/timing
+  report/text report/json report/analysis report/formats
+  drivers drivers/prelu drivers/pushpop drivers/simd drivers/tail drivers/toolkit
+  run
+  commands)
 benchjit_embed_page(benchjit_driver ${CMAKE_CURRENT_SOURCE_DIR}/report/formats)
 target_compile_definitions(benchjit_driver PRIVATE BENCHJIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(benchjit_driver PUBLIC ${PROJECT_SOURCE_DIR})

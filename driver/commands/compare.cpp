@@ -4,7 +4,7 @@
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
 #include "driver/report/formats/comparison_formats.hpp"
-#include "driver/report/report_reader.hpp"
+#include "driver/report/json/report_reader.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "driver/base/values.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
-#include "driver/input/values.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/report_reader.hpp"
+#include "driver/report/json/report_reader.hpp"
 
 namespace benchjit::driver {
 namespace {

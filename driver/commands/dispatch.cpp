@@ -9,7 +9,7 @@
 #include "driver/commands/subcommands.hpp"
 #include "driver/commands/write_whole.hpp"
 #include "driver/input/option_set.hpp"
-#include "driver/report/host.hpp"
+#include "driver/run/host.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "driver/driver.hpp"
+#include "driver/model/driver.hpp"
 
 namespace benchjit::driver {
 

@@ -3,12 +3,12 @@
 
 #include <stdexcept>
 
+#include "driver/base/line_reader.hpp"
+#include "driver/base/text.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
-#include "driver/input/line_reader.hpp"
-#include "driver/input/text.hpp"
-#include "driver/input/verbose_log.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/drivers/verbose_log.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -5,15 +5,15 @@
 #include <stdexcept>
 
 #include "benchjit/data_type.hpp"
+#include "driver/base/installation.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
+#include "driver/harness/plugin.hpp"
 #include "driver/input/common_options.hpp"
-#include "driver/input/installation.hpp"
-#include "driver/report/host.hpp"
-#include "driver/report/report_writer.hpp"
-#include "driver/report/table.hpp"
-#include "driver/report/wording.hpp"
-#include "driver/run/plugin.hpp"
+#include "driver/report/json/report_writer.hpp"
+#include "driver/report/text/table.hpp"
+#include "driver/report/text/wording.hpp"
+#include "driver/run/host.hpp"
 
 namespace benchjit::driver {
 namespace {

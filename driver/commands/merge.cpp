@@ -1,11 +1,11 @@
 // benchjit merge
 #include "driver/report/analysis/merge.hpp"
 
+#include "driver/base/text.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
-#include "driver/input/text.hpp"
-#include "driver/report/report_reader.hpp"
-#include "driver/report/report_writer.hpp"
+#include "driver/report/json/report_reader.hpp"
+#include "driver/report/json/report_writer.hpp"
 
 namespace benchjit::driver {
 

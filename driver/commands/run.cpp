@@ -11,10 +11,10 @@
 #include "driver/commands/held_signals.hpp"
 #include "driver/input/parser.hpp"
 #include "driver/input/shard.hpp"
-#include "driver/report/host.hpp"
-#include "driver/report/report_writer.hpp"
-#include "driver/report/repro.hpp"
-#include "driver/report/text_report.hpp"
+#include "driver/model/repro.hpp"
+#include "driver/report/json/report_writer.hpp"
+#include "driver/report/text/text_report.hpp"
+#include "driver/run/host.hpp"
 #include "driver/run/supervisor.hpp"
 
 namespace benchjit::driver {

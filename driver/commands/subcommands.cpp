@@ -6,9 +6,9 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "driver/base/values.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
-#include "driver/input/values.hpp"
 #include "driver/report/formats/formats.hpp"
 
 namespace benchjit::driver {

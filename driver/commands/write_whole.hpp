@@ -6,9 +6,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "driver/base/output.hpp"
+#include "driver/base/text.hpp"
 #include "driver/commands/held_signals.hpp"
-#include "driver/input/text.hpp"
-#include "driver/report/output.hpp"
 
 namespace benchjit::driver {
 

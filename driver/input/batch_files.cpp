@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "driver/input/installation.hpp"
-#include "driver/input/limits.hpp"
-#include "driver/input/line_reader.hpp"
-#include "driver/input/text.hpp"
+#include "driver/base/installation.hpp"
+#include "driver/base/limits.hpp"
+#include "driver/base/line_reader.hpp"
+#include "driver/base/text.hpp"
 
 namespace benchjit::driver {
 namespace {

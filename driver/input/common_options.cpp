@@ -8,10 +8,10 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "driver/input/isa_names.hpp"
-#include "driver/input/limits.hpp"
-#include "driver/report/names.hpp"
-#include "driver/report/perf_template.hpp"
+#include "driver/base/isa_names.hpp"
+#include "driver/base/limits.hpp"
+#include "driver/model/names.hpp"
+#include "driver/model/perf_template.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/driver.hpp"
+#include "driver/base/values.hpp"
 #include "driver/input/pattern.hpp"
-#include "driver/input/values.hpp"
-#include "driver/report/report.hpp"
+#include "driver/model/driver.hpp"
+#include "driver/model/report.hpp"
 
 namespace benchjit::driver {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/driver.hpp"
 #include "driver/input/common_options.hpp"
+#include "driver/model/driver.hpp"
 
 namespace benchjit::driver {
 

@@ -4,9 +4,9 @@
 
 #include <stdexcept>
 
+#include "driver/base/limits.hpp"
+#include "driver/base/line_reader.hpp"
 #include "driver/input/batch_files.hpp"
-#include "driver/input/limits.hpp"
-#include "driver/input/line_reader.hpp"
 #include "driver/input/option_set.hpp"
 #include "driver/input/tokens.hpp"
 

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "driver/input/limits.hpp"
+#include "driver/base/limits.hpp"
 
 namespace benchjit::driver {
 namespace {

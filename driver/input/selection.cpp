@@ -4,10 +4,10 @@
 
 #include <stdexcept>
 
-#include "driver/check/dumps.hpp"
-#include "driver/input/limits.hpp"
+#include "driver/base/limits.hpp"
+#include "driver/harness/check/dumps.hpp"
 #include "driver/input/shard.hpp"
-#include "driver/report/repro.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
 

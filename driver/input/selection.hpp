@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/driver.hpp"
 #include "driver/input/common_options.hpp"
+#include "driver/model/driver.hpp"
 
 namespace benchjit::driver {
 

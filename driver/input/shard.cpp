@@ -7,7 +7,7 @@
 #include <queue>
 #include <unordered_map>
 
-#include "driver/report/repro.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
 namespace {

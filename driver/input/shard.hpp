@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "driver/driver.hpp"
-#include "driver/report/report.hpp"
+#include "driver/model/driver.hpp"
+#include "driver/model/report.hpp"
 
 namespace benchjit::driver {
 

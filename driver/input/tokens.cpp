@@ -7,8 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "driver/input/limits.hpp"
-#include "driver/input/text.hpp"
+#include "driver/base/limits.hpp"
+#include "driver/base/text.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -6,12 +6,13 @@
 #include <new>
 
 #include "benchjit/cpu.hpp"
-#include "driver/check/checker.hpp"
-#include "driver/check/code_audit.hpp"
-#include "driver/check/dumps.hpp"
-#include "driver/check/random.hpp"
+#include "driver/base/random.hpp"
+#include "driver/harness/check/checker.hpp"
+#include "driver/harness/check/code_audit.hpp"
+#include "driver/harness/check/dumps.hpp"
+#include "driver/harness/timing/timer.hpp"
+#include "driver/model/repro.hpp"
 #include "driver/run/targets.hpp"
-#include "driver/timing/timer.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -6,13 +6,13 @@
 #include <optional>
 #include <vector>
 
-#include "driver/check/value_pools.hpp"
-#include "driver/check/workspace.hpp"
-#include "driver/driver.hpp"
-#include "driver/run/activity.hpp"
+#include "driver/harness/activity.hpp"
+#include "driver/harness/candidate.hpp"
+#include "driver/harness/plugin.hpp"
+#include "driver/harness/value_pools.hpp"
+#include "driver/harness/workspace.hpp"
+#include "driver/model/driver.hpp"
 #include "driver/run/brief_spinning.hpp"
-#include "driver/run/candidate.hpp"
-#include "driver/run/plugin.hpp"
 
 namespace benchjit::driver {
 

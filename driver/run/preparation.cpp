@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "benchjit/cpu.hpp"
-#include "driver/check/checked_call.hpp"
-#include "driver/check/dumps.hpp"
-#include "driver/check/masked_load_probe.hpp"
-#include "driver/run/parallel.hpp"
+#include "driver/base/parallel.hpp"
+#include "driver/harness/check/checked_call.hpp"
+#include "driver/harness/check/dumps.hpp"
+#include "driver/harness/check/masked_load_probe.hpp"
 
 namespace benchjit::driver {
 namespace {

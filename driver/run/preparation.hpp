@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/driver.hpp"
-#include "driver/run/plugin.hpp"
+#include "driver/harness/plugin.hpp"
+#include "driver/model/driver.hpp"
 
 namespace benchjit::driver {
 

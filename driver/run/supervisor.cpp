@@ -8,8 +8,8 @@
 #include <memory>
 #include <optional>
 
+#include "driver/base/parallel.hpp"
 #include "driver/run/interruptions.hpp"
-#include "driver/run/parallel.hpp"
 #include "driver/run/preparation.hpp"
 #include "driver/run/targets.hpp"
 #include "driver/run/worker.hpp"

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/driver.hpp"
-#include "driver/report/result.hpp"
+#include "driver/model/driver.hpp"
+#include "driver/model/result.hpp"
 
 namespace benchjit::driver {
 

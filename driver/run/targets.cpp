@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "benchjit/cpu.hpp"
-#include "driver/run/parallel.hpp"
+#include "driver/base/parallel.hpp"
 
 namespace benchjit::driver {
 

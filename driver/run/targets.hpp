@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "driver/driver.hpp"
-#include "driver/report/result.hpp"
-#include "driver/run/plugin.hpp"
-#include "driver/run/trial.hpp"
-#include "driver/settings.hpp"
+#include "driver/harness/plugin.hpp"
+#include "driver/model/driver.hpp"
+#include "driver/model/result.hpp"
+#include "driver/model/settings.hpp"
+#include "driver/model/trial.hpp"
 
 namespace benchjit::driver {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/report/result.hpp"
+#include "driver/model/result.hpp"
 
 namespace benchjit::driver {
 

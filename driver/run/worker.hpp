@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "driver/driver.hpp"
-#include "driver/run/activity.hpp"
+#include "driver/harness/activity.hpp"
+#include "driver/harness/plugin.hpp"
+#include "driver/model/driver.hpp"
 #include "driver/run/job_runner.hpp"
-#include "driver/run/plugin.hpp"
 
 namespace benchjit::driver {
 

@@ -18,14 +18,14 @@ target_sources(linted_only PRIVATE ${linted_sources})
 set_target_properties(linted_only PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(linted_only PRIVATE benchjit_driver benchjit_plugin_header)
 
-benchjit_add_tests(driver_tests FOLDERS . ../check/tests ../prelu/tests ../timing/tests LIBRARIES benchjit_driver)
+benchjit_add_tests(driver_tests FOLDERS . ../harness/check/tests ../drivers/prelu/tests ../harness/timing/tests LIBRARIES benchjit_driver)
 
 # A program of its own, since it forks workers and so must not have started OpenMP.
-benchjit_add_tests(toolkit_tests FOLDERS ../toolkit/tests LIBRARIES benchjit_driver)
+benchjit_add_tests(toolkit_tests FOLDERS ../drivers/toolkit/tests LIBRARIES benchjit_driver)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/doc_examples.cmake)
 benchjit_extract_examples(toolkit_tests ${PROJECT_SOURCE_DIR}/docs/toolkit.md toolkit_examples.hpp)
 
-benchjit_add_plugin(benchjit_flawed ../check/tests/flawed/flawed_plugin.cpp ${CMAKE_CURRENT_BINARY_DIR})
+benchjit_add_plugin(benchjit_flawed ../harness/check/tests/flawed/flawed_plugin.cpp ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(benchjit_flawed PRIVATE ${PROJECT_SOURCE_DIR})
 # Its faults are for benchjit to find, not a sanitizer.
 target_compile_options(benchjit_flawed PRIVATE -fno-sanitize=all -ffp-contract=off)

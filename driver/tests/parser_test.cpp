@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "driver/input/shard.hpp"
-#include "driver/report/repro.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
 namespace {

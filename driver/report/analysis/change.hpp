@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "driver/input/values.hpp"
-#include "driver/report/result.hpp"
+#include "driver/base/values.hpp"
+#include "driver/model/result.hpp"
 
 namespace benchjit::driver {
 

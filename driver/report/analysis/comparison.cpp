@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "driver/report/analysis/merge.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

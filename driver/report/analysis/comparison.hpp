@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "driver/model/report.hpp"
 #include "driver/report/analysis/change.hpp"
-#include "driver/report/report.hpp"
 
 namespace benchjit::driver {
 

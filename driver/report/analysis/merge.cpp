@@ -9,9 +9,9 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "driver/input/text.hpp"
+#include "driver/base/text.hpp"
 #include "driver/report/analysis/statistics.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "driver/report/report.hpp"
+#include "driver/model/report.hpp"
 
 namespace benchjit::driver {
 

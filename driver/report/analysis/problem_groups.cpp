@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "driver/report/target_summary.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/text/target_summary.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "driver/input/isa_names.hpp"
+#include "driver/base/isa_names.hpp"
 #include "driver/report/analysis/problem_groups.hpp"
 
 namespace benchjit::driver {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "driver/report/analysis/comparison.hpp"
-#include "driver/report/target_summary.hpp"
+#include "driver/report/text/target_summary.hpp"
 
 namespace benchjit::driver {
 

@@ -3,7 +3,7 @@
 
 #include "driver/report/analysis/comparison.hpp"
 #include "driver/report/analysis/speedups.hpp"
-#include "driver/report/document.hpp"
+#include "driver/report/text/document.hpp"
 
 namespace benchjit::driver {
 

@@ -1,6 +1,6 @@
 // Comparisons and speed-ups as JSON.
 #include "driver/report/formats/comparison_formats.hpp"
-#include "driver/report/json_writer.hpp"
+#include "driver/report/json/json_writer.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/report/escape.hpp"
+#include "driver/base/escape.hpp"
+#include "driver/model/names.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/names.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "driver/report/output.hpp"
-#include "driver/report/report.hpp"
-#include "driver/report/table.hpp"
+#include "driver/base/output.hpp"
+#include "driver/model/report.hpp"
+#include "driver/report/text/table.hpp"
 
 namespace benchjit::driver {
 

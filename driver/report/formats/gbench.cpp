@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "driver/input/text.hpp"
+#include "driver/base/escape.hpp"
+#include "driver/base/text.hpp"
 #include "driver/report/analysis/statistics.hpp"
-#include "driver/report/escape.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/json_writer.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/json/json_writer.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -3,13 +3,13 @@
 #include <map>
 #include <unordered_map>
 
+#include "driver/base/escape.hpp"
+#include "driver/model/names.hpp"
 #include "driver/report/analysis/problem_groups.hpp"
-#include "driver/report/escape.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/json_writer.hpp"
-#include "driver/report/names.hpp"
-#include "driver/report/target_summary.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/json/json_writer.hpp"
+#include "driver/report/text/target_summary.hpp"
+#include "driver/report/text/wording.hpp"
 #include "html_page.hpp"
 
 namespace benchjit::driver {

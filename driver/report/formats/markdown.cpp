@@ -3,10 +3,10 @@
 
 #include <map>
 
-#include "driver/report/document.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/target_summary.hpp"
-#include "driver/report/wording.hpp"
+#include "driver/report/text/document.hpp"
+#include "driver/report/text/target_summary.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {

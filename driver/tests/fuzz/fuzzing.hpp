@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "driver/input/parser.hpp"
-#include "driver/report/repro.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver::fuzzing {
 

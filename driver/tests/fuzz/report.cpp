@@ -2,7 +2,7 @@
 #include "driver/report/analysis/merge.hpp"
 #include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/report_reader.hpp"
+#include "driver/report/json/report_reader.hpp"
 #include "driver/tests/fuzz/fuzzing.hpp"
 
 void benchjit::driver::fuzzing::fuzz(std::string_view input) {

@@ -1,5 +1,5 @@
 // oneDNN's verbose logs.
-#include "driver/input/verbose_log.hpp"
+#include "driver/drivers/verbose_log.hpp"
 
 #include <sstream>
 

@@ -1,0 +1,20 @@
+// One row for each driver. The first is the default.
+#include "driver/drivers/prelu/options.hpp"
+#include "driver/drivers/pushpop/options.hpp"
+#include "driver/drivers/simd/options.hpp"
+#include "driver/drivers/tail/options.hpp"
+#include "driver/model/driver.hpp"
+
+namespace benchjit::driver {
+
+const std::vector<DriverEntry>& driver_table() {
+  static const std::vector<DriverEntry> table{
+      prelu_entry(),
+      pushpop_entry(),
+      simd_entry(),
+      tail_entry(),
+  };
+  return table;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,77 @@
+// One problem of --simd, and where its operands are on each ISA.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "driver/base/values.hpp"
+#include "driver/drivers/simd/operations.hpp"
+#include "driver/model/driver.hpp"
+
+namespace benchjit::driver {
+
+enum class Alias : std::uint8_t { none, dst_a, dst_b, a_b, all };
+enum class Pressure : std::uint8_t { none, full };
+inline constexpr int native_lanes = 0;
+
+inline constexpr std::array<Choice<int>, 4> width_names{{{"native", native_lanes}, {"1", 1}, {"8", 8}, {"16", 16}}};
+inline constexpr std::array<Choice<Alias>, 5> alias_names{{{"none", Alias::none},
+                                                           {"dst=a", Alias::dst_a},
+                                                           {"dst=b", Alias::dst_b},
+                                                           {"a=b", Alias::a_b},
+                                                           {"all", Alias::all}}};
+inline constexpr std::array<Choice<Pressure>, 2> pressure_names{{{"none", Pressure::none}, {"full", Pressure::full}}};
+
+// In each input: several logical vectors of any width.
+inline constexpr std::size_t simd_elements = 128;
+inline constexpr std::size_t max_simd_inputs = 3;
+
+struct SimdSpec {
+  const SimdOperation* operation;
+  DataType type;
+  int width;
+  Alias alias;
+  Pressure pressure;
+
+  Description describe() const;
+  std::uint64_t work() const;
+
+  // Of `simd_elements`.
+  std::size_t row_bytes() const { return simd_elements * static_cast<std::size_t>(bytes_of(type)); }
+  // The input whose values an operand has: its own, but for b under `a=b`.
+  std::size_t input_of(std::size_t operand) const;
+};
+
+// What is left of an aliasing when the operation has no b, or no a either.
+Alias alias_within(const SimdOperation& operation, Alias alias);
+
+// Groups are numbered from dst's, which is 0.
+inline constexpr int in_memory = -1;
+
+// One use of the verb. A kernel has several, each with a row of its own in the outputs.
+struct SimdForm {
+  std::array<int, max_simd_inputs> groups;  // For a, b and c.
+  int shift;
+};
+
+// They are as many on every ISA.
+std::size_t count_forms(const SimdSpec& spec);
+
+struct SimdPlan {
+  SimdPlan(const SimdSpec& spec, Isa isa, std::uint64_t seed);
+
+  // Whether the operand has registers that the verb must leave alone.
+  bool keeps(const SimdForm& form, std::size_t operand) const { return operand < inputs && form.groups[operand] > 0; }
+  bool uses_register(int index) const { return index >= first_register && index < first_register + registers; }
+
+  emit::GroupShape shape;
+  std::size_t inputs;
+  std::vector<SimdForm> forms;  // The first is timed.
+  int groups;
+  int registers;  // Of all the groups, in one run.
+  int first_register;
+};
+
+}  // namespace benchjit::driver

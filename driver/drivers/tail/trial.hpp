@@ -1,0 +1,25 @@
+// The data and the checks of one problem of --tail.
+#pragma once
+
+#include "driver/drivers/tail/spec.hpp"
+#include "driver/drivers/toolkit/toolkit_trial.hpp"
+
+namespace benchjit::driver {
+
+class TailTrial : public ToolkitTrial {
+ public:
+  TailTrial(const TailSpec& spec, const TrialContext& context) : spec_(spec), values_(context.values) {}
+
+  std::vector<Tensor> tensors() const override;
+  std::unique_ptr<Kernel> generate(Isa isa) const override;
+  void model(Isa isa, const Buffers& buffers) const override;
+  void fill(const Pass& pass, const Buffers& buffers) override;
+  void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& findings) override;
+  int passes() const override { return 4; }
+
+ private:
+  TailSpec spec_;
+  ValuePools& values_;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,144 @@
+#include "driver/drivers/toolkit/experiment.hpp"
+
+#include <algorithm>
+
+#include "driver/drivers/toolkit/machine_state.hpp"
+#include "driver/harness/check/checked_call.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+using reference::Register;
+using reference::RegisterKind;
+
+constexpr int state_word_bytes = sizeof(std::uint64_t);
+// The locals start with the state's stack words, so that those lie next to whatever is pushed.
+constexpr int rounds_offset = (reference::state_words - reference::first_stack_word) * state_word_bytes;
+constexpr int destination_offset = rounds_offset + state_word_bytes;
+constexpr int locals_bytes = destination_offset + state_word_bytes;
+
+// Moves the state between the machine and a tensor. It uses Xbyak alone, and none of the verbs that it is there to
+// check.
+class StateMover {
+ public:
+  StateMover(emit::Generator& generator, const Xbyak::Reg64& pointer, const emit::StackArea& locals,
+             std::span<const Register> spared)
+      : g_(generator), pointer_(pointer), locals_(locals) {
+    std::ranges::copy_if(
+        register_file(generator.isa().isa).all(), std::back_inserter(registers_),
+        [&](const Register& reg) { return reg != own() && std::ranges::find(spared, reg) == spared.end(); });
+  }
+
+  // From the tensor that `pointer` points to.
+  void load() {
+    for (std::size_t index = reference::first_stack_word; index < reference::state_words; ++index) {
+      copy_word(on_stack(index), word(index));
+    }
+    for (const Register& reg : registers_) load(reg);
+    g_.push(word(reference::flags_word));
+    g_.and_(g_.qword[g_.rsp], reference::status_flags);
+    g_.popf();
+    load(own());
+  }
+
+  // To the tensor whose address is in the locals.
+  void store() {
+    g_.pushf();
+    g_.push(pointer_);
+    g_.mov(pointer_, g_.ptr[locals_.at(destination_offset + 2 * state_word_bytes)]);
+    g_.pop(word(reference::first_word(own())));
+    g_.and_(g_.qword[g_.rsp], reference::status_flags);
+    g_.pop(word(reference::flags_word));
+    for (const Register& reg : registers_) store(reg);
+    for (std::size_t index = reference::first_stack_word; index < reference::state_words; ++index) {
+      copy_word(word(index), on_stack(index));
+    }
+  }
+
+  // Both addresses see rsp as it was.
+  void copy_word(const Xbyak::Address& to, const Xbyak::Address& from) {
+    g_.push(from);
+    g_.pop(to);
+  }
+
+ private:
+  Register own() const { return {RegisterKind::general, pointer_.getIdx()}; }
+  Xbyak::Address word(std::size_t index) const { return g_.qword[pointer_ + index * state_word_bytes]; }
+  Xbyak::Address on_stack(std::size_t index) const {
+    return g_.qword[locals_.at(static_cast<int>(index - reference::first_stack_word) * state_word_bytes)];
+  }
+  Xbyak::Address place_of(const Register& reg) const {
+    return g_.ptr[pointer_ + reference::first_word(reg) * state_word_bytes];
+  }
+
+  void load(const Register& reg) {
+    if (reg.kind == RegisterKind::general) return g_.mov(Xbyak::Reg64(reg.index), place_of(reg));
+    if (reg.kind == RegisterKind::opmask) return g_.kmovq(Xbyak::Opmask(reg.index), place_of(reg));
+    const Xbyak::Xmm vector = emit::vector_register(reg.index, reg.bytes);
+    reg.bytes == 16 ? g_.movups(vector, place_of(reg)) : g_.vmovups(vector, place_of(reg));
+  }
+
+  void store(const Register& reg) {
+    if (reg.kind == RegisterKind::general) return g_.mov(place_of(reg), Xbyak::Reg64(reg.index));
+    if (reg.kind == RegisterKind::opmask) return g_.kmovq(place_of(reg), Xbyak::Opmask(reg.index));
+    const Xbyak::Xmm vector = emit::vector_register(reg.index, reg.bytes);
+    reg.bytes == 16 ? g_.movups(place_of(reg), vector) : g_.vmovups(place_of(reg), vector);
+  }
+
+  Xbyak::CodeGenerator& g_;
+  Xbyak::Reg64 pointer_;
+  const emit::StackArea& locals_;
+  std::vector<Register> registers_;  // Without the pointer.
+};
+
+}  // namespace
+
+Xbyak::Reg to_xbyak(const Register& reg) {
+  if (reg.kind == RegisterKind::general) return Xbyak::Reg64(reg.index);
+  if (reg.kind == RegisterKind::opmask) return Xbyak::Opmask(reg.index);
+  return emit::vector_register(reg.index, reg.bytes);
+}
+
+void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, const Experiment& experiment) {
+  emit::Generator& g = generator;
+  const emit::StackArea locals(g.stack(), locals_bytes);
+  StateMover state(g, arguments, locals, experiment.spared);
+  const Xbyak::Address rounds = g.qword[locals.at(rounds_offset)];
+  Xbyak::Label round;
+  Xbyak::Label watched;
+  Xbyak::Label done;
+
+  state.copy_word(rounds, g.qword[arguments + offsetof(ExperimentArguments, rounds)]);
+  g.cmp(rounds, 0);
+  g.je(watched);
+  if (experiment.before_rounds) experiment.before_rounds();
+  if (experiment.counter) g.mov(*experiment.counter, rounds);
+  // Where a short loop starts within a cache line changes its time.
+  g.nop(-g.getSize() % 64);
+  g.L(round);
+  experiment.round();
+  experiment.counter ? g.dec(*experiment.counter) : g.dec(rounds);
+  g.jnz(round);
+  g.jmp(done);
+
+  g.L(watched);
+  state.copy_word(g.qword[locals.at(destination_offset)], g.qword[tensor_address(arguments, experiment.state_after)]);
+  g.mov(arguments, g.ptr[tensor_address(arguments, experiment.state_before)]);
+  state.load();
+  experiment.watched();
+  state.store();
+  g.L(done);
+}
+
+void ExperimentKernel::run(const Buffers& buffers, Caller* caller) {
+  watch(buffers, caller);
+  // The loop that will be timed is held to the ABI too.
+  if (caller != nullptr) call({buffers.tensors, 2}, caller);
+}
+
+void ExperimentKernel::call(const ExperimentArguments& arguments, Caller* caller) const {
+  caller != nullptr ? caller->call(code_.entry(), &arguments)
+                    : call_with_stack_alignment(code_.entry(), &arguments, stack_alignment_);
+}
+
+}  // namespace benchjit::driver

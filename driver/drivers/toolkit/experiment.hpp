@@ -1,0 +1,66 @@
+// A generated function that runs a few instructions in one of two ways: once, between a load and a store of the whole
+// machine's state, or many times in a bare loop for the clock.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "benchjit/emit/generator.hpp"
+#include "driver/model/trial.hpp"
+#include "reference/machine.hpp"
+
+namespace benchjit::driver {
+
+struct ExperimentArguments {
+  std::array<void*, max_tensors> tensors;
+  std::int64_t rounds;  // Zero for the watched run.
+};
+
+struct Experiment {
+  std::size_t state_before;  // Tensors.
+  std::size_t state_after;
+  std::span<const reference::Register> spared{};  // They keep the generator's own values in place of the state's.
+  std::optional<Xbyak::Reg64> counter;  // One that a round leaves alone. Without it, rounds are counted in memory.
+  std::function<void()> watched;
+  std::function<void()> before_rounds{};
+  std::function<void()> round;
+};
+
+Xbyak::Reg to_xbyak(const reference::Register& reg);
+
+inline Xbyak::RegExp tensor_address(const emit::Gpr& arguments, std::size_t tensor) {
+  return arguments + offsetof(ExperimentArguments, tensors) + tensor * sizeof(void*);
+}
+
+// `arguments` is lost before any of the experiment's own code runs.
+void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, const Experiment& experiment);
+
+class ExperimentKernel : public Kernel {
+ public:
+  // `stack_alignment` is `rsp` modulo 64 on entry, where no Caller decides it.
+  ExperimentKernel(Code code, std::string impl, int stack_alignment)
+      : code_(std::move(code)), impl_(std::move(impl)), stack_alignment_(stack_alignment) {}
+
+  std::string impl() const override { return impl_; }
+  std::vector<Instructions> code() const override { return {code_.instructions()}; }
+  void run(const Buffers& buffers, Caller* caller) override;
+  void repeat(const Buffers& buffers, std::int64_t count) override { call({buffers.tensors, count}, nullptr); }
+
+ protected:
+  // The watched part of run().
+  virtual void watch(const Buffers& buffers, Caller* caller) { call({buffers.tensors, 0}, caller); }
+  void call(const ExperimentArguments& arguments, Caller* caller) const;
+
+ private:
+  Code code_;
+  std::string impl_;
+  int stack_alignment_;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,17 @@
+// Runs kernels pass by pass, under every check.
+#pragma once
+
+#include "driver/harness/candidate.hpp"
+
+namespace benchjit::driver {
+
+// A candidate's result holds the findings of its first pass that fails.
+void check(const JobContext& job, const Candidates& candidates);
+
+// One call of each, for --mode=R.
+void run_unchecked(const JobContext& job, const Candidates& candidates);
+
+// What any kernel may read beside a tensor on this machine.
+Slack machine_slack();
+
+}  // namespace benchjit::driver

@@ -1,0 +1,157 @@
+#include "driver/harness/check/code_audit.hpp"
+
+#include <Zydis/Zydis.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace benchjit::driver {
+namespace {
+
+struct IsaAdditions {
+  Isa isa;
+  std::string_view sets;  // Zydis's names, each between spaces. Those of AVX-512 lack their last part, the width.
+};
+
+constexpr std::array<IsaAdditions, 5> isa_additions{{
+    {Isa::sse41,
+     " I86 I186 I386 I486 I486REAL PENTIUMREAL PPRO CMOV LONGMODE LAHF CMPXCHG16B FAT_NOP PAUSE PREFETCH_NOP CLFSH X87"
+     " FCMOV FXSAVE FXSAVE64 PENTIUMMMX SSE SSEMXCSR SSE_PREFETCH SSE2 SSE2MMX SSE3 SSE3X87 SSSE3 SSSE3MMX SSE4 "},
+    {Isa::avx, " SSE42 POPCNT AVX XSAVE "},
+    {Isa::avx2, " AVX2 AVX2GATHER FMA F16C BMI1 BMI2 LZCNT MOVBE "},
+    {Isa::avx512_core, " AVX512F AVX512BW AVX512DQ "},
+    {Isa::avx512_core_bf16, " AVX512_BF16 "},
+}};
+
+std::optional<Isa> first_isa_with(const ZydisDecodedInstruction& instruction) {
+  static const auto table = [] {
+    std::array<std::optional<Isa>, ZYDIS_ISA_SET_MAX_VALUE + 1> isas;
+    for (std::size_t set = 0; set < isas.size(); ++set) {
+      std::string_view name = ZydisISASetGetString(static_cast<ZydisISASet>(set));
+      if (name.starts_with("AVX512")) name = name.substr(0, name.rfind('_'));
+      const std::string word = fmt::format(" {} ", name);
+      for (const IsaAdditions& additions : isa_additions) {
+        if (additions.sets.find(word) != std::string_view::npos) isas[set] = additions.isa;
+      }
+    }
+    return isas;
+  }();
+  // A no-op wherever it isn't known.
+  return instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ? Isa::sse41 : table[instruction.meta.isa_set];
+}
+
+struct Disassembly {
+  std::size_t length;
+  std::string text;
+};
+
+Disassembly disassemble_at(Instructions function, std::size_t offset) {
+  ZydisDisassembledInstruction line;
+  if (ZYAN_FAILED(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, offset, &function[offset], function.size() - offset,
+                                        &line))) {
+    return {1, "(not an instruction)"};
+  }
+  return {line.info.length, line.text};
+}
+
+enum class UpperHalves : std::uint8_t { kept, dirtied, cleaned };
+
+// What the search for a missing vzeroupper needs to know of an instruction.
+struct FlowStep {
+  std::size_t offset;
+  UpperHalves upper_halves;
+  ZydisInstructionCategory category;
+  std::optional<std::size_t> target;
+};
+
+UpperHalves effect_on_upper_halves(const ZydisDecoder& decoder, const ZydisDecoderContext& context,
+                                   const ZydisDecodedInstruction& instruction) {
+  if (instruction.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER || instruction.mnemonic == ZYDIS_MNEMONIC_VZEROALL) {
+    return UpperHalves::cleaned;
+  }
+  if (instruction.avx.vector_length < 256 || instruction.operand_count == 0) return UpperHalves::kept;
+  ZydisDecodedOperand first;
+  ZydisDecoderDecodeOperands(&decoder, &context, &instruction, &first, 1);
+  if (first.type != ZYDIS_OPERAND_TYPE_REGISTER) return UpperHalves::kept;
+  const ZydisRegister written = first.reg.value;
+  const bool dirties = (written >= ZYDIS_REGISTER_YMM0 && written <= ZYDIS_REGISTER_YMM15) ||
+                       (written >= ZYDIS_REGISTER_ZMM0 && written <= ZYDIS_REGISTER_ZMM15);
+  return dirties ? UpperHalves::dirtied : UpperHalves::kept;
+}
+
+// Follows every direct jump from the entry. A call is stepped over, and an indirect jump ends its path.
+std::optional<std::size_t> find_dirty_return(const std::vector<FlowStep>& steps) {
+  struct Path {
+    std::size_t step;
+    bool dirty;
+  };
+  std::vector<std::array<bool, 2>> seen(steps.size());
+  std::vector<Path> paths{{0, false}};
+  while (!paths.empty()) {
+    Path path = paths.back();
+    paths.pop_back();
+    for (; path.step < steps.size() && !std::exchange(seen[path.step][path.dirty ? 1 : 0], true); ++path.step) {
+      const FlowStep& step = steps[path.step];
+      if (step.upper_halves != UpperHalves::kept) path.dirty = step.upper_halves == UpperHalves::dirtied;
+      if (step.category == ZYDIS_CATEGORY_RET && path.dirty) return step.offset;
+      if (step.target && step.category != ZYDIS_CATEGORY_CALL) {
+        const auto target = std::ranges::lower_bound(steps, *step.target, {}, &FlowStep::offset);
+        paths.push_back({static_cast<std::size_t>(target - steps.begin()), path.dirty});
+      }
+      if (step.category == ZYDIS_CATEGORY_RET || step.category == ZYDIS_CATEGORY_UNCOND_BR) break;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void audit(Instructions function, Isa isa, Findings& findings) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  std::vector<FlowStep> steps;
+  steps.reserve(function.size() / 4);
+  ZydisDecoderContext context;
+  ZydisDecodedInstruction instruction;
+  for (std::size_t offset = 0; offset < function.size(); offset += instruction.length) {
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, &function[offset], function.size() - offset,
+                                                  &instruction))) {
+      findings.add_violation(ViolationKind::isa, fmt::format("the bytes at +{:#x} are no instruction", offset));
+      return;
+    }
+    const std::optional<Isa> needed = first_isa_with(instruction);
+    if (!needed || *needed > isa) {
+      findings.add_violation(ViolationKind::isa,
+                             fmt::format("`{}` at +{:#x} is {}, which {} lacks", disassemble_at(function, offset).text,
+                                         offset, ZydisISASetGetString(instruction.meta.isa_set), name(isa)));
+    }
+    FlowStep step{offset, effect_on_upper_halves(decoder, context, instruction), instruction.meta.category, {}};
+    if (instruction.raw.imm[0].is_relative != 0) {
+      step.target = offset + instruction.length + instruction.raw.imm[0].value.u;
+    }
+    steps.push_back(step);
+  }
+  if (const std::optional<std::size_t> offset = find_dirty_return(steps)) {
+    findings.add_violation(
+        ViolationKind::abi,
+        fmt::format("the return at +{:#x} can be reached with dirty upper halves: vzeroupper is missing", *offset));
+  }
+}
+
+std::string disassemble(Instructions function) {
+  std::string text;
+  for (std::size_t offset = 0; offset < function.size();) {
+    const Disassembly line = disassemble_at(function, offset);
+    const std::string bytes = fmt::format("{:02x}", fmt::join(function.subspan(offset, line.length), ""));
+    text += fmt::format("{:6x}  {:<24}{}\n", offset, bytes, line.text);
+    offset += line.length;
+  }
+  return text;
+}
+
+}  // namespace benchjit::driver

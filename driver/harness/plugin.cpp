@@ -1,0 +1,49 @@
+#include "driver/harness/plugin.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "driver/base/installation.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+const benchjit_plugin* load_table(const Backend& backend) {
+  const auto refusal = [&](std::string_view cause) {
+    return std::runtime_error(fmt::format("backend {} won't load: {}", backend.name, cause));
+  };
+  const bool is_peer = backend.kind == Backend::Kind::peer;
+  // Without a slash, dlopen would search the library path instead of this folder.
+  const std::filesystem::path path = is_peer ? peer_path(backend.name) : std::filesystem::absolute(backend.name);
+  if (is_peer && !std::filesystem::exists(path)) {
+    throw refusal(fmt::format("there is no {}; it is built where CMake finds its library", path.string()));
+  }
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    std::string cause = dlerror();
+    if (cause.find(": version `") != std::string::npos) {
+      cause += ". Put the folder that holds its own, newer runtime libraries on LD_LIBRARY_PATH";
+    }
+    throw refusal(cause);
+  }
+  const auto get = reinterpret_cast<decltype(&benchjit_get_plugin)>(dlsym(library, "benchjit_get_plugin"));
+  if (get == nullptr) throw refusal("it doesn't export benchjit_get_plugin");
+  const benchjit_plugin* table = get();
+  if (table == nullptr) throw refusal("benchjit_get_plugin returned null");
+  if (table->version != BENCHJIT_PLUGIN_VERSION) {
+    throw refusal(fmt::format("it is built for interface version {}, but this benchjit has version {}", table->version,
+                              BENCHJIT_PLUGIN_VERSION));
+  }
+  if (table->create == nullptr) throw refusal("its `create` is null");
+  if (table->overread_bytes > 4096) throw refusal("its `overread_bytes` is above 4096");
+  return table;
+}
+
+}  // namespace
+
+Plugin::Plugin(const Backend& backend) : table_(load_table(backend)) {}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,34 @@
+// Loads peers and plugins.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "driver/model/settings.hpp"
+#include "driver/plugins/benchjit_plugin.h"
+
+namespace benchjit::driver {
+
+// A peer is a plugin that comes with the program.
+inline bool is_plugin(const Backend& backend) {
+  return backend.kind == Backend::Kind::peer || backend.kind == Backend::Kind::plugin;
+}
+
+// The library stays loaded until the process ends.
+class Plugin {
+ public:
+  // Throws std::runtime_error, saying why it won't load.
+  explicit Plugin(const Backend& backend);
+
+  const benchjit_plugin& table() const { return *table_; }
+  bool runs_every_isa() const { return (table_->flags & BENCHJIT_EVERY_ISA) != 0; }
+  bool is_exact() const { return (table_->flags & BENCHJIT_EXACT) != 0; }
+
+ private:
+  const benchjit_plugin* table_;
+};
+
+// By backend name.
+using Plugins = std::map<std::string, Plugin>;
+
+}  // namespace benchjit::driver

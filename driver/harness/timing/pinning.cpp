@@ -1,0 +1,57 @@
+#include "driver/harness/timing/pinning.hpp"
+
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+namespace benchjit::driver {
+namespace {
+
+// A core is named by the first of its hardware threads.
+int core_of(int cpu) {
+  std::ifstream siblings(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
+  int first = 0;
+  return siblings >> first ? first : cpu;
+}
+
+void confine_to(int cpu) {
+  cpu_set_t current;
+  sched_getaffinity(0, sizeof current, &current);
+  if (CPU_COUNT(&current) == 1 && CPU_ISSET(cpu, &current)) return;
+  CPU_ZERO(&current);
+  CPU_SET(cpu, &current);
+  sched_setaffinity(0, sizeof current, &current);
+}
+
+}  // namespace
+
+Pinning::Pinning() {
+  if (omp_get_proc_bind() != omp_proc_bind_false || sched_getaffinity(0, sizeof allowed_, &allowed_) != 0) return;
+  // Starting from the current CPU keeps runs that share a machine apart.
+  const int current = std::max(sched_getcpu(), 0);
+  std::map<int, int> taken_on_core;
+  std::multimap<int, int> by_rank_in_core;
+  for (int step = 0; step < CPU_SETSIZE; ++step) {
+    const int cpu = (current + step) % CPU_SETSIZE;
+    if (CPU_ISSET(cpu, &allowed_)) by_rank_in_core.emplace(taken_on_core[core_of(cpu)]++, cpu);
+  }
+  for (const auto& [rank, cpu] : by_rank_in_core) cpus_.push_back(cpu);
+}
+
+void Pinning::pin(int threads) {
+  if (cpus_.empty()) return;
+  largest_team_ = std::max(largest_team_, threads);
+#pragma omp parallel num_threads(threads) if (threads > 1)
+  confine_to(cpus_[static_cast<std::size_t>(omp_get_thread_num()) % cpus_.size()]);
+}
+
+Pinning::~Pinning() {
+  if (cpus_.empty()) return;
+#pragma omp parallel num_threads(largest_team_)
+  sched_setaffinity(0, sizeof allowed_, &allowed_);
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,141 @@
+#include "driver/harness/value_pools.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "driver/base/parallel.hpp"
+#include "driver/base/random.hpp"
+#include "driver/harness/reference_types.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+using reference::Number;
+
+constexpr std::size_t pool_elements = 8192;
+constexpr std::size_t stretch_elements = 1024;
+
+class ValueMaker {
+ public:
+  ValueMaker(DataType type, std::uint64_t seed) : info_(info(type)), type_(to_reference(type)), random_(seed) {}
+
+  Number make(Spread spread) {
+    switch (spread) {
+      case Spread::wild: return wild();
+      case Spread::ordinary: return random_.below(32) == 0 ? with_any_sign(0) : ordinary();
+      case Spread::factors: return factor();
+      case Spread::small: break;
+    }
+    return with_any_sign(random_.between(0, 4));
+  }
+
+ private:
+  bool floating() const { return info_.kind == NumberKind::floating; }
+  int width() const { return 8 * info_.bytes; }
+  std::uint64_t top_bit() const { return std::uint64_t{1} << (width() - 1); }
+  Number from_bits(std::uint64_t bits) const { return {type_, bits & (top_bit() - 1 + top_bit())}; }
+
+  Number with_any_sign(double size) {
+    const bool negative = info_.kind != NumberKind::unsigned_integer && random_.below(2) == 0;
+    return Number::rounded(type_, negative ? -size : size);
+  }
+
+  double between_powers(int low, int high) {
+    const double fraction = static_cast<double>(random_.next() >> 12) * 0x1p-52;
+    return (1 + fraction) * static_cast<double>(1 << (random_.between(low, high - 1) + 8)) / 256;
+  }
+
+  Number ordinary() {
+    if (floating()) return with_any_sign(between_powers(-5, 3));
+    if (info_.bytes > 1) return with_any_sign(between_powers(0, 15));
+    return random_.below(2) == 0 ? from_bits(random_.next()) : with_any_sign(random_.between(1, 30));
+  }
+
+  Number factor() {
+    if (!floating()) return with_any_sign(random_.between(1, 4));
+    return with_any_sign(random_.below(4) == 0 ? random_.between(1, 15) / 4.0 : between_powers(-3, 2));
+  }
+
+  Number special_float() {
+    const std::uint64_t infinity = Number::rounded(type_, INFINITY).bits;
+    const std::uint64_t smallest_normal = infinity & ~(infinity - 1);
+    const std::uint64_t one = Number::rounded(type_, 1).bits;
+    const std::uint64_t any_fraction = 1 + random_.below(smallest_normal - 1);
+    const std::uint64_t quiet_nan = infinity + smallest_normal / 2;
+    const std::array<std::uint64_t, 16> sizes{0,
+                                              0,
+                                              0,
+                                              1,
+                                              any_fraction,
+                                              smallest_normal - 1,
+                                              smallest_normal,
+                                              smallest_normal + any_fraction,
+                                              one,
+                                              one + 1,
+                                              infinity - 1,
+                                              infinity,
+                                              infinity,
+                                              quiet_nan,
+                                              infinity + any_fraction,
+                                              top_bit() - 1};
+    const std::uint64_t size = sizes[random_.below(sizes.size())];
+    return from_bits(size | (random_.next() & top_bit()));
+  }
+
+  // Zero, the type's limits, and the neighbours of a power of two, where a narrower type would round or overflow.
+  Number special_integer() {
+    const std::uint64_t power = std::uint64_t{1} << random_.between(0, width() - 1);
+    const std::array<std::uint64_t, 4> centres{0, top_bit(), power, 0 - power};
+    const std::uint64_t centre = centres[random_.below(centres.size())];
+    return from_bits(centre + random_.below(3) - 1);
+  }
+
+  Number wild() {
+    switch (random_.below(6)) {
+      case 0:
+      case 1: return floating() ? special_float() : special_integer();
+      case 2:
+      case 3: return from_bits(random_.next());
+      case 4: return factor();
+      default: return ordinary();
+    }
+  }
+
+  DataTypeInfo info_;
+  reference::Type type_;
+  Random random_;
+};
+
+}  // namespace
+
+const std::byte* ValuePools::pool(DataType type, Spread spread) {
+  std::vector<std::byte>& values = pools_[{type, spread}];
+  if (values.empty()) {
+    values.resize(pool_elements * static_cast<std::size_t>(bytes_of(type)));
+    ValueMaker maker(type, derive_seed(derive_seed(seed_, name(type)), static_cast<std::uint64_t>(spread)));
+    for (std::size_t i = 0; i < pool_elements; ++i) maker.make(spread).store(values.data(), i);
+  }
+  return values.data();
+}
+
+void ValuePools::fill(std::span<std::byte> tensor, DataType type, Spread spread, std::uint64_t seed) {
+  const auto element_bytes = static_cast<std::size_t>(bytes_of(type));
+  const std::size_t stretch_bytes = stretch_elements * element_bytes;
+  const std::size_t stretches = (tensor.size() + stretch_bytes - 1) / stretch_bytes;
+  const std::byte* usual = pool(type, spread);
+  const std::byte* middle = spread == Spread::wild && stretches > 4 ? pool(type, Spread::ordinary) : usual;
+  in_parallel(stretches, stretch_bytes, [&](const Share& share) {
+    for (std::size_t stretch = share.begin; stretch < share.end; ++stretch) {
+      Random random(derive_seed(seed, stretch));
+      const bool at_an_end = stretch < 2 || stretch + 2 >= stretches;
+      const std::byte* source = at_an_end || random.below(16) == 0 ? usual : middle;
+      const std::size_t start = stretch * stretch_bytes;
+      std::memcpy(&tensor[start], source + random.below(pool_elements - stretch_elements) * element_bytes,
+                  std::min(stretch_bytes, tensor.size() - start));
+    }
+  });
+}
+
+}  // namespace benchjit::driver

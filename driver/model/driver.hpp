@@ -1,0 +1,90 @@
+// What a driver module provides: its options, and the problems that they expand to.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/model/settings.hpp"
+
+namespace benchjit::driver {
+
+class Trial;
+struct TrialContext;
+
+// The one declaration of an option: parsing, defaults, help and completion all come from it.
+struct Option {
+  std::string_view name;             // Without dashes.
+  std::string_view value_name{};     // For help: `N`, `SRC:WEI`.
+  std::string_view default_value{};  // What `--name=` and `--reset` pass to `set`.
+  std::string_view help{};
+  std::vector<std::string_view> choices{};       // For help and completion, where the values are a known set.
+  std::function<void(std::string_view)> set{};   // Throws std::invalid_argument, saying what would be right.
+  std::optional<std::string_view> bare_value{};  // What `--name` alone means, if it may stand so.
+  bool takes_list = false;
+};
+
+// The value that one of a driver's options has in one problem.
+struct OptionValue {
+  std::string_view option;
+  std::string value;
+  bool is_default;  // A repro line leaves it out.
+};
+
+struct Description {
+  std::string_view driver;
+  std::vector<OptionValue> options;  // In repro order.
+  std::string descriptor;
+  std::string name;
+};
+
+// One valid, immutable problem.
+class Problem {
+ public:
+  virtual ~Problem() = default;
+
+  virtual Description describe() const = 0;
+
+  // Roughly the bytes that one run touches, the same on every machine. Shards and time limits follow it.
+  virtual std::uint64_t work() const = 0;
+
+  // The problem's data, reference and kernels.
+  virtual std::unique_ptr<Trial> start(TrialContext& context) const = 0;
+};
+
+using ProblemSink = std::function<void(std::unique_ptr<const Problem>)>;
+
+// Holds the current values of its own options.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  // Their `set` functions refer to this object. Each is called with its default before the first problem.
+  virtual std::vector<Option> options() = 0;
+
+  // Every problem that the descriptor stands for under the current options. Throws std::invalid_argument.
+  virtual void expand(std::string_view descriptor, const ProblemSink& sink) const = 0;
+};
+
+// A row of the driver table.
+struct DriverEntry {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view problem_syntax;
+  std::vector<std::string_view> examples;
+  std::unique_ptr<Driver> (*create)();
+};
+
+const std::vector<DriverEntry>& driver_table();
+
+// A problem that was selected to run, with the settings in force where it was read.
+struct Job {
+  std::shared_ptr<const Problem> problem;
+  std::shared_ptr<const Settings> settings;
+};
+
+}  // namespace benchjit::driver

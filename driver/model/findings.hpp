@@ -1,0 +1,42 @@
+// What the checks found wrong with one kernel.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "driver/model/result.hpp"
+
+namespace benchjit::driver {
+
+struct Findings {
+  static constexpr std::size_t max_shown = 8;
+
+  Mismatches mismatches;  // A verifier adds to `compared` itself.
+  std::vector<Violation> violations;
+
+  bool clean() const { return mismatches.count == 0 && violations.empty(); }
+
+  // Counts a wrong element. `describe` makes its Mismatch, and is called for the first few alone.
+  template <class Describe>
+  void add_mismatch(const Describe& describe) {
+    ++mismatches.count;
+    if (mismatches.first.size() < max_shown) mismatches.first.push_back(describe());
+  }
+
+  void add_violation(ViolationKind kind, std::string detail) {
+    if (violations.size() < max_shown) violations.push_back({kind, std::move(detail)});
+  }
+
+  void append(const Findings& later) {
+    mismatches.count += later.mismatches.count;
+    mismatches.compared += later.mismatches.compared;
+    for (const Mismatch& mismatch : later.mismatches.first) {
+      if (mismatches.first.size() < max_shown) mismatches.first.push_back(mismatch);
+    }
+    for (const Violation& violation : later.violations) add_violation(violation.kind, violation.detail);
+  }
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,47 @@
+// The names of enumerations, as options and reports spell them.
+#pragma once
+
+#include <array>
+
+#include "driver/base/values.hpp"
+#include "driver/model/result.hpp"
+#include "driver/model/settings.hpp"
+
+namespace benchjit::driver {
+
+inline constexpr std::array<Choice<Mode>, 6> mode_names{{
+    {"C", Mode::check},
+    {"P", Mode::perf},
+    {"F", Mode::fast_perf},
+    {"L", Mode::list},
+    {"I", Mode::generate},
+    {"R", Mode::run},
+}};
+
+inline constexpr std::array<Choice<Strictness>, 2> strictness_names{{
+    {"exact", Strictness::exact},
+    {"loose", Strictness::loose},
+}};
+
+inline constexpr std::array<Choice<ColdCache>, 3> cold_cache_names{{
+    {"none", ColdCache::none},
+    {"wei", ColdCache::weights},
+    {"all", ColdCache::all},
+}};
+
+inline constexpr std::array<Choice<Status>, 4> status_names{{
+    {"passed", Status::passed},
+    {"failed", Status::failed},
+    {"skipped", Status::skipped},
+    {"listed", Status::listed},
+}};
+
+inline constexpr std::array<Choice<ViolationKind>, 5> violation_names{{
+    {"memory", ViolationKind::memory},
+    {"abi", ViolationKind::abi},
+    {"isa", ViolationKind::isa},
+    {"crash", ViolationKind::crash},
+    {"hang", ViolationKind::hang},
+}};
+
+}  // namespace benchjit::driver

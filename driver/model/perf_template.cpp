@@ -1,0 +1,142 @@
+#include "driver/model/perf_template.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "driver/base/escape.hpp"
+#include "driver/base/values.hpp"
+#include "driver/model/driver.hpp"
+#include "driver/model/report.hpp"
+#include "driver/model/repro.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+struct FieldSource {
+  const Result& result;
+  const Timing& timing;
+  std::size_t index;
+  double ns;  // The statistic that the field names.
+};
+
+using Source = const FieldSource&;
+
+double moved_bytes(Source from) { return static_cast<double>(from.timing.input_bytes + from.timing.output_bytes); }
+
+constexpr std::array<Choice<double (*)(Source)>, 12> number_fields{{
+    {"time", [](Source from) { return from.ns / 1e6; }},
+    {"bw", [](Source from) { return from.ns > 0 ? moved_bytes(from) / from.ns * 1e9 : 0; }},
+    {"ibytes", [](Source from) { return static_cast<double>(from.timing.input_bytes); }},
+    {"obytes", [](Source from) { return static_cast<double>(from.timing.output_bytes); }},
+    {"iobytes", moved_bytes},
+    {"ctime", [](Source from) { return from.timing.create_ns / 1e6; }},
+    {"cptime", [](Source from) { return from.timing.create_ns / 1e6; }},
+    // Creation has no separate step for a descriptor, and benchdnn counts no operations for PReLU.
+    {"cpdtime", [](Source) { return 0.0; }},
+    {"ops", [](Source) { return 0.0; }},
+    {"flops", [](Source) { return 0.0; }},
+    {"median", [](Source from) { return from.timing.median_ns / 1e6; }},
+    {"limit", [](Source from) { return from.timing.limit_ns / 1e6; }},
+}};
+
+constexpr std::array<Choice<std::string (*)(Source)>, 9> text_fields{{
+    {"prb", [](Source from) { return from.result.repro; }},
+    {"desc",
+     [](Source from) {
+       return descriptor_token(problem_field(from.result, "desc"), problem_field(from.result, "name"));
+     }},
+    {"impl", [](Source from) { return printable(from.result.impl); }},
+    {"engine", [](Source) { return std::string("cpu"); }},
+    {"driver", [](Source from) { return from.result.driver; }},
+    {"idx", [](Source from) { return std::to_string(from.index); }},
+    {"isa", [](Source from) { return printable(from.result.isa); }},
+    {"backend", [](Source from) { return printable(from.result.backend); }},
+    {"threads", [](Source from) { return std::to_string(from.result.threads); }},
+}};
+
+// Any key that no table has is a field of the problem.
+std::vector<std::string_view> template_keys() {
+  std::vector<std::string_view> keys = names_of(text_fields);
+  std::ranges::copy(names_of(number_fields), std::back_inserter(keys));
+  keys.insert(keys.end(), {"name", "attr"});
+  for (const DriverEntry& entry : driver_table()) {
+    for (const std::string_view option : names_of(entry.create()->options())) {
+      if (std::ranges::find(keys, option) == keys.end()) keys.push_back(option);
+    }
+  }
+  return keys;
+}
+
+std::string expand_template_name(std::string_view text) {
+  const bool is_csv = equal_ignoring_case(text, "csv");
+  if (!is_csv && !equal_ignoring_case(text, "def")) return std::string(text);
+  return fmt::format("perf,%engine%,%impl%,%name%,{},%Gops%,%+ctime%,%-time%,%-Gflops%,%0time%,%0Gflops%",
+                     is_csv ? "%dir%,%sdt%,%stag%,%attr%,%desc%" : "%prb%");
+}
+
+std::string take_one_of(std::string_view& text, std::string_view letters) {
+  if (text.empty() || letters.find(text[0]) == std::string_view::npos) return "";
+  return std::string(std::exchange(text, text.substr(1)).substr(0, 1));
+}
+
+double statistic_ns(const Timing& timing, char statistic) {
+  if (statistic == '+' && !timing.samples_ns.empty()) return std::ranges::max(timing.samples_ns);
+  return statistic == '0' ? timing.mean_ns : timing.min_ns;
+}
+
+}  // namespace
+
+PerfTemplate::PerfTemplate(std::string_view text) : text_(expand_template_name(text)) {
+  const std::vector<std::string_view> parts = split(text_, '%');
+  if (parts.size() % 2 == 0) {
+    throw std::invalid_argument("a field isn't closed: each is %[-0+][KMG]key%, as in %-time%");
+  }
+  const std::vector<std::string_view> keys = template_keys();
+  for (std::size_t part = 1; part < parts.size(); part += 2) {
+    std::string_view key = parts[part];
+    const char statistic = take_one_of(key, "-0+")[0];
+    std::string unit = take_one_of(key, "KMG");
+    if (std::ranges::find(keys, key) == keys.end()) refuse_name("template key", key, keys);
+    fields_.push_back({std::string(parts[part - 1]), statistic, std::move(unit), std::string(key)});
+  }
+  text_after_ = parts.back();
+}
+
+std::string PerfTemplate::header() const {
+  std::string header;
+  for (const Field& field : fields_) {
+    const char* const statistic = field.statistic == '-'   ? "min_"
+                                  : field.statistic == '0' ? "avg_"
+                                  : field.statistic == '+' ? "max_"
+                                                           : "";
+    header += field.text_before + statistic + field.unit + field.key;
+  }
+  return header + text_after_;
+}
+
+std::string PerfTemplate::line(const Result& result, const Timing& timing, std::size_t index) const {
+  const bool is_csv = text_.find(',') != std::string::npos;
+  std::string line;
+  for (const Field& field : fields_) {
+    const FieldSource source{result, timing, index, statistic_ns(timing, field.statistic)};
+    line += field.text_before;
+    if (const auto* number = find_named(field.key, number_fields)) {
+      const double unit = field.unit == "K" ? 1e3 : field.unit == "M" ? 1e6 : field.unit == "G" ? 1e9 : 1;
+      line += fmt::format("{:g}", number->value(source) / unit);
+      continue;
+    }
+    const auto* text = find_named(field.key, text_fields);
+    const std::string value = text != nullptr ? text->value(source) : std::string(problem_field(result, field.key));
+    // Scripts cut these lines at commas and expect no quotes, so a repro line gets them only for a comma.
+    if (is_csv && field.key == "name") {
+      line += csv_field(value);
+    } else {
+      line += is_csv && value.find(',') != std::string::npos ? csv_quoted(value) : value;
+    }
+  }
+  return line + text_after_;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,38 @@
+// benchdnn's `--perf-template`: the layout of a timing line.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/model/result.hpp"
+
+namespace benchjit::driver {
+
+class PerfTemplate {
+ public:
+  // Takes `def` and `csv` too. Throws std::invalid_argument.
+  explicit PerfTemplate(std::string_view text);
+
+  const std::string& text() const { return text_; }
+
+  // The fields' names, in the template's layout.
+  std::string header() const;
+
+  std::string line(const Result& result, const Timing& timing, std::size_t index) const;
+
+ private:
+  struct Field {
+    std::string text_before;
+    char statistic;  // `-`, `0` or `+`, or zero if none is named.
+    std::string unit;
+    std::string key;
+  };
+
+  std::string text_;
+  std::vector<Field> fields_;
+  std::string text_after_;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,66 @@
+// A run's results with what is known about the run, as plain data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "benchjit/cpu.hpp"
+#include "driver/model/result.hpp"
+
+namespace benchjit::driver {
+
+// Raised only by a change that an older reader would misread. New fields don't raise it.
+inline constexpr int report_schema = 1;
+
+struct Host {
+  std::string cpu;
+  std::vector<std::string> isas;
+  int cores = 0;
+  Caches caches;
+  std::string os;
+};
+
+struct Shard {
+  int index = 1;
+  int count = 1;
+  std::string selection{};  // A hash of all shards' problems, which tells one divided run from another.
+};
+
+// What is known before the first result.
+struct ReportHeader {
+  std::string version;
+  Host host;
+  std::vector<std::string> command;
+  std::uint64_t seed = 0;
+  std::string started;        // UTC, as in 2026-01-31T12:00:00Z.
+  std::vector<Shard> shards;  // One for each sharded run that the report holds.
+};
+
+struct Report {
+  ReportHeader header;
+  std::vector<Result> results;
+  std::vector<std::string> notes;
+  bool complete = true;
+  std::string source;  // Where it was read from.
+};
+
+struct Tally {
+  std::size_t tests = 0;
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::size_t skipped = 0;
+  std::size_t listed = 0;
+
+  void add(Status status);
+};
+
+Tally tally(std::span<const Result> results);
+
+// `desc`, `name` or one of the driver's options; empty if the problem has no such field.
+std::string_view problem_field(const Result& result, std::string_view key);
+
+}  // namespace benchjit::driver

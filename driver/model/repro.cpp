@@ -1,0 +1,108 @@
+#include "driver/model/repro.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdint>
+
+#include "driver/base/escape.hpp"
+#include "driver/base/isa_names.hpp"
+#include "driver/model/names.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// Builds a line in the order driver, where it ran, the driver's options, descriptor.
+class CommandLine {
+ public:
+  CommandLine(const Description& problem, std::string_view dashes) : problem_(problem), dashes_(dashes) {
+    text_.reserve(128);
+    text_.append(dashes).append(problem.driver);
+  }
+
+  void add(std::string_view option, std::string_view value) {
+    text_ += ' ';
+    if (is_shell_safe(value)) {
+      text_.append(dashes_).append(option).append(1, '=').append(value);
+    } else {
+      text_ += shell_word(fmt::format("{}{}={}", dashes_, option, value));
+    }
+  }
+
+  void add_target(const Settings& settings, const Result& result, bool canonical) {
+    if (result.status == Status::listed) return;
+    // A peer may have used an ISA that we have no name for.
+    if (find_isa(result.isa)) add("isa", result.isa);
+    if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
+    if (canonical || !settings.threads.empty()) add("threads", std::to_string(result.threads));
+  }
+
+  std::string finish(bool canonical) && {
+    for (const OptionValue& option : problem_.options) {
+      if (canonical || !option.is_default) add(option.option, option.value);
+    }
+    text_.append(1, ' ').append(descriptor_token(problem_.descriptor, problem_.name));
+    return std::move(text_);
+  }
+
+ private:
+  const Description& problem_;
+  std::string_view dashes_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string descriptor_token(std::string_view descriptor, std::string_view name) {
+  std::string token(descriptor);
+  if (!name.empty()) token.append("_n\"").append(name).append(1, '"');
+  // A shell drops the double quotes, after which a curly one at the name's start would look like a typing error.
+  const bool starts_with_punctuation = name.starts_with("\xe2\x80");
+  return is_shell_safe(descriptor) && is_shell_safe(name) && !starts_with_punctuation ? token : shell_word(token);
+}
+
+std::string identity_of(const Description& problem) {
+  std::string line = "--" + std::string(problem.driver);
+  for (const OptionValue& option : problem.options) {
+    line.append(" --").append(option.option).append("=") += option.value;
+  }
+  return line.append(" ").append(problem.descriptor);
+}
+
+std::string listing_line(const Description& problem, bool canonical) {
+  return CommandLine(problem, "--").finish(canonical);
+}
+
+std::string repro_line(const Description& problem, const Settings& settings, const Result& result) {
+  if (result.status == Status::listed) return listing_line(problem, settings.canonical);
+  CommandLine line(problem, "--");
+  line.add_target(settings, result, settings.canonical);
+  if (settings.canonical || settings.seed != Settings{}.seed) line.add("seed", std::to_string(settings.seed));
+  if (settings.check) line.add("check", name_in(strictness_names, *settings.check));
+  if (!settings.buffer_prefix.empty()) line.add("buffer-prefix", settings.buffer_prefix);
+  // A failure may lie in the timing, or in code that this CPU can only generate.
+  if (result.status == Status::failed) {
+    if (settings.mode != Mode::check) line.add("mode", name_in(mode_names, settings.mode));
+    if (settings.timeout_seconds) line.add("timeout", fmt::to_string(*settings.timeout_seconds));
+  }
+  return std::move(line).finish(settings.canonical);
+}
+
+std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem) {
+  std::vector<std::pair<std::string, std::string>> fields;
+  fields.reserve(2 + problem.options.size());
+  fields.emplace_back("desc", problem.descriptor);
+  fields.emplace_back("name", problem.name);
+  for (const OptionValue& option : problem.options) fields.emplace_back(option.option, option.value);
+  return fields;
+}
+
+std::string Identifier::operator()(const Description& problem, const Settings& settings, const Result& result) {
+  CommandLine line(problem, "");
+  line.add_target(settings, result, false);
+  std::string id = std::move(line).finish(false);
+  const std::size_t use = ++uses_by_hash_[std::hash<std::string>{}(id)];
+  if (use > 1) id += fmt::format(" #{}", use);
+  return id;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,171 @@
+// What a driver says about running one problem: its tensors, its kernels, its data and its truth.
+//
+// The harness does the rest. It creates a kernel for each target and audits its code. Then, for each pass, it places
+// the tensors between guard pages, has the inputs filled, and for each kernel poisons the outputs, makes a watched
+// call, and has the outputs verified. Kernels that pass are timed.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "benchjit/code.hpp"
+#include "benchjit/isa.hpp"
+#include "driver/model/findings.hpp"
+#include "driver/model/settings.hpp"
+
+namespace benchjit::driver {
+
+class Plugin;
+class ValuePools;
+
+// Weights are an input that --cold-cache=wei singles out.
+enum class Role : std::uint8_t { input, weights, output };
+
+struct Tensor {
+  std::string_view name;
+  int file_id;  // The ID in `P.ID.bin`.
+  Role role;
+  std::size_t bytes;
+  std::size_t alignment;  // The least that a kernel may count on: one element.
+  // For an output written in place, the input that it replaces. Only the kernel sees the two at one address.
+  std::optional<std::size_t> overwrites = std::nullopt;
+};
+
+inline constexpr std::size_t max_tensors = 8;
+
+// Where the tensors are, in the order of Trial::tensors().
+struct Buffers {
+  std::array<void*, max_tensors> tensors{};
+  void* scratch = nullptr;
+
+  template <class Element = std::byte>
+  Element* at(std::size_t tensor) const {
+    return static_cast<Element*>(tensors[tensor]);
+  }
+};
+
+// What one result is about.
+struct Target {
+  Backend backend;
+  const Plugin* plugin = nullptr;  // Set for a peer or a plugin.
+  Isa isa = Isa::sse41;
+  int threads = 1;
+};
+
+// Thrown by Trial::create to skip a target, with the reason.
+struct Declined : std::runtime_error {
+  explicit Declined(const std::string& reason, std::optional<std::string> isa = std::nullopt)
+      : std::runtime_error(reason), isa_used(std::move(isa)) {}
+
+  std::optional<std::string> isa_used;  // As Kernel::isa_used.
+};
+
+using Instructions = std::span<const std::uint8_t>;
+
+// One problem on one target.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  virtual std::string impl() const = 0;
+
+  // One whole call. Each call of a generated or foreign function goes through `caller`, unless that is null.
+  virtual void run(const Buffers& buffers, Caller* caller) = 0;
+
+  // What the clock sees; a reported time is this divided by `count`. Override it to loop inside the generated code.
+  virtual void repeat(const Buffers& buffers, std::int64_t count) {
+    for (; count > 0; --count) run(buffers, nullptr);
+  }
+
+  // The generated functions, for the ISA audit and --dump-code.
+  virtual std::vector<Instructions> code() const { return {}; }
+
+  // Set where the kernel chose its own ISA, which need not be one of ours.
+  virtual std::optional<std::string> isa_used() const { return std::nullopt; }
+
+  virtual std::size_t scratch_bytes() const { return 0; }
+
+  // Called, off the clock, whenever the inputs have new values.
+  virtual void inputs_changed(const Buffers& /*buffers*/) {}
+};
+
+// A kernel that is one generated function, whose argument is the array of the tensors' addresses.
+class FunctionKernel : public Kernel {
+ public:
+  FunctionKernel(Code code, std::string impl) : code_(std::move(code)), impl_(std::move(impl)) {}
+
+  std::string impl() const override { return impl_; }
+  std::vector<Instructions> code() const override { return {code_.instructions()}; }
+  void run(const Buffers& buffers, Caller* caller) override {
+    caller != nullptr ? caller->call(code_.entry(), buffers.tensors.data()) : code_.entry()(buffers.tensors.data());
+  }
+
+ private:
+  Code code_;
+  std::string impl_;
+};
+
+enum class Purpose : std::uint8_t {
+  check,
+  given,  // A check in which the user's files replace some inputs after they are filled.
+  timing  // Ordinary values that never become subnormal, however many calls are made.
+};
+
+// One set of input values.
+struct Pass {
+  Purpose purpose = Purpose::check;
+  Strictness strictness = Strictness::exact;
+  int index = 0;           // Tensors end at a guard page, start at one, or are misaligned, by this modulo 3.
+  std::uint64_t seed = 0;  // From --seed, the problem and the index.
+  // Trial::memo_bytes() in which `verify` may keep expected values for the next kernel, if there is one, and room.
+  std::span<std::byte> memo{};
+};
+
+inline constexpr int min_passes = 3;
+
+// Making one must be cheap, even for a problem too large to run, and must start no threads.
+class Trial {
+ public:
+  virtual ~Trial() = default;
+
+  virtual std::vector<Tensor> tensors() const = 0;
+
+  // Under --mode=I the ISA may be one that the CPU lacks. Any exception but Declined fails the target.
+  virtual std::unique_ptr<Kernel> create(const Target& target) = 0;
+
+  // Writes every byte of every input.
+  virtual void fill(const Pass& pass, const Buffers& buffers) = 0;
+
+  // Compares the outputs of one call with the reference. The inputs are as they were before the call.
+  virtual void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& findings) = 0;
+
+  // At least min_passes. Four or more also show a function every stack alignment.
+  virtual int passes() const { return min_passes; }
+
+  // `rsp` modulo 64 on entry to a checked function: 8, 24, 40 or 56.
+  virtual int stack_alignment(const Pass& pass) const { return 8 + 16 * (pass.index % 4); }
+
+  // False where a call's time has nothing to do with its tensors' sizes: there is then no `limit_ns` or bandwidth.
+  virtual bool streams_tensors() const { return true; }
+
+  // Memory that filling and verifying need beyond the tensors, where that can be much.
+  virtual std::size_t working_bytes() const { return 0; }
+
+  virtual std::size_t memo_bytes() const { return 0; }
+};
+
+struct TrialContext {
+  std::uint64_t seed;  // From --seed and the problem alone.
+  ValuePools& values;  // Outlives the trial.
+};
+
+}  // namespace benchjit::driver
