@@ -8,13 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "benchjit/code.hpp"
-#include "benchjit/isa.hpp"
+#include "benchjit/operation.hpp"
 #include "benchjit/tensor.hpp"
 
 namespace benchjit {
-
-enum class Direction : std::uint8_t { forward, backward };
 
 // dst, diff_dst and diff_src are described by `src`; diff_weights by `weights`.
 struct PreluDesc {
@@ -38,10 +35,7 @@ struct PreluArgs {
   void* scratch = nullptr;
 };
 
-struct PreluOptions {
-  std::optional<Isa> isa = std::nullopt;      // The CPU's best by default. Any ISA can be generated for.
-  std::optional<int> threads = std::nullopt;  // The most that a call uses; OpenMP's count by default.
-};
+using PreluOptions = Options;
 
 class Prelu {
  public:

@@ -1,0 +1,25 @@
+// A function of each element, and its gradient.
+#pragma once
+
+#include "benchjit/attributes.hpp"
+
+namespace benchjit {
+
+struct EltwiseDesc {
+  Direction direction = Direction::forward;
+  EltwiseFunction function;
+  TensorDesc src;  // Also describes dst, diff_dst and diff_src.
+  Attributes attributes{};
+};
+
+// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+void validate(const EltwiseDesc& desc);
+
+// Forward: src to dst, which may be src.
+// Backward: diff_dst and src (dst for a `_dst` form) to diff_src, which may be diff_dst.
+class Eltwise : public Operation {
+ public:
+  explicit Eltwise(const EltwiseDesc& desc, const Options& options = {});
+};
+
+}  // namespace benchjit

@@ -1,0 +1,17 @@
+// benchdnn's eltwise algorithms and their gradients, on logical vectors of f32 or f64.
+#pragma once
+
+#include "benchjit/algorithms.hpp"
+#include "benchjit/data_type.hpp"
+#include "benchjit/emit/group.hpp"
+
+namespace benchjit::math {
+
+// `result` is the type that the value is rounded straight to, for which a cheaper form may do. Pass the lanes' own
+// type for the full accuracy. The operands' registers are overwritten only if no other handle names them.
+emit::Group activate(const EltwiseFunction& function, emit::Group x, DataType result);
+
+// diff_dst times the derivative. For a `_dst` form, `x` is the forward result.
+emit::Group activation_gradient(const EltwiseFunction& function, emit::Group x, emit::Group diff_dst, DataType result);
+
+}  // namespace benchjit::math

@@ -1,0 +1,33 @@
+// Softmax and its logarithm along one axis, and their gradients.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "benchjit/attributes.hpp"
+
+namespace benchjit {
+
+// A row that is all -inf gives NaN, but zeros under `softmax_inf_as_zero`.
+enum class SoftmaxAlgorithm : std::uint8_t { softmax, logsoftmax, softmax_inf_as_zero };
+
+struct SoftmaxDesc {
+  Direction direction = Direction::forward;
+  SoftmaxAlgorithm algorithm = SoftmaxAlgorithm::softmax;
+  std::size_t axis = 1;
+  TensorDesc src;  // Also describes diff_src.
+  TensorDesc dst;  // Also describes diff_dst.
+  Attributes attributes{};
+};
+
+// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+void validate(const SoftmaxDesc& desc);
+
+// Forward: src to dst. Backward: dst and diff_dst to diff_src.
+// dst may be src, and diff_src may be diff_dst, where the two have one layout and element size.
+class Softmax : public Operation {
+ public:
+  explicit Softmax(const SoftmaxDesc& desc, const Options& options = {});
+};
+
+}  // namespace benchjit
