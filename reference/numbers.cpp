@@ -7,6 +7,14 @@
 namespace benchjit::reference {
 namespace {
 
+// An inexact result has its last bit set, so rounding it to a shorter format is the same as rounding `value` to that.
+float rounded_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  const std::uint32_t too_far = std::fabs(static_cast<double>(nearest)) > std::fabs(value) ? 1 : 0;
+  const std::uint32_t inexact = static_cast<double>(nearest) != value ? 1 : 0;
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - too_far) | inexact);
+}
+
 template <class Format>
 typename Format::Stored round_from_double(double value) {
   using Wide = typename Format::Wide;
@@ -16,13 +24,15 @@ typename Format::Stored round_from_double(double value) {
     if (value >= static_cast<double>(Limits::max())) return Limits::max();
     if (std::isnan(value)) return 0;
     return static_cast<Wide>(std::nearbyint(std::max(value, static_cast<double>(Limits::min()))));
+  } else if constexpr (sizeof(typename Format::Stored) < sizeof(float)) {
+    return Format::narrow(rounded_to_odd(value));
   } else {
     return Format::narrow(static_cast<Wide>(value));
   }
 }
 
 template <class Bits>
-bool same_floats(const void* left, const void* right, std::size_t count, Bits infinity, ZeroSigns zero_signs) {
+bool same_floats(const void* left, const void* right, std::size_t count, Bits largest, ZeroSigns zero_signs) {
   // Two values of different bits are still the same if both their sizes are outside this range.
   const Bits least = zero_signs == ZeroSigns::equal ? 1 : 0;
   return vectorised([=, a = static_cast<const Bits*>(left), b = static_cast<const Bits*>(right)] {
@@ -31,7 +41,7 @@ bool same_floats(const void* left, const void* right, std::size_t count, Bits in
     for (std::size_t i = 0; i < count; ++i) {
       const Bits size_a = a[i] & size_mask;
       const Bits size_b = b[i] & size_mask;
-      const Bits unless_nan = std::min(size_a, size_b) > infinity ? Bits{0} : static_cast<Bits>(a[i] ^ b[i]);
+      const Bits unless_nan = std::min(size_a, size_b) > largest ? Bits{0} : static_cast<Bits>(a[i] ^ b[i]);
       differences |= std::max(size_a, size_b) < least ? Bits{0} : unless_nan;
     }
     return differences == 0;
@@ -93,6 +103,8 @@ bool same_values(Type type, const void* left, const void* right, std::size_t cou
     case Type::f32: return same_floats<std::uint32_t>(left, right, count, 0x7f800000, zero_signs);
     case Type::bf16: return same_floats<std::uint16_t>(left, right, count, 0x7f80, zero_signs);
     case Type::f16: return same_floats<std::uint16_t>(left, right, count, 0x7c00, zero_signs);
+    case Type::f8_e5m2: return same_floats<std::uint8_t>(left, right, count, 0x7c, zero_signs);
+    case Type::f8_e4m3: return same_floats<std::uint8_t>(left, right, count, 0x7e, zero_signs);
     default: return false;
   }
 }

@@ -11,7 +11,7 @@
 
 namespace benchjit::reference {
 
-enum class Type : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, u32, u64 };
+enum class Type : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3, u32, u64 };
 
 // A format has a `Stored` type, a `Wide` type that holds every value exactly and that products are made in, and
 // `narrow`, which rounds to nearest even.
@@ -78,6 +78,44 @@ struct F16 {
   static constexpr std::uint32_t quiet_nan = 0x7e00;
 };
 
+// The 8-bit floats round as oneDNN's do: to f16, and from there to nearest even again.
+struct F8E5M2 {
+  using Stored = std::uint8_t;
+  using Wide = float;
+  static float widen(Stored bits) { return F16::widen(static_cast<std::uint16_t>(bits << 8)); }
+  static Stored narrow(float value) {
+    const std::uint32_t half = F16::narrow(value);
+    return static_cast<Stored>((half + 0x7f + (half >> 8 & 1)) >> 8);
+  }
+};
+
+// It has no infinity: what overflows becomes NaN.
+struct F8E4M3 {
+  using Stored = std::uint8_t;
+  using Wide = float;
+
+  // Moved into an f16's fields, the bits read as the value over 2^8, subnormals included.
+  static float widen(Stored stored) {
+    const std::uint32_t bits = stored;
+    const float value = F16::widen(static_cast<std::uint16_t>((bits & 0x80) << 8 | (bits & nan) << 7)) * 0x1p8F;
+    return (bits & nan) == nan ? std::numeric_limits<float>::quiet_NaN() : value;
+  }
+
+  static Stored narrow(float value) {
+    const std::uint32_t half = F16::narrow(value);
+    const std::uint32_t size = half & 0x7fff;
+    // Floats from 2^14 are 2^-9 apart, as this type's subnormals are, so this addition does their rounding.
+    const std::uint32_t subnormal =
+        std::bit_cast<std::uint32_t>(F16::widen(static_cast<std::uint16_t>(size)) + 0x1p14F) - 0x46800000;
+    const std::uint32_t normal = (size - rebias + 0x3f + (size >> 7 & 1)) >> 7;
+    return static_cast<Stored>((half >> 8 & 0x80) | (size < rebias + 0x400 ? subnormal : std::min(normal, +nan)));
+  }
+
+ private:
+  static constexpr std::uint32_t rebias = (15 - 7) << 10;
+  static constexpr std::uint32_t nan = 0x7f;
+};
+
 using F32 = NativeFormat<float>;
 using F64 = NativeFormat<double>;
 using S64 = NativeFormat<std::int64_t>;
@@ -99,6 +137,8 @@ auto with_format(Type type, const Action& action) {
     case Type::u8: return action(U8{});
     case Type::f64: return action(F64{});
     case Type::s64: return action(S64{});
+    case Type::f8_e5m2: return action(F8E5M2{});
+    case Type::f8_e4m3: return action(F8E4M3{});
     case Type::u32: return action(U32{});
     case Type::u64: break;
   }
@@ -110,7 +150,8 @@ inline std::size_t bytes_of(Type type) {
 }
 
 constexpr bool is_floating(Type type) {
-  return type == Type::f32 || type == Type::bf16 || type == Type::f16 || type == Type::f64;
+  return type == Type::f32 || type == Type::bf16 || type == Type::f16 || type == Type::f64 || type == Type::f8_e5m2 ||
+         type == Type::f8_e4m3;
 }
 
 // One element of any type, for code that isn't in a hurry.
@@ -120,7 +161,7 @@ struct Number {
 
   static Number load(Type type, const void* elements, std::size_t index);
 
-  // To nearest even, through the format's wide type. Integers saturate, and NaN becomes zero in them.
+  // Once, to nearest even. Integers saturate, and NaN becomes zero in them.
   static Number rounded(Type type, double value);
 
   void store(void* elements, std::size_t index) const;

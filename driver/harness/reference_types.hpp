@@ -15,8 +15,8 @@ namespace benchjit::driver {
 
 constexpr reference::Type to_reference(DataType type) {
   using enum reference::Type;
-  constexpr std::array<reference::Type, data_type_table.size()> in_table_order{f32, bf16, f16, s32, s8,
-                                                                               u8,  f64,  s64, u32, u64};
+  constexpr std::array<reference::Type, data_type_table.size()> in_table_order{f32, bf16, f16,     s32,     s8,  u8,
+                                                                               f64, s64,  f8_e5m2, f8_e4m3, u32, u64};
   return in_table_order[static_cast<std::size_t>(type)];
 }
 

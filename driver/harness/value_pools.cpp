@@ -59,11 +59,11 @@ class ValueMaker {
   }
 
   Number special_float() {
-    const std::uint64_t infinity = Number::rounded(type_, INFINITY).bits;
-    const std::uint64_t smallest_normal = infinity & ~(infinity - 1);
+    const std::uint64_t infinity = Number::rounded(type_, INFINITY).bits;  // NaN, in a type without one.
     const std::uint64_t one = Number::rounded(type_, 1).bits;
+    const std::uint64_t smallest_normal = Number::rounded(type_, 2).bits - one;
     const std::uint64_t any_fraction = 1 + random_.below(smallest_normal - 1);
-    const std::uint64_t quiet_nan = infinity + smallest_normal / 2;
+    const std::uint64_t quiet_nan = infinity | smallest_normal / 2;
     const std::array<std::uint64_t, 16> sizes{0,
                                               0,
                                               0,
@@ -78,7 +78,7 @@ class ValueMaker {
                                               infinity,
                                               infinity,
                                               quiet_nan,
-                                              infinity + any_fraction,
+                                              infinity | any_fraction,
                                               top_bit() - 1};
     const std::uint64_t size = sizes[random_.below(sizes.size())];
     return from_bits(size | (random_.next() & top_bit()));

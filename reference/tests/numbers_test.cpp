@@ -57,6 +57,44 @@ TEST(Numbers, ANanWithOnlyLowBitsSetStaysNan) {
   EXPECT_TRUE(std::isnan(F16::widen(F16::narrow(nan))));
 }
 
+TEST(Numbers, ADoubleIsRoundedOnce) {
+  EXPECT_EQ(Number::rounded(Type::bf16, 1 + 0x1p-8 + 0x1p-40).value(), 1 + 0x1p-7);
+  EXPECT_EQ(Number::rounded(Type::f16, 1 + 0x3p-11 - 0x1p-40).value(), 1 + 0x1p-10);
+  EXPECT_EQ(Number::rounded(Type::s8, 2.5 + 0x1p-40).value(), 3);
+  EXPECT_EQ(Number::rounded(Type::bf16, 1e300).value(), infinity);
+}
+
+TEST(Numbers, EveryEightBitFloatRoundsBackToItselfAndItsTiesGoToEven) {
+  for (const auto& [type, largest] : {std::pair(Type::f8_e5m2, 0x7bU), std::pair(Type::f8_e4m3, 0x7eU)}) {
+    for (unsigned low = 0; low < largest; ++low) {
+      const double value = Number{type, low}.value();
+      const double tie = (value + Number{type, low + 1}.value()) / 2;
+      ASSERT_EQ(Number::rounded(type, -value).bits, 0x80 + low);
+      ASSERT_EQ(Number::rounded(type, tie).bits, low + low % 2);
+      ASSERT_EQ(Number::rounded(type, tie * 0.99).bits, low);
+      ASSERT_EQ(Number::rounded(type, tie * 1.01).bits, low + 1);
+    }
+  }
+}
+
+// The bytes are those that oneDNN 3.13's reorder gives.
+TEST(Numbers, EightBitFloatsRoundThroughF16AndDontSaturate) {
+  struct Case {
+    float value;
+    unsigned e5m2;
+    unsigned e4m3;
+  };
+  for (const Case& one :
+       {Case{1.12501F, 0x3c, 0x39}, Case{1.37499F, 0x3e, 0x3b}, Case{1.06251F, 0x3c, 0x38}, Case{464.1F, 0x5f, 0x7e},
+        Case{464.2F, 0x5f, 0x7f}, Case{61420, 0x7b, 0x7f}, Case{61439, 0x7c, 0x7f}, Case{-INFINITY, 0xfc, 0xff},
+        Case{NAN, 0x7e, 0x7f}, Case{0x1.0001p-10F, 0x14, 0}}) {
+    EXPECT_EQ(F8E5M2::narrow(one.value), one.e5m2) << one.value;
+    EXPECT_EQ(F8E4M3::narrow(one.value), one.e4m3) << one.value;
+  }
+  EXPECT_EQ(F8E4M3::widen(0x7e), 448);
+  EXPECT_EQ(F8E4M3::widen(0x01), 0x1p-9F);
+}
+
 TEST(Numbers, IntegersRoundToEvenSaturateAndMakeNanZero) {
   EXPECT_EQ(S8::narrow(-1.5F), -2);
   EXPECT_EQ(S8::narrow(2.5F), 2);

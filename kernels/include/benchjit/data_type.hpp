@@ -8,7 +8,7 @@
 
 namespace benchjit {
 
-enum class DataType : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, u32, u64 };
+enum class DataType : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3, u32, u64 };
 
 enum class NumberKind : std::uint8_t { floating, signed_integer, unsigned_integer };
 
@@ -19,7 +19,7 @@ struct DataTypeInfo {
   NumberKind kind;
 };
 
-inline constexpr std::array<DataTypeInfo, 10> data_type_table{{
+inline constexpr std::array<DataTypeInfo, 12> data_type_table{{
     {DataType::f32, "f32", 4, NumberKind::floating},
     {DataType::bf16, "bf16", 2, NumberKind::floating},
     {DataType::f16, "f16", 2, NumberKind::floating},
@@ -28,6 +28,8 @@ inline constexpr std::array<DataTypeInfo, 10> data_type_table{{
     {DataType::u8, "u8", 1, NumberKind::unsigned_integer},
     {DataType::f64, "f64", 8, NumberKind::floating},
     {DataType::s64, "s64", 8, NumberKind::signed_integer},
+    {DataType::f8_e5m2, "f8_e5m2", 1, NumberKind::floating},
+    {DataType::f8_e4m3, "f8_e4m3", 1, NumberKind::floating},
     {DataType::u32, "u32", 4, NumberKind::unsigned_integer},
     {DataType::u64, "u64", 8, NumberKind::unsigned_integer},
 }};

@@ -23,6 +23,8 @@ void compare_to_opmask(Comparison comparison, const Opmask& result, const Vec& a
     case DataType::f32: g.vcmpps(result, a, b, code); break;
     case DataType::f64: g.vcmppd(result, a, b, code); break;
     case DataType::s8: g.vpcmpb(result, a, b, code); break;
+    case DataType::f8_e5m2:
+    case DataType::f8_e4m3:
     case DataType::u8: g.vpcmpub(result, a, b, code); break;
     case DataType::bf16:
     case DataType::f16: g.vpcmpw(result, a, b, code); break;
