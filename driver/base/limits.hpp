@@ -15,6 +15,7 @@ inline constexpr std::size_t problems = 4'000'000;
 inline constexpr std::size_t pattern_bytes = 1024;
 inline constexpr std::size_t pattern_repeats = 1000;
 inline constexpr int threads = 1024;
+inline constexpr int ulp = 1 << 30;
 inline constexpr int shards = 65'536;
 
 }  // namespace benchjit::driver::limits

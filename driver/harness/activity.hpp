@@ -47,7 +47,7 @@ class Activity {
   };
 
   struct Region {
-    Text<24> name;
+    Text<48> name;
     std::uintptr_t start;
     std::size_t bytes;
   };

@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 
 #include "driver/base/installation.hpp"
+#include "driver/base/limits.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -45,5 +47,12 @@ const benchjit_plugin* load_table(const Backend& backend) {
 }  // namespace
 
 Plugin::Plugin(const Backend& backend) : table_(load_table(backend)) {}
+
+Allowances Plugin::allowances() const {
+  const auto has = [&](unsigned flag) { return (table_->flags & flag) != 0; };
+  // The table of a plugin built before `allowed_ulp` ends short of it.
+  return {has(BENCHJIT_ALLOW_SIGNED_ZERO), has(BENCHJIT_ALLOW_SUBNORMALS), has(BENCHJIT_ALLOW_NONFINITE),
+          has(BENCHJIT_ALLOW_ULP) ? std::clamp(table_->allowed_ulp, 0, limits::ulp) : 0};
+}
 
 }  // namespace benchjit::driver

@@ -22,7 +22,7 @@ class Plugin {
 
   const benchjit_plugin& table() const { return *table_; }
   bool runs_every_isa() const { return (table_->flags & BENCHJIT_EVERY_ISA) != 0; }
-  bool is_exact() const { return (table_->flags & BENCHJIT_EXACT) != 0; }
+  Allowances allowances() const;
 
  private:
   const benchjit_plugin* table_;

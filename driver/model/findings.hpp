@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,7 @@ struct Findings {
 
   Mismatches mismatches;  // A verifier adds to `compared` itself.
   std::vector<Violation> violations;
+  std::optional<Allowances> covered_by;  // What would have let every mismatch through, if anything would.
 
   bool clean() const { return mismatches.count == 0 && violations.empty(); }
 
@@ -30,6 +32,11 @@ struct Findings {
   }
 
   void append(const Findings& later) {
+    if (mismatches.count == 0) {
+      covered_by = later.covered_by;
+    } else if (later.mismatches.count != 0) {
+      covered_by = covered_by && later.covered_by ? std::optional(*covered_by | *later.covered_by) : std::nullopt;
+    }
     mismatches.count += later.mismatches.count;
     mismatches.compared += later.mismatches.compared;
     for (const Mismatch& mismatch : later.mismatches.first) {

@@ -78,6 +78,7 @@ std::string repro_line(const Description& problem, const Settings& settings, con
   line.add_target(settings, result, settings.canonical);
   if (settings.canonical || settings.seed != Settings{}.seed) line.add("seed", std::to_string(settings.seed));
   if (settings.check) line.add("check", name_in(strictness_names, *settings.check));
+  if (settings.allowances.any()) line.add("allow", allowances_text(settings.allowances));
   if (!settings.buffer_prefix.empty()) line.add("buffer-prefix", settings.buffer_prefix);
   // A failure may lie in the timing, or in code that this CPU can only generate.
   if (result.status == Status::failed) {

@@ -8,6 +8,10 @@
 #include <variant>
 #include <vector>
 
+#include "benchjit/data_type.hpp"
+#include "driver/model/accuracy.hpp"
+#include "driver/model/allowances.hpp"
+
 namespace benchjit::driver {
 
 enum class Status : std::uint8_t { passed, failed, skipped, listed };
@@ -21,6 +25,10 @@ struct Mismatch {
   std::vector<std::pair<std::string, Value>> inputs;
   Value expected;
   Value got;
+  // Of the tensor and the inputs, by name, so that each number can be printed in its type's shortest form.
+  std::vector<std::pair<std::string, DataType>> types{};
+  std::optional<double> ulp{};  // How far `got` is from `expected`, where both are finite.
+  bool never_written = false;   // `got` is still the poison.
 };
 
 struct Mismatches {
@@ -75,6 +83,7 @@ struct Result {
   Mismatches mismatches;
   std::vector<Violation> violations;
   std::optional<Timing> timing;
+  std::optional<Accuracy> accuracy{};
   double elapsed_ms = 0;
 };
 

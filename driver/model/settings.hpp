@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "benchjit/isa.hpp"
+#include "driver/model/allowances.hpp"
 
 namespace benchjit::driver {
 
@@ -30,6 +31,7 @@ struct Settings {
   std::vector<int> threads;  // Empty for OpenMP's count.
   std::uint64_t seed = 0;
   std::optional<Strictness> check;  // Empty for each backend's default.
+  Allowances allowances;
   std::optional<double> timeout_seconds;
   std::optional<double> max_ms_per_problem;
   std::optional<std::int64_t> fixed_calls;

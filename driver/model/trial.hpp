@@ -31,16 +31,18 @@ class ValuePools;
 enum class Role : std::uint8_t { input, weights, output };
 
 struct Tensor {
-  std::string_view name;
+  std::string name;
   int file_id;  // The ID in `P.ID.bin`.
   Role role;
-  std::size_t bytes;
+  std::size_t bytes;      // With padding.
   std::size_t alignment;  // The least that a kernel may count on: one element.
   // For an output written in place, the input that it replaces. Only the kernel sees the two at one address.
   std::optional<std::size_t> overwrites = std::nullopt;
+  std::size_t padding_bytes = 0;  // Of `bytes`. Bandwidth leaves them out.
 };
 
-inline constexpr std::size_t max_tensors = 8;
+// Enough for 32 post-ops with two tensors each, beside an operation's own and their scales and zero points.
+inline constexpr std::size_t max_tensors = 80;
 
 // Where the tensors are, in the order of Trial::tensors().
 struct Buffers {
@@ -124,8 +126,10 @@ enum class Purpose : std::uint8_t {
 struct Pass {
   Purpose purpose = Purpose::check;
   Strictness strictness = Strictness::exact;
+  Allowances allowances{};
   int index = 0;           // Tensors end at a guard page, start at one, or are misaligned, by this modulo 3.
   std::uint64_t seed = 0;  // From --seed, the problem and the index.
+  std::byte poison{};      // Every byte of an output holds this before the call, unless it is written in place.
   // Trial::memo_bytes() in which `verify` may keep expected values for the next kernel, if there is one, and room.
   std::span<std::byte> memo{};
 };

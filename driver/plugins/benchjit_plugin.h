@@ -84,7 +84,11 @@ typedef struct {
 
 enum {
   BENCHJIT_EVERY_ISA = 1, /* Create a kernel for each ISA in --isa. Otherwise a process sees one, the highest. */
-  BENCHJIT_EXACT = 2      /* Make --check=exact the default. */
+  /* What the check lets through for every kernel of this plugin, as --allow does. The value 2 is unused. */
+  BENCHJIT_ALLOW_SIGNED_ZERO = 4,
+  BENCHJIT_ALLOW_SUBNORMALS = 8,
+  BENCHJIT_ALLOW_NONFINITE = 16,
+  BENCHJIT_ALLOW_ULP = 32 /* As many as `allowed_ulp` says. */
 };
 
 typedef struct {
@@ -93,6 +97,7 @@ typedef struct {
   size_t overread_bytes; /* How far past a tensor's end a kernel may read; at most 4096. */
   /* Returns null, or the reason for declining the problem, which is then skipped. */
   const char* (*create)(const benchjit_problem* problem, benchjit_kernel* kernel);
+  int allowed_ulp; /* Read only under BENCHJIT_ALLOW_ULP. */
 } benchjit_plugin;
 
 /* The one symbol that a plugin exports. Neither it nor the library's constructors may start threads. */

@@ -145,6 +145,6 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, 0, create};
+  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, 0, create, 0};
   return &plugin;
 }

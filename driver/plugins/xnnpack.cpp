@@ -140,6 +140,6 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, XNN_EXTRA_BYTES, create};
+  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, XNN_EXTRA_BYTES, create, 0};
   return &plugin;
 }

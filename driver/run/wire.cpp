@@ -61,8 +61,16 @@ class Archive {
   }
 
   void visit(Mismatch& mismatch) {
-    auto& [tensor, index, inputs, expected, got] = mismatch;
-    (*this)(tensor, index, inputs, expected, got);
+    auto& [tensor, index, inputs, expected, got, types, ulp, never_written] = mismatch;
+    (*this)(tensor, index, inputs, expected, got, types, ulp, never_written);
+  }
+
+  void visit(std::optional<Accuracy>& accuracy) {
+    bool present = accuracy.has_value();
+    visit(present);
+    if (!present) return;
+    auto& [bound, by_exponent] = accuracy ? *accuracy : accuracy.emplace();
+    (*this)(bound, by_exponent);
   }
 
   void visit(Violation& violation) {
@@ -74,7 +82,7 @@ class Archive {
   void visit(Result& result) {
     auto& [count, compared, first] = result.mismatches;
     (*this)(result.backend, result.isa, result.threads, result.impl, result.status, result.reason, count, compared,
-            first, result.violations, result.timing, result.elapsed_ms);
+            first, result.violations, result.timing, result.accuracy, result.elapsed_ms);
   }
 
   template <class Container>

@@ -47,7 +47,7 @@ struct PreluTensors {
 
   std::vector<Tensor> list() const {
     const auto tensor = [&](Slot slot, int file_id, Role role) {
-      return Tensor{name_of(slot), file_id, role, bytes_of(slot), reference::bytes_of(type_of(slot))};
+      return Tensor{std::string(name_of(slot)), file_id, role, bytes_of(slot), reference::bytes_of(type_of(slot))};
     };
     std::vector tensors{tensor(src, 1, Role::input), tensor(weights, 33, Role::weights),
                         tensor(output, backward() ? 129 : 17, Role::output)};

@@ -145,7 +145,8 @@ std::vector<Tensor> SimdTrial::tensors() const {
   const std::size_t inputs = spec_.operation->inputs();
   const std::size_t forms = count_forms(spec_);
   const auto rows = [&](std::string_view name, int file_id, Role role, std::size_t count) {
-    return Tensor{name, file_id, role, count * spec_.row_bytes(), static_cast<std::size_t>(bytes_of(spec_.type))};
+    return Tensor{std::string(name), file_id, role, count * spec_.row_bytes(),
+                  static_cast<std::size_t>(bytes_of(spec_.type))};
   };
   const auto input = [&](std::size_t index) {
     return rows(input_names[index], static_cast<int>(index) + 1, Role::input, index < inputs ? 1 : 0);

@@ -22,8 +22,8 @@ constexpr reference::RegisterFile register_file(Isa isa) {
 
 std::string register_name(const reference::Register& reg);
 
-constexpr Tensor state_tensor(std::string_view name, int file_id, Role role) {
-  return {name, file_id, role, sizeof(reference::MachineState), alignof(reference::MachineState)};
+inline Tensor state_tensor(std::string_view name, int file_id, Role role) {
+  return {std::string(name), file_id, role, sizeof(reference::MachineState), alignof(reference::MachineState)};
 }
 
 // Random bits. Each flag is set in one pass and clear in the next.

@@ -21,17 +21,19 @@ constexpr std::array<Placement, 3> placements{Placement::against_end, Placement:
 // Candidates that are held to the same terms share each pass's data.
 struct CheckTerms {
   Strictness strictness;
+  Allowances allowances;
   std::size_t overread;
 
   bool operator<(const CheckTerms& other) const {
-    return std::pair(strictness, overread) < std::pair(other.strictness, other.overread);
+    return std::tie(strictness, allowances, overread) < std::tie(other.strictness, other.allowances, other.overread);
   }
 };
 
 CheckTerms terms_of(const Settings& settings, const Target& target) {
-  const bool exact = target.plugin == nullptr || target.plugin->is_exact();
-  return {settings.check.value_or(exact ? Strictness::exact : Strictness::loose),
-          target.plugin == nullptr ? 0 : target.plugin->table().overread_bytes};
+  const Strictness usual = target.backend.kind == Backend::Kind::peer ? Strictness::loose : Strictness::exact;
+  const Strictness strictness = settings.check.value_or(usual);
+  if (target.plugin == nullptr) return {strictness, settings.allowances, 0};
+  return {strictness, settings.allowances | target.plugin->allowances(), target.plugin->table().overread_bytes};
 }
 
 class Checker {
@@ -43,7 +45,12 @@ class Checker {
 
   void run_pass(Purpose purpose, int index, const CheckTerms& terms, const Candidates& candidates) {
     if (std::ranges::none_of(candidates, &Candidate::in_the_running)) return;
-    const Pass pass{purpose, terms.strictness, index, derive_seed(job_.seed, static_cast<std::uint64_t>(index)),
+    const Pass pass{purpose,
+                    terms.strictness,
+                    terms.allowances,
+                    index,
+                    derive_seed(job_.seed, static_cast<std::uint64_t>(index)),
+                    poisons[static_cast<std::size_t>(index % min_passes)],
                     candidates.size() > 1 ? memo_ : std::span<std::byte>()};
     Slack slack = machine_slack();
     slack.after += terms.overread;
@@ -64,7 +71,7 @@ class Checker {
   void call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate) {
     Kernel& kernel = *candidate.kernel;
     const bool checking = job_.settings.mode != Mode::run;
-    const Buffers call = job_.workspace.prepare_call(kernel.scratch_bytes(), poisons[turn_of(pass)]);
+    const Buffers call = job_.workspace.prepare_call(kernel.scratch_bytes(), pass.poison);
     job_.workspace.publish(job_.activity);
     Findings findings;
     CheckedCaller caller(job_.trial.stack_alignment(pass), findings);

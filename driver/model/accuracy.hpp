@@ -1,0 +1,37 @@
+// What a sweep over a function's inputs found.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace benchjit::driver {
+
+struct ErrorSummary {
+  std::uint64_t inputs = 0;
+  std::uint64_t wrong = 0;  // Inputs that break the rule.
+  double max_ulp = 0;       // The plain error against the true value, over results that are normal numbers.
+  double worst_input = 0;
+
+  // Of other inputs than these.
+  void add(const ErrorSummary& other);
+};
+
+// The inputs of one sign whose size is from 2^exponent up to twice that. Zero and the subnormals count as the exponent
+// below the type's least, and infinity and NaN as the one above its greatest.
+struct ExponentErrors {
+  bool negative = false;
+  int exponent = 0;
+  ErrorSummary errors;
+};
+
+struct Accuracy {
+  double bound_ulp = 0;                     // What the rule allows, with --allow.
+  std::vector<ExponentErrors> by_exponent;  // The negative ones first, and each sign's by rising exponent.
+
+  ErrorSummary total() const;
+
+  // Shards divide a sweep between exponents, so an exponent that both have is a repeat, of which the worse stands.
+  void join(const Accuracy& other);
+};
+
+}  // namespace benchjit::driver
