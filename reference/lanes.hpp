@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "reference/numbers.hpp"
+#include "reference/core/numbers.hpp"
 
 namespace benchjit::reference {
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "reference/numbers.hpp"
+#include "reference/core/numbers.hpp"
 
 namespace benchjit::reference {
 

@@ -8,8 +8,8 @@
 
 #include "benchjit/tensor.hpp"
 #include "driver/model/result.hpp"
-#include "reference/layout.hpp"
-#include "reference/numbers.hpp"
+#include "reference/core/layout.hpp"
+#include "reference/core/numbers.hpp"
 
 namespace benchjit::driver {
 

@@ -161,6 +161,10 @@ class Trial {
   // False where a call's time has nothing to do with its tensors' sizes: there is then no `limit_ns` or bandwidth.
   virtual bool streams_tensors() const { return true; }
 
+  // True where calls that follow one another on the same buffers would drive values to infinity, NaN or subnormals.
+  // Each timed call then needs the outputs that overwrite an input set to that input's values again, off the clock.
+  virtual bool drifts() const { return false; }
+
   // Memory that filling and verifying need beyond the tensors, where that can be much.
   virtual std::size_t working_bytes() const { return 0; }
 

@@ -1,4 +1,4 @@
-/* The interface through which benchjit checks and times anyone's PReLU: `benchjit --backend=./mine.so ...`. */
+/* The interface through which benchjit checks and times anyone's kernels: `benchjit --backend=./mine.so ...`. */
 #ifndef BENCHJIT_PLUGIN_H
 #define BENCHJIT_PLUGIN_H
 
@@ -45,6 +45,67 @@ typedef struct {
   size_t bytes; /* With padding. */
 } benchjit_tensor;
 
+typedef enum {
+  BENCHJIT_DRIVER_PRELU,
+  BENCHJIT_DRIVER_ELTWISE,
+  BENCHJIT_DRIVER_BINARY,
+  BENCHJIT_DRIVER_REORDER,
+  BENCHJIT_DRIVER_REDUCTION,
+  BENCHJIT_DRIVER_SOFTMAX,
+  BENCHJIT_DRIVER_LNORM
+} benchjit_driver_kind;
+
+/* oneDNN's argument numbers, which name a problem's tensors. */
+enum {
+  BENCHJIT_ARG_SRC = 1,
+  BENCHJIT_ARG_SRC1 = 2,
+  BENCHJIT_ARG_CONDITION = 3,
+  BENCHJIT_ARG_DST = 17,
+  BENCHJIT_ARG_WEIGHTS = 33,
+  BENCHJIT_ARG_MEAN = 49,
+  BENCHJIT_ARG_VARIANCE = 50,
+  BENCHJIT_ARG_SCALE = 51,
+  BENCHJIT_ARG_SHIFT = 52,
+  BENCHJIT_ARG_DIFF_SRC = 129,
+  BENCHJIT_ARG_DIFF_DST = 145,
+  BENCHJIT_ARG_DIFF_WEIGHTS = 161,
+  BENCHJIT_ARG_DIFF_SCALE = 255,
+  BENCHJIT_ARG_DIFF_SHIFT = 256,
+  BENCHJIT_ARG_SCALES = 4096,      /* Plus the number of the tensor that they apply to. */
+  BENCHJIT_ARG_ZERO_POINTS = 8192, /* The same. */
+  BENCHJIT_ARG_POST_OP = 32768     /* Times the post-op's index plus one, plus SRC1, CONDITION or WEIGHTS. */
+};
+
+/* All of a problem's tensors have one rank, with 1 for a dimension that is broadcast or reduced. */
+typedef struct {
+  int arg;
+  int is_output; /* Under a sum post-op, dst is also read. */
+  const benchjit_tensor* tensor;
+} benchjit_argument;
+
+typedef enum {
+  BENCHJIT_POST_OP_SUM,
+  BENCHJIT_POST_OP_ELTWISE,
+  BENCHJIT_POST_OP_BINARY,
+  BENCHJIT_POST_OP_PRELU
+} benchjit_post_op_kind;
+
+typedef struct {
+  benchjit_post_op_kind kind;
+  const char* algorithm; /* Of eltwise or binary, as benchjit_problem's. */
+  float alpha;           /* Of eltwise. */
+  float beta;
+  float scale; /* A sum adds scale * (dst - zero_point), with dst read as `type`. */
+  int32_t zero_point;
+  benchjit_type type;
+} benchjit_post_op;
+
+/* Of lnorm. Which of the statistics, scale, shift and gradients it has is told by its arguments. */
+enum {
+  BENCHJIT_LNORM_GIVEN_STATISTICS = 1, /* --flags=G */
+  BENCHJIT_LNORM_RMS = 2               /* --flags=M */
+};
+
 /* Valid during `create` alone. */
 typedef struct {
   benchjit_direction direction;
@@ -54,9 +115,33 @@ typedef struct {
   int threads;                    /* The most to use. OpenMP's count is set to this in every call. */
   const char* isa;                /* The highest to use: "sse41", "avx", "avx2", "avx512_core", ... */
   int isa_is_native;              /* It is the best that benchjit knows on this CPU, so more is fair to use. */
+
+  /* Without BENCHJIT_EVERY_DRIVER, every problem is a PReLU, and the fields above tell all. With it, `src` and
+     `weights` are null where the problem has no such argument, and a driver without directions is inference. */
+  benchjit_driver_kind driver;
+  const char* algorithm; /* --alg in lower case: "gelu_erf", "add", "logsoftmax". Empty for a driver without it. */
+  float alpha;           /* Of eltwise. */
+  float beta;
+  float p;        /* Of a reduction's norm. */
+  float eps;      /* Of a reduction's norm, and of lnorm. */
+  size_t axis;    /* Of softmax and lnorm. */
+  uint32_t flags; /* BENCHJIT_LNORM_... */
+  size_t argument_count;
+  const benchjit_argument* arguments; /* Every tensor, those of scales, zero points and post-ops included. */
+  size_t post_op_count;
+  const benchjit_post_op* post_ops;
 } benchjit_problem;
 
-/* A tensor is aligned only as its element is, and the scratch not at all. What the direction lacks is null. */
+/* The place of an argument in `problem->arguments`, and so in a call's `addresses`; -1 if there is none. */
+static inline int benchjit_find_argument(const benchjit_problem* problem, int arg) {
+  size_t place;
+  for (place = 0; place < problem->argument_count; ++place) {
+    if (problem->arguments[place].arg == arg) return (int)place;
+  }
+  return -1;
+}
+
+/* A tensor is aligned only as its element is, and the scratch not at all. What the problem lacks is null. */
 typedef struct {
   void* state;
   const void* src;
@@ -66,6 +151,7 @@ typedef struct {
   void* diff_src;
   void* diff_weights;
   void* scratch;
+  void* const* addresses; /* Of each of the problem's `arguments`, in their order. */
 } benchjit_call;
 
 /* Zeroed before `create`, which must set `run`. The strings are copied as soon as it returns. */
@@ -77,7 +163,7 @@ typedef struct {
   size_t scratch_bytes;
   const void* code; /* Instructions, without data, to audit against the problem's ISA and to disassemble. */
   size_t code_bytes;
-  /* For a library that packs its weights ahead: called, off the clock, before any `run` on new weights. */
+  /* For a library that packs its weights ahead: called, off the clock, before any `run` on new inputs. */
   void (*set_weights)(const benchjit_call* call);
   void (*destroy)(void* state);
 } benchjit_kernel;
@@ -88,7 +174,8 @@ enum {
   BENCHJIT_ALLOW_SIGNED_ZERO = 4,
   BENCHJIT_ALLOW_SUBNORMALS = 8,
   BENCHJIT_ALLOW_NONFINITE = 16,
-  BENCHJIT_ALLOW_ULP = 32 /* As many as `allowed_ulp` says. */
+  BENCHJIT_ALLOW_ULP = 32,   /* As many as `allowed_ulp` says. */
+  BENCHJIT_EVERY_DRIVER = 64 /* Offer the problems of all seven operations, not only PReLU's. */
 };
 
 typedef struct {

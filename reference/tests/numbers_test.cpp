@@ -1,4 +1,4 @@
-#include "reference/numbers.hpp"
+#include "reference/core/numbers.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "reference/prelu.hpp"
+#include "reference/ops/prelu.hpp"
 
 #include <gtest/gtest.h>
 

@@ -111,7 +111,19 @@ class PluginPrelu final : public Kernel {
                                    tensors.in_place ? 1 : 0,
                                    threads_,
                                    isa.c_str(),
-                                   target.isa == host_isa() ? 1 : 0};
+                                   target.isa == host_isa() ? 1 : 0,
+                                   BENCHJIT_DRIVER_PRELU,
+                                   "",
+                                   0,
+                                   0,
+                                   0,
+                                   0,
+                                   0,
+                                   0,
+                                   0,
+                                   nullptr,
+                                   0,
+                                   nullptr};
     omp_set_num_threads(threads_);
     const char* refusal = target.plugin->table().create(&problem, &kernel_);
     if (kernel_.isa != nullptr) isa_ = kernel_.isa;
@@ -154,8 +166,8 @@ class PluginPrelu final : public Kernel {
   benchjit_call prepare(const Buffers& buffers) const {
     omp_set_num_threads(threads_);
     const PreluArgs args = tensors_.arguments(buffers);
-    return {kernel_.state, args.src,      args.weights,      args.dst,
-            args.diff_dst, args.diff_src, args.diff_weights, args.scratch};
+    return {kernel_.state, args.src,          args.weights, args.dst, args.diff_dst,
+            args.diff_src, args.diff_weights, args.scratch, nullptr};
   }
 
   const PreluTensors& tensors_;

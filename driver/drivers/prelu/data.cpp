@@ -7,7 +7,7 @@
 #include "driver/base/parallel.hpp"
 #include "driver/base/random.hpp"
 #include "driver/drivers/prelu/sweep.hpp"
-#include "reference/strips.hpp"
+#include "reference/core/strips.hpp"
 
 namespace benchjit::driver {
 namespace {

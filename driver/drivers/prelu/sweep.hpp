@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "driver/drivers/prelu/tensors.hpp"
-#include "reference/prelu.hpp"
+#include "reference/ops/prelu.hpp"
 
 namespace benchjit::driver {
 

@@ -10,7 +10,7 @@
 #include "driver/drivers/prelu/problem.hpp"
 #include "driver/harness/reference_types.hpp"
 #include "driver/model/trial.hpp"
-#include "reference/prelu.hpp"
+#include "reference/ops/prelu.hpp"
 
 namespace benchjit::driver {
 

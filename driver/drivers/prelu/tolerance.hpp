@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "driver/model/settings.hpp"
-#include "reference/numbers.hpp"
-#include "reference/prelu.hpp"
+#include "reference/core/numbers.hpp"
+#include "reference/ops/prelu.hpp"
 
 namespace benchjit::driver {
 

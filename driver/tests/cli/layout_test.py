@@ -37,7 +37,7 @@ class Layout(unittest.TestCase):
 
     def test_the_rules_catch_a_stray(self):
         for path, header in [("reference/a.cpp", "benchjit/tensor.hpp"), ("reference/a.cpp", "omp.h"),
-                             ("kernels/src/a.cpp", "reference/numbers.hpp"), ("kernels/src/a.cpp", "fmt/core.h"),
+                             ("kernels/src/a.cpp", "reference/core/numbers.hpp"), ("kernels/src/a.cpp", "fmt/core.h"),
                              ("driver/plugins/a.cpp", "benchjit/isa.hpp"), ("driver/a.cpp", "xnnpack.h")]:
             self.assertEqual(strays(path, f'#include "{header}"'), [header])
 

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "benchjit_plugin.h"
-#include "reference/numbers.hpp"
+#include "reference/core/numbers.hpp"
 
 namespace {
 

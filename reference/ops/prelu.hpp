@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <span>
 
-#include "reference/layout.hpp"
-#include "reference/numbers.hpp"
-#include "reference/strips.hpp"
+#include "reference/core/layout.hpp"
+#include "reference/core/numbers.hpp"
+#include "reference/core/strips.hpp"
 
 namespace benchjit::reference {
 

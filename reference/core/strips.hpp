@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "reference/layout.hpp"
+#include "reference/core/layout.hpp"
 
 namespace benchjit::reference {
 

@@ -1,4 +1,4 @@
-#include "reference/strips.hpp"
+#include "reference/core/strips.hpp"
 
 #include <cstring>
 #include <optional>

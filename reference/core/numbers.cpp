@@ -1,8 +1,8 @@
-#include "reference/numbers.hpp"
+#include "reference/core/numbers.hpp"
 
 #include <cstring>
 
-#include "reference/vectorised.hpp"
+#include "reference/core/vectorised.hpp"
 
 namespace benchjit::reference {
 namespace {

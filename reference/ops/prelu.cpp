@@ -1,8 +1,8 @@
-#include "reference/prelu.hpp"
+#include "reference/ops/prelu.hpp"
 
 #include <stdexcept>
 
-#include "reference/vectorised.hpp"
+#include "reference/core/vectorised.hpp"
 
 namespace benchjit::reference {
 namespace {

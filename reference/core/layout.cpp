@@ -1,4 +1,4 @@
-#include "reference/layout.hpp"
+#include "reference/core/layout.hpp"
 
 #include <algorithm>
 #include <functional>
