@@ -6,33 +6,34 @@
 #include "benchjit/emit/scratch.hpp"
 #include "emit/emulation.hpp"
 #include "emit/instruction.hpp"
+#include "emit/masked.hpp"
 
 namespace benchjit::emit {
 namespace {
 
-// The same numbers serve cmpps and vpcmp.
-std::uint8_t predicate(Comparison comparison) {
-  return comparison == Comparison::not_less ? 5 : static_cast<std::uint8_t>(comparison);
+struct Predicates {
+  std::uint8_t floats;
+  std::uint8_t integers;
+};
+
+// The immediates of cmpps and vpcmp, by Comparison. SSE has only those below 8.
+constexpr Predicates predicate_table[] = {{0, 0}, {1, 1}, {2, 2}, {5, 5}, {4, 4}, {14, 6}, {13, 5}};
+
+std::uint8_t predicate(Comparison comparison, DataType type) {
+  const Predicates& row = predicate_table[static_cast<std::size_t>(comparison)];
+  return type == DataType::f32 || type == DataType::f64 ? row.floats : row.integers;
 }
 
-// 16-bit floats compare as the signed integers of their bits.
-void compare_to_opmask(Comparison comparison, const Opmask& result, const Vec& a, const Xbyak::Operand& b) {
-  Generator& g = a.generator();
-  const std::uint8_t code = predicate(comparison);
-  switch (a.type()) {
-    case DataType::f32: g.vcmpps(result, a, b, code); break;
-    case DataType::f64: g.vcmppd(result, a, b, code); break;
-    case DataType::s8: g.vpcmpb(result, a, b, code); break;
-    case DataType::f8_e5m2:
-    case DataType::f8_e4m3:
-    case DataType::u8: g.vpcmpub(result, a, b, code); break;
-    case DataType::bf16:
-    case DataType::f16: g.vpcmpw(result, a, b, code); break;
-    case DataType::s32: g.vpcmpd(result, a, b, code); break;
-    case DataType::u32: g.vpcmpud(result, a, b, code); break;
-    case DataType::s64: g.vpcmpq(result, a, b, code); break;
-    case DataType::u64: g.vpcmpuq(result, a, b, code); break;
+void compare_floats(Comparison comparison, const Vec& dst, const Vec& a, const Source& b) {
+  const std::uint8_t code = predicate(comparison, a.type());
+  if (code >= 8 && a.generator().encodes(Encoding::legacy)) {
+    Scratch scratch(a, {dst, b});
+    const Comparison mirrored = comparison == Comparison::greater ? Comparison::less : Comparison::less_equal;
+    return compare_floats(mirrored, dst, scratch.in_register(b).as(a.type()), a);
   }
+  apply(a.type() == DataType::f32 ? BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmpps)
+                                  : BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmppd),
+        dst, a, b, code);
 }
 
 void opmask_to_lanes(const Vec& dst, const Opmask& mask) {
@@ -81,17 +82,25 @@ void integer_greater(const Vec& dst, const Vec& a, const Vec& b) {
 
 // There are only `==` and `>` to build on.
 void compare_integers(Comparison comparison, const Vec& dst, const Vec& a, const Source& b) {
-  if (comparison == Comparison::equal) return apply(comparisons_of(a.type()).equal, dst, a, b);
-  if (b.vec() == nullptr && dst.getIdx() != a.getIdx()) {
+  using enum Comparison;
+  if (is_too_wide_for_integers(a)) {
+    return by_halves(dst, a, b,
+                     [&](const Vec& to, const Vec& x, const Vec& y) { compare_integers(comparison, to, x, y); });
+  }
+  if (comparison == equal || comparison == not_equal) {
+    apply(comparisons_of(a.type()).equal, dst, a, b);
+  } else if (b.vec() == nullptr && dst.getIdx() != a.getIdx()) {
     copy(dst, b);
     return compare_integers(comparison, dst, a, dst);
-  }
-  {
+  } else {
     Scratch scratch(dst, {a, b});
     const Vec second = scratch.in_register(b);
-    comparison == Comparison::less_equal ? integer_greater(dst, a, second) : integer_greater(dst, second, a);
+    const bool a_first = comparison == greater || comparison == less_equal;
+    integer_greater(dst, a_first ? a : second, a_first ? second : a);
   }
-  if (comparison != Comparison::less) bit_xor(dst, dst, splat_bits(dst, ~std::uint64_t{0}));
+  if (comparison != equal && comparison != less && comparison != greater) {
+    bit_xor(dst, dst, splat_bits(dst, ~std::uint64_t{0}));
+  }
 }
 
 // SSE's blends take their mask in xmm0 alone; three logic operations cost no more than moving it there.
@@ -120,17 +129,49 @@ void select_by_table(const Vec& dst, const Source& mask, const Vec& if_true, con
 // The bias carries infinity to the largest integer, so that positive NaNs wrap round to negative.
 Condition half_not_positive(const Vec& x, std::uint16_t infinity) {
   const std::uint64_t bias = 0x7fffU - infinity;
-  const Vec biased = applied(BENCHJIT_INSTRUCTION(paddw, commutes), x, splat_bits(x, bias));
-  return compare(Comparison::less, biased, splat_bits(x, bias + 1));
+  return compare(Comparison::less, applied(BENCHJIT_INSTRUCTION(paddw, commutes), x, splat_bits(x, bias)),
+                 splat_bits(x, bias + 1));
+}
+
+// Sets the zero flag if no lane of any condition holds.
+void test_any(Generator& g, const std::vector<Condition>& conditions) {
+  if (const auto* first = std::get_if<Opmask>(&conditions[0])) {
+    for (std::size_t index = 1; index + 1 < conditions.size(); ++index) {
+      g.korq(*first, *first, std::get<Opmask>(conditions[index]));
+    }
+    return g.kortestq(*first, std::get<Opmask>(conditions.back()));
+  }
+  const Vec& all = std::get<Vec>(conditions[0]);
+  for (std::size_t index = 1; index < conditions.size(); ++index) bit_or(all, all, std::get<Vec>(conditions[index]));
+  if (g.encodes(Encoding::vex) && bytes_of(all.type()) >= 4) return g.vtestps(all, all);
+  BENCHJIT_EITHER_FORM(g, ptest, all, all);
 }
 
 }  // namespace
+
+// Narrow floats compare as the signed integers of their bits.
+void compare(Comparison comparison, const Opmask& dst, const Vec& a, const Source& b) {
+  Generator& g = a.generator();
+  const std::uint8_t code = predicate(comparison, a.type());
+  switch (a.type()) {
+    case DataType::f32: return g.vcmpps(dst, a, b.operand(), code);
+    case DataType::f64: return g.vcmppd(dst, a, b.operand(), code);
+    case DataType::u8: return g.vpcmpub(dst, a, b.operand(), code);
+    case DataType::bf16:
+    case DataType::f16: return g.vpcmpw(dst, a, b.operand(), code);
+    case DataType::s32: return g.vpcmpd(dst, a, b.operand(), code);
+    case DataType::u32: return g.vpcmpud(dst, a, b.operand(), code);
+    case DataType::s64: return g.vpcmpq(dst, a, b.operand(), code);
+    case DataType::u64: return g.vpcmpuq(dst, a, b.operand(), code);
+    default: return g.vpcmpb(dst, a, b.operand(), code);
+  }
+}
 
 Condition compare(Comparison comparison, const Vec& a, const Source& b) {
   Generator& g = a.generator();
   if (g.encodes(Encoding::evex)) {
     Opmask mask = g.opmask();
-    compare_to_opmask(comparison, mask, a, b.operand());
+    compare(comparison, mask, a, b);
     return mask;
   }
   Vec lanes = g.vec(a.shape());
@@ -142,12 +183,10 @@ void compare(Comparison comparison, const Vec& dst, const Vec& a, const Source& 
   if (a.generator().encodes(Encoding::evex)) {
     Scratch scratch(dst, {a, b});
     const Opmask mask = scratch.opmask();
-    compare_to_opmask(comparison, mask, a, scratch(b).operand());
+    compare(comparison, mask, a, scratch(b));
     opmask_to_lanes(dst.as(a.type()), mask);
-  } else if (a.type() == DataType::f32) {
-    apply(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmpps), dst, a, b, predicate(comparison));
-  } else if (a.type() == DataType::f64) {
-    apply(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(cmppd), dst, a, b, predicate(comparison));
+  } else if (a.type() == DataType::f32 || a.type() == DataType::f64) {
+    compare_floats(comparison, dst, a, b);
   } else {
     compare_integers(comparison, dst.as(a.type()), a, b);
   }
@@ -166,19 +205,26 @@ Condition not_positive(const Vec& x) {
   }
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
 Vec select(const Condition& condition, Vec if_true, const Vec& if_false) {
-  const auto* mask = std::get_if<Opmask>(&condition);
-  if (mask == nullptr) return select_by_bits(std::get<Vec>(condition), std::move(if_true), if_false);
-  Generator& g = if_true.generator();
   Vec result = result_for(if_true);
-  const Xbyak::Xmm masked = Xbyak::Xmm(result) | *mask;
-  switch (bytes_of(result.type())) {
-    case 1: g.vpblendmb(masked, if_false, if_true); break;
-    case 2: g.vpblendmw(masked, if_false, if_true); break;
-    case 4: g.vblendmps(masked, if_false, if_true); break;
-    default: g.vblendmpd(masked, if_false, if_true);
-  }
+  select(result, condition, if_true, if_false);
   return result;
+}
+
+void select(const Vec& dst, const Condition& condition, const Source& if_true, const Vec& if_false) {
+  if (const auto* lanes = std::get_if<Vec>(&condition)) {
+    Scratch scratch(dst, {*lanes, if_true, if_false});
+    return select_by_bits(dst, *lanes, scratch.in_register(if_true), if_false);
+  }
+  Generator& g = dst.generator();
+  const Xbyak::Xmm masked = Xbyak::Xmm(dst) | std::get<Opmask>(condition);
+  switch (bytes_of(dst.type())) {
+    case 1: return g.vpblendmb(masked, if_false, if_true.operand());
+    case 2: return g.vpblendmw(masked, if_false, if_true.operand());
+    case 4: return g.vblendmps(masked, if_false, if_true.operand());
+    default: return g.vblendmpd(masked, if_false, if_true.operand());
+  }
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
@@ -190,26 +236,57 @@ Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false) {
 
 void select_by_bits(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false) {
   Generator& g = dst.generator();
-  if (g.encodes(Encoding::legacy)) return select_by_logic(dst, mask, if_true, if_false);
+  const bool small_lanes = bytes_of(if_true.type()) < 4;
+  if (g.encodes(Encoding::legacy) || (small_lanes && is_too_wide_for_integers(dst))) {
+    return select_by_logic(dst, mask, if_true, if_false);
+  }
   if (g.encodes(Encoding::evex)) return select_by_table(dst, mask, if_true, if_false);
   Scratch scratch(dst, {mask, if_true, if_false});
   const Vec bits = scratch.in_register(mask);
   const Vec otherwise = scratch.in_register(if_false);
-  bytes_of(if_true.type()) >= 4 ? g.vblendvps(dst, otherwise, if_true, bits)
-                                : g.vpblendvb(dst, otherwise, if_true, bits);
+  if (small_lanes) return g.vpblendvb(dst, otherwise, if_true, bits);
+  g.vblendvps(dst, otherwise, if_true, bits);
 }
 
 Vec keep_where(const Condition& condition, Vec value) {
   if (const auto* lanes = std::get_if<Vec>(&condition)) return bit_and(std::move(value), *lanes);
-  const Vec zero = zeros(value.generator(), value.shape());
-  return select(condition, std::move(value), zero);
+  Generator& g = value.generator();
+  Vec result = result_for(value);
+  const Xbyak::Xmm masked = Xbyak::Xmm(result) | std::get<Opmask>(condition) | g.T_z;
+  switch (bytes_of(value.type())) {
+    case 1: g.vmovdqu8(masked, value); break;
+    case 2: g.vmovdqu16(masked, value); break;
+    case 4: g.vmovaps(masked, value); break;
+    default: g.vmovapd(masked, value);
+  }
+  return result;
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+Vec compute_where(const Condition& condition, Binary operation, Vec a, const Source& b) {
+  const auto* mask = std::get_if<Opmask>(&condition);
+  if (mask == nullptr) return select(condition, result_of(operation, a, b), a);
+  Vec result = result_for(a);
+  copy(result, a);
+  compute_masked(operation, result, *mask, a, b);
+  return result;
+}
+
+void if_any(Generator& generator, std::vector<Condition> conditions, const std::function<void()>& body) {
+  test_any(generator, conditions);
+  conditions.clear();
+  Xbyak::Label skip;
+  generator.jz(skip);
+  generator.constants().without_hoisting(body);
+  generator.L(skip);
 }
 
 void add_product_where(const Condition& condition, const Vec& sum, const Vec& a, const Vec& b) {
   const auto* mask = std::get_if<Opmask>(&condition);
   if (mask == nullptr) return add(sum, sum, keep_where(condition, mul(a, b)));
   const Xbyak::Xmm masked = Xbyak::Xmm(sum) | *mask;
-  sum.type() == DataType::f64 ? sum.generator().vfmadd231pd(masked, a, b) : sum.generator().vfmadd231ps(masked, a, b);
+  if (sum.type() == DataType::f64) return sum.generator().vfmadd231pd(masked, a, b);
+  sum.generator().vfmadd231ps(masked, a, b);
 }
 
 }  // namespace benchjit::emit

@@ -58,6 +58,12 @@ void Constants::hoisting(int registers, const std::function<void()>& body) {
   hoisted_masks_.clear();
 }
 
+void Constants::without_hoisting(const std::function<void()>& body) {
+  std::vector<Vec> spare = std::exchange(spare_, {});
+  body();
+  spare_ = std::move(spare);
+}
+
 std::vector<std::uint8_t> Constants::bytes() const {
   std::vector<std::uint8_t> bytes;
   bytes.reserve(images_.size() * sizeof(VecImage));

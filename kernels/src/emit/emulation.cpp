@@ -1,5 +1,7 @@
 #include "emit/emulation.hpp"
 
+#include <cmath>
+
 #include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/scratch.hpp"
 #include "emit/instruction.hpp"
@@ -35,7 +37,8 @@ void emulate_64(Binary operation, const Vec& dst, const Vec& a, const Source& b)
   if (operation == Binary::mul) return multiply_by_halves(dst.as(a.type()), a, second, scratch);
   const Vec less = scratch.vec();
   compare(Comparison::less, less, a, second);
-  operation == Binary::min ? select_by_bits(dst, less, a, second) : select_by_bits(dst, less, second, a);
+  const bool least = operation == Binary::min;
+  select_by_bits(dst, less, least ? a : second, least ? second : a);
 }
 
 void emulate_abs_s64(const Vec& dst, const Vec& a) {
@@ -55,6 +58,39 @@ void emulate_shift_right_s64(const Vec& dst, const Vec& a, int bits) {
   shift_right(dst, a.as(DataType::u64), bits);
   bit_xor(dst, dst, sign);
   sub(dst, dst.as(DataType::s64), sign);
+}
+
+// Three normal powers of two span any exponent that matters. The one farthest from 1 comes last, so that only the last
+// product can round.
+void emulate_scale(const Vec& dst, const Vec& a, const Source& b) {
+  dst.generator().detours().emulated = true;
+  const bool single = a.type() == DataType::f32;
+  const int fraction_bits = single ? 23 : 52;
+  const double bias = single ? 127 : 1023;
+  // In memory, since a hoisted constant's register may be on loan.
+  const auto number = [&](double value) {
+    const VecImage image = single ? repeated(static_cast<float>(value)) : repeated(value);
+    return Source(a.generator().constants().address(image), Alignment::vector);
+  };
+  Scratch scratch(a, {dst, b});
+  const Vec exponent = scratch.vec();
+  const Vec factor = scratch.vec();
+  const Vec later = scratch.vec();
+  floor(exponent, scratch(b));
+  const auto clamp = [&](const Vec& to, int factors) {
+    max(to, exponent, number(factors * (1 - bias)));
+    min(to, to, number(factors * bias));
+  };
+  copy(dst, a);
+  for (int factors = 3; factors > 0; --factors) {
+    clamp(factor, factors);
+    clamp(later, factors - 1);
+    sub(factor, factor, later);
+    // The sum's last bits are the biased exponent.
+    add(factor, factor, number(std::ldexp(1, fraction_bits) + bias));
+    shift_left(factor, factor.as(single ? DataType::u32 : DataType::u64), fraction_bits);
+    mul(dst, dst.as(a.type()), factor);
+  }
 }
 
 // The high halves decide. Where they are equal, the high half of b - a is the borrow from the low ones.

@@ -9,6 +9,7 @@
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/scratch.hpp"
 #include "benchjit/emit/shuffles.hpp"
+#include "emit/instruction.hpp"
 
 namespace benchjit::emit {
 namespace {
@@ -18,18 +19,11 @@ class Row {
  public:
   Row(const Group& dst, std::size_t index, Scratch& scratch) : dst_(dst), index_(index), scratch_(scratch) {}
 
-  const Vec& operator()(const Group& group) const {
-    if (group.width() != dst_.width() || bytes_of(group.type()) != bytes_of(dst_.type())) {
-      throw std::logic_error("a verb's groups must have one width and one lane size");
-    }
-    return group.parts()[index_];
-  }
+  Vec operator()(const Group& group) const { return *GroupSource(group).part(dst_, index_).vec(); }
 
   // An instruction would read a whole vector, so a single element is loaded first.
   Source fetch(const GroupSource& source) const {
-    if (source.group() != nullptr) return (*this)(*source.group());
-    const auto offset = index_ * static_cast<std::size_t>(dst_.parts()[0].bytes());
-    if (dst_.width() > 1) return dst_.generator().ptr[*source.memory() + offset];
+    if (source.memory() == nullptr || dst_.width() > 1) return source.part(dst_, index_);
     const Vec element = scratch_.vec();
     load(element, scratch_(*source.memory()), 1);
     return element;
@@ -46,7 +40,7 @@ template <class Emit>
 void for_each_row(const Group& dst, const GroupSource& a, const GroupSource& b, const GroupSource& c, Emit emit) {
   const Vec& first = dst.parts()[0];
   const auto first_of = [&](const GroupSource& operand) {
-    return operand.group() != nullptr ? operand.group()->parts()[0] : first;
+    return operand.memory() == nullptr ? operand.part(dst, 0) : Source(first);
   };
   for (std::size_t index = 0; index < dst.parts().size(); ++index) {
     // Only a group of one row needs it.
@@ -85,6 +79,45 @@ Group::Group(Generator& generator, GroupShape shape) : shape_(shape) {
   while (parts_.size() < count) parts_.push_back(generator.vec(part));
 }
 
+Group::Group(std::vector<Vec> parts) : parts_(std::move(parts)) {
+  const auto is_like_first = [&](const Vec& part) {
+    return part.type() == parts_[0].type() && part.bytes() == parts_[0].bytes();
+  };
+  if (parts_.empty() || !std::ranges::all_of(parts_, is_like_first)) {
+    throw std::logic_error("a group needs one or more parts of one shape");
+  }
+  shape_ = {parts_[0].type(), parts_[0].lanes() * static_cast<int>(parts_.size())};
+}
+
+Group Group::as(DataType type) && {
+  if (bytes_of(type) != bytes_of(shape_.type)) refuse_type("a view of another size", type);
+  for (Vec& part : parts_) part = std::move(part).as(type);
+  shape_.type = type;
+  return std::move(*this);
+}
+
+Group Group::with_parts(std::vector<Vec> parts) const {
+  Group result(std::move(parts));
+  result.shape_.width = shape_.width;
+  return result;
+}
+
+Source GroupSource::part(const Group& like, std::size_t index) const {
+  const Vec& model = like.parts()[index];
+  if (const Group* own = group()) {
+    if (own->width() != like.width() || own->parts().size() != like.parts().size() ||
+        bytes_of(own->type()) != bytes_of(like.type())) {
+      throw std::logic_error("a verb's groups must have one width, one lane size and as many parts");
+    }
+    return own->parts()[index];
+  }
+  if (number() != nullptr) return splat(model, *number());
+  if (const auto* lane = std::get_if<LaneBits>(&place_)) return splat_bits(model, lane->bits);
+  if (memory() == nullptr) return std::get<Source>(place_);
+  if (like.width() == 1) return load(like.generator(), model.shape(), *memory(), 1);
+  return like.generator().ptr[*memory() + index * static_cast<std::size_t>(model.bytes())];
+}
+
 GroupSource::GroupSource(const Xbyak::Address& address) : place_(address.getRegExp()) {
   if (address.isOnlyDisp()) {
     throw std::logic_error("a group in memory must be addressed through general registers");
@@ -112,10 +145,10 @@ void compute(Unary operation, const Group& dst, const GroupSource& a) {
   for_each_row(dst, a, a, a, [&](const Row& row) { compute(operation, row(dst), row.fetch(a)); });
 }
 
-void mul_add(const Group& dst, const Group& a, const GroupSource& b, const GroupSource& c) {
+void compute(Fused operation, const Group& dst, const Group& a, const GroupSource& b, const GroupSource& c) {
   for_each_row(dst, a, b, c, [&](const Row& row) {
     const Source factor = row.fetch(b);
-    mul_add(row(dst), row(a), factor, row.fetch(c));
+    compute(operation, row(dst), row(a), factor, row.fetch(c));
   });
 }
 
@@ -131,7 +164,15 @@ void select_by_bits(const Group& dst, const GroupSource& mask, const Group& if_t
 }
 
 void broadcast(const Group& dst, const GroupSource& a) {
-  a.group() != nullptr ? broadcast(dst.parts()[0], a.group()->parts()[0]) : load_broadcast(dst.parts()[0], *a.memory());
+  const Vec& first = dst.parts()[0];
+  if (a.memory() != nullptr) {
+    load_broadcast(first, *a.memory());
+  } else if (a.group() != nullptr) {
+    broadcast(first, a.group()->parts()[0]);
+  } else {
+    copy(first, a.part(dst, 0));
+    broadcast(first, first);
+  }
   copy_first_part_to_all(dst);
 }
 
@@ -139,10 +180,12 @@ void reduce(Binary operation, const Group& dst, const Group& a) {
   if (dst.width() != a.width()) throw std::logic_error("a verb's groups must have one width");
   if (a.width() == 1) return copy(dst.parts()[0], a.parts()[0]);
   const std::vector<Vec>* partial = &a.parts();
-  for (std::size_t half = partial->size() / 2; half > 0; half /= 2) {
-    for (std::size_t index = 0; index < half; ++index) {
-      compute(operation, dst.parts()[index], (*partial)[index], (*partial)[index + half]);
+  for (std::size_t count = partial->size(); count > 1; count = (count + 1) / 2) {
+    const std::size_t kept = (count + 1) / 2;
+    for (std::size_t index = 0; index < count / 2; ++index) {
+      compute(operation, dst.parts()[index], (*partial)[index], (*partial)[index + kept]);
     }
+    if (count % 2 != 0) copy(dst.parts()[kept - 1], (*partial)[kept - 1]);
     partial = &dst.parts();
   }
   reduce_lanes(operation, dst.parts()[0], partial->front());

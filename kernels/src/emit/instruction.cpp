@@ -4,6 +4,7 @@
 #include <string>
 
 #include "benchjit/emit/scratch.hpp"
+#include "benchjit/emit/shuffles.hpp"
 
 namespace benchjit::emit {
 
@@ -21,6 +22,22 @@ void apply(const Instruction& instruction, const Vec& dst, const Vec& a, const S
   }
   copy(dst, a);
   instruction.legacy(g, dst, b.operand(), immediate);
+}
+
+void by_halves(const Vec& dst, const Vec& a, const Source& b,
+               const std::function<void(const Vec& dst, const Vec& a, const Vec& b)>& verb) {
+  Generator& g = dst.generator();
+  g.detours().emulated = true;
+  Scratch scratch(a, {dst, b});
+  const VecShape half{a.type(), 16};
+  const Vec whole_b = scratch.in_register(b);
+  const Vec high = scratch.vec().as(half);
+  const Vec high_b = b.is(a) ? high : scratch.vec().as(half);
+  extract(high, a, 1);
+  if (!b.is(a)) extract(high_b, whole_b, 1);
+  verb(high, high, high_b);
+  verb(dst.as(half), a.as(half), whole_b.as(half));
+  g.vinsertf128(as_wide(dst), as_wide(dst), high, 1);
 }
 
 void refuse_type(const char* verb, DataType type) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <utility>
 
 #include "benchjit/emit/operations.hpp"
@@ -38,7 +39,13 @@ struct Instruction {
 
 // For an instruction whose two forms take the same operands.
 #define BENCHJIT_EITHER_FORM(g, name, ...) \
-  ((g).encodes(Encoding::legacy) ? (g).name(__VA_ARGS__) : (g).v##name(__VA_ARGS__))
+  do {                                     \
+    if ((g).encodes(Encoding::legacy)) {   \
+      (g).name(__VA_ARGS__);               \
+    } else {                               \
+      (g).v##name(__VA_ARGS__);            \
+    }                                      \
+  } while (false)
 
 // dst = a op b, for any aliasing and any alignment.
 void apply(const Instruction& instruction, const Vec& dst, const Vec& a, const Source& b, std::uint8_t immediate = 0);
@@ -49,6 +56,13 @@ inline Vec applied(const Instruction& instruction, Vec a, const Source& b, std::
   apply(instruction, dst, a, b, immediate);
   return dst;
 }
+
+// AVX has no integer instructions for its 32-byte registers.
+inline bool is_too_wide_for_integers(const Vec& vec) { return vec.bytes() > vec.generator().isa().integer_bytes; }
+
+// Does their work on each half. The halves have `a`'s lane type, and may alias as the operands do.
+void by_halves(const Vec& dst, const Vec& a, const Source& b,
+               const std::function<void(const Vec& dst, const Vec& a, const Vec& b)>& verb);
 
 // Xbyak's type for "ymm or zmm".
 inline Xbyak::Ymm as_wide(const Vec& vec) { return Xbyak::Ymm(vec.getIdx(), vec.getKind(), 8 * vec.bytes()); }

@@ -9,6 +9,7 @@
 #include "benchjit/emit/scratch.hpp"
 #include "emit/emulation.hpp"
 #include "emit/instruction.hpp"
+#include "emit/masked.hpp"
 
 namespace benchjit::emit {
 namespace {
@@ -56,6 +57,16 @@ constexpr BinaryRow binary_table[] = {
     {Binary::max, types(f64), BENCHJIT_INSTRUCTION(maxpd, matters)},
     {Binary::max, types(s32), BENCHJIT_INSTRUCTION(pmaxsd, commutes)},
     {Binary::max, types(u32), BENCHJIT_INSTRUCTION(pmaxud, commutes)},
+    {Binary::add, types(s8, u8), BENCHJIT_INSTRUCTION(paddb, commutes)},
+    {Binary::sub, types(s8, u8), BENCHJIT_INSTRUCTION(psubb, matters)},
+    {Binary::add_saturated, types(s8), BENCHJIT_INSTRUCTION(paddsb, commutes)},
+    {Binary::add_saturated, types(u8), BENCHJIT_INSTRUCTION(paddusb, commutes)},
+    {Binary::sub_saturated, types(s8), BENCHJIT_INSTRUCTION(psubsb, matters)},
+    {Binary::sub_saturated, types(u8), BENCHJIT_INSTRUCTION(psubusb, matters)},
+    {Binary::min, types(s8), BENCHJIT_INSTRUCTION(pminsb, commutes)},
+    {Binary::min, types(u8), BENCHJIT_INSTRUCTION(pminub, commutes)},
+    {Binary::max, types(s8), BENCHJIT_INSTRUCTION(pmaxsb, commutes)},
+    {Binary::max, types(u8), BENCHJIT_INSTRUCTION(pmaxub, commutes)},
 };
 
 // Before AVX-512 these are emulated.
@@ -68,7 +79,8 @@ struct EvexRow {
 constexpr EvexRow evex_table[] = {
     {Binary::mul, types(s64, u64), &Generator::vpmullq}, {Binary::min, types(s64), &Generator::vpminsq},
     {Binary::min, types(u64), &Generator::vpminuq},      {Binary::max, types(s64), &Generator::vpmaxsq},
-    {Binary::max, types(u64), &Generator::vpmaxuq},
+    {Binary::max, types(u64), &Generator::vpmaxuq},      {Binary::scale, types(f32), &Generator::vscalefps},
+    {Binary::scale, types(f64), &Generator::vscalefpd},
 };
 
 struct ShiftRow {
@@ -87,41 +99,57 @@ constexpr ShiftRow shift_table[] = {
     {Shift::right, types(bf16, f16), &Generator::psrlw, &Generator::vpsrlw},
 };
 
-void integer_abs(const Vec& dst, const Source& a) {
+bool is_logic(Binary operation) { return operation >= Binary::bit_and && operation <= Binary::bit_andn; }
+
+// The plain instruction already hands on a NaN in `b`.
+void extreme_or_nan(Binary plain, const Vec& dst, const Vec& a, const Source& b) {
+  if (!is_floating(a.type())) return compute(plain, dst, a, b);
   Generator& g = dst.generator();
-  if (dst.type() != s32 && dst.type() != s64) refuse_type("abs", dst.type());
-  if (dst.type() == s64 && g.encodes(Encoding::evex)) return g.vpabsq(dst, a.operand());
-  if (a.vec() == nullptr) copy(dst, a);
-  const Vec& value = a.vec() != nullptr ? *a.vec() : dst;
-  dst.type() == s64 ? emulate_abs_s64(dst, value) : BENCHJIT_EITHER_FORM(g, pabsd, dst, value);
+  Scratch scratch(a, {dst, b});
+  if (g.encodes(Encoding::evex)) {
+    const Opmask number = scratch.opmask();
+    const Vec first = b.is(dst) ? dst.as(a.type()) : a;
+    const Source second = b.is(dst) ? Source(a) : scratch(b);
+    compare(Comparison::equal, number, first, first);
+    copy(dst, first);
+    return compute_masked(plain, dst, number, first, second);
+  }
+  const Vec nan = scratch.vec();
+  compare(Comparison::not_equal, nan, a, a);
+  compute(plain, dst, a, scratch(b));
+  bit_or(dst, dst, nan);
 }
 
-// An FMA instruction overwrites one of its three operands, and its digits say which.
-void fused_mul_add(const Vec& dst, const Vec& a, const Source& b, const Source& c) {
-  Generator& g = dst.generator();
-  const bool single = a.type() == f32;
-  if (c.is(dst) || (!b.is(dst) && a.getIdx() != dst.getIdx())) {
-    copy(dst, c);
-    return single ? g.vfmadd231ps(dst, a, b.operand()) : g.vfmadd231pd(dst, a, b.operand());
+const Instruction* find_instruction(Binary operation, DataType type) {
+  for (const BinaryRow& row : binary_table) {
+    if (row.operation == operation && (row.lane_types & types(type)) != 0) return &row.instruction;
   }
-  Scratch scratch(dst, {a, b, c});
-  const Vec factor = b.is(dst) ? a : scratch.in_register(b);
-  const Source addend = scratch(c);
-  single ? g.vfmadd213ps(dst, factor, addend.operand()) : g.vfmadd213pd(dst, factor, addend.operand());
+  return nullptr;
 }
 
 }  // namespace
 
 void compute(Binary operation, const Vec& dst, const Vec& a, const Source& b) {
-  for (const BinaryRow& row : binary_table) {
-    if (row.operation == operation && (row.lane_types & types(a.type())) != 0) return apply(row.instruction, dst, a, b);
+  if (operation == Binary::min_or_nan) return extreme_or_nan(Binary::min, dst, a, b);
+  if (operation == Binary::max_or_nan) return extreme_or_nan(Binary::max, dst, a, b);
+  if (!is_floating(a.type()) && !is_logic(operation) && is_too_wide_for_integers(a)) {
+    return by_halves(dst, a, b, [&](const Vec& to, const Vec& x, const Vec& y) { compute(operation, to, x, y); });
   }
+  if (const Instruction* instruction = find_instruction(operation, a.type())) return apply(*instruction, dst, a, b);
   Generator& g = dst.generator();
   for (const EvexRow& row : evex_table) {
     if (row.operation != operation || (row.lane_types & types(a.type())) == 0) continue;
-    return g.encodes(Encoding::evex) ? (g.*row.instruction)(dst, a, b.operand()) : emulate_64(operation, dst, a, b);
+    if (g.encodes(Encoding::evex)) return (g.*row.instruction)(dst, a, b.operand());
+    if (operation == Binary::scale) return emulate_scale(dst, a, b);
+    return emulate_64(operation, dst, a, b);
   }
   refuse_type("this operation", a.type());
+}
+
+void compute_masked(Binary operation, const Vec& dst, const Opmask& mask, const Vec& a, const Source& b) {
+  const Instruction* instruction = find_instruction(operation, a.type());
+  if (instruction == nullptr || is_logic(operation)) refuse_type("this operation under a condition", a.type());
+  instruction->vex(dst.generator(), Xbyak::Xmm(dst) | mask, a, b.operand(), 0);
 }
 
 void compute(Shift shift, const Vec& dst, const Vec& a, int bits) {
@@ -129,9 +157,12 @@ void compute(Shift shift, const Vec& dst, const Vec& a, int bits) {
   if (bits < 0 || bits >= 8 * bytes_of(a.type())) {
     throw std::logic_error(std::string(name(a.type())) + " lanes can't be shifted by " + std::to_string(bits));
   }
+  if (is_too_wide_for_integers(a)) {
+    return by_halves(dst, a, a, [&](const Vec& to, const Vec& x, const Vec&) { compute(shift, to, x, bits); });
+  }
   if (shift == Shift::right && a.type() == s64) {
-    return g.encodes(Encoding::evex) ? g.vpsraq(dst, a, static_cast<std::uint8_t>(bits))
-                                     : emulate_shift_right_s64(dst, a, bits);
+    if (g.encodes(Encoding::evex)) return g.vpsraq(dst, a, static_cast<std::uint8_t>(bits));
+    return emulate_shift_right_s64(dst, a, bits);
   }
   for (const ShiftRow& row : shift_table) {
     if (row.shift != shift || (row.lane_types & types(a.type())) == 0) continue;
@@ -142,38 +173,14 @@ void compute(Shift shift, const Vec& dst, const Vec& a, int bits) {
   refuse_type("a shift", a.type());
 }
 
-void compute(Unary operation, const Vec& dst, const Source& a) {
-  const DataType type = dst.type();
-  if (operation == Unary::abs && !is_floating(type)) return integer_abs(dst, a);
-  if (a.vec() == nullptr) copy(dst, a);
-  const Vec& value = a.vec() != nullptr ? *a.vec() : dst;
-  if (operation == Unary::abs) return bit_and(dst, value, splat_bits(dst, sign_bit(type) - 1));
-  if (is_floating(type)) return bit_xor(dst, value, splat_bits(dst, sign_bit(type)));
-  // ~a + 1 needs no register of zeros.
-  const Source minus_one = splat(dst, -1);
-  bit_xor(dst, value, minus_one);
-  sub(dst, dst, minus_one);
-}
-
-void mul_add(const Vec& dst, const Vec& a, const Source& b, const Source& c) {
-  Generator& g = dst.generator();
-  if (a.type() == f32 || a.type() == f64) {
-    if (g.isa().fma) return fused_mul_add(dst, a, b, c);
-    g.detours().emulated = true;
-  }
-  Scratch scratch(a, {dst, b, c});
-  const Vec product = c.is(dst) ? scratch.vec() : dst.as(a.type());
-  mul(product, a, scratch(b));
-  add(dst, product, scratch(c));
-}
-
 void broadcast(const Vec& dst, const Vec& a) {
   Generator& g = dst.generator();
   const int lane_bytes = bytes_of(a.type());
   if (lane_bytes < 4) refuse_type("broadcast", a.type());
   const Vec first = a.resized(16);
   if (dst.bytes() > 16 && g.isa().integer_bytes >= dst.bytes()) {
-    return lane_bytes == 4 ? g.vbroadcastss(dst, first) : g.vbroadcastsd(as_wide(dst), first);
+    if (lane_bytes == 4) return g.vbroadcastss(dst, first);
+    return g.vbroadcastsd(as_wide(dst), first);
   }
   // Before AVX2, a broadcast reads only memory.
   const Vec low = dst.resized(16);
@@ -225,7 +232,9 @@ std::uint64_t neutral_bits(Binary operation, DataType type) {
   switch (operation) {
     case Binary::add: return number_bits(type, -0.0);  // Adding +0 would change -0.
     case Binary::mul: return number_bits(type, 1);
+    case Binary::min_or_nan:
     case Binary::min: return is_floating(type) ? number_bits(type, infinity) : ~lowest;
+    case Binary::max_or_nan:
     case Binary::max: return is_floating(type) ? number_bits(type, -infinity) : lowest;
     default: throw std::logic_error("only add, mul, min and max have a neutral value");
   }

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <variant>
+#include <vector>
 
-#include "benchjit/emit/generator.hpp"
+#include "benchjit/emit/operations.hpp"
 
 namespace benchjit::emit {
 
-// `not_less` alone is true of NaN.
-enum class Comparison : std::uint8_t { equal, less, less_equal, not_less };
+// `not_less` and `not_equal` alone are true of NaN.
+enum class Comparison : std::uint8_t { equal, less, less_equal, not_less, not_equal, greater, greater_equal };
 
 // A truth value for each lane: an opmask where the ISA has them, else lanes of all ones or all zeros.
 using Condition = std::variant<Opmask, Vec>;
@@ -23,11 +25,19 @@ void compare(Comparison comparison, const Vec& dst, const Vec& a, const Source& 
 Condition not_positive(const Vec& x);
 
 Vec select(const Condition& condition, Vec if_true, const Vec& if_false);
+void select(const Vec& dst, const Condition& condition, const Source& if_true, const Vec& if_false);
 // `mask` has lanes of all ones or all zeros.
 Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false);
 void select_by_bits(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false);
 // `value` where the condition holds, and zero elsewhere.
 Vec keep_where(const Condition& condition, Vec value);
+
+// `a` combined with `b` where the condition holds, and `a` elsewhere. The operation is arithmetic.
+Vec compute_where(const Condition& condition, Binary operation, Vec a, const Source& b);
+
+// Emits `body`, which is to change registers in place, behind a jump that skips it unless a condition holds in some
+// lane. The conditions and the flags are lost.
+void if_any(Generator& generator, std::vector<Condition> conditions, const std::function<void()>& body);
 
 // sum += a * b where the condition holds, with one rounding or two.
 void add_product_where(const Condition& condition, const Vec& sum, const Vec& a, const Vec& b);

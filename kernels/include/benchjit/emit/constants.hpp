@@ -45,6 +45,9 @@ class Constants {
   // constants.
   void hoisting(int registers, const std::function<void()>& body);
 
+  // Emits `body`, which seldom runs, and gives its constants none of the registers set aside.
+  void without_hoisting(const std::function<void()>& body);
+
   std::vector<std::uint8_t> bytes() const;
 
  private:

@@ -14,22 +14,53 @@ namespace benchjit::emit {
 
 class Group;
 
-// `min` and `max` give `b` on NaN or equality. `bit_andn` is `~a & b`.
-enum class Binary : std::uint8_t { add, sub, mul, div, min, max, bit_and, bit_or, bit_xor, bit_andn };
+enum class Binary : std::uint8_t {
+  add,
+  sub,
+  mul,
+  div,
+  min,  // These two give `b` on NaN or equality.
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  bit_andn,    // ~a & b
+  min_or_nan,  // These two give NaN if either operand is one.
+  max_or_nan,
+  add_saturated,  // These two are for s8 and u8.
+  sub_saturated,
+  scale,  // a * 2^floor(b), rounded once, for finite b.
+};
 
-// The most negative integer is its own `abs` and `neg`.
-enum class Unary : std::uint8_t { abs, neg };
+enum class Unary : std::uint8_t {
+  abs,  // The most negative integer is its own `abs` and `neg`.
+  neg,
+  sqrt,
+  round,  // To nearest even.
+  floor,
+  ceil,
+  truncate,
+  reciprocal_estimate,  // Of f32, within 1.5 * 2^-12. Subnormal operands and results may count as zero.
+  to_integer,           // f32 to s32, to nearest even. NaN, and what is out of range, give the most negative integer.
+  to_float,             // s32 to f32.
+};
+
+// a * b + c, a * b - c, c - a * b and -(a * b) - c. Floats round once where the ISA has FMA, and twice elsewhere.
+enum class Fused : std::uint8_t { mul_add, mul_sub, neg_mul_add, neg_mul_sub };
 
 // By fewer bits than a lane has. A right shift is arithmetic for signed lanes.
 enum class Shift : std::uint8_t { left, right };
 
 void compute(Binary operation, const Vec& dst, const Vec& a, const Source& b);
 void compute(Shift shift, const Vec& dst, const Vec& a, int bits);
-// The lane type is `dst`'s.
+// The lane type is `dst`'s, but for the two conversions.
 void compute(Unary operation, const Vec& dst, const Source& a);
+void compute(Fused operation, const Vec& dst, const Vec& a, const Source& b, const Source& c);
 
-// a * b + c. Floats round once where the ISA has FMA, and twice elsewhere.
-void mul_add(const Vec& dst, const Vec& a, const Source& b, const Source& c);
+constexpr DataType result_type(Unary operation, DataType operand) {
+  if (operation == Unary::to_integer) return DataType::s32;
+  return operation == Unary::to_float ? DataType::f32 : operand;
+}
 
 // The first lane of `a`, of 4 or 8 bytes, in every lane.
 void broadcast(const Vec& dst, const Vec& a);
@@ -39,15 +70,18 @@ inline Vec result_for(const Vec& operand) {
   return operand.is_temporary() ? operand : operand.generator().vec(operand.shape());
 }
 
-template <class Operation, class Lanes, class... Rest>
+template <class Operation, class... Rest>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
-Lanes result_of(Operation operation, Lanes a, const Rest&... rest) {
-  Lanes dst = result_for(a);
+Vec result_of(Operation operation, Vec a, const Rest&... rest) {
+  Vec dst = result_for(a);
   compute(operation, dst, a, rest...);
   return dst;
 }
 
-// The templates are for groups of registers (group.hpp).
+// The verbs' templates are for groups of registers, and call the overloads in group.hpp.
+template <class... Operands>
+concept HasGroup = (std::same_as<Operands, Group> || ...);
+
 template <class Operation, class Second>
 struct Verb {
   Operation operation;
@@ -55,13 +89,13 @@ struct Verb {
   void operator()(const Vec& dst, const Vec& a, const Second& b) const { compute(operation, dst, a, b); }
   Vec operator()(Vec a, const Second& b) const { return result_of(operation, std::move(a), b); }
 
-  template <std::same_as<Group> Wide, class Operand>
-  void operator()(const Wide& dst, const Wide& a, const Operand& b) const {
+  template <HasGroup Wide, class B>
+  void operator()(const Wide& dst, const Wide& a, const B& b) const {
     compute(operation, dst, a, b);
   }
-  template <std::same_as<Group> Wide, class Operand>
-  Wide operator()(Wide a, const Operand& b) const {
-    return result_of(operation, std::move(a), b);
+  template <class A, class B>
+  auto operator()(A a, B b) const requires HasGroup<A, B> {
+    return group_result(operation, std::move(a), std::move(b));
   }
 };
 
@@ -72,17 +106,44 @@ struct UnaryVerb {
   void operator()(const Lanes& dst, const Operand& a) const {
     compute(operation, dst, a);
   }
-  template <class Lanes>
-  Lanes operator()(Lanes a) const {
-    return result_of(operation, std::move(a));
+  Vec operator()(Vec a) const {
+    const DataType type = result_type(operation, a.type());
+    return result_of(operation, std::move(a)).as(type);
+  }
+  template <HasGroup Wide>
+  Wide operator()(Wide a) const {
+    return group_result(operation, std::move(a));
+  }
+};
+
+struct FusedVerb {
+  Fused operation;
+
+  void operator()(const Vec& dst, const Vec& a, const Source& b, const Source& c) const {
+    compute(operation, dst, a, b, c);
+  }
+  Vec operator()(Vec a, const Source& b, const Source& c) const { return result_of(operation, std::move(a), b, c); }
+
+  template <HasGroup Wide, class B, class C>
+  void operator()(const Wide& dst, const Wide& a, const B& b, const C& c) const {
+    compute(operation, dst, a, b, c);
+  }
+  template <class A, class B, class C>
+  auto operator()(A a, B b, C c) const requires HasGroup<A, B> {
+    return group_result(operation, std::move(a), std::move(b), std::move(c));
   }
 };
 
 inline constexpr Verb<Binary, Source> add{Binary::add}, sub{Binary::sub}, mul{Binary::mul}, div{Binary::div},
     min{Binary::min}, max{Binary::max}, bit_and{Binary::bit_and}, bit_or{Binary::bit_or}, bit_xor{Binary::bit_xor},
-    bit_andn{Binary::bit_andn};
+    bit_andn{Binary::bit_andn}, min_or_nan{Binary::min_or_nan}, max_or_nan{Binary::max_or_nan},
+    add_saturated{Binary::add_saturated}, sub_saturated{Binary::sub_saturated}, scale{Binary::scale};
 inline constexpr Verb<Shift, int> shift_left{Shift::left}, shift_right{Shift::right};
-inline constexpr UnaryVerb abs{Unary::abs}, neg{Unary::neg};
+inline constexpr UnaryVerb abs{Unary::abs}, neg{Unary::neg}, sqrt{Unary::sqrt}, round{Unary::round},
+    floor{Unary::floor}, ceil{Unary::ceil}, truncate{Unary::truncate}, reciprocal_estimate{Unary::reciprocal_estimate},
+    to_integer{Unary::to_integer}, to_float{Unary::to_float};
+inline constexpr FusedVerb mul_add{Fused::mul_add}, mul_sub{Fused::mul_sub}, neg_mul_add{Fused::neg_mul_add},
+    neg_mul_sub{Fused::neg_mul_sub};
 
 void copy(const Vec& dst, const Source& from);
 void clear(const Vec& dst);
@@ -98,7 +159,7 @@ Source splat(const Vec& like, double value);
 
 // A number as a lane of f32, f64 or an integer type holds it.
 std::uint64_t number_bits(DataType type, double value);
-// The value that changes nothing as an operand of `add`, `mul`, `min` or `max`, for the same types.
+// The value that changes nothing as an operand of `add`, `mul`, or a minimum or maximum, for the same types.
 std::uint64_t neutral_bits(Binary operation, DataType type);
 
 }  // namespace benchjit::emit
