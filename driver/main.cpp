@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -7,8 +10,21 @@
 
 #include "driver/commands/dispatch.hpp"
 
+namespace {
+
+// Or the next file that is opened would take a closed stream's number, and receive its text. Writing to standard
+// output still fails.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+}  // namespace
+
 int main(int count, char** words) {
   using benchjit::driver::ExitStatus;
+  fill_closed_streams();
   // A limit on file size is then an error like a full disk, after which the old file is still whole.
   std::signal(SIGXFSZ, SIG_IGN);
   try {

@@ -62,7 +62,12 @@ std::string xml_text(std::string_view text) {
       case '>': xml += "&gt;"; break;
       case '"': xml += "&quot;"; break;
       case '\n': xml += "&#10;"; break;
-      default: is_control(byte) ? xml += printable({&byte, 1}) : xml += byte;
+      default:
+        if (is_control(byte)) {
+          xml += printable({&byte, 1});
+        } else {
+          xml += byte;
+        }
     }
   }
   // XML has no way to write these two characters, as it has none for most controls.
@@ -83,7 +88,7 @@ std::string markdown_text(std::string_view text) {
   std::string markdown;
   for (const char byte : printable(text)) {
     if (is_one_of(byte, "\\`*_[]|~$#!@")) markdown += '\\';
-    is_one_of(byte, "&<>") ? markdown += xml_text({&byte, 1}) : markdown += byte;
+    markdown += is_one_of(byte, "&<>") ? xml_text({&byte, 1}) : std::string(1, byte);
   }
   return markdown;
 }

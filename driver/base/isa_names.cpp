@@ -1,7 +1,5 @@
 #include "driver/base/isa_names.hpp"
 
-#include <cstdlib>
-
 #include "benchjit/cpu.hpp"
 #include "driver/base/values.hpp"
 
@@ -25,12 +23,16 @@ constexpr std::array<Choice<Isa>, 13> onednn_isas{{
 }};
 
 Isa isa_cap() {
-  const char* const setting = std::getenv("ONEDNN_MAX_CPU_ISA");
-  const std::string name = lower_case(setting == nullptr ? "" : setting);
-  if (name.empty() || name == "all" || name == "default") return isa_table.back().isa;
-  const auto isa = find_isa(name);
-  if (!isa) refuse_name("ONEDNN_MAX_CPU_ISA", name, names_of(isa_table));
-  return *isa;
+  // oneDNN takes the first of these that is set.
+  for (const char* const variable : {"ONEDNN_MAX_CPU_ISA", "DNNL_MAX_CPU_ISA"}) {
+    const std::string name = lower_case(environment_value(variable));
+    if (name.empty()) continue;
+    if (name == "all" || name == "default") break;
+    const auto isa = find_isa(name);
+    if (!isa) refuse_name(variable, name, names_of(isa_table));
+    return *isa;
+  }
+  return isa_table.back().isa;
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace benchjit::driver {
 // One of ours, or the best of ours that a oneDNN name includes.
 std::optional<Isa> find_isa(std::string_view name);
 
-// What `all` means: those that the CPU has, up to ONEDNN_MAX_CPU_ISA.
+// What `all` means: those that the CPU has, up to ONEDNN_MAX_CPU_ISA or DNNL_MAX_CPU_ISA.
 std::vector<Isa> usable_isas();
 
 // One item of `--isa`. Throws std::invalid_argument.

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "driver/base/file_descriptor.hpp"
+
 namespace benchjit::driver {
 
 // Throws std::system_error, naming the path, for what can't be written.
@@ -15,9 +17,6 @@ class Output {
  public:
   // `-` is standard output. Devices and pipes are written directly.
   explicit Output(const std::string& path);
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
-  ~Output();
 
   void write(std::string_view text) {
     buffer_ += text;
@@ -35,6 +34,7 @@ class Output {
     if (buffer_.size() >= std::size_t{1} << 16) flush();
   }
 
+  // A pipe that stays full while a held signal waits is given up, with all later text.
   void flush();
 
   // Puts the file in place. Without this call, what was at the path stays.
@@ -44,14 +44,17 @@ class Output {
   bool is_standard_output() const { return standard_; }
 
  private:
-  void open_beside_target();
+  FileDescriptor create_beside_target(std::string& name) const;
+  bool wait_for_room();
   [[noreturn]] void fail() const;
 
   std::string path_;
   bool standard_;
-  std::string target_;     // The path, past any symbolic links.
-  std::string temporary_;  // Empty when writing directly.
-  int descriptor_ = -1;
+  std::string target_;  // The path, past any symbolic links. Empty when writing directly.
+  unsigned mode_ = 0;
+  FileDescriptor file_;  // For a target, a draft without a name, so that a killed run leaves nothing behind.
+  bool may_block_ = false;
+  bool given_up_ = false;
   std::string buffer_;
 };
 

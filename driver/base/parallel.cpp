@@ -4,6 +4,10 @@
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "driver/base/cgroups.hpp"
 
 namespace benchjit::driver {
 
@@ -15,10 +19,22 @@ void with_default_arithmetic(const std::function<void(const Share&)>& work, cons
   work(share);
 }
 
+// OpenMP knows nothing of quotas, and a team larger than one allows spends most of its time suspended.
+int threads_wanted() {
+  const auto threads = static_cast<double>(omp_get_max_threads());
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return static_cast<int>(threads);
+  return static_cast<int>(std::min(threads, std::ceil(cgroup_cpus().value_or(threads))));
+}
+
 }  // namespace
 
+int granted_threads(int asked) {
+  omp_set_dynamic(0);
+  return omp_get_max_active_levels() == 0 ? 1 : std::min(asked, omp_get_thread_limit());
+}
+
 int default_threads() {
-  static const int threads = omp_get_max_threads();
+  static const int threads = granted_threads(threads_wanted());
   return threads;
 }
 

@@ -6,7 +6,10 @@
 
 namespace benchjit::driver {
 
-// OpenMP's count as it was when first asked for, whatever a backend has set since.
+// The size of the team that OpenMP gives for that count, from now on.
+int granted_threads(int asked);
+
+// OpenMP's count within any quota of CPU time, as it was when first asked for, whatever a backend has set since.
 int default_threads();
 
 struct Share {

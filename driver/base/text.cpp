@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 
 namespace benchjit::driver {
@@ -107,6 +108,15 @@ std::optional<std::string_view> nearest(std::string_view text, std::span<const s
 std::string suggestion(std::string_view text, std::span<const std::string_view> names, std::string_view prefix) {
   const auto name = nearest(text, names);
   return name ? fmt::format(" (did you mean {}{}?)", prefix, *name) : "";
+}
+
+std::string_view environment_value(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 void warn(std::string_view message) { fmt::print(stderr, "benchjit: warning: {}\n", message); }

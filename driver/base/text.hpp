@@ -1,6 +1,7 @@
 // Small operations on what users type: cutting, comparing, quoting in messages, and the nearest spelling.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,6 +32,12 @@ std::optional<std::string_view> nearest(std::string_view text, std::span<const s
 
 // ` (did you mean PREFIXname?)`, or nothing.
 std::string suggestion(std::string_view text, std::span<const std::string_view> names, std::string_view prefix = "");
+
+// Empty if it isn't set.
+std::string_view environment_value(const char* name);
+
+// `1 problem`, `2 problems`.
+std::string counted(std::size_t count, std::string_view noun);
 
 void warn(std::string_view message);
 

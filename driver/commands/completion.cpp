@@ -5,6 +5,7 @@
 #include "driver/commands/requests.hpp"
 #include "driver/commands/subcommands.hpp"
 #include "driver/commands/write_whole.hpp"
+#include "driver/drivers/driver_table.hpp"
 #include "driver/input/common_options.hpp"
 
 namespace benchjit::driver {
@@ -51,7 +52,7 @@ std::vector<Flag> driver_flags(const DriverEntry& entry) {
   for (const DriverEntry& other : driver_table()) flags.push_back({fmt::format("--{}", other.name), {}});
   add(entry.create()->options());
   CommonValues values;
-  for (const OptionGroup& group : common_options(values)) add(group.options);
+  for (const OptionGroup& group : common_options(values, driver_table())) add(group.options);
   return flags;
 }
 

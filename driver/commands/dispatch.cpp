@@ -8,6 +8,7 @@
 #include "driver/commands/run.hpp"
 #include "driver/commands/subcommands.hpp"
 #include "driver/commands/write_whole.hpp"
+#include "driver/drivers/driver_table.hpp"
 #include "driver/input/option_set.hpp"
 #include "driver/run/host.hpp"
 
@@ -32,9 +33,10 @@ ExitStatus dispatch(std::span<const std::string> arguments) {
   }
   if (find_named(arguments[0], subcommand_table()) != nullptr) return run_subcommand(arguments);
   const auto has = [&](std::string_view flag) { return std::ranges::find(arguments, flag) != arguments.end(); };
-  const auto driver = std::ranges::find_if(arguments, driver_named_by);
+  const auto named_by = [](const std::string& argument) { return driver_named_by(argument, driver_table()); };
+  const auto driver = std::ranges::find_if(arguments, named_by);
   if (has("--help") || has("-h") || arguments[0] == "help") {
-    return show(driver == arguments.end() ? overall_help() : driver_help(*driver_named_by(*driver)));
+    return show(driver == arguments.end() ? overall_help() : driver_help(*named_by(*driver)));
   }
   if (has("--version")) return show(fmt::format("benchjit {}\n", tool_version()));
   // No problem of the default driver is a word.

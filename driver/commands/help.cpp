@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "driver/commands/subcommands.hpp"
+#include "driver/drivers/driver_table.hpp"
 #include "driver/input/common_options.hpp"
 
 namespace benchjit::driver {
@@ -41,7 +42,8 @@ std::string common_help() {
                      "own (smoke, ci, full, nets/...). With -, read standard input.");
   text += help_entry("--reset", "Restore the driver's options and the filters. --option= restores one option.");
   CommonValues values;
-  for (const OptionGroup& group : common_options(values)) text += options_help(group.title, group.options);
+  for (const OptionGroup& group : common_options(values, driver_table()))
+    text += options_help(group.title, group.options);
   text += "\nFrom benchdnn:\n";
   return text +
          help_entry("accepted, with no effect", fmt::format("--{}", fmt::join(names_of(inert_options()), " --")));
@@ -73,7 +75,8 @@ std::string overall_help() {
   text += help_entry("--version", "Print the version");
   examples.emplace_back("--mode=P --isa=all --json=report.json --batch=nets/arcface");
   return text + common_help() + examples_help(examples) +
-         "\nExit status: 0 nothing failed; 1 a problem failed; 2 bad input, or nothing ran.\n";
+         "\nExit status: 0 nothing failed; 1 a problem failed, or this machine couldn't run it; 2 bad input, or "
+         "nothing ran.\n";
 }
 
 std::string driver_help(const DriverEntry& entry) {

@@ -39,14 +39,14 @@ std::vector<BackendState> backend_states() {
 int lanes_of(const IsaInfo& isa, const DataTypeInfo& type) { return isa.vector_bytes / type.bytes; }
 
 Table isa_overview(const Host& host) {
-  Table table{{{"ISA"}, {"here"}, {"vectors", CellKind::number}, {"opmasks", CellKind::number}, {"lanes:"}}};
-  for (const DataTypeInfo& type : data_type_table) table.columns.push_back({std::string(type.name), CellKind::number});
+  Table table;
+  table.add_columns({"ISA", "here"}, CellKind::text);
+  table.add_columns({"vectors", "opmasks", "lanes:"}, CellKind::number);
+  for (const DataTypeInfo& type : data_type_table) table.add_column(std::string(type.name), CellKind::number);
   for (const IsaInfo& isa : isa_table) {
     const bool usable = std::ranges::count(host.isas, isa.name) != 0;
-    table.rows.push_back({std::string(isa.name),
-                          usable                   ? "yes"
-                          : host_supports(isa.isa) ? "capped"
-                                                   : "no",
+    const char* const why_not = host_supports(isa.isa) ? "capped" : "no";
+    table.rows.push_back({std::string(isa.name), usable ? "yes" : why_not,
                           fmt::format("{} x {} bits", isa.vector_registers, 8 * isa.vector_bytes),
                           std::to_string(isa.opmask_registers), ""});
     for (const DataTypeInfo& type : data_type_table) table.rows.back().push_back(std::to_string(lanes_of(isa, type)));

@@ -12,17 +12,31 @@ struct InfoRequest {
   std::string json_path;
 };
 
-struct CompareRequest {
-  std::vector<std::string> reports;
-  std::string baseline;
+struct VerdictOptions {
   std::string threshold = "5%";
   std::string format = "text";
   std::string json_path;
+  bool allow_missing = false;
+};
+
+struct CompareRequest {
+  std::vector<std::string> reports;
+  std::string baseline;
+  VerdictOptions verdicts;
+};
+
+struct AbRequest {
+  std::string old_side;
+  std::string new_side;
+  std::string budget = "60";
+  VerdictOptions verdicts;
+  std::vector<std::string> arguments;  // Those of a run.
 };
 
 struct MergeRequest {
   std::vector<std::string> reports;
   std::string output_path = "-";
+  bool allow_missing = false;
 };
 
 struct ConvertRequest {
@@ -42,6 +56,7 @@ struct CompletionRequest {
 
 ExitStatus perform(const InfoRequest& request);
 ExitStatus perform(const CompareRequest& request);
+ExitStatus perform(const AbRequest& request);
 ExitStatus perform(const MergeRequest& request);
 ExitStatus perform(const ConvertRequest& request);
 ExitStatus perform(const ImportRequest& request);

@@ -1,19 +1,26 @@
 #include "driver/commands/run.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <exception>
+#include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
-#include "driver/commands/held_signals.hpp"
+#include "driver/base/held_signals.hpp"
+#include "driver/commands/write_whole.hpp"
+#include "driver/drivers/driver_table.hpp"
 #include "driver/input/parser.hpp"
 #include "driver/input/shard.hpp"
 #include "driver/model/repro.hpp"
 #include "driver/report/json/report_writer.hpp"
-#include "driver/report/text/text_report.hpp"
+#include "driver/report/text/result_lines.hpp"
+#include "driver/report/text/screen_summary.hpp"
 #include "driver/run/host.hpp"
 #include "driver/run/supervisor.hpp"
 
@@ -24,8 +31,8 @@ bool is_listing(const Job& job) { return job.settings->mode == Mode::list; }
 
 // Timing takes about as long for a small problem as for a large one.
 double expected_effort(const Job& job) {
-  const Mode mode = job.settings->mode;
-  return cost_of(job) + (mode == Mode::perf ? 2e8 : mode == Mode::fast_perf ? 2e7 : 0);
+  if (!job.settings->is_timed()) return cost_of(job);
+  return cost_of(job) + (job.settings->mode == Mode::perf ? 2e8 : 2e7);
 }
 
 double total_effort(std::span<const Job> jobs) {
@@ -36,7 +43,7 @@ double total_effort(std::span<const Job> jobs) {
 class ReportFile {
  public:
   ReportFile(const RunPlan& plan, std::span<const std::string> arguments)
-      : output_(plan.json_path), writer_(output_, header(plan, arguments)) {
+      : output_(plan.options.json_path), writer_(output_, header(plan, arguments)) {
     // Then whatever is printed, even by a plugin, stays out of the report.
     if (output_.is_standard_output()) dup2(STDERR_FILENO, STDOUT_FILENO);
     // The report is still wanted when the text's reader has gone.
@@ -49,8 +56,7 @@ class ReportFile {
   }
 
   void finish(const RunOutcome& outcome) {
-    const HeldSignals held;
-    writer_.finish(outcome.notes, outcome.interrupted_by == 0);
+    writer_.finish(outcome.notes, outcome.complete);
     output_.commit();
   }
 
@@ -60,7 +66,7 @@ class ReportFile {
     header.command = {"benchjit"};
     header.command.insert(header.command.end(), arguments.begin(), arguments.end());
     header.seed = plan.seed;
-    if (plan.shard) header.shards = {*plan.shard};
+    if (plan.options.shard) header.shards = {*plan.options.shard};
     return header;
   }
 
@@ -69,98 +75,201 @@ class ReportFile {
   Identifier identify_;
 };
 
+void refuse_replacing_inputs(const RunPlan& plan) {
+  std::set<std::string> inputs(plan.batch_files.begin(), plan.batch_files.end());
+  for (const Job& job : plan.jobs) {
+    for (const Backend& backend : job.settings->backends) {
+      if (backend.kind == Backend::Kind::plugin) inputs.insert(backend.name);
+    }
+  }
+  for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);
+}
+
+// Whoever closes standard output and names a report wants no text.
+std::string text_path(const RunPlan& plan) {
+  const bool is_closed = (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY;
+  return is_closed && !plan.options.json_path.empty() ? "/dev/null" : "-";
+}
+
+// A listing, more detail and a template are all requests for lines.
+bool asks_for_lines(const Job& job) {
+  return is_listing(job) || job.settings->verbosity > 0 || job.settings->has_own_template;
+}
+
+std::unique_ptr<RunText> text_for(const RunPlan& plan, Output& output) {
+  const bool suits_a_summary = std::ranges::none_of(plan.jobs, asks_for_lines) && output.is_terminal();
+  const Display display = plan.options.display;
+  if (display == Display::summary || (display == Display::automatic && suits_a_summary)) {
+    return std::make_unique<ScreenSummary>(output);
+  }
+  return std::make_unique<ResultLines>(output, plan.first_index, plan.options.lists_failures);
+}
+
 // Takes the jobs in order, and sends their results to the text and the report.
 class Session {
  public:
   Session(const RunPlan& plan, ReportFile* report)
-      : jobs_(plan.jobs),
+      : plan_(plan),
         report_(report),
-        text_(output_, plan.first_index),
-        progress_(output_, jobs_.size(), total_effort(jobs_)) {}
+        output_(text_path(plan)),
+        text_(text_for(plan, output_)),
+        progress_(output_),
+        total_effort_(total_effort(plan.jobs)) {}
 
-  RunOutcome run() {
-    for (std::span rest = jobs_; !rest.empty() && outcome_.interrupted_by == 0;) {
-      const bool listing = is_listing(rest.front());
-      const std::span alike(rest.begin(), std::ranges::find(rest, !listing, is_listing));
-      listing ? list(alike) : execute(alike);
-      rest = rest.subspan(alike.size());
-      progress_.erase();
+  const RunOutcome& run() {
+    std::exception_ptr error;
+    try {
+      run_all();
+    } catch (const std::system_error&) {
+      // The results so far are still wanted if, say, their terminal has gone.
+      if (tally_.tests == 0) throw;
+      error = std::current_exception();
+      outcome_.complete = false;
     }
+    for (const auto& [backend, count] : unaudited_) outcome_.notes.push_back(unaudited_note(backend, count));
     if (report_ != nullptr) report_->finish(outcome_);
-    text_.finish();
+    if (error) std::rethrow_exception(error);
+    text_->finish(tally_, summary_);
     return outcome_;
   }
 
-  const Tally& tally() const { return text_.tally(); }
+  const Tally& tally() const { return tally_; }
+  std::size_t excused() const { return excused_; }
 
  private:
+  static std::string unaudited_note(std::string_view backend, std::size_t count) {
+    return fmt::format(
+        "{}: no instruction was audited in {}; that takes an --isa below this CPU's best, and the full check",
+        printable(backend), counted(count, "result"));
+  }
+
+  void run_all() {
+    for (std::span rest = plan_.jobs; !rest.empty() && outcome_.complete;) {
+      const bool listing = is_listing(rest.front());
+      const std::span alike(rest.begin(), std::ranges::find(rest, !listing, is_listing));
+      if (listing) {
+        list(alike);
+      } else {
+        execute(alike);
+      }
+      rest = rest.subspan(alike.size());
+      progress_.erase();
+    }
+  }
+
   void list(std::span<const Job> jobs) {
-    if (report_ != nullptr) held_.emplace();
     Result result;
     result.status = Status::listed;
     result.threads = 0;
-    for (std::size_t job = 0; job < jobs.size() && outcome_.interrupted_by == 0; ++job) {
+    for (std::size_t job = 0; job < jobs.size() && outcome_.complete; ++job) {
       record(jobs[job], {&result, 1});
-      if (job % 1024 == 0) outcome_.interrupted_by = HeldSignals::pending();
+      if (job % 1024 == 1023) outcome_.complete = HeldSignals::pending() == 0;
     }
   }
 
   void execute(std::span<const Job> jobs) {
-    held_.reset();
     output_.flush();
-    RunOutcome outcome = run_jobs(jobs, [&](std::size_t job, std::vector<Result> results) {
-      progress_.erase();
-      record(jobs[job], results);
-      progress_.advance(expected_effort(jobs[job]), tally());
-      output_.flush();
-    });
-    outcome_.interrupted_by = outcome.interrupted_by;
+    const RunControl control{plan_.options.fail_fast, plan_.options.single_process, [this] { show_progress(); }};
+    RunOutcome outcome = run_jobs(
+        jobs, [&](std::size_t job, std::vector<Result> results) { record(jobs[job], results); }, control);
+    outcome_.complete = outcome.complete;
+    outcome_.crashed_late |= outcome.crashed_late;
     for (std::string& note : outcome.notes) {
       if (std::ranges::count(outcome_.notes, note) == 0) outcome_.notes.push_back(std::move(note));
     }
   }
 
+  void show_progress() {
+    if (progress_.is_due()) {
+      const double gone = progress_.seconds();
+      std::string text = fmt::format("{}/{} problems, {} failed, {} gone", jobs_done_, plan_.jobs.size(), tally_.failed,
+                                     clock_text(gone));
+      if (effort_done_ > 0) {
+        text += fmt::format(", about {} left", clock_text(gone * std::max(total_effort_ / effort_done_ - 1, 0.0)));
+      }
+      progress_.show(text);
+    }
+    output_.flush();
+  }
+
   void record(const Job& job, std::span<Result> results) {
     const Description problem = job.problem->describe();
     for (Result& result : results) {
+      result.driver = problem.driver;
       result.repro = repro_line(problem, *job.settings, result);
-      if (report_ != nullptr || result.timing) {
-        result.driver = problem.driver;
-        result.problem = problem_fields(problem);
+      if (report_ != nullptr || result.timing || result.accuracy)
+        result.problem = problem_fields(problem, *job.settings);
+      if (plan_.options.allow_missing && std::exchange(result.missing, false)) ++excused_;
+      if (result.status == Status::passed && !result.scrutiny.isa_audited && result.scrutiny.depth != Depth::executed) {
+        ++unaudited_[result.backend];
       }
       if (report_ != nullptr) report_->add(result, problem, *job.settings);
-      text_.add(result, *job.settings);
+      tally_.add(result);
+      summary_.add(result);
     }
+    if (text_->prints(results)) progress_.erase();
+    text_->add(results, *job.settings);
+    ++jobs_done_;
+    effort_done_ += expected_effort(job);
   }
 
-  std::span<const Job> jobs_;
+  const RunPlan& plan_;
   ReportFile* report_;
-  Output output_{"-"};
-  TextReport text_;
+  Output output_;
+  std::unique_ptr<RunText> text_;
   ProgressLine progress_;
+  double total_effort_;
+  double effort_done_ = 0;
+  std::size_t jobs_done_ = 0;
+  Tally tally_;
+  Summary summary_;
+  std::size_t excused_ = 0;
+  std::map<std::string, std::size_t> unaudited_;  // By backend.
   RunOutcome outcome_;
-  std::optional<HeldSignals> held_;  // While listing into a report; run_jobs watches for signals itself.
 };
+
+// Standard error may be a full pipe too.
+void print_remarks(const Session& session, const RunOutcome& outcome) {
+  Output remarks("/dev/stderr");
+  for (const std::string& note : outcome.notes) remarks.print("benchjit: note: {}\n", note);
+  if (const std::size_t missing = session.tally().missing; missing != 0) {
+    remarks.print("benchjit: {} couldn't run here; --allow-missing makes that a warning\n", counted(missing, "result"));
+  }
+  if (session.excused() != 0)
+    remarks.print("benchjit: warning: {} couldn't run here\n", counted(session.excused(), "result"));
+  if (!outcome.complete) {
+    remarks.print("benchjit: warning: {} before the last problem\n",
+                  HeldSignals::pending() != 0 ? "interrupted" : "--fail-fast stopped the run");
+  }
+  remarks.flush();
+}
 
 }  // namespace
 
 ExitStatus run_command(std::span<const std::string> arguments) {
-  const RunPlan plan = parse_arguments(arguments);
+  const RunPlan plan = parse_arguments(arguments, driver_table());
   std::optional<ReportFile> report;
-  if (!plan.json_path.empty()) report.emplace(plan, arguments);
-  Session session(plan, report ? &*report : nullptr);
-  const RunOutcome outcome = session.run();
-  for (const std::string& note : outcome.notes) fmt::print(stderr, "benchjit: note: {}\n", note);
-  if (outcome.interrupted_by != 0) {
-    warn("interrupted before the last problem");
-    // A shell stops its own script only for a child that died of the signal.
-    std::signal(outcome.interrupted_by, SIG_DFL);
-    std::raise(outcome.interrupted_by);
-    return ExitStatus::failure;
+  if (!plan.options.json_path.empty()) {
+    refuse_replacing_inputs(plan);
+    report.emplace(plan, arguments);
   }
+  // In a single process nobody could answer them while a kernel hangs.
+  std::optional<HeldSignals> held;
+  if (!plan.options.single_process) held.emplace();
+  Session session(plan, report ? &*report : nullptr);
+  const RunOutcome& outcome = session.run();
+  print_remarks(session, outcome);
+  // A shell stops its own script only for a child that died of the signal, which this one does on returning.
+  if (const int signal = HeldSignals::pending()) std::signal(signal, SIG_DFL);
+
   const Tally& tally = session.tally();
-  if (tally.tests != 0 && tally.skipped == tally.tests) throw std::invalid_argument("every problem was skipped");
-  return tally.failed == 0 ? ExitStatus::success : ExitStatus::failure;
+  if (tally.failed != 0 || tally.missing != 0 || outcome.crashed_late || !outcome.complete) return ExitStatus::failure;
+  // The other shards may have run something.
+  const bool is_whole = !plan.options.shard || plan.options.shard->count == 1;
+  if (is_whole && tally.tests != 0 && tally.skipped == tally.tests && session.excused() == 0) {
+    throw std::invalid_argument("every problem was skipped");
+  }
+  return ExitStatus::success;
 }
 
 }  // namespace benchjit::driver

@@ -8,7 +8,7 @@
 
 namespace benchjit::driver {
 
-// After SIGINT or SIGTERM it finishes the report and then ends the process by that signal.
+// After SIGINT, SIGTERM or SIGHUP it finishes the report and then ends the process by that signal.
 ExitStatus run_command(std::span<const std::string> arguments);
 
 }  // namespace benchjit::driver

@@ -18,7 +18,10 @@ template <class Request, void (*declare)(CLI::App&, Request&)>
 Action declare_request(CLI::App& app) {
   const auto request = std::make_shared<Request>();
   declare(app, *request);
-  return [request] { return perform(*request); };
+  return [request, &app] {
+    if constexpr (requires { request->arguments; }) request->arguments = app.remaining();
+    return perform(*request);
+  };
 }
 
 void add_json_flag(CLI::App& app, std::string& path) {
@@ -29,24 +32,46 @@ void add_output_option(CLI::App& app, std::string& path) {
   app.add_option("-o,--output", path, "The file to write; standard output by default")->type_name("FILE");
 }
 
+void add_allow_missing_flag(CLI::App& app, bool& allowed) {
+  app.add_flag("--allow-missing", allowed, "Only warn of work that was asked for and not done");
+}
+
 // A type name of the form a|b|c lists the choices, for completion too.
+void add_verdict_options(CLI::App& app, VerdictOptions& options) {
+  app.add_option("--threshold", options.threshold, "The least change that counts")
+      ->type_name("PERCENT")
+      ->capture_default_str();
+  app.add_option("--format", options.format, "Markdown suits a CI step's summary")->type_name("text|markdown");
+  add_json_flag(app, options.json_path);
+  add_allow_missing_flag(app, options.allow_missing);
+}
+
 void declare_info(CLI::App& app, InfoRequest& request) { add_json_flag(app, request.json_path); }
 
 void declare_compare(CLI::App& app, CompareRequest& request) {
   app.add_option("reports", request.reports, "OLD.json NEW.json, or one report with --baseline")
       ->type_name("FILE")
       ->required();
-  app.add_option("--baseline", request.baseline, "isa=NAME, backend=NAME or threads=N: speed-ups within one report")
+  app.add_option("--baseline", request.baseline,
+                 "isa=NAME, backend=NAME, threads=N or an option such as sdt=f32: ratios within one report")
       ->type_name("KEY=VALUE");
-  app.add_option("--threshold", request.threshold, "The least change that counts")
-      ->type_name("PERCENT")
-      ->capture_default_str();
-  app.add_option("--format", request.format, "Markdown suits a CI step's summary")->type_name("text|markdown");
-  add_json_flag(app, request.json_path);
+  add_verdict_options(app, request.verdicts);
+}
+
+void declare_ab(CLI::App& app, AbRequest& request) {
+  app.add_option("old", request.old_side, "A backend, or the path of a benchjit program")
+      ->type_name("SIDE")
+      ->required();
+  app.add_option("new", request.new_side, "The same kind. Options and problems follow, as for a run")
+      ->type_name("SIDE")
+      ->required();
+  app.add_option("--budget", request.budget, "The most time spent timing")->type_name("SECONDS")->capture_default_str();
+  add_verdict_options(app, request.verdicts);
 }
 
 void declare_merge(CLI::App& app, MergeRequest& request) {
   app.add_option("reports", request.reports, "Shards, repeated runs, or both")->type_name("FILE")->required();
+  add_allow_missing_flag(app, request.allow_missing);
   add_output_option(app, request.output_path);
 }
 
@@ -86,6 +111,12 @@ const std::vector<Subcommand>& subcommand_table() {
        "Show the CPU, its ISAs, registers and lanes, and the backends found",
        {"", "--json=-"},
        declare_request<InfoRequest, declare_info>},
+      {"ab",
+       "Check and time two backends, or two benchjit programs, until it is clear which is faster",
+       {"./old.so ./new.so --batch=nets/mtcnn",
+        "old/bin/benchjit new/bin/benchjit --budget=120 --isa=all --batch=nets/arcface"},
+       declare_request<AbRequest, declare_ab>,
+       true},
       {"compare",
        "Say what is faster, slower or newly failing; exit 1 on a regression",
        {"old.json new.json --threshold=3%", "report.json --baseline=isa=sse41"},
@@ -99,7 +130,7 @@ const std::vector<Subcommand>& subcommand_table() {
        {"report.json --format=junit -o junit.xml", "monday.json tuesday.json -o trend.html"},
        declare_request<ConvertRequest, declare_convert>},
       {"import",
-       "Turn the PReLU calls in an ONEDNN_VERBOSE log into a batch file",
+       "Turn the calls in an ONEDNN_VERBOSE log into a batch file",
        {"model.log -o model.batch"},
        declare_request<ImportRequest, declare_import>},
       {"completion",
@@ -137,11 +168,11 @@ ExitStatus run_subcommand(std::span<const std::string> arguments) {
     print_text(fmt::format("{}\n\n{}\n", trimmed(app.help()), examples));
     return ExitStatus::success;
   } catch (const CLI::ParseError& error) {
-    if (app.remaining_size() == 0) {
+    if (app.remaining_size() == 0 || command.takes_run_arguments) {
       throw std::invalid_argument(fmt::format("{}: {}\n{}", command.name, printable(error.what()), examples));
     }
   }
-  if (app.remaining_size() != 0) refuse_argument(command, app.remaining().front());
+  if (app.remaining_size() != 0 && !command.takes_run_arguments) refuse_argument(command, app.remaining().front());
   return action();
 }
 

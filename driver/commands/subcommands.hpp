@@ -23,6 +23,7 @@ struct Subcommand {
   std::string_view summary;
   std::vector<std::string_view> examples;
   Action (*declare)(CLI::App&);
+  bool takes_run_arguments = false;  // Whatever it doesn't declare.
 };
 
 const std::vector<Subcommand>& subcommand_table();

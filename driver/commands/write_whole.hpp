@@ -2,28 +2,25 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <stdexcept>
 #include <string>
 
 #include "driver/base/output.hpp"
 #include "driver/base/text.hpp"
-#include "driver/commands/held_signals.hpp"
 
 namespace benchjit::driver {
 
 template <class Write>
 void write_whole(const std::string& path, Write write) {
-  std::optional<HeldSignals> held;  // Or an interruption would leave a temporary file behind.
-  if (path != "-" && !path.starts_with("/dev/")) held.emplace();
   Output output(path);
   write(output);
   output.commit();
 }
 
 inline void refuse_overwriting(const std::string& input, const std::string& output) {
+  const std::string file = input == "-" ? "/dev/stdin" : input;
   std::error_code ignored;
-  if (std::filesystem::is_regular_file(input, ignored) && std::filesystem::equivalent(input, output, ignored)) {
+  if (std::filesystem::is_regular_file(file, ignored) && std::filesystem::equivalent(file, output, ignored)) {
     throw std::invalid_argument("the output would replace the input " + excerpt(input) + "; name another file");
   }
 }

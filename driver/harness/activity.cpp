@@ -1,49 +1,44 @@
 #include "driver/harness/activity.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cstring>
-
-#include "driver/harness/guarded_buffer.hpp"
+#include <cerrno>
+#include <cstdlib>
+#include <new>
+#include <system_error>
 
 namespace benchjit::driver {
 namespace {
 
 Activity* watched_activity = nullptr;
 
-std::string signal_text(int signal) {
-  const char* abbreviation = sigabbrev_np(signal);
-  return abbreviation != nullptr ? fmt::format("SIG{}", abbreviation) : fmt::format("signal {}", signal);
-}
-
-std::string_view stage_text(Stage stage) {
-  switch (stage) {
-    case Stage::harness: return ", outside any kernel";
-    case Stage::creating: return ", while creating the kernel";
-    case Stage::timing: return ", while being timed";
-    case Stage::destroying: return ", while destroying the kernel";
-    case Stage::running: break;
-  }
-  return "";
-}
+bool on_main_thread() { return gettid() == getpid(); }
 
 }  // namespace
 
-void Activity::enter(Stage stage, std::size_t target, const Result& so_far) {
-  target_ = target;
-  impl_.assign(so_far.impl);
-  isa_.assign(so_far.isa);
-  ++beats_;
-  stage_ = stage;
+std::shared_ptr<Activity> Activity::create() {
+  void* shared = mmap(nullptr, sizeof(Activity), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "can't map shared memory");
+  return {new (shared) Activity, [](Activity* activity) { munmap(activity, sizeof(Activity)); }};
+}
+
+void Activity::enter(Phase phase, const Runner& runner) {
+  target_ = runner.target;
+  impl_.assign(runner.so_far.impl);
+  isa_.assign(runner.so_far.isa);
+  if (runner.backend.is_foreign()) last_foreign_.assign(runner.backend.name);
+  code_ = runner.code;
+  beat();
+  phase_ = phase;
 }
 
 void Activity::leave() {
-  stage_ = Stage::harness;
-  ++beats_;
+  phase_ = Phase::harness;
+  code_ = {};
+  beat();
 }
 
 void Activity::add_region(std::string_view name, std::span<const std::byte> bytes) {
@@ -53,7 +48,7 @@ void Activity::add_region(std::string_view name, std::span<const std::byte> byte
   region.bytes = bytes.size();
 }
 
-void Activity::catch_faults() {
+void Activity::catch_endings() {
   watched_activity = this;
   // The kernel may have ruined its own.
   static std::array<std::byte, 65536> handler_stack;
@@ -63,75 +58,64 @@ void Activity::catch_faults() {
   action.sa_sigaction = record_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT}) sigaction(signal, &action, nullptr);
+  // Registered last, so it runs before the destructors that were copied from the parent.
+  on_exit(
+      [](int status, void*) {
+        watched_activity->ended_on_main_thread_ = on_main_thread();
+        _exit(status);
+      },
+      nullptr);
 }
 
-void Activity::record_fault(int signal, siginfo_t* info, void* context) {
+void Activity::record_fault(int /*signal*/, siginfo_t* info, void* context) {
+  Activity& activity = *watched_activity;
   // The first thread to fault ends the process.
-  while (watched_activity->faulted_.test_and_set()) pause();
-  const greg_t page_fault_bits = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR];
-  watched_activity->fault_ = {signal, info->si_code, reinterpret_cast<std::uintptr_t>(info->si_addr),
-                              (page_fault_bits & 2) != 0};
+  while (activity.faulted_.test_and_set()) pause();
+  activity.ended_on_main_thread_ = on_main_thread();
+  activity.fault_.record(*info, *static_cast<ucontext_t*>(context), activity.code_);
   _exit(1);
 }
 
 std::optional<std::size_t> Activity::target() const {
-  return stage_ == Stage::harness ? std::nullopt : std::optional(target_);
+  return phase_ == Phase::harness ? std::nullopt : std::optional(target_);
 }
 
-Violation Activity::explain_fault() const {
-  const std::string signal = signal_text(fault_.signal);
-  const bool raised_by_the_cpu = fault_.code > 0;
-  if ((fault_.signal != SIGSEGV && fault_.signal != SIGBUS) || !raised_by_the_cpu) {
-    return {ViolationKind::crash, fmt::format("{} ({})", signal, strsignal(fault_.signal))};
-  }
-  const std::span<const Region> regions(regions_.data(), region_count_);
-  if (fault_.code == SI_KERNEL) {
-    const bool misaligned = std::ranges::any_of(regions, [](const Region& region) { return region.start % 64 != 0; });
-    return {misaligned ? ViolationKind::memory : ViolationKind::crash,
-            fmt::format("{}: a protection fault, as from an aligned access to {} or a wild pointer", signal,
-                        misaligned ? "these misaligned tensors" : "a misaligned address")};
-  }
-  const std::string access = fmt::format("{} {}", signal, fault_.on_write ? "writing" : "reading");
-  if (regions.empty()) return {ViolationKind::crash, fmt::format("{} address {:#x}", access, fault_.address)};
-
-  const auto distance = [&](const Region& region) {
-    if (fault_.address < region.start) return region.start - fault_.address;
-    return std::max(fault_.address + 1 - region.start, region.bytes) - region.bytes;
-  };
-  const Region& nearest = *std::ranges::min_element(regions, {}, distance);
-  const std::size_t away = distance(nearest);
-  if (away == 0) {
-    return {ViolationKind::memory, fmt::format("{} the input {}, at byte {} of its {}", access, nearest.name.c_str(),
-                                               fault_.address - nearest.start, nearest.bytes)};
-  }
-  const std::string place = fmt::format("{} byte{} {} of {} ({} bytes)", away, away == 1 ? "" : "s",
-                                        fault_.address < nearest.start ? "before the start" : "past the end",
-                                        nearest.name.c_str(), nearest.bytes);
-  if (away <= guard_bytes) return {ViolationKind::memory, fmt::format("{} {}", access, place)};
-  return {ViolationKind::crash, fmt::format("{} address {:#x}, {}", access, fault_.address, place)};
+bool Activity::may_be_delayed_damage(int wait_status) const {
+  const bool killed_from_outside = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL;
+  if (last_foreign_.empty() || fault_.function || killed_from_outside) return false;
+  return !target() || !ended_on_main_thread_;
 }
 
-void Activity::explain(Violation violation, Result& result) const {
-  if (target()) {
-    result.impl = impl_.c_str();
-    result.isa = isa_.c_str();
+Violation Activity::explain_exit(int wait_status) const {
+  if (fault_.signal != 0) return fault_.explain({regions_.data(), region_count_});
+  if (!WIFSIGNALED(wait_status)) {
+    return {ViolationKind::crash, fmt::format("called exit with status {}", WEXITSTATUS(wait_status))};
   }
-  violation.detail += stage_text(stage_);
-  result.status = Status::failed;
-  result.reason = violation.detail;
-  result.violations.push_back(std::move(violation));
+  // Only the main thread has a second stack for the handler.
+  const int signal = WTERMSIG(wait_status);
+  return {ViolationKind::crash, fmt::format("killed by {}{}", signal_text(signal),
+                                            signal == SIGSEGV ? ", as from a stack overflow on another thread" : "")};
 }
 
-void Activity::explain_exit(int wait_status, Result& result) const {
-  if (fault_.signal != 0) return explain(explain_fault(), result);
-  explain({ViolationKind::crash, WIFSIGNALED(wait_status)
-                                     ? "killed by " + signal_text(WTERMSIG(wait_status))
-                                     : fmt::format("called exit with status {}", WEXITSTATUS(wait_status))},
-          result);
+Violation Activity::explain_hang(double seconds) {
+  return {ViolationKind::hang, fmt::format("timeout: no return within {:.3g} s", seconds)};
 }
 
-void Activity::explain_hang(double seconds, Result& result) const {
-  explain({ViolationKind::hang, fmt::format("timeout: no return within {:.3g} s", seconds)}, result);
+std::string_view Activity::phase_text() const {
+  switch (phase_) {
+    case Phase::harness: return ", outside any kernel";
+    case Phase::loading: return ", while loading the library";
+    case Phase::creating: return ", while creating the kernel";
+    case Phase::timing: return ", while being timed";
+    case Phase::destroying: return ", while destroying the kernel";
+    case Phase::running: break;
+  }
+  return "";
+}
+
+void Activity::restore(Result& result) const {
+  result.impl = impl_.c_str();
+  result.isa = isa_.c_str();
 }
 
 }  // namespace benchjit::driver

@@ -1,7 +1,6 @@
-// A job while a worker runs it: what its stages share, and the state of each of its targets.
+// A job while a worker runs it: what its steps share, and the state of each of its targets.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -10,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "driver/base/stopwatch.hpp"
 #include "driver/harness/activity.hpp"
 #include "driver/harness/workspace.hpp"
 #include "driver/model/findings.hpp"
@@ -17,26 +17,22 @@
 
 namespace benchjit::driver {
 
-class Stopwatch {
- public:
-  double ns() const { return std::chrono::duration<double, std::nano>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
 struct Candidate {
   std::size_t index;  // Among the job's targets.
   Target target;
   Result result;
   std::unique_ptr<Kernel> kernel = nullptr;
+  std::vector<Instructions> code{};  // The kernel's.
   double create_ns = 0;
 
-  // Whether the next stage should take it.
+  // Whether the next step should take it.
   bool in_the_running() const { return result.status == Status::passed; }
 
   void skip(std::string reason) { conclude(Status::skipped, std::move(reason)); }
+  void miss(std::string reason) {
+    skip(std::move(reason));
+    result.missing = true;
+  }
   void fail(std::string reason) { conclude(Status::failed, std::move(reason)); }
 
   // Fails unless they are clean.
@@ -44,8 +40,8 @@ struct Candidate {
 
   // Runs the backend's own code: a crash, a hang or an exception in it is this candidate's failure.
   template <class Action>
-  void attempt(Activity& activity, Stage stage, const Action& action) {
-    activity.enter(stage, index, result);
+  void attempt(Activity& activity, Phase phase, const Action& action) {
+    activity.enter(phase, {index, target.backend, result, code});
     try {
       action();
     } catch (const Declined& declined) {
@@ -61,10 +57,14 @@ struct Candidate {
   void conclude(Status status, std::string reason) {
     result.status = status;
     result.reason = std::move(reason);
+    result.timing.reset();
   }
 };
 
 using Candidates = std::vector<Candidate*>;
+
+// Fails the result for that reason.
+void record_violation(Result& result, Violation violation);
 
 std::size_t most_scratch(const Candidates& candidates);
 
@@ -75,6 +75,7 @@ struct JobContext {
   std::uint64_t seed;
   Workspace& workspace;
   Activity& activity;
+  bool may_step;  // A debugger takes the traps for its own.
 };
 
 }  // namespace benchjit::driver

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 #include "driver/base/round_up.hpp"
 
@@ -37,6 +38,13 @@ void GuardedBuffer::allocate(std::size_t bytes) {
   if (mprotect(usable.data(), size, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
   madvise(usable.data(), size, MADV_HUGEPAGE);
   usable_ = usable;
+  pages_ = Pages::huge;
+}
+
+void GuardedBuffer::use_pages(Pages pages) {
+  if (std::exchange(pages_, pages) == pages) return;
+  madvise(usable_.data(), usable_.size(), MADV_DONTNEED);
+  madvise(usable_.data(), usable_.size(), pages == Pages::huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 void GuardedBuffer::release() {

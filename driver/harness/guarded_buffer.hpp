@@ -19,6 +19,8 @@ inline constexpr std::size_t max_margin = 8192;
 
 enum class Edge : std::uint8_t { start, end };
 
+enum class Pages : std::uint8_t { huge, small };
+
 class GuardedBuffer {
  public:
   GuardedBuffer() = default;
@@ -32,6 +34,9 @@ class GuardedBuffer {
   // Makes room for at least `bytes`, losing the contents. Throws std::bad_alloc.
   void allocate(std::size_t bytes);
   void release();
+
+  // A change loses the contents. A new allocation has huge ones.
+  void use_pages(Pages pages);
 
   // Puts the tensor `margin` bytes from one edge, and writes canaries beside it.
   void place(std::size_t bytes, Edge edge, std::size_t margin, std::byte canary);
@@ -51,6 +56,7 @@ class GuardedBuffer {
   std::span<std::byte> mapping_;
   std::span<std::byte> usable_;
   std::span<std::byte> tensor_;
+  Pages pages_ = Pages::huge;
   std::byte canary_{};
   // A large tensor is sealed by protecting its pages, and a small one by keeping a copy, which is then cheaper.
   std::span<std::byte> read_only_;

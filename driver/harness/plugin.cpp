@@ -13,15 +13,16 @@
 namespace benchjit::driver {
 namespace {
 
-const benchjit_plugin* load_table(const Backend& backend) {
-  const auto refusal = [&](std::string_view cause) {
-    return std::runtime_error(fmt::format("backend {} won't load: {}", backend.name, cause));
-  };
+std::runtime_error load_error(const Backend& backend, std::string_view cause) {
+  return std::runtime_error(fmt::format("backend {} won't load: {}", backend.name, cause));
+}
+
+void* open_library(const Backend& backend) {
   const bool is_peer = backend.kind == Backend::Kind::peer;
   // Without a slash, dlopen would search the library path instead of this folder.
   const std::filesystem::path path = is_peer ? peer_path(backend.name) : std::filesystem::absolute(backend.name);
   if (is_peer && !std::filesystem::exists(path)) {
-    throw refusal(fmt::format("there is no {}; it is built where CMake finds its library", path.string()));
+    throw load_error(backend, fmt::format("there is no {}; it is built where CMake finds its library", path.string()));
   }
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -29,24 +30,33 @@ const benchjit_plugin* load_table(const Backend& backend) {
     if (cause.find(": version `") != std::string::npos) {
       cause += ". Put the folder that holds its own, newer runtime libraries on LD_LIBRARY_PATH";
     }
-    throw refusal(cause);
+    throw load_error(backend, cause);
   }
+  return library;
+}
+
+const benchjit_plugin* table_in(void* library, const Backend& backend) {
   const auto get = reinterpret_cast<decltype(&benchjit_get_plugin)>(dlsym(library, "benchjit_get_plugin"));
-  if (get == nullptr) throw refusal("it doesn't export benchjit_get_plugin");
+  if (get == nullptr) throw load_error(backend, "it doesn't export benchjit_get_plugin");
   const benchjit_plugin* table = get();
-  if (table == nullptr) throw refusal("benchjit_get_plugin returned null");
+  if (table == nullptr) throw load_error(backend, "benchjit_get_plugin returned null");
   if (table->version != BENCHJIT_PLUGIN_VERSION) {
-    throw refusal(fmt::format("it is built for interface version {}, but this benchjit has version {}", table->version,
-                              BENCHJIT_PLUGIN_VERSION));
+    throw load_error(backend, fmt::format("it is built for interface version {}, but this benchjit has version {}",
+                                          table->version, BENCHJIT_PLUGIN_VERSION));
   }
-  if (table->create == nullptr) throw refusal("its `create` is null");
-  if (table->overread_bytes > 4096) throw refusal("its `overread_bytes` is above 4096");
+  if (table->create == nullptr) throw load_error(backend, "its `create` is null");
+  if (table->overread_bytes > 4096) throw load_error(backend, "its `overread_bytes` is above 4096");
   return table;
 }
 
 }  // namespace
 
-Plugin::Plugin(const Backend& backend) : table_(load_table(backend)) {}
+Plugin::Plugin(const Backend& backend) {
+  void* const library = open_library(backend);
+  table_ = table_in(library, backend);
+  // This looks in the libraries that it needs too.
+  uses_openmp_ = dlsym(library, "GOMP_parallel") != nullptr;
+}
 
 Allowances Plugin::allowances() const {
   const auto has = [&](unsigned flag) { return (table_->flags & flag) != 0; };

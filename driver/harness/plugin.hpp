@@ -23,9 +23,11 @@ class Plugin {
   const benchjit_plugin& table() const { return *table_; }
   bool runs_every_isa() const { return (table_->flags & BENCHJIT_EVERY_ISA) != 0; }
   Allowances allowances() const;
+  bool uses_openmp() const { return uses_openmp_; }
 
  private:
-  const benchjit_plugin* table_;
+  const benchjit_plugin* table_ = nullptr;
+  bool uses_openmp_ = false;
 };
 
 // By backend name.

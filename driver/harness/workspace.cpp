@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "driver/base/available_memory.hpp"
 #include "driver/base/parallel.hpp"
@@ -14,9 +13,20 @@
 namespace benchjit::driver {
 namespace {
 
-std::string size_text(std::size_t bytes) {
-  const double mebibytes = static_cast<double>(bytes) / (1 << 20);
+std::string size_text(double bytes) {
+  const double mebibytes = bytes / (1 << 20);
   return mebibytes < 1024 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.1f} GiB", mebibytes / 1024);
+}
+
+void copy_in_parallel(const std::byte* from, std::span<std::byte> to) {
+  in_parallel(to.size(), 1,
+              [&](const Share& share) { std::memcpy(&to[share.begin], from + share.begin, share.end - share.begin); });
+}
+
+void fill_in_parallel(std::span<std::byte> bytes, std::byte value) {
+  in_parallel(bytes.size(), 1, [&](const Share& share) {
+    std::memset(&bytes[share.begin], static_cast<int>(value), share.end - share.begin);
+  });
 }
 
 }  // namespace
@@ -25,49 +35,58 @@ void Workspace::reserve(std::span<const Tensor> tensors, const Needs& needs) {
   tensors_.assign(tensors.begin(), tensors.end());
   // An empty tensor needs an address too.
   const std::size_t least = std::max<std::size_t>(needs.least, 1);
-  Sizes needed{};
-  for (std::size_t slot = 0; slot < tensors.size(); ++slot) needed[slot] = std::max(tensors[slot].bytes, least);
-  needed[scratch_slot] = needs.scratch == 0 ? 0 : std::max(needs.scratch, least);
-  needed[spare_slot] = needs.spare;
+  while (buffers_.size() < first_tensor_buffer + tensors.size()) buffers_.emplace_back();
+  std::vector<std::size_t> needed(buffers_.size());
+  for (std::size_t i = 0; i < tensors.size(); ++i) needed[first_tensor_buffer + i] = std::max(tensors[i].bytes, least);
+  needed[scratch_buffer] = needs.scratch == 0 ? 0 : std::max(needs.scratch, least);
+  needed[spare_buffer] = needs.spare;
   make_room(needed, needs.elsewhere);
 }
 
-void Workspace::make_room(const Sizes& needed, std::size_t elsewhere) {
-  const auto total = [&](const Sizes& sizes) { return std::accumulate(sizes.begin(), sizes.end(), elsewhere); };
-  Sizes wanted{};
-  std::size_t growth = elsewhere;
-  for (std::size_t slot = 0; slot < needed.size(); ++slot) {
-    wanted[slot] = std::max(needed[slot], buffers_[slot].capacity());
-    growth += wanted[slot] - buffers_[slot].capacity();
+void Workspace::make_room(const std::vector<std::size_t>& needed, std::size_t elsewhere) {
+  // In doubles, since a kernel may ask for any size, and a sum could wrap.
+  auto total_needed = static_cast<double>(elsewhere);
+  double total_wanted = total_needed;
+  double held = 0;
+  std::vector<std::size_t> wanted(needed.size());
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    wanted[i] = std::max(needed[i], buffers_[i].capacity());
+    total_needed += static_cast<double>(needed[i]);
+    total_wanted += static_cast<double>(wanted[i]);
+    held += static_cast<double>(buffers_[i].capacity());
   }
-  constexpr std::size_t not_worth_asking = std::size_t{16} << 20;
-  if (growth > not_worth_asking) {
+  constexpr double not_worth_asking = 16 << 20;
+  if (total_wanted - held > not_worth_asking) {
     // The system counts only the pages that were touched, so its answer is clear only when we hold none.
     for (GuardedBuffer& buffer : buffers_) buffer.release();
-    const std::size_t available = available_memory();
-    if (total(needed) > available) {
+    const auto available = static_cast<double>(available_memory());
+    if (total_needed > available) {
       throw TooLarge(
-          fmt::format("needs {} of memory, but {} is available", size_text(total(needed)), size_text(available)));
+          fmt::format("needs {} of memory, but {} is available", size_text(total_needed), size_text(available)));
     }
-    if (total(wanted) > available / 2) wanted = needed;
+    if (total_wanted > available / 2) wanted = needed;
   }
-  for (std::size_t slot = 0; slot < needed.size(); ++slot) {
-    if (wanted[slot] > buffers_[slot].capacity()) buffers_[slot].allocate(wanted[slot]);
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (wanted[i] > buffers_[i].capacity()) buffers_[i].allocate(wanted[i]);
   }
 }
 
-void Workspace::place_one(std::size_t slot, std::size_t bytes, std::size_t alignment) {
-  Random random(derive_seed(seed_, slot));
+void Workspace::place_one(std::size_t buffer, std::size_t bytes, std::size_t alignment) {
+  using enum Placement::Kind;
+  constexpr std::size_t line = 64;
+  Random random(derive_seed(seed_, buffer));
   // Neither zero nor a poison, either of which a stray store might carry.
   const auto canary = static_cast<std::byte>(0x81 + random.below(0x40));
-  GuardedBuffer& buffer = buffers_[slot];
-  switch (placement_) {
-    case Placement::against_end: return buffer.place(bytes, Edge::end, round_up_to(slack_.after, alignment), canary);
-    case Placement::against_start: return buffer.place(bytes, Edge::start, round_up_to(slack_.before, 64), canary);
-    case Placement::misaligned: break;
+  const auto place_at = [&](Edge edge, std::size_t margin) { buffers_[buffer].place(bytes, edge, margin, canary); };
+  const auto misalign_by = [&](std::size_t elements) { place_at(Edge::start, 4 * line + elements * alignment % line); };
+  switch (placement_.kind) {
+    case against_end: return place_at(Edge::end, round_up_to(slack_.after, alignment));
+    case against_start: return place_at(Edge::start, round_up_to(slack_.before, line));
+    case odd: return misalign_by(2 * random.below(line) + 1);
+    case anywhere: return misalign_by(random.below(line));
+    case in_step: return misalign_by(placement_.offset / alignment);
+    case staggered: return misalign_by(placement_.offset / alignment + buffer * (buffer + 1) / 2);
   }
-  const std::size_t odd = 2 * random.below(std::max<std::size_t>(32 / alignment, 1)) + 1;
-  buffer.place(bytes, Edge::start, 256 + odd * alignment, canary);
 }
 
 Buffers Workspace::place(Placement placement, Slack slack, std::uint64_t seed) {
@@ -75,62 +94,56 @@ Buffers Workspace::place(Placement placement, Slack slack, std::uint64_t seed) {
   slack_ = slack;
   seed_ = seed;
   Buffers buffers;
-  for (std::size_t slot = 0; slot < tensors_.size(); ++slot) {
-    place_one(slot, tensors_[slot].bytes, tensors_[slot].alignment);
-    buffers.tensors[slot] = buffers_[slot].tensor().data();
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    place_one(first_tensor_buffer + i, tensors_[i].bytes, tensors_[i].alignment);
+    buffers.tensors[i] = buffer_of(i).tensor().data();
   }
   return buffers;
 }
 
 void Workspace::seal_inputs() {
-  for (std::size_t slot = 0; slot < tensors_.size(); ++slot) {
-    if (tensors_[slot].role != Role::output) buffers_[slot].seal();
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    if (tensors_[i].role != Role::output) buffer_of(i).seal();
   }
 }
 
 Buffers Workspace::prepare_call(std::size_t scratch_bytes, std::byte poison) {
-  const auto set = [&](std::size_t slot, const std::byte* values) {
-    const std::span<std::byte> bytes = buffers_[slot].tensor();
-    in_parallel(bytes.size(), 1, [&](const Share& share) {
-      values != nullptr ? std::memcpy(&bytes[share.begin], values + share.begin, share.end - share.begin)
-                        : std::memset(&bytes[share.begin], static_cast<int>(poison), share.end - share.begin);
-    });
-    return bytes.data();
-  };
   Buffers call;
-  for (std::size_t slot = 0; slot < tensors_.size(); ++slot) call.tensors[slot] = buffers_[slot].tensor().data();
-  for (std::size_t slot = 0; slot < tensors_.size(); ++slot) {
-    if (const std::optional<std::size_t> input = tensors_[slot].overwrites) {
-      call.tensors[*input] = set(slot, buffers_[*input].tensor().data());
-    } else if (tensors_[slot].role == Role::output) {
-      set(slot, nullptr);
+  for (std::size_t i = 0; i < tensors_.size(); ++i) call.tensors[i] = buffer_of(i).tensor().data();
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    if (const std::optional<std::size_t> input = tensors_[i].overwrites) {
+      copy_in_parallel(buffer_of(*input).tensor().data(), buffer_of(i).tensor());
+      call.tensors[*input] = call.tensors[i];
+    } else if (tensors_[i].role == Role::output) {
+      fill_in_parallel(buffer_of(i).tensor(), poison);
     }
   }
   has_scratch_ = scratch_bytes > 0;
   if (has_scratch_) {
-    place_one(scratch_slot, scratch_bytes, 1);
-    call.scratch = set(scratch_slot, nullptr);
+    place_one(scratch_buffer, scratch_bytes, 1);
+    fill_in_parallel(buffers_[scratch_buffer].tensor(), poison);
+    call.scratch = buffers_[scratch_buffer].tensor().data();
   }
   return call;
 }
 
 void Workspace::inspect(Findings& findings) {
-  for (std::size_t slot = 0; slot < tensors_.size(); ++slot) buffers_[slot].inspect(tensors_[slot].name, findings);
-  if (has_scratch_) buffers_[scratch_slot].inspect("scratch", findings);
+  for (std::size_t i = 0; i < tensors_.size(); ++i) buffer_of(i).inspect(tensors_[i].name, findings);
+  if (has_scratch_) buffers_[scratch_buffer].inspect("scratch", findings);
 }
 
-void Workspace::publish(Activity& activity) const {
+void Workspace::publish(Activity& activity) {
   activity.forget_regions();
-  for (std::size_t slot = 0; slot < tensors_.size(); ++slot) {
-    activity.add_region(tensors_[slot].name, buffers_[slot].tensor());
-  }
-  if (has_scratch_) activity.add_region("scratch", buffers_[scratch_slot].tensor());
+  for (std::size_t i = 0; i < tensors_.size(); ++i) activity.add_region(tensors_[i].name, buffer_of(i).tensor());
+  if (has_scratch_) activity.add_region("scratch", buffers_[scratch_buffer].tensor());
 }
 
-std::span<std::byte> Workspace::spare(std::size_t bytes) {
+std::span<std::byte> Workspace::spare(std::size_t bytes, Pages pages) {
   if (bytes == 0) return {};
-  buffers_[spare_slot].place(bytes, Edge::start, 0, std::byte{});
-  return buffers_[spare_slot].tensor();
+  GuardedBuffer& buffer = buffers_[spare_buffer];
+  buffer.use_pages(pages);
+  buffer.place(bytes, Edge::start, 0, std::byte{});
+  return buffer.tensor();
 }
 
 }  // namespace benchjit::driver

@@ -1,9 +1,9 @@
 // The guarded buffers of one worker, and where a problem's tensors lie in them.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -18,7 +18,19 @@ struct TooLarge : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Placement : std::uint8_t { against_end, against_start, misaligned };
+struct Placement {
+  enum class Kind : std::uint8_t {
+    against_end,
+    against_start,
+    odd,       // Each tensor starts an odd number of elements into a cache line.
+    anywhere,  // Or any number.
+    in_step,   // All start `offset` bytes into a line, or as near as their elements allow.
+    staggered  // Each starts some elements further than the one before.
+  };
+
+  Kind kind;
+  std::size_t offset = 0;
+};
 
 // Bytes beside each tensor that may be read.
 struct Slack {
@@ -50,22 +62,24 @@ class Workspace {
   void inspect(Findings& findings);
 
   // What a kernel sees, for making sense of a fault.
-  void publish(Activity& activity) const;
+  void publish(Activity& activity);
 
-  std::span<std::byte> spare(std::size_t bytes);
+  std::span<std::byte> spare(std::size_t bytes, Pages pages = Pages::huge);
 
  private:
-  static constexpr std::size_t scratch_slot = max_tensors;
-  static constexpr std::size_t spare_slot = max_tensors + 1;
-  using Sizes = std::array<std::size_t, max_tensors + 2>;
+  // Places among the buffers.
+  static constexpr std::size_t scratch_buffer = 0;
+  static constexpr std::size_t spare_buffer = 1;
+  static constexpr std::size_t first_tensor_buffer = 2;
 
-  void make_room(const Sizes& needed, std::size_t elsewhere);
-  void place_one(std::size_t slot, std::size_t bytes, std::size_t alignment);
+  GuardedBuffer& buffer_of(std::size_t tensor) { return buffers_[first_tensor_buffer + tensor]; }
+  void make_room(const std::vector<std::size_t>& needed, std::size_t elsewhere);
+  void place_one(std::size_t buffer, std::size_t bytes, std::size_t alignment);
 
-  std::array<GuardedBuffer, max_tensors + 2> buffers_;
+  std::deque<GuardedBuffer> buffers_;  // As many as any problem has needed.
   std::vector<Tensor> tensors_;
   bool has_scratch_ = false;
-  Placement placement_ = Placement::against_end;
+  Placement placement_{Placement::Kind::against_end};
   Slack slack_;
   std::uint64_t seed_ = 0;
 };

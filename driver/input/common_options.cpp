@@ -10,6 +10,7 @@
 
 #include "driver/base/isa_names.hpp"
 #include "driver/base/limits.hpp"
+#include "driver/model/cold_cache.hpp"
 #include "driver/model/names.hpp"
 #include "driver/model/perf_template.hpp"
 
@@ -74,9 +75,9 @@ std::vector<int> parse_context(Text text) {
   return parse_threads(parts[0]);
 }
 
-std::vector<std::string> parse_strings(Text text) {
+ImplFilter parse_impl_filter(Text text, bool keeps) {
   if (text.empty()) return {};
-  return parse_list(text, [](Text item) { return std::string(item); });
+  return {parse_list(text, [](Text item) { return std::string(item); }), keeps};
 }
 
 std::optional<Shard> parse_shard(Text text) {
@@ -110,62 +111,98 @@ std::string parse_prefix(Text text, int access_mode) {
   return std::string(text);
 }
 
-Option listing(Option option) {
-  option.takes_list = true;
-  return option;
+constexpr std::array<Choice<bool>, 6> reference_check_names{{
+    {"false", false},
+    {"true", true},
+    {"cpu", true},
+    {"gpu", false},
+    {"0", false},
+    {"1", true},
+}};
+
+constexpr std::array<Choice<Display>, 3> display_names{{
+    {"auto", Display::automatic},
+    {"summary", Display::summary},
+    {"lines", Display::lines},
+}};
+
+// Declares options one after another.
+class OptionList {
+ public:
+  Option& add(Text name, Text value_name, Text default_value, Text help, std::function<void(Text)> set) {
+    return options_.emplace_back(Option{name, value_name, default_value, help, {}, std::move(set)});
+  }
+
+  Option& add_list(Text name, Text value_name, Text default_value, Text help, std::function<void(Text)> set) {
+    Option& option = add(name, value_name, default_value, help, std::move(set));
+    option.takes_list = true;
+    return option;
+  }
+
+  void add_flag(Text name, Text default_value, Text help, bool& flag) {
+    Option& option = add(name, "BOOL", default_value, help, [&flag](Text text) { flag = parse_bool(text); });
+    option.choices = names_of(booleans);
+    option.bare_value = "true";
+  }
+
+  std::vector<Option> finish() && { return std::move(options_); }
+
+ private:
+  std::vector<Option> options_;
+};
+
+std::vector<Option> running_options(CommonValues& values) {
+  Settings& s = values.settings;
+  OptionList list;
+  list.add("mode", "MODE", "C",
+           "C checks; P checks, then times; F is P with short timing; L lists; I only generates and audits code; R "
+           "only runs.",
+           [&s](Text text) { s.mode = parse_mode(text); })
+      .choices = names_of(mode_names);
+  list.add_list("isa", "ISA", "native",
+                "native is this CPU's best and all is all that it has, up to ONEDNN_MAX_CPU_ISA.",
+                [&s](Text text) { s.isas = parse_isa_list(text); })
+      .choices = isa_choices();
+  list.add_list("backend", "NAME", "jit", "Whose kernels run: a name, or the path of a plugin (.so).",
+                [&s](Text text) { s.backends = parse_backends(text); })
+      .choices = names_of(named_backends);
+  list.add_list("threads", "N", "auto", "Thread counts; auto is OpenMP's.",
+                [&values](Text text) { values.settings.threads = values.threads_option = parse_threads(text); });
+  list.add("repeats-per-prb", "N", "1", "Run each problem N times.", [&values](Text text) {
+    values.repeats = parse_integer<std::size_t>("the count", text, 1, limits::problems);
+  });
+  list.add("start", "N", "0", "Skip the first N problems.",
+           [&values](Text text) { values.start = parse_integer<std::size_t>("the start", text); });
+  list.add_list("global-impl", "TEXT", "", "As --impl, which it overrides, but --reset leaves it.",
+                [&s](Text text) { s.global_impl_filter = parse_impl_filter(text, true); });
+  list.add_list("global-skip-impl", "TEXT", "", "Likewise for --skip-impl.",
+                [&s](Text text) { s.global_impl_filter = parse_impl_filter(text, false); });
+  return std::move(list).finish();
 }
 
-std::vector<Option> running_options(Settings& s) {
+std::vector<Option> checking_options(Settings& s) {
   const auto set_check = [&s](Text text) {
     s.check = text.empty() ? std::nullopt : std::optional(parse_named("check", text, strictness_names).value);
   };
   const auto set_timeout = [&s](Text text) {
     s.timeout_seconds = text.empty() ? std::nullopt : std::optional(parse_real("the time in s", text, 0.001, 1e6));
   };
-  return {
-      {"mode", "MODE", "C",
-       "C checks; P checks, then times; F is P with short timing; L lists; I only generates and audits code; R only "
-       "runs.",
-       names_of(mode_names), [&s](Text text) { s.mode = parse_mode(text); }},
-      listing({"isa", "ISA", "native",
-               "native is this CPU's best and all is all that it has, up to ONEDNN_MAX_CPU_ISA.", isa_choices(),
-               [&s](Text text) { s.isas = parse_isa_list(text); }}),
-      listing({"backend", "NAME", "jit", "Whose kernels run: a name, or the path of a plugin (.so).",
-               names_of(named_backends), [&s](Text text) { s.backends = parse_backends(text); }}),
-      listing({"threads",
-               "N",
-               "auto",
-               "Thread counts; auto is OpenMP's.",
-               {},
-               [&s](Text text) { s.threads = parse_threads(text); }}),
-      {"ctx-exe",
-       "N",
-       "auto",
-       "benchdnn's name for --threads.",
-       {},
-       [&s](Text text) { s.threads = parse_context(text); }},
-      {"seed",
-       "N",
-       "0",
-       "Data and random programs depend on this and the problem alone.",
-       {},
-       [&s](Text text) { s.seed = parse_integer<std::uint64_t>("the seed", text); }},
-      {"check", "HOW", "",
-       "exact is the full check; loose uses ordinary data and is the default only for onednn and xnnpack.",
-       names_of(strictness_names), set_check},
-      listing({"allow",
-               "NAME",
-               "",
-               "What the full check lets through.",
-               {allowance_names.begin(), allowance_names.end()},
-               [&s](Text text) { s.allowances = parse_allowances(text); }}),
-      {"timeout",
-       "SECONDS",
-       "",
-       "How long one problem may hang. By default it grows with the problem's size.",
-       {},
-       set_timeout},
-  };
+  OptionList list;
+  list.add("check", "HOW", "",
+           "exact is the full check; loose uses ordinary data, and is the default only for onednn and xnnpack.",
+           set_check)
+      .choices = names_of(strictness_names);
+  list.add_list("allow", "NAME", "", "What the check lets through.",
+                [&s](Text text) { s.allowances = parse_allowances(text); })
+      .choices.assign(allowance_names.begin(), allowance_names.end());
+  list.add("seed", "N", "0", "Data and random programs depend on this and the problem alone.",
+           [&s](Text text) { s.seed = parse_integer<std::uint64_t>("the seed", text); });
+  list.add("timeout", "SECONDS", "", "How long one call may hang. By default it grows with the problem's size.",
+           set_timeout);
+  list.add("check-ref-impl", "BOOL", "false", "Fail a kernel whose impl holds 'ref'.",
+           [&s](Text text) { s.fails_reference_impls = parse_named("value", text, reference_check_names).value; })
+      .bare_value = "true";
+  return std::move(list).finish();
 }
 
 std::vector<Option> filter_options(CommonValues& values) {
@@ -173,130 +210,91 @@ std::vector<Option> filter_options(CommonValues& values) {
     values.match.reset();
     if (!text.empty()) values.match.emplace(text);
   };
-  return {
-      {"match",
-       "REGEX",
-       "",
-       "Keep the problems whose line in --mode=L holds a match (POSIX basic syntax).",
-       {},
-       set_match},
-      listing({"impl",
-               "TEXT",
-               "",
-               "Run only the kernels whose impl holds one of these.",
-               {},
-               [&values](Text text) { values.settings.keep_impls = parse_strings(text); }}),
-      listing({"skip-impl",
-               "TEXT",
-               "",
-               "Skip the kernels whose impl holds one of these.",
-               {},
-               [&values](Text text) { values.settings.skip_impls = parse_strings(text); }}),
-  };
-}
-
-std::vector<Option> share_options(CommonValues& values) {
-  return {
-      {"start",
-       "N",
-       "0",
-       "Skip the first N problems.",
-       {},
-       [&values](Text text) { values.start = parse_integer<std::size_t>("the start", text); }},
-      {"repeats-per-prb",
-       "N",
-       "1",
-       "Run each problem N times.",
-       {},
-       [&values](Text text) { values.repeats = parse_integer<std::size_t>("the count", text, 1, limits::problems); }},
-      {"shard",
-       "I/N",
-       "",
-       "Run share I (from 1) of N, balanced by work.",
-       {},
-       [&values](Text text) { values.shard = parse_shard(text); }},
-  };
-}
-
-std::vector<Option> timing_options(Settings& s) {
-  const auto set_template = [&s](Text text) { s.perf_template = PerfTemplate(text).text(); };
-  return {
-      {"max-ms-per-prb",
-       "MS",
-       "",
-       "The most time spent timing one problem, 10 to 60000.",
-       {},
-       [&s](Text text) { s.max_ms_per_problem = parse_budget(text); }},
-      {"fix-times-per-prb",
-       "N",
-       "0",
-       "Time this many calls instead.",
-       {},
-       [&s](Text text) { s.fixed_calls = parse_calls(text); }},
-      {"cold-cache", "WHICH", "none", "Rotate through copies of these tensors, so that no call finds them cached.",
-       names_of(cold_cache_names),
-       [&s](Text text) { s.cold_cache = parse_named("cache mode", text, cold_cache_names).value; }},
-      {"perf-template",
-       "TEXT",
-       "def",
-       "The timing line: def, csv, or text with fields such as %prb%, %-time% and %0Gbw%.",
-       {},
-       set_template},
-  };
-}
-
-std::vector<Option> output_options(CommonValues& values) {
   Settings& s = values.settings;
-  return {
-      {"json",
-       "FILE",
-       "",
-       "Write the report. With -, it goes to standard output and the text to standard error.",
-       {},
-       [&values](Text text) { values.json_path = text; }},
-      {"buffer-prefix",
-       "PATH",
-       "",
-       "Take inputs from PATH.ID.bin, where such a file exists.",
-       {},
-       [&s](Text text) { s.buffer_prefix = parse_prefix(text, X_OK); }},
-      {"dump-prefix",
-       "PATH",
-       "",
-       "Write inputs and the backend's outputs to PATH.ID.bin.",
-       {},
-       [&s](Text text) { s.dump_prefix = parse_prefix(text, W_OK); }},
-      {"dump-code",
-       "PATH",
-       "",
-       "Write each kernel's disassembly into this folder.",
-       {},
-       [&s](Text text) { s.dump_code_folder = text; }},
-      {.name = "canonical",
-       .value_name = "BOOL",
-       .default_value = "false",
-       .help = "Print repro lines with their defaults.",
-       .choices = names_of(booleans),
-       .set = [&s](Text text) { s.canonical = parse_bool(text); },
-       .bare_value = "true"},
-      {.name = "verbose",
-       .value_name = "N",
-       .default_value = "0",
-       .help = "Also -vN. From 1, print each result's impl and timing interval, and every mismatch that is kept.",
-       .set = [&s](Text text) { s.verbosity = parse_integer<int>("the verbosity", text); },
-       .bare_value = "1"},
+  OptionList list;
+  list.add("match", "REGEX", "", "Keep the problems whose line in --mode=L holds a match (POSIX basic syntax).",
+           set_match);
+  list.add_list("impl", "TEXT", "", "Run only the kernels whose impl holds one of these.",
+                [&s](Text text) { s.impl_filter = parse_impl_filter(text, true); });
+  list.add_list("skip-impl", "TEXT", "", "Skip them instead. The later of the two options holds.",
+                [&s](Text text) { s.impl_filter = parse_impl_filter(text, false); });
+  list.add("ctx-exe", "N", "", "benchdnn's name for --threads.", [&values](Text text) {
+    values.settings.threads = text.empty() ? values.threads_option : parse_context(text);
+  });
+  return std::move(list).finish();
+}
+
+std::vector<Option> timing_options(CommonValues& values, Drivers drivers) {
+  const auto set_template = [&values, drivers](Text text) {
+    if (text.find('%') != Text::npos) PerfTemplate(text).require_known_keys(drivers);
+    values.template_option = text;
+    values.settings.has_own_template = text != "def";
   };
+  Settings& s = values.settings;
+  OptionList list;
+  list.add("max-ms-per-prb", "MS", "", "The most time spent timing one problem, 10 to 60000.",
+           [&s](Text text) { s.max_ms_per_problem = parse_budget(text); });
+  list.add("fix-times-per-prb", "N", "0", "Time this many calls instead.",
+           [&s](Text text) { s.fixed_calls = parse_calls(text); });
+  list.add("cold-cache", "WHICH", "none",
+           "Rotate through copies of these tensors, so that no call finds them cached. +tlb[:SIZE] spreads them over "
+           "small pages.",
+           [&s](Text text) { s.cold_cache = parse_cold_cache(text); })
+      .choices = names_of(cold_tensors_names);
+  list.add_flag("check-first", "true", "With false, a kernel gets only the one pass that follows its timing.",
+                s.checks_first);
+  list.add("perf-template", "TEXT", "def",
+           "The timing line: def, csv, or text with fields such as %prb%, %-time% and %0Gbw%.", set_template);
+  return std::move(list).finish();
+}
+
+std::vector<Option> file_options(Settings& s) {
+  OptionList list;
+  list.add("buffer-prefix", "PATH", "", "Take inputs from PATH.ID.bin, where such a file exists.",
+           [&s](Text text) { s.buffer_prefix = parse_prefix(text, X_OK); });
+  list.add("dump-prefix", "PATH", "", "Write inputs and the backend's outputs to PATH.ID.bin.",
+           [&s](Text text) { s.dump_prefix = parse_prefix(text, W_OK); });
+  list.add("dump-code", "PATH", "", "Write each kernel's disassembly into this folder.",
+           [&s](Text text) { s.dump_code_folder = text; });
+  list.add_flag("canonical", "false", "Print repro lines with their defaults.", s.canonical);
+  list.add("verbose", "N", "0",
+           "Also -vN. From 1, print each result's impl and timing interval, and every mismatch that is kept.",
+           [&s](Text text) { s.verbosity = parse_integer<int>("the verbosity", text); })
+      .bare_value = "1";
+  return std::move(list).finish();
+}
+
+std::vector<Option> whole_run_options(RunOptions& run) {
+  OptionList list;
+  list.add("json", "FILE", "", "Write the report. With -, it goes to standard output and the text to standard error.",
+           [&run](Text text) { run.json_path = text; });
+  list.add("shard", "I/N", "", "Run share I (from 1) of N, balanced by work.",
+           [&run](Text text) { run.shard = parse_shard(text); });
+  list.add("display", "FORM", "auto",
+           "A summary with tables, or benchdnn's line for each result. auto is the summary at a terminal.",
+           [&run](Text text) { run.display = parse_named("display", text, display_names).value; })
+      .choices = names_of(display_names);
+  list.add("summary", "WHAT", "failures", "With no-failures, the lines don't end with a list of the failures.",
+           [&run](Text text) { run.lists_failures = std::ranges::count(split(text, '+'), "no-failures") == 0; })
+      .bare_value = "failures";
+  list.add_flag("fail-fast", "false", "Stop after the first problem that fails.", run.fail_fast);
+  list.add_flag("allow-missing", "false", "Only warn of an ISA that the CPU lacks, or a problem too large for memory.",
+                run.allow_missing);
+  list.add_flag("single-process", "false", "Run without worker processes, for gdb and perf. A crash then ends the run.",
+                run.single_process);
+  return std::move(list).finish();
 }
 
 }  // namespace
 
-std::vector<OptionGroup> common_options(CommonValues& values) {
+std::vector<OptionGroup> common_options(CommonValues& values, Drivers drivers) {
   std::vector<OptionGroup> groups;
-  groups.push_back({"Running", running_options(values.settings)});
-  groups.push_back({"Filters, which --reset clears", filter_options(values), true});
-  groups.push_back({"Parts of a run", share_options(values)});
-  groups.push_back({"Timing", timing_options(values.settings)});
-  groups.push_back({"Files and output", output_options(values)});
+  groups.push_back({"Running", running_options(values)});
+  groups.push_back({"Checking", checking_options(values.settings)});
+  groups.push_back({"Cleared by --reset", filter_options(values), Scope::filter});
+  groups.push_back({"Timing", timing_options(values, drivers)});
+  groups.push_back({"Files and detail", file_options(values.settings)});
+  groups.push_back({"For the whole run, wherever they stand", whole_run_options(values.run), Scope::whole_run});
   return groups;
 }
 

@@ -22,23 +22,45 @@ inline constexpr std::array<Choice<Backend::Kind>, 4> named_backends{{
     {"xnnpack", Backend::Kind::peer},
 }};
 
+// `automatic` is the summary at a terminal, and benchdnn's lines elsewhere.
+enum class Display : std::uint8_t { automatic, summary, lines };
+
+// These hold for the whole run, wherever they stand.
+struct RunOptions {
+  std::optional<Shard> shard;
+  std::string json_path;
+  Display display = Display::automatic;
+  bool lists_failures = true;
+  bool fail_fast = false;
+  bool allow_missing = false;
+  bool single_process = false;
+};
+
 struct CommonValues {
   Settings settings;
+  std::vector<int> threads_option;  // What is left in the settings when --ctx-exe is reset.
+  std::string template_option;      // `def` and `csv` mean something else to each driver.
   std::optional<Pattern> match;
   std::size_t start = 0;
   std::size_t repeats = 1;
-  std::optional<Shard> shard;
-  std::string json_path;
+  RunOptions run;
+};
+
+// How long an option holds.
+enum class Scope : std::uint8_t {
+  onwards,
+  filter,  // Until `--reset` or, if a batch file set it, until another driver is named.
+  whole_run
 };
 
 struct OptionGroup {
   std::string_view title;
   std::vector<Option> options;
-  bool resets = false;  // With `--reset`.
+  Scope scope = Scope::onwards;
 };
 
 // Their `set` functions refer to `values`.
-std::vector<OptionGroup> common_options(CommonValues& values);
+std::vector<OptionGroup> common_options(CommonValues& values, Drivers drivers);
 
 // benchdnn's options that change nothing here.
 std::vector<Option> inert_options();

@@ -26,17 +26,15 @@ std::vector<Option> inert_options() {
   const std::vector<std::string_view> truth{"true", "false", "1", "0"};
   return {
       inert_option("engine", {"cpu", "cpu:0"}),
-      inert_option("mode-modifier", {"P"}),
+      inert_option("mode-modifier", {"P", "M", "PM", "MP"}),
       inert_option("execution-mode", {"direct"}),
       inert_option("fast-ref", truth),
       inert_option("mem-check", truth),
       inert_option("allow-enum-tags-only", truth),
       inert_option("cpu-isa-hints", {"none", "no_hints"}),
       inert_option("attr-same-pd-check", truth),
-      inert_option("check-ref-impl", {"true", "false", "1", "0", "cpu", "gpu"}),
       inert_option("ctx-init"),
       inert_option("memory-kind", {"usm", "buffer", "usm_device", "usm_shared"}),
-      inert_option("summary"),
   };
 }
 

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "driver/model/perf_template.hpp"
+
 namespace benchjit::driver {
 namespace {
 
@@ -18,14 +20,15 @@ std::string_view option_name(std::string_view token) {
 
 }  // namespace
 
-const DriverEntry* driver_named_by(std::string_view token) {
-  return token.starts_with("--") ? find_named(token.substr(2), driver_table()) : nullptr;
+const DriverEntry* driver_named_by(std::string_view token, Drivers drivers) {
+  return token.starts_with("--") ? find_named(token.substr(2), drivers) : nullptr;
 }
 
-OptionSet::OptionSet(const DriverEntry& first) : groups_(common_options(values_)) {
+OptionSet::OptionSet(Drivers drivers, const DriverEntry& first)
+    : table_(drivers), groups_(common_options(values_, drivers)) {
   groups_.push_back({"", inert_options()});
   for (const OptionGroup& group : groups_) set_defaults(group.options);
-  for (const DriverEntry& entry : driver_table()) {
+  for (const DriverEntry& entry : table_) {
     DriverState& state = drivers_.emplace_back(DriverState{entry.create(), {}});
     state.options = state.driver->options();
   }
@@ -33,11 +36,11 @@ OptionSet::OptionSet(const DriverEntry& first) : groups_(common_options(values_)
   select(first);
 }
 
-void OptionSet::apply(std::string_view token) {
-  if (const DriverEntry* entry = driver_named_by(token)) return select(*entry);
-  if (equal_ignoring_case(token, "--reset")) return reset();
+void OptionSet::apply(std::string_view token, Origin origin) {
+  if (const DriverEntry* entry = driver_named_by(token, table_)) return select(*entry);
+  if (equal_ignoring_case(token, "--reset")) return reset(origin);
   if (token.starts_with("-v") && token.find_first_not_of("0123456789", 2) == std::string_view::npos) {
-    return apply(fmt::format("--verbose{}{}", token.size() > 2 ? "=" : "", token.substr(2)));
+    return apply(fmt::format("--verbose{}{}", token.size() > 2 ? "=" : "", token.substr(2)), origin);
   }
   const std::string_view name = option_name(token);
   const Option* option = name.data() == token.data() + 2 ? find(name) : nullptr;
@@ -48,6 +51,24 @@ void OptionSet::apply(std::string_view token) {
   }
   const std::string_view value = equals == std::string_view::npos ? *option->bare_value : token.substr(equals + 1);
   option->set(value.empty() ? option->default_value : value);
+  if (scope_of(name) != Scope::filter) return;
+  if (origin == Origin::command_line) {
+    typed_filters_.emplace_back(option, value);
+  } else {
+    has_filters_from_file_ = true;
+    filters_are_used_ = false;
+  }
+}
+
+void OptionSet::expand(std::string_view descriptor, const ProblemSink& sink) {
+  filters_are_used_ = true;
+  if (values_.settings.is_timed())
+    values_.settings.perf_template = named_template(values_.template_option, table_[current_]);
+  drivers_[current_].driver->expand(descriptor, sink);
+}
+
+bool OptionSet::acts_onwards(std::string_view token) const {
+  return driver_named_by(token, table_) == nullptr && scope_of(option_name(token)) != Scope::whole_run;
 }
 
 bool OptionSet::takes_list(std::string_view token) const {
@@ -60,14 +81,30 @@ void OptionSet::reset_drivers() {
 }
 
 void OptionSet::select(const DriverEntry& entry) {
-  current_ = static_cast<std::size_t>(&entry - driver_table().data());
+  const auto next = static_cast<std::size_t>(&entry - table_.data());
+  if (std::exchange(current_, next) == next || !filters_are_used_ || !std::exchange(has_filters_from_file_, false))
+    return;
+  reset_filters();
+  for (const auto& [option, value] : typed_filters_) option->set(value);
 }
 
-void OptionSet::reset() {
+void OptionSet::reset(Origin origin) {
   set_defaults(drivers_[current_].options);
+  reset_filters();
+  if (origin == Origin::command_line) typed_filters_.clear();
+}
+
+void OptionSet::reset_filters() {
   for (const OptionGroup& group : groups_) {
-    if (group.resets) set_defaults(group.options);
+    if (group.scope == Scope::filter) set_defaults(group.options);
   }
+}
+
+Scope OptionSet::scope_of(std::string_view name) const {
+  for (const OptionGroup& group : groups_) {
+    if (find_named(name, group.options) != nullptr) return group.scope;
+  }
+  return Scope::onwards;
 }
 
 const Option* OptionSet::find(std::string_view name) const {
@@ -81,13 +118,13 @@ const Option* OptionSet::find(std::string_view name) const {
 void OptionSet::refuse_unknown(std::string_view name) const {
   for (std::size_t other = 0; other < drivers_.size(); ++other) {
     if (find(name) != nullptr || find_named(name, drivers_[other].options) == nullptr) continue;
-    throw std::invalid_argument(fmt::format("--{0} has no such option, but --{1} has: put --{1} before it",
-                                            driver_name(), driver_table()[other].name));
+    throw std::invalid_argument(
+        fmt::format("--{0} has no such option, but --{1} has: put --{1} before it", driver_name(), table_[other].name));
   }
   if (equal_ignoring_case(name, "batch")) throw std::invalid_argument("write --batch=FILE, with no space");
   std::vector<std::string_view> names = names_of(drivers_[current_].options);
   for (const OptionGroup& group : groups_) std::ranges::copy(names_of(group.options), std::back_inserter(names));
-  std::ranges::copy(names_of(driver_table()), std::back_inserter(names));
+  std::ranges::copy(names_of(table_), std::back_inserter(names));
   names.insert(names.end(), {"batch", "reset", "help", "version"});
   throw std::invalid_argument(
       fmt::format("unknown option{}; benchjit --{} --help lists them", suggestion(name, names, "--"), driver_name()));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <optional>
+#include <set>
 #include <stdexcept>
 
 #include "driver/base/limits.hpp"
@@ -30,18 +32,30 @@ class PlacedError : public std::runtime_error {
 
 class Parser {
  public:
-  explicit Parser(const DriverEntry& first_driver) : options_(first_driver) {}
+  Parser(Drivers drivers, const DriverEntry& first_driver) : options_(drivers, first_driver) {}
 
   void read_statement(const Statement& statement, std::string_view file) {
     if (!statement.is_repro || file.empty()) return read_tokens(statement.tokens, file);
     // A repro line leaves defaults out, so it must not inherit from the one above.
     Settings before = options_.values().settings;
+    std::vector<int> threads_before = options_.values().threads_option;
     options_.reset_drivers();
     read_tokens(statement.tokens, file);
     options_.values().settings = std::move(before);
+    options_.values().threads_option = std::move(threads_before);
   }
 
-  RunPlan finish() && { return std::move(selection_).finish(options_.values()); }
+  RunPlan finish() && {
+    RunPlan plan = std::move(selection_).finish(options_.values());
+    // Most programs take options anywhere, so `--batch=smoke --isa=all` is an easy mistake.
+    if (idle_option_) {
+      throw PlacedError("", idle_option_->position,
+                        fmt::format("{} has no effect: options act on the problems after them, so put it before them",
+                                    excerpt(idle_option_->text)));
+    }
+    plan.batch_files.assign(files_read_.begin(), files_read_.end());
+    return plan;
+  }
 
  private:
   void read_tokens(const std::vector<Token>& tokens, std::string_view file) {
@@ -53,7 +67,7 @@ class Parser {
         token.text += next++->text;
       }
       try {
-        read_token(token.text);
+        read_token(token, file.empty() ? Origin::command_line : Origin::batch_file);
       } catch (const std::invalid_argument& error) {
         throw PlacedError(file, token.position,
                           fmt::format("{}: {}{}", excerpt(token.text), error.what(), lookalike_note(token.text)));
@@ -61,18 +75,24 @@ class Parser {
     }
   }
 
-  void read_token(std::string_view token) {
-    if (token.empty()) return;
-    refuse_curly_quotes(token);
-    if (names_batch(token)) return include(token.substr(batch_option.size()));
-    if (token.starts_with('-')) return options_.apply(token);
-    options_.driver().expand(token, [this](std::unique_ptr<const Problem> problem) {
+  void read_token(const Token& token, Origin origin) {
+    const std::string_view text = token.text;
+    if (text.empty()) return;
+    refuse_curly_quotes(text);
+    if (names_batch(text)) return include(text.substr(batch_option.size()));
+    if (text.starts_with('-')) {
+      if (origin == Origin::command_line && !idle_option_ && options_.acts_onwards(text)) idle_option_ = token;
+      return options_.apply(text, origin);
+    }
+    idle_option_.reset();
+    options_.expand(text, [this](std::unique_ptr<const Problem> problem) {
       selection_.offer(std::move(problem), options_.values());
     });
   }
 
   void include(std::string_view name) {
     const std::string path = files_.enter(name, options_.driver_name());
+    files_read_.insert(path);
     const std::string file = input_name(path);
     const auto stream = open_input(path);
     LineReader reader(*stream);
@@ -90,6 +110,7 @@ class Parser {
     }
     read_statement(statement, file);
     files_.leave();
+    options_.leave_file();
   }
 
   void admit(const Line& line, Statement& statement) {
@@ -112,6 +133,8 @@ class Parser {
   BatchFiles files_;
   Selection selection_;
   std::size_t bytes_read_ = 0;
+  std::set<std::string> files_read_;
+  std::optional<Token> idle_option_;  // The first on the command line that no problem has followed.
 };
 
 // A result line may be pasted as one argument, or as several. A script with Windows line ends leaves a CR on the last.
@@ -127,34 +150,24 @@ Statement argument_tokens(std::span<const std::string> arguments) {
   return statement;
 }
 
-bool is_driver(const Token& token) { return driver_named_by(token.text) != nullptr; }
 bool is_work(const Token& token) { return !token.text.starts_with('-') || names_batch(token.text); }
-
-// Most programs take options anywhere, so `--batch=smoke --isa=all` is an easy mistake.
-void warn_of_late_options(const std::vector<Token>& tokens) {
-  for (auto late = std::find_if(tokens.rbegin(), tokens.rend(), is_work).base(); late != tokens.end(); ++late) {
-    if (is_driver(*late) || late->text.starts_with("--json=") || late->text.starts_with("--shard=")) continue;
-    warn(fmt::format("{} has no effect: options act on the problems after them", excerpt(late->text)));
-  }
-}
 
 // A driver's name may follow its options, or even its problems. Only with problems on both sides of it are the earlier
 // ones the default driver's.
-const DriverEntry& first_driver(const std::vector<Token>& tokens) {
+const DriverEntry& first_driver(const std::vector<Token>& tokens, Drivers drivers) {
+  const auto is_driver = [&](const Token& token) { return driver_named_by(token.text, drivers) != nullptr; };
   const auto named = std::ranges::find_if(tokens, is_driver);
   const bool divides = std::any_of(tokens.begin(), named, is_work) && std::any_of(named, tokens.end(), is_work);
-  return named == tokens.end() || divides ? driver_table().front() : *driver_named_by(named->text);
+  return named == tokens.end() || divides ? drivers.front() : *driver_named_by(named->text, drivers);
 }
 
 }  // namespace
 
-RunPlan parse_arguments(std::span<const std::string> arguments) {
+RunPlan parse_arguments(std::span<const std::string> arguments, Drivers drivers) {
   const Statement statement = argument_tokens(arguments);
-  Parser parser(first_driver(statement.tokens));
+  Parser parser(drivers, first_driver(statement.tokens, drivers));
   parser.read_statement(statement, "");
-  RunPlan plan = std::move(parser).finish();
-  warn_of_late_options(statement.tokens);
-  return plan;
+  return std::move(parser).finish();
 }
 
 }  // namespace benchjit::driver

@@ -9,6 +9,6 @@
 namespace benchjit::driver {
 
 // Throws an exception whose message names the file, the line and the token, and says what would be right.
-RunPlan parse_arguments(std::span<const std::string> arguments);
+RunPlan parse_arguments(std::span<const std::string> arguments, Drivers drivers);
 
 }  // namespace benchjit::driver

@@ -34,6 +34,14 @@ double unrolled_copies(const std::string& pattern) {
   return most;
 }
 
+// Matching with one can take time that grows exponentially with the line.
+bool has_back_reference(std::string_view pattern) {
+  for (std::size_t at = 0; (at = pattern.find('\\', at)) < pattern.size() - 1; at += 2) {
+    if (pattern[at + 1] >= '1' && pattern[at + 1] <= '9') return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Pattern::Pattern(std::string_view text) {
@@ -44,6 +52,7 @@ Pattern::Pattern(std::string_view text) {
     throw std::invalid_argument(fmt::format("the pattern is past the limit of {} bytes or {} repeats",
                                             limits::pattern_bytes, limits::pattern_repeats));
   }
+  if (has_back_reference(pattern)) throw std::invalid_argument("back-references such as \\1 aren't supported");
   if (const int error = regcomp(&compiled_, pattern.c_str(), REG_NOSUB); error != 0) {
     std::array<char, 256> message{};
     regerror(error, &compiled_, message.data(), message.size());

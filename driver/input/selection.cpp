@@ -5,7 +5,6 @@
 #include <stdexcept>
 
 #include "driver/base/limits.hpp"
-#include "driver/harness/check/dumps.hpp"
 #include "driver/input/shard.hpp"
 #include "driver/model/repro.hpp"
 
@@ -18,11 +17,8 @@ void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues
   const Settings& settings = values.settings;
   if (values.match && !values.match->found_in(listing_line(problem->describe(), settings.canonical))) return;
   if (matched_++ < values.start) {
-    ++plan_.first_index;
+    plan_.first_index += values.repeats;
     return;
-  }
-  if (!settings.buffer_prefix.empty() && settings.mode != Mode::list) {
-    validate_tensor_files(settings.buffer_prefix, *problem);
   }
   plan_.jobs.insert(plan_.jobs.end(), values.repeats, Job{std::move(problem), share(settings)});
 }
@@ -44,10 +40,9 @@ RunPlan Selection::finish(const CommonValues& values) && {
                                               : fmt::format("--start skips all {}", matched_);
     throw std::invalid_argument("no problem was selected: " + cause);
   }
-  plan_.shard = values.shard;
-  plan_.json_path = values.json_path;
+  plan_.options = values.run;
   plan_.seed = values.settings.seed;
-  if (plan_.shard) keep_shard(plan_.jobs, *plan_.shard);
+  if (plan_.options.shard) keep_shard(plan_.jobs, *plan_.options.shard);
   return std::move(plan_);
 }
 

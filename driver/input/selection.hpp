@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,15 +16,15 @@ namespace benchjit::driver {
 // All that a command line asks for.
 struct RunPlan {
   std::vector<Job> jobs;
-  std::size_t first_index = 0;  // The number of problems that `--start` left out.
-  std::optional<Shard> shard;
-  std::string json_path;
+  std::size_t first_index = 0;  // The number of jobs that `--start` left out.
+  RunOptions options;
   std::uint64_t seed = 0;
+  std::vector<std::string> batch_files;
 };
 
 class Selection {
  public:
-  // Throws std::invalid_argument past the limit on problems, or if the problem's input files don't fit it.
+  // Throws std::invalid_argument past the limit on problems.
   void offer(std::shared_ptr<const Problem> problem, const CommonValues& values);
 
   // Throws std::invalid_argument, with the reason, if nothing was selected.

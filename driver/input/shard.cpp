@@ -1,12 +1,16 @@
 #include "driver/input/shard.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
+#include "driver/model/cold_cache.hpp"
+#include "driver/model/names.hpp"
 #include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
@@ -18,6 +22,16 @@ constexpr std::uint64_t empty_hash = 0xcbf29ce484222325;
 std::uint64_t extend_hash(std::uint64_t hash, std::string_view text) {
   for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   return hash;
+}
+
+// What every shard of one run must agree on. The seed may differ, to spread the data wider.
+std::string settings_line(const Settings& settings) {
+  std::vector<std::string_view> words{name_in(mode_names, settings.mode)};
+  for (const Isa isa : settings.isas) words.push_back(name(isa));
+  for (const Backend& backend : settings.backends) words.emplace_back(backend.name);
+  if (settings.check) words.push_back(name_in(strictness_names, *settings.check));
+  return fmt::format("{} {} {} {}", fmt::join(words, " "), fmt::join(settings.threads, ","),
+                     allowances_text(settings.allowances), cold_cache_text(settings.cold_cache));
 }
 
 // The share of each cost, from 1: the largest first, each to the share that has the least so far.
@@ -50,9 +64,12 @@ void keep_shard(std::vector<Job>& jobs, Shard& shard) {
   std::vector<std::size_t> groups;
   std::vector<double> costs;
   std::uint64_t selection = empty_hash;
+  const Settings* previous = nullptr;
+  std::string settings;
   for (const Job& job : jobs) {
+    if (std::exchange(previous, job.settings.get()) != job.settings.get()) settings = settings_line(*job.settings);
     const std::string line = listing_line(job.problem->describe(), false);
-    selection = extend_hash(selection, line);
+    selection = extend_hash(extend_hash(selection, settings), line);
     const auto [entry, is_new] = group_of_hash.try_emplace(extend_hash(empty_hash, line), costs.size());
     if (is_new) costs.push_back(0);
     costs[entry->second] += cost_of(job);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -77,9 +78,11 @@ struct DriverEntry {
   std::string_view problem_syntax;
   std::vector<std::string_view> examples;
   std::unique_ptr<Driver> (*create)();
+  std::string_view csv_fields = "%dir%,%sdt%,%stag%";  // Its options in benchdnn's --perf-template=csv.
 };
 
-const std::vector<DriverEntry>& driver_table();
+// The first is the default.
+using Drivers = std::span<const DriverEntry>;
 
 // A problem that was selected to run, with the settings in force where it was read.
 struct Job {

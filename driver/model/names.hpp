@@ -23,10 +23,18 @@ inline constexpr std::array<Choice<Strictness>, 2> strictness_names{{
     {"loose", Strictness::loose},
 }};
 
-inline constexpr std::array<Choice<ColdCache>, 3> cold_cache_names{{
-    {"none", ColdCache::none},
-    {"wei", ColdCache::weights},
-    {"all", ColdCache::all},
+inline constexpr std::array<Choice<ColdTensors>, 3> cold_tensors_names{{
+    {"none", ColdTensors::none},
+    {"wei", ColdTensors::weights},
+    {"all", ColdTensors::all},
+}};
+
+inline constexpr std::array<Choice<Depth>, 5> depth_names{{
+    {"exact", Depth::exact},
+    {"loose", Depth::loose},
+    {"after-timing", Depth::after_timing},
+    {"executed", Depth::executed},
+    {"initialized", Depth::initialized},
 }};
 
 inline constexpr std::array<Choice<Status>, 4> status_names{{

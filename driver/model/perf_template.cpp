@@ -1,13 +1,14 @@
 #include "driver/model/perf_template.hpp"
 
 #include <fmt/format.h>
+#include <x86intrin.h>
 
 #include <algorithm>
 #include <stdexcept>
 
 #include "driver/base/escape.hpp"
+#include "driver/base/stopwatch.hpp"
 #include "driver/base/values.hpp"
-#include "driver/model/driver.hpp"
 #include "driver/model/report.hpp"
 #include "driver/model/repro.hpp"
 
@@ -25,15 +26,38 @@ using Source = const FieldSource&;
 
 double moved_bytes(Source from) { return static_cast<double>(from.timing.input_bytes + from.timing.output_bytes); }
 
-constexpr std::array<Choice<double (*)(Source)>, 12> number_fields{{
+// Of the time-stamp counter, which is what benchdnn counts in.
+double ticks_per_ns() {
+  static const double rate = [] {
+    const Stopwatch stopwatch;
+    const std::uint64_t start = __rdtsc();
+    while (stopwatch.ns() < 2e6) {
+    }
+    return static_cast<double>(__rdtsc() - start) / stopwatch.ns();
+  }();
+  return rate;
+}
+
+// Those that aren't at their defaults.
+std::string attribute_options(Source from) {
+  std::string options;
+  for (const std::string_view token : split(from.result.repro, ' ')) {
+    if (token.starts_with("--attr-") || token.starts_with("'--attr-")) options.append(token).append(1, ' ');
+  }
+  return std::string(trimmed(options));
+}
+
+constexpr std::array<Choice<double (*)(Source)>, 14> number_fields{{
     {"time", [](Source from) { return from.ns / 1e6; }},
     {"bw", [](Source from) { return from.ns > 0 ? moved_bytes(from) / from.ns * 1e9 : 0; }},
+    {"clocks", [](Source from) { return from.ns * ticks_per_ns(); }},
+    {"freq", [](Source) { return 1e9 * ticks_per_ns(); }},
     {"ibytes", [](Source from) { return static_cast<double>(from.timing.input_bytes); }},
     {"obytes", [](Source from) { return static_cast<double>(from.timing.output_bytes); }},
     {"iobytes", moved_bytes},
     {"ctime", [](Source from) { return from.timing.create_ns / 1e6; }},
     {"cptime", [](Source from) { return from.timing.create_ns / 1e6; }},
-    // Creation has no separate step for a descriptor, and benchdnn counts no operations for PReLU.
+    // Creation has no separate step for a descriptor, and benchdnn counts no operations for these drivers.
     {"cpdtime", [](Source) { return 0.0; }},
     {"ops", [](Source) { return 0.0; }},
     {"flops", [](Source) { return 0.0; }},
@@ -41,7 +65,7 @@ constexpr std::array<Choice<double (*)(Source)>, 12> number_fields{{
     {"limit", [](Source from) { return from.timing.limit_ns / 1e6; }},
 }};
 
-constexpr std::array<Choice<std::string (*)(Source)>, 9> text_fields{{
+constexpr std::array<Choice<std::string (*)(Source)>, 12> text_fields{{
     {"prb", [](Source from) { return from.result.repro; }},
     {"desc",
      [](Source from) {
@@ -50,30 +74,26 @@ constexpr std::array<Choice<std::string (*)(Source)>, 9> text_fields{{
     {"impl", [](Source from) { return printable(from.result.impl); }},
     {"engine", [](Source) { return std::string("cpu"); }},
     {"driver", [](Source from) { return from.result.driver; }},
-    {"idx", [](Source from) { return std::to_string(from.index); }},
+    {"idx", [](Source from) { return std::to_string(from.index + 1); }},
+    {"attr", attribute_options},
+    {"ctx-exe", [](Source from) { return fmt::format("{}:auto:auto", from.result.threads); }},
+    {"ctx-init", [](Source) { return std::string("auto:auto:auto"); }},
     {"isa", [](Source from) { return printable(from.result.isa); }},
     {"backend", [](Source from) { return printable(from.result.backend); }},
     {"threads", [](Source from) { return std::to_string(from.result.threads); }},
 }};
 
 // Any key that no table has is a field of the problem.
-std::vector<std::string_view> template_keys() {
+std::vector<std::string_view> template_keys(Drivers drivers) {
   std::vector<std::string_view> keys = names_of(text_fields);
   std::ranges::copy(names_of(number_fields), std::back_inserter(keys));
-  keys.insert(keys.end(), {"name", "attr"});
-  for (const DriverEntry& entry : driver_table()) {
+  keys.emplace_back("name");
+  for (const DriverEntry& entry : drivers) {
     for (const std::string_view option : names_of(entry.create()->options())) {
       if (std::ranges::find(keys, option) == keys.end()) keys.push_back(option);
     }
   }
   return keys;
-}
-
-std::string expand_template_name(std::string_view text) {
-  const bool is_csv = equal_ignoring_case(text, "csv");
-  if (!is_csv && !equal_ignoring_case(text, "def")) return std::string(text);
-  return fmt::format("perf,%engine%,%impl%,%name%,{},%Gops%,%+ctime%,%-time%,%-Gflops%,%0time%,%0Gflops%",
-                     is_csv ? "%dir%,%sdt%,%stag%,%attr%,%desc%" : "%prb%");
 }
 
 std::string take_one_of(std::string_view& text, std::string_view letters) {
@@ -88,30 +108,42 @@ double statistic_ns(const Timing& timing, char statistic) {
 
 }  // namespace
 
-PerfTemplate::PerfTemplate(std::string_view text) : text_(expand_template_name(text)) {
+std::string named_template(std::string_view text, const DriverEntry& driver) {
+  const bool is_csv = equal_ignoring_case(text, "csv");
+  if (!is_csv && !equal_ignoring_case(text, "def")) return std::string(text);
+  return fmt::format("perf,%engine%,%impl%,%name%,{},%Gops%,%+ctime%,%-time%,%-Gflops%,%0time%,%0Gflops%",
+                     is_csv ? fmt::format("{},%attr%,%desc%", driver.csv_fields) : "%prb%");
+}
+
+PerfTemplate::PerfTemplate(std::string_view text) : text_(text) {
   const std::vector<std::string_view> parts = split(text_, '%');
   if (parts.size() % 2 == 0) {
     throw std::invalid_argument("a field isn't closed: each is %[-0+][KMG]key%, as in %-time%");
   }
-  const std::vector<std::string_view> keys = template_keys();
   for (std::size_t part = 1; part < parts.size(); part += 2) {
     std::string_view key = parts[part];
     const char statistic = take_one_of(key, "-0+")[0];
     std::string unit = take_one_of(key, "KMG");
-    if (std::ranges::find(keys, key) == keys.end()) refuse_name("template key", key, keys);
     fields_.push_back({std::string(parts[part - 1]), statistic, std::move(unit), std::string(key)});
   }
   text_after_ = parts.back();
 }
 
+void PerfTemplate::require_known_keys(Drivers drivers) const {
+  const std::vector<std::string_view> keys = template_keys(drivers);
+  for (const Field& field : fields_) {
+    if (std::ranges::find(keys, field.key) == keys.end()) refuse_name("template key", field.key, keys);
+  }
+}
+
 std::string PerfTemplate::header() const {
   std::string header;
   for (const Field& field : fields_) {
-    const char* const statistic = field.statistic == '-'   ? "min_"
-                                  : field.statistic == '0' ? "avg_"
-                                  : field.statistic == '+' ? "max_"
-                                                           : "";
-    header += field.text_before + statistic + field.unit + field.key;
+    header += field.text_before;
+    if (field.statistic == '-') header += "min_";
+    if (field.statistic == '0') header += "avg_";
+    if (field.statistic == '+') header += "max_";
+    header += field.unit + field.key;
   }
   return header + text_after_;
 }

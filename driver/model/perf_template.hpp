@@ -6,14 +6,21 @@
 #include <string_view>
 #include <vector>
 
+#include "driver/model/driver.hpp"
 #include "driver/model/result.hpp"
 
 namespace benchjit::driver {
 
+// What `def` or `csv` stands for with this driver. Any other text is returned as it is.
+std::string named_template(std::string_view text, const DriverEntry& driver);
+
 class PerfTemplate {
  public:
-  // Takes `def` and `csv` too. Throws std::invalid_argument.
+  // Throws std::invalid_argument.
   explicit PerfTemplate(std::string_view text);
+
+  // Throws std::invalid_argument for a key that is neither built in nor an option of a driver.
+  void require_known_keys(Drivers drivers) const;
 
   const std::string& text() const { return text_; }
 

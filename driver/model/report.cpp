@@ -1,10 +1,18 @@
 #include "driver/model/report.hpp"
 
+#include <charconv>
+
 namespace benchjit::driver {
 
-void Tally::add(Status status) {
+void Tally::add(const Result& result) {
   ++tests;
-  switch (status) {
+  if (result.status == Status::passed && !result.scrutiny.checked_values()) {
+    ++unchecked;
+  } else if (result.status == Status::passed && result.scrutiny.is_relaxed()) {
+    ++relaxed;
+  }
+  if (result.missing) ++missing;
+  switch (result.status) {
     case Status::passed: ++passed; break;
     case Status::failed: ++failed; break;
     case Status::skipped: ++skipped; break;
@@ -14,8 +22,17 @@ void Tally::add(Status status) {
 
 Tally tally(std::span<const Result> results) {
   Tally counts;
-  for (const Result& result : results) counts.add(result.status);
+  for (const Result& result : results) counts.add(result);
   return counts;
+}
+
+std::optional<std::uint64_t> call_count(const Result& result) {
+  const std::string_view name = problem_field(result, "name");
+  const std::size_t star = name.rfind('*');
+  if (star == std::string_view::npos) return std::nullopt;
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(name.data() + star + 1, name.data() + name.size(), count);
+  return error == std::errc{} && end == name.data() + name.size() ? std::optional(count) : std::nullopt;
 }
 
 std::string_view problem_field(const Result& result, std::string_view key) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,7 +28,7 @@ struct Host {
 struct Shard {
   int index = 1;
   int count = 1;
-  std::string selection{};  // A hash of all shards' problems, which tells one divided run from another.
+  std::string selection{};  // A hash of all shards' problems and settings, which tells one divided run from another.
 };
 
 // What is known before the first result.
@@ -54,11 +55,17 @@ struct Tally {
   std::size_t failed = 0;
   std::size_t skipped = 0;
   std::size_t listed = 0;
+  std::size_t unchecked = 0;  // Of those that passed.
+  std::size_t relaxed = 0;    // Of those that passed and were checked.
+  std::size_t missing = 0;    // Of those that were skipped.
 
-  void add(Status status);
+  void add(const Result& result);
 };
 
 Tally tally(std::span<const Result> results);
+
+// The number of calls that a name such as `gelu*12` stands for, if it gives one.
+std::optional<std::uint64_t> call_count(const Result& result);
 
 // `desc`, `name` or one of the driver's options; empty if the problem has no such field.
 std::string_view problem_field(const Result& result, std::string_view key);

@@ -6,10 +6,13 @@
 
 #include "driver/base/escape.hpp"
 #include "driver/base/isa_names.hpp"
+#include "driver/model/cold_cache.hpp"
 #include "driver/model/names.hpp"
 
 namespace benchjit::driver {
 namespace {
+
+bool is_timed_cold(const Settings& settings) { return settings.is_timed() && settings.cold_cache != ColdCache{}; }
 
 // Builds a line in the order driver, where it ran, the driver's options, descriptor.
 class CommandLine {
@@ -34,6 +37,7 @@ class CommandLine {
     if (find_isa(result.isa)) add("isa", result.isa);
     if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
     if (canonical || !settings.threads.empty()) add("threads", std::to_string(result.threads));
+    if (is_timed_cold(settings)) add("cold-cache", cold_cache_text(settings.cold_cache));
   }
 
   std::string finish(bool canonical) && {
@@ -80,20 +84,25 @@ std::string repro_line(const Description& problem, const Settings& settings, con
   if (settings.check) line.add("check", name_in(strictness_names, *settings.check));
   if (settings.allowances.any()) line.add("allow", allowances_text(settings.allowances));
   if (!settings.buffer_prefix.empty()) line.add("buffer-prefix", settings.buffer_prefix);
-  // A failure may lie in the timing, or in code that this CPU can only generate.
-  if (result.status == Status::failed) {
-    if (settings.mode != Mode::check) line.add("mode", name_in(mode_names, settings.mode));
-    if (settings.timeout_seconds) line.add("timeout", fmt::to_string(*settings.timeout_seconds));
+  if (settings.fails_reference_impls) line.add("check-ref-impl", "true");
+  if (settings.is_timed()) {
+    if (settings.max_ms_per_problem) line.add("max-ms-per-prb", fmt::to_string(*settings.max_ms_per_problem));
+    if (settings.fixed_calls) line.add("fix-times-per-prb", std::to_string(*settings.fixed_calls));
+    if (!settings.checks_first) line.add("check-first", "false");
   }
-  return std::move(line).finish(settings.canonical);
+  if (settings.timeout_seconds) line.add("timeout", fmt::to_string(*settings.timeout_seconds));
+  std::string text = std::move(line).finish(settings.canonical);
+  // First, where benchdnn's scripts look for it.
+  return settings.mode == Mode::check ? text : fmt::format("--mode={} {}", name_in(mode_names, settings.mode), text);
 }
 
-std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem) {
+std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem, const Settings& settings) {
   std::vector<std::pair<std::string, std::string>> fields;
   fields.reserve(2 + problem.options.size());
   fields.emplace_back("desc", problem.descriptor);
   fields.emplace_back("name", problem.name);
   for (const OptionValue& option : problem.options) fields.emplace_back(option.option, option.value);
+  if (is_timed_cold(settings)) fields.emplace_back("cold-cache", cold_cache_text(settings.cold_cache));
   return fields;
 }
 

@@ -23,9 +23,10 @@ std::string listing_line(const Description& problem, bool canonical);
 std::string repro_line(const Description& problem, const Settings& settings, const Result& result);
 
 // The `problem` of a result.
-std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem);
+std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem, const Settings& settings);
 
-// Gives each result an id that depends on nothing but its problem, where it ran, and how often it has before.
+// Gives each result an id that depends on nothing but its problem, where and how cold it ran, and how often it has
+// before.
 class Identifier {
  public:
   std::string operator()(const Description& problem, const Settings& settings, const Result& result);

@@ -35,6 +35,8 @@ struct Mismatches {
   std::uint64_t count = 0;
   std::uint64_t compared = 0;
   std::vector<Mismatch> first;
+  std::optional<Allowances> covered_by{};  // What would have let them all through.
+  bool after_timing = false;               // The kernel was right until it had been timed.
 };
 
 enum class ViolationKind : std::uint8_t { memory, abi, isa, crash, hang };
@@ -42,6 +44,19 @@ enum class ViolationKind : std::uint8_t { memory, abi, isa, crash, hang };
 struct Violation {
   ViolationKind kind;
   std::string detail;
+};
+
+// The last two are of kernels that only ran, and that were only created.
+enum class Depth : std::uint8_t { exact, loose, after_timing, executed, initialized };
+
+// How closely a kernel was looked at.
+struct Scrutiny {
+  Depth depth = Depth::exact;
+  Allowances allowances{};
+  bool isa_audited = true;
+
+  bool is_relaxed() const { return depth != Depth::exact || allowances.any(); }
+  bool checked_values() const { return depth != Depth::executed && depth != Depth::initialized; }
 };
 
 struct Interval {
@@ -78,8 +93,10 @@ struct Result {
   std::string impl;
   Status status = Status::passed;
   std::string reason;
+  bool missing = false;  // Skipped, though it was asked for and is valid: this machine can't run it.
+  Scrutiny scrutiny{};
   std::string repro;
-  std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name` and the driver's options.
+  std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name`, the driver's options, `cold-cache`.
   Mismatches mismatches;
   std::vector<Violation> violations;
   std::optional<Timing> timing;

@@ -1,6 +1,7 @@
 // The options that every driver shares, as they stand when a problem is read.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,13 +14,31 @@ namespace benchjit::driver {
 
 enum class Mode : std::uint8_t { check, perf, fast_perf, list, generate, run };
 enum class Strictness : std::uint8_t { exact, loose };
-enum class ColdCache : std::uint8_t { none, weights, all };
+enum class ColdTensors : std::uint8_t { none, weights, all };
+
+struct ColdCache {
+  ColdTensors tensors = ColdTensors::none;
+  std::size_t tlb_bytes = 0;  // If any, the copies lie on small pages and take this much more memory.
+
+  bool operator==(const ColdCache&) const = default;
+};
+
+// Keeps, or else skips, the kernels whose impl holds one of the parts. Without any it does nothing.
+struct ImplFilter {
+  std::vector<std::string> parts;
+  bool keeps = false;
+
+  bool operator==(const ImplFilter&) const = default;
+};
 
 struct Backend {
   enum class Kind : std::uint8_t { jit, ref, peer, plugin };
 
   Kind kind = Kind::jit;
   std::string name = "jit";  // As the user wrote it: a peer's name, or a plugin's path.
+
+  // Its code is someone else's.
+  bool is_foreign() const { return kind != Kind::jit && kind != Kind::ref; }
 
   bool operator==(const Backend&) const = default;
 };
@@ -35,15 +54,20 @@ struct Settings {
   std::optional<double> timeout_seconds;
   std::optional<double> max_ms_per_problem;
   std::optional<std::int64_t> fixed_calls;
-  ColdCache cold_cache = ColdCache::none;
-  std::vector<std::string> keep_impls;
-  std::vector<std::string> skip_impls;
+  bool checks_first = true;  // If not, a timed kernel is checked only afterwards.
+  ColdCache cold_cache;
+  ImplFilter impl_filter;
+  ImplFilter global_impl_filter;  // Replaces the other.
+  bool fails_reference_impls = false;
   std::string buffer_prefix;
   std::string dump_prefix;
   std::string dump_code_folder;
   std::string perf_template;
+  bool has_own_template = false;
   bool canonical = false;
   int verbosity = 0;
+
+  bool is_timed() const { return mode == Mode::perf || mode == Mode::fast_perf; }
 
   bool operator==(const Settings&) const = default;
 };

@@ -63,7 +63,7 @@ struct Target {
   int threads = 1;
 };
 
-// Thrown by Trial::create to skip a target, with the reason.
+// Thrown by Trial::create to skip a target, or by Problem::start to skip them all, with the reason.
 struct Declined : std::runtime_error {
   explicit Declined(const std::string& reason, std::optional<std::string> isa = std::nullopt)
       : std::runtime_error(reason), isa_used(std::move(isa)) {}
@@ -108,7 +108,8 @@ class FunctionKernel : public Kernel {
   std::string impl() const override { return impl_; }
   std::vector<Instructions> code() const override { return {code_.instructions()}; }
   void run(const Buffers& buffers, Caller* caller) override {
-    caller != nullptr ? caller->call(code_.entry(), buffers.tensors.data()) : code_.entry()(buffers.tensors.data());
+    if (caller != nullptr) return caller->call(code_.entry(), buffers.tensors.data());
+    code_.entry()(buffers.tensors.data());
   }
 
  private:
@@ -132,6 +133,8 @@ struct Pass {
   std::byte poison{};      // Every byte of an output holds this before the call, unless it is written in place.
   // Trial::memo_bytes() in which `verify` may keep expected values for the next kernel, if there is one, and room.
   std::span<std::byte> memo{};
+  // Beyond the trial's own passes, one of which it repeats with a new seed: at another alignment, or after timing.
+  bool extra = false;
 };
 
 inline constexpr int min_passes = 3;

@@ -31,16 +31,34 @@ bool can_attempt(const Target& target, Mode mode) {
 }
 
 void filter_by_impl(const Settings& settings, Candidate& candidate) {
-  const auto in_impl = [&](const std::string& part) { return candidate.result.impl.find(part) != std::string::npos; };
-  if (std::ranges::any_of(settings.skip_impls, in_impl)) {
-    candidate.skip(fmt::format("--skip-impl matches {}", candidate.result.impl));
-  } else if (!settings.keep_impls.empty() && std::ranges::none_of(settings.keep_impls, in_impl)) {
-    candidate.skip(fmt::format("--impl doesn't match {}", candidate.result.impl));
+  const std::string& impl = candidate.result.impl;
+  const bool is_global = !settings.global_impl_filter.parts.empty();
+  const ImplFilter& filter = is_global ? settings.global_impl_filter : settings.impl_filter;
+  const auto in_impl = [&](const std::string& part) { return impl.find(part) != std::string::npos; };
+  if (!filter.parts.empty() && std::ranges::any_of(filter.parts, in_impl) != filter.keeps) {
+    candidate.skip(fmt::format("--{}{} {}", is_global ? "global-" : "",
+                               filter.keeps ? "impl doesn't match" : "skip-impl matches", impl));
+  } else if (settings.fails_reference_impls && in_impl("ref")) {
+    candidate.fail(fmt::format("--check-ref-impl: {} is a reference implementation", impl));
+  }
+}
+
+// Before the kernels share a workspace, so that one's appetite costs no other its result.
+void reserve_scratch(const JobContext& job, Candidate& candidate) {
+  const std::size_t bytes = candidate.kernel->scratch_bytes();
+  if (bytes > std::size_t{1} << 56) {
+    return candidate.fail(fmt::format("it asks for {} bytes of scratch, which no machine has", bytes));
+  }
+  if (bytes == 0 || job.settings.mode == Mode::generate) return;
+  try {
+    job.workspace.reserve(job.tensors, {.scratch = bytes, .elsewhere = job.trial.working_bytes()});
+  } catch (const TooLarge& error) {
+    candidate.miss(fmt::format("with its scratch it {}", error.what()));
   }
 }
 
 void create_kernel(const JobContext& job, const Description& problem, Candidate& candidate) {
-  candidate.attempt(job.activity, Stage::creating, [&] {
+  candidate.attempt(job.activity, Phase::creating, [&] {
     const Stopwatch stopwatch;
     candidate.kernel = job.trial.create(candidate.target);
     candidate.create_ns = stopwatch.ns();
@@ -52,17 +70,23 @@ void create_kernel(const JobContext& job, const Description& problem, Candidate&
     if (!job.settings.dump_code_folder.empty()) {
       dump_code(job.settings.dump_code_folder, problem, candidate.target, kernel);
     }
-    if (job.settings.mode == Mode::run) return;
+    candidate.code = kernel.code();
+    const bool audits = job.settings.mode != Mode::run;
+    candidate.result.scrutiny = scrutiny_of(job.settings, candidate.target);
+    candidate.result.scrutiny.isa_audited =
+        audits && !(candidate.target.backend.is_foreign() && candidate.code.empty());
+    if (!audits) return;
     Findings findings;
-    for (const Instructions function : kernel.code()) audit(function, candidate.target.isa, findings);
+    for (const Instructions function : candidate.code) audit(function, candidate.target.isa, findings);
     candidate.record(std::move(findings));
   });
+  if (candidate.in_the_running()) reserve_scratch(job, candidate);
 }
 
 }  // namespace
 
-void JobRunner::run_stages(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
-  if (is_timed(job)) {
+void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
+  if (job.settings->is_timed()) {
     brief_spinning_.reset();
   } else if (may_use_threads(job) && !brief_spinning_) {
     brief_spinning_.emplace();
@@ -72,15 +96,18 @@ void JobRunner::run_stages(const Job& job, std::unique_ptr<Trial>& trial, std::v
   if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
   TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_};
   trial = job.problem->start(trial_context);
-  const JobContext context{settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_};
+  const JobContext context{
+      settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_, stepping_ == Stepping::allowed};
 
   // Before any kernel is made, so that a problem too large is refused at once.
   if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, {.elsewhere = trial->working_bytes()});
   for (Candidate* candidate : still_running(candidates)) create_kernel(context, problem, *candidate);
   if (settings.mode == Mode::generate || still_running(candidates).empty()) return;
   if (settings.mode == Mode::run) return run_unchecked(context, still_running(candidates));
-  check(context, still_running(candidates));
-  if (is_timed(job) && !still_running(candidates).empty()) measure(context, still_running(candidates));
+  if (!settings.is_timed() || settings.checks_first) check(context, still_running(candidates));
+  if (!settings.is_timed() || still_running(candidates).empty()) return;
+  measure(context, still_running(candidates));
+  check_after_timing(context, still_running(candidates));
 }
 
 std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties) {
@@ -88,22 +115,26 @@ std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties)
   activity_.forget_regions();
   std::unique_ptr<Trial> trial;  // Outlives the kernels, which may refer to it.
   std::vector<Candidate> candidates;
-  for (const Target& target : targets_of(*job.settings, plugins_)) {
+  for (const Target& target : targets_of(*job.settings, preparation_.plugins)) {
     const auto casualty = casualties.find(candidates.size());
     candidates.push_back(
         {candidates.size(), target, casualty != casualties.end() ? casualty->second : blank_result(target)});
-    if (!can_attempt(target, job.settings->mode)) {
-      candidates.back().skip(fmt::format("this CPU lacks {}", name(target.isa)));
+    if (const auto broken = preparation_.broken.find(target.backend.name); broken != preparation_.broken.end()) {
+      record_violation(candidates.back().result, broken->second);
+    } else if (!can_attempt(target, job.settings->mode)) {
+      candidates.back().miss(fmt::format("this CPU lacks {}", name(target.isa)));
     }
   }
 
   try {
-    if (!still_running(candidates).empty()) run_stages(job, trial, candidates);
+    if (!still_running(candidates).empty()) run_steps(job, trial, candidates);
+  } catch (const Declined& declined) {
+    for (Candidate* candidate : still_running(candidates)) candidate->skip(declined.what());
   } catch (const TooLarge& error) {
-    for (Candidate* candidate : still_running(candidates)) candidate->skip(error.what());
+    for (Candidate* candidate : still_running(candidates)) candidate->miss(error.what());
   } catch (const std::bad_alloc&) {
     const std::string reason = fmt::format("out of memory, with tensors of {} bytes", job.problem->work());
-    for (Candidate* candidate : still_running(candidates)) candidate->skip(reason);
+    for (Candidate* candidate : still_running(candidates)) candidate->miss(reason);
   } catch (const std::exception& error) {
     for (Candidate* candidate : still_running(candidates)) candidate->fail(error.what());
   }
@@ -111,7 +142,7 @@ std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties)
   std::vector<Result> results;
   const double share_ms = stopwatch.ns() / 1e6 / static_cast<double>(candidates.size());
   for (Candidate& candidate : candidates) {
-    candidate.attempt(activity_, Stage::destroying, [&] { candidate.kernel.reset(); });
+    if (candidate.kernel) candidate.attempt(activity_, Phase::destroying, [&] { candidate.kernel.reset(); });
     candidate.result.elapsed_ms += share_ms;
     results.push_back(std::move(candidate.result));
   }

@@ -1,5 +1,8 @@
 #include "driver/run/preparation.hpp"
 
+#include <fmt/format.h>
+
+#include <set>
 #include <utility>
 
 #include "benchjit/cpu.hpp"
@@ -7,13 +10,26 @@
 #include "driver/harness/check/checked_call.hpp"
 #include "driver/harness/check/dumps.hpp"
 #include "driver/harness/check/masked_load_probe.hpp"
+#include "driver/run/rehearsal.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-void load_plugins(const Settings& settings, Plugins& plugins) {
+void load_plugins(const Settings& settings, Preparation& preparation) {
   for (const Backend& backend : settings.backends) {
-    if (is_plugin(backend)) plugins.try_emplace(backend.name, backend);
+    if (!is_plugin(backend) || preparation.plugins.contains(backend.name) ||
+        preparation.broken.contains(backend.name)) {
+      continue;
+    }
+    std::optional<Violation> failure;
+    if (backend.kind != Backend::Kind::peer) {
+      failure = rehearse_loading(backend, settings.timeout_seconds, [&] { const Plugin loaded(backend); });
+    }
+    if (failure) {
+      preparation.broken.emplace(backend.name, *failure);
+    } else {
+      preparation.plugins.try_emplace(backend.name, backend);
+    }
   }
 }
 
@@ -34,12 +50,23 @@ std::vector<std::string> machine_notes() {
 Preparation prepare(std::span<const Job> jobs) {
   // Before a plugin's constructors can change OpenMP's count.
   default_threads();
-  Preparation preparation{{}, machine_notes()};
-  const Settings* previous = nullptr;
+  Preparation preparation{.plugins = {}, .broken = {}, .notes = machine_notes()};
+  std::set<int> refused_counts;
+  const Job* previous = nullptr;
   for (const Job& job : jobs) {
-    if (std::exchange(previous, job.settings.get()) == job.settings.get()) continue;
-    load_plugins(*job.settings, preparation.plugins);
-    if (!job.settings->dump_code_folder.empty()) prepare_code_folder(job.settings->dump_code_folder);
+    const Settings& settings = *job.settings;
+    const bool is_new_problem = previous == nullptr || previous->problem != job.problem;
+    const bool is_new_settings = previous == nullptr || previous->settings != job.settings;
+    previous = &job;
+    if (is_new_problem && !settings.buffer_prefix.empty()) validate_tensor_files(settings.buffer_prefix, *job.problem);
+    if (!is_new_settings) continue;
+    load_plugins(settings, preparation);
+    if (!settings.dump_code_folder.empty()) prepare_code_folder(settings.dump_code_folder);
+    for (const int asked : settings.threads) {
+      if (granted_threads(asked) == asked || !refused_counts.insert(asked).second) continue;
+      preparation.notes.push_back(
+          fmt::format("OpenMP grants {} of the {} threads asked for", granted_threads(asked), asked));
+    }
   }
   return preparation;
 }

@@ -1,15 +1,21 @@
 #include "driver/run/supervisor.hpp"
 
+#include <fmt/format.h>
 #include <omp.h>
 #include <poll.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
 
+#include "benchjit/cpu.hpp"
+#include "driver/base/held_signals.hpp"
 #include "driver/base/parallel.hpp"
-#include "driver/run/interruptions.hpp"
+#include "driver/base/text.hpp"
 #include "driver/run/preparation.hpp"
 #include "driver/run/targets.hpp"
 #include "driver/run/worker.hpp"
@@ -20,10 +26,40 @@ namespace {
 constexpr int tick_ms = 50;
 
 // Other jobs run side by side. Those with a --dump-prefix write the same files.
-bool runs_alone(const Job& job) { return is_timed(job) || may_use_threads(job) || !job.settings->dump_prefix.empty(); }
+bool runs_alone(const Job& job) {
+  return job.settings->is_timed() || may_use_threads(job) || !job.settings->dump_prefix.empty();
+}
 
 // Enough for scalar code under an emulator on a busy machine.
 double default_timeout_seconds(const Job& job) { return 5 + 200e-9 * static_cast<double>(job.problem->work()); }
+
+bool has_failure(const std::vector<Result>& results) {
+  return std::ranges::count(results, Status::failed, &Result::status) != 0;
+}
+
+// Under OMP_PROC_BIND this thread is bound to one CPU, and every worker would be too.
+std::size_t worker_count() {
+  return omp_get_proc_bind() == omp_proc_bind_false ? static_cast<std::size_t>(default_threads()) : 1;
+}
+
+// For damage that may have been done earlier: a target of the library that faulted, or else of the last foreign one
+// that ran. Nothing if that ran in an earlier job alone.
+std::optional<std::size_t> find_suspect(const Activity& activity, std::span<const Target> targets,
+                                        const Casualties& casualties) {
+  const auto first_where = [&](const auto& is_suspect) -> std::optional<std::size_t> {
+    if (activity.target() && is_suspect(targets[*activity.target()].backend)) return activity.target();
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      if (is_suspect(targets[i].backend) && !casualties.contains(i) && host_supports(targets[i].isa)) return i;
+    }
+    return std::nullopt;
+  };
+  const std::optional<std::size_t> by_file = first_where([&](const Backend& backend) {
+    std::error_code ignored;
+    return backend.is_foreign() && std::filesystem::equivalent(backend.name, activity.faulting_file(), ignored);
+  });
+  if (by_file) return by_file;
+  return first_where([&](const Backend& backend) { return backend.name == activity.last_foreign(); });
+}
 
 // A place for one worker, which is replaced when it dies.
 struct Seat {
@@ -36,26 +72,23 @@ struct Seat {
 
 class Supervisor {
  public:
-  Supervisor(Workload workload, const ResultSink& sink)
-      // Under OMP_PROC_BIND this thread is bound to one CPU, and every worker would be too.
-      : workload_(std::move(workload)),
-        sink_(sink),
-        seats_(omp_get_proc_bind() == omp_proc_bind_false ? static_cast<std::size_t>(default_threads()) : 1) {}
+  Supervisor(Workload workload, const ResultSink& sink, const RunControl& control)
+      : workload_(std::move(workload)), sink_(sink), control_(control), seats_(worker_count()) {}
 
-  // Returns the signal that cut the run short, or 0.
-  int run() {
-    while (delivered_ < workload_.jobs.size()) {
-      hand_out_jobs();
-      deliver_in_order();
-      if (delivered_ == workload_.jobs.size()) break;
-      if (const int signal = wait_for_news()) {
+  RunOutcome run() && {
+    while (delivered_ < workload_.jobs.size() && !stopping_) {
+      if (HeldSignals::pending() != 0) {
         seats_.clear();
         for (auto& [job, results] : finished_) sink_(job, std::move(results));
-        interruptions_.take();
-        return signal;
+        break;
       }
+      hand_out_jobs();
+      deliver_in_order();
+      if (control_.on_idle) control_.on_idle();
+      if (delivered_ < workload_.jobs.size()) wait_for_news();
     }
-    return 0;
+    outcome_.complete = delivered_ == workload_.jobs.size();
+    return std::move(outcome_);
   }
 
  private:
@@ -96,21 +129,21 @@ class Supervisor {
     seat.worker->assign(seat.jobs);
   }
 
-  int wait_for_news() {
-    std::vector<pollfd> sources{{interruptions_.descriptor(), POLLIN, 0}};
-    for (const Seat& seat : seats_) sources.push_back({seat.worker ? seat.worker->descriptor() : -1, POLLIN, 0});
+  void wait_for_news() {
+    std::vector<pollfd> sources;
+    sources.reserve(seats_.size());
+    for (const Seat& seat : seats_) sources.push_back({seat.worker ? seat.worker->process().socket() : -1, POLLIN, 0});
     const Stopwatch stopwatch;
     poll(sources.data(), sources.size(), tick_ms);
     // Time during which the whole run was suspended doesn't count against a worker.
-    const double seconds = std::min(stopwatch.ns() / 1e9, 2 * tick_ms / 1e3);
+    const double seconds = std::min(stopwatch.seconds(), 2 * tick_ms / 1e3);
     for (std::size_t i = 0; i < seats_.size(); ++i) {
-      if (sources[i + 1].revents != 0 && !collect(seats_[i])) {
+      if (sources[i].revents != 0 && !collect(seats_[i])) {
         replace_worker(seats_[i], std::nullopt);
       } else if (!seats_[i].jobs.empty()) {
         watch(seats_[i], seconds);
       }
     }
-    return sources[0].revents != 0 ? interruptions_.take() : 0;
   }
 
   bool collect(Seat& seat) {
@@ -123,7 +156,7 @@ class Supervisor {
   }
 
   void watch(Seat& seat, double seconds) {
-    const Activity& activity = seat.worker->activity();
+    const Activity& activity = seat.worker->process().activity();
     const std::uint64_t beats = activity.beats();
     seat.stalled_seconds = beats == std::exchange(seat.beats, beats) ? seat.stalled_seconds + seconds : 0;
     const Job& job = workload_.jobs[seat.jobs.begin];
@@ -134,31 +167,41 @@ class Supervisor {
 
   // The new worker starts the same job again, without the target that ended this one.
   void replace_worker(Seat& seat, std::optional<double> hung_for) {
-    const int status = seat.worker->stop();
+    const int status = seat.worker->process().stop();
     collect(seat);
-    const bool got_on_after_all = hung_for && seat.worker->activity().beats() != seat.beats;
+    const bool got_on_after_all = hung_for && seat.worker->process().activity().beats() != seat.beats;
     if (!seat.jobs.empty() && !got_on_after_all) blame(seat, status, hung_for);
     seat.worker.reset();
     if (!seat.jobs.empty()) start(seat);
   }
 
   void blame(Seat& seat, int status, std::optional<double> hung_for) {
-    const Activity& activity = seat.worker->activity();
+    const Activity& activity = seat.worker->process().activity();
     const std::size_t job = seat.jobs.begin;
-    const std::vector<Target> targets = targets_of(*workload_.jobs[job].settings, workload_.plugins);
-    const auto casualty = [&](const Target& target) {
-      Result result = blank_result(target);
-      hung_for ? activity.explain_hang(*hung_for, result) : activity.explain_exit(status, result);
-      result.elapsed_ms = 1e3 * hung_for.value_or(0);
-      return result;
-    };
+    const std::vector<Target> targets = targets_of(*workload_.jobs[job].settings, workload_.preparation.plugins);
+    const Violation ending = hung_for ? Activity::explain_hang(*hung_for) : activity.explain_exit(status);
     const bool is_first_attempt = !workload_.casualties.contains(job);
     Casualties& casualties = workload_.casualties[job];
-    if (const std::optional<std::size_t> target = activity.target()) {
-      casualties.emplace(*target, casualty(targets.at(*target)));
+    const auto add_casualty = [&](std::size_t target, std::string_view when) {
+      Result result = blank_result(targets.at(target));
+      if (target == activity.target()) activity.restore(result);
+      record_violation(result, {ending.kind, ending.detail + std::string(when)});
+      result.elapsed_ms = 1e3 * hung_for.value_or(0);
+      casualties.emplace(target, std::move(result));
+    };
+    if (!hung_for && activity.may_be_delayed_damage(status)) {
+      if (const std::optional<std::size_t> suspect = find_suspect(activity, targets, casualties)) {
+        add_casualty(*suspect, suspect == activity.target() ? activity.phase_text() : ", after its call returned");
+      } else {
+        outcome_.crashed_late = true;
+        outcome_.notes.push_back(printable(
+            fmt::format("{} failed after its last result was reported: {}", activity.last_foreign(), ending.detail)));
+      }
+    } else if (const std::optional<std::size_t> target = activity.target()) {
+      add_casualty(*target, activity.phase_text());
     } else if (!is_first_attempt) {
       // No kernel was running. An earlier job may have damaged the heap, so it takes a second time to count.
-      for (std::size_t i = 0; i < targets.size(); ++i) casualties.emplace(i, casualty(targets[i]));
+      for (std::size_t i = 0; i < targets.size(); ++i) add_casualty(i, activity.phase_text());
     }
     if (casualties.size() < targets.size()) return;
     std::vector<Result> results;
@@ -167,26 +210,55 @@ class Supervisor {
   }
 
   void deliver_in_order() {
-    while (!finished_.empty() && finished_.begin()->first == delivered_) {
-      sink_(delivered_++, std::move(finished_.extract(finished_.begin()).mapped()));
+    while (!finished_.empty() && finished_.begin()->first == delivered_ && !stopping_) {
+      std::vector<Result> results = std::move(finished_.extract(finished_.begin()).mapped());
+      stopping_ = control_.fail_fast && has_failure(results);
+      sink_(delivered_++, std::move(results));
     }
   }
 
   Workload workload_;
   const ResultSink& sink_;
-  Interruptions interruptions_;
+  const RunControl& control_;
+  RunOutcome outcome_;
+  bool stopping_ = false;
   std::vector<Seat> seats_;
   std::size_t next_ = 0;
   std::size_t delivered_ = 0;
   std::map<std::size_t, std::vector<Result>> finished_;
 };
 
+RunOutcome run_here(const Workload& workload, const ResultSink& sink, const RunControl& control) {
+  // Or a kernel's exit(0) would pass for the run's own.
+  static bool is_running = false;
+  std::atexit([] {
+    if (!is_running) return;
+    std::fputs("benchjit: a kernel called exit\n", stderr);
+    _exit(1);
+  });
+  const std::shared_ptr<Activity> activity = Activity::create();
+  JobRunner runner(workload.preparation, *activity, Stepping::forbidden);
+  RunOutcome outcome;
+  for (std::size_t job = 0; job < workload.jobs.size() && outcome.complete; ++job) {
+    is_running = true;
+    std::vector<Result> results = runner.run(workload.jobs[job], {});
+    is_running = false;
+    if (control.fail_fast && has_failure(results)) outcome.complete = job + 1 == workload.jobs.size();
+    sink(job, std::move(results));
+    if (control.on_idle) control.on_idle();
+  }
+  return outcome;
+}
+
 }  // namespace
 
-RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink) {
-  Preparation preparation = prepare(jobs);
-  Supervisor supervisor({jobs, std::move(preparation.plugins), {}}, sink);
-  return {supervisor.run(), std::move(preparation.notes)};
+RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink, const RunControl& control) {
+  const Preparation preparation = prepare(jobs);
+  const Workload workload{jobs, preparation};
+  RunOutcome outcome =
+      control.single_process ? run_here(workload, sink, control) : Supervisor(workload, sink, control).run();
+  outcome.notes.insert(outcome.notes.begin(), preparation.notes.begin(), preparation.notes.end());
+  return outcome;
 }
 
 }  // namespace benchjit::driver

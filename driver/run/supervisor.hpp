@@ -17,12 +17,19 @@ namespace benchjit::driver {
 // problem) are left for the receiver to fill.
 using ResultSink = std::function<void(std::size_t job, std::vector<Result> results)>;
 
+struct RunControl {
+  bool fail_fast = false;           // Stop after the first job with a failure.
+  bool single_process = false;      // Run the jobs here, where a debugger or a profiler sees them and a crash is fatal.
+  std::function<void()> on_idle{};  // Called whenever the results so far have been delivered, and many times a second.
+};
+
 struct RunOutcome {
-  int interrupted_by = 0;          // SIGINT or SIGTERM, or 0 if every job ran.
+  bool complete = true;            // Every job ran. A held signal stops the run.
+  bool crashed_late = false;       // A backend crashed after its results were delivered. A note says more.
   std::vector<std::string> notes;  // What the report should say about the checks, such as slack under an emulator.
 };
 
 // Takes no job in list mode. Call it before anything starts OpenMP in this process.
-RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink);
+RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink, const RunControl& control = {});
 
 }  // namespace benchjit::driver

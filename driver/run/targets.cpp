@@ -14,12 +14,17 @@ Isa single_isa(const Settings& settings) {
 
 std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins) {
   std::vector<Target> targets;
-  const std::vector<int> thread_counts = settings.threads.empty() ? std::vector{default_threads()} : settings.threads;
+  std::vector<int> thread_counts;
+  for (const int asked : settings.threads) {
+    if (std::ranges::count(thread_counts, granted_threads(asked)) == 0) thread_counts.push_back(granted_threads(asked));
+  }
+  if (thread_counts.empty()) thread_counts.push_back(default_threads());
   for (const Backend& backend : settings.backends) {
     const auto loaded = plugins.find(backend.name);
     const Plugin* plugin = loaded == plugins.end() ? nullptr : &loaded->second;
     for (const Isa isa : settings.isas) {
-      if (plugin != nullptr && !plugin->runs_every_isa() && isa != single_isa(settings)) continue;
+      // One that the CPU lacks stays, to be reported.
+      if (plugin != nullptr && !plugin->runs_every_isa() && isa != single_isa(settings) && host_supports(isa)) continue;
       for (const int threads : thread_counts) targets.push_back({backend, plugin, isa, threads});
     }
   }
@@ -30,8 +35,6 @@ std::optional<Isa> plugin_isa(const Job& job) {
   if (std::ranges::none_of(job.settings->backends, is_plugin)) return std::nullopt;
   return single_isa(*job.settings);
 }
-
-bool is_timed(const Job& job) { return job.settings->mode == Mode::perf || job.settings->mode == Mode::fast_perf; }
 
 bool may_use_threads(const Job& job) {
   constexpr std::uint64_t threaded_work = 128 << 10;

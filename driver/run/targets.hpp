@@ -20,8 +20,6 @@ Isa single_isa(const Settings& settings);
 // That ISA, for a job with a peer or a plugin.
 std::optional<Isa> plugin_isa(const Job& job);
 
-bool is_timed(const Job& job);
-
 // False for a job so small that neither the harness nor our kernels start a team for it.
 bool may_use_threads(const Job& job);
 

@@ -50,14 +50,22 @@ class Archive {
     std::visit(*this, value);
   }
 
-  // A structured binding stops compiling when its type gains a field.
-  void visit(std::optional<Timing>& timing) {
-    bool present = timing.has_value();
+  template <class Item>
+  requires(!std::is_trivially_copyable_v<Item>) void visit(std::optional<Item>& item) {
+    bool present = item.has_value();
     visit(present);
-    if (!present) return;
-    auto& [median, min, mean, ci95, samples, gbps, limit, create, input, output, runs] =
-        timing ? *timing : timing.emplace();
+    if (present) visit(item ? *item : item.emplace());
+  }
+
+  // Each of these names every field in a structured binding, which stops compiling when its type gains one.
+  void visit(Timing& timing) {
+    auto& [median, min, mean, ci95, samples, gbps, limit, create, input, output, runs] = timing;
     (*this)(median, min, mean, ci95, samples, gbps, limit, create, input, output, runs);
+  }
+
+  void visit(Accuracy& accuracy) {
+    auto& [bound, by_exponent] = accuracy;
+    (*this)(bound, by_exponent);
   }
 
   void visit(Mismatch& mismatch) {
@@ -65,12 +73,9 @@ class Archive {
     (*this)(tensor, index, inputs, expected, got, types, ulp, never_written);
   }
 
-  void visit(std::optional<Accuracy>& accuracy) {
-    bool present = accuracy.has_value();
-    visit(present);
-    if (!present) return;
-    auto& [bound, by_exponent] = accuracy ? *accuracy : accuracy.emplace();
-    (*this)(bound, by_exponent);
+  void visit(Mismatches& mismatches) {
+    auto& [count, compared, first, covered_by, after_timing] = mismatches;
+    (*this)(count, compared, first, covered_by, after_timing);
   }
 
   void visit(Violation& violation) {
@@ -78,11 +83,11 @@ class Archive {
     (*this)(kind, detail);
   }
 
-  // The fields that restate the job don't travel.
   void visit(Result& result) {
-    auto& [count, compared, first] = result.mismatches;
-    (*this)(result.backend, result.isa, result.threads, result.impl, result.status, result.reason, count, compared,
-            first, result.violations, result.timing, result.accuracy, result.elapsed_ms);
+    auto& [id, driver, backend, isa, threads, impl, status, reason, missing, scrutiny, repro, problem, mismatches,
+           violations, timing, accuracy, elapsed] = result;
+    (*this)(id, driver, backend, isa, threads, impl, status, reason, missing, scrutiny, repro, problem, mismatches,
+            violations, timing, accuracy, elapsed);
   }
 
   template <class Container>

@@ -1,8 +1,6 @@
 // A forked process that runs jobs, as its supervisor sees it.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -10,9 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/harness/activity.hpp"
-#include "driver/harness/plugin.hpp"
 #include "driver/model/driver.hpp"
+#include "driver/run/child.hpp"
 #include "driver/run/job_runner.hpp"
 
 namespace benchjit::driver {
@@ -20,8 +17,8 @@ namespace benchjit::driver {
 // A worker has its own copy of this, as it stood at the fork.
 struct Workload {
   std::span<const Job> jobs;
-  Plugins plugins;
-  std::map<std::size_t, Casualties> casualties;  // By job.
+  const Preparation& preparation;
+  std::map<std::size_t, Casualties> casualties{};  // By job.
 };
 
 struct JobRange {
@@ -34,27 +31,16 @@ struct JobRange {
 class Worker {
  public:
   explicit Worker(const Workload& workload);
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker();
 
   void assign(JobRange jobs) const;
-
-  // Readable when results have come, or the process has ended.
-  int descriptor() const { return socket_; }
 
   // Passes on the results of each job that has finished, without waiting. False once the process has ended.
   bool receive(const std::function<void(std::vector<Result>)>& deliver);
 
-  // Ends the process if it is still there, and returns its wait status.
-  int stop();
-
-  const Activity& activity() const { return *activity_; }
+  Child& process() { return process_; }
 
  private:
-  Activity* activity_;
-  int socket_ = -1;
-  pid_t process_ = 0;
+  Child process_;
   std::string unread_;
 };
 

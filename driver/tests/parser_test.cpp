@@ -8,8 +8,10 @@
 #include <fstream>
 #include <numeric>
 
+#include "driver/drivers/driver_table.hpp"
 #include "driver/input/shard.hpp"
 #include "driver/model/repro.hpp"
+#include "driver/run/preparation.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -20,15 +22,17 @@ using testing::HasSubstr;
 using testing::SizeIs;
 using Words = std::vector<std::string>;
 
+RunPlan plan_of(const Words& arguments) { return parse_arguments(arguments, driver_table()); }
+
 Words listed(const Words& arguments) {
   Words lines;
-  for (const Job& job : parse_arguments(arguments).jobs) lines.push_back(listing_line(job.problem->describe(), false));
+  for (const Job& job : plan_of(arguments).jobs) lines.push_back(listing_line(job.problem->describe(), false));
   return lines;
 }
 
 std::string refusal(const Words& arguments) {
   try {
-    parse_arguments(arguments);
+    plan_of(arguments);
   } catch (const std::exception& error) {
     return error.what();
   }
@@ -63,10 +67,10 @@ TEST_F(Parsing, OptionsStickIntoAndOutOfAFile) {
 
 TEST_F(Parsing, ResetClearsTheDriverAndTheFiltersOnly) {
   const RunPlan plan =
-      parse_arguments(Words{"--sdt=u8", "--match=none", "--impl=x", "--isa=avx", "--seed=7", "-v2", "--reset", "1:1"});
+      plan_of(Words{"--sdt=u8", "--match=none", "--impl=x", "--isa=avx", "--seed=7", "-v2", "--reset", "1:1"});
   const Settings& settings = *plan.jobs.at(0).settings;
   EXPECT_EQ(listing_line(plan.jobs[0].problem->describe(), false), "--prelu 1:1");
-  EXPECT_THAT(settings.keep_impls, SizeIs(0));
+  EXPECT_THAT(settings.impl_filter.parts, SizeIs(0));
   EXPECT_THAT(settings.isas, ElementsAre(Isa::avx));
   EXPECT_EQ(settings.seed, 7);
   EXPECT_EQ(settings.verbosity, 2);
@@ -102,15 +106,14 @@ TEST_F(Parsing, AFileAsPeopleSaveItReadsAsACleanOne) {
 }
 
 TEST_F(Parsing, CurlyQuotesWithinStraightOnesArePartOfTheName) {
-  EXPECT_EQ(parse_arguments(Words{batch("1:1_n\"\u201cx\u201d\"")}).jobs.at(0).problem->describe().name,
-            "\u201cx\u201d");
+  EXPECT_EQ(plan_of(Words{batch("1:1_n\"\u201cx\u201d\"")}).jobs.at(0).problem->describe().name, "\u201cx\u201d");
 }
 
 TEST_F(Parsing, PastedResultLinesStandAlone) {
   const std::string first = "7:FAILED (it's \"bad) (3 ms) __REPRO: --prelu --isa=avx --seed=4 --dir=BWD_DW 2:1";
   const Words arguments{"--isa=sse41", batch(first + "\n__REPRO: --prelu 3:1\n# (0 ms) __REPRO: --prelu 4:1\n")};
   EXPECT_THAT(listed(arguments), ElementsAre("--prelu --dir=BWD_DW 2:1", "--prelu 3:1"));
-  const RunPlan plan = parse_arguments(arguments);
+  const RunPlan plan = plan_of(arguments);
   EXPECT_EQ(plan.jobs[0].settings->seed, 4);
   EXPECT_EQ(plan.jobs[1].settings->seed, 0);
   EXPECT_THAT(plan.jobs[1].settings->isas, ElementsAre(Isa::sse41));
@@ -122,7 +125,7 @@ TEST_F(Parsing, AnyNameSurvivesItsListingLine) {
     const auto name =
         *rc::gen::nonEmpty(rc::gen::container<std::string>(rc::gen::elementOf(std::string("a_n \"'\\#$,=-*:"))));
     const std::string line = listed({"1:1_n\"" + name + '"'}).at(0);
-    RC_ASSERT(parse_arguments(Words{batch(line)}).jobs.at(0).problem->describe().name == name);
+    RC_ASSERT(plan_of(Words{batch(line)}).jobs.at(0).problem->describe().name == name);
   }));
 }
 
@@ -133,7 +136,7 @@ TEST_F(Parsing, IncludesAreFoundBesideTheFilesReadSoFar) {
 }
 
 TEST_F(Parsing, OneDnnsIsaNamesMeanTheBestOfOursThatTheyInclude) {
-  EXPECT_THAT(parse_arguments(Words{"--isa=AVX2_VNNI,avx512_core_amx,avx2", "1:1"}).jobs[0].settings->isas,
+  EXPECT_THAT(plan_of(Words{"--isa=AVX2_VNNI,avx512_core_amx,avx2", "1:1"}).jobs[0].settings->isas,
               ElementsAre(Isa::avx2, Isa::avx512_core_bf16));
 }
 
@@ -142,10 +145,10 @@ TEST_F(Parsing, BenchdnnsOtherOptionsAreAccepted) {
       "--engine=cpu --mode-modifier= --execution-mode=direct --fast-ref=false --mem-check "
       "--allow-enum-tags-only=0 --cpu-isa-hints=none --attr-same-pd-check=true --check-ref-impl=false --ctx-init=auto "
       "--memory-kind=usm --summary=no-failures --mode=cp --ctx-exe=3:auto:auto --cold-cache=wei 1:1";
-  const Settings settings = *parse_arguments(Words{batch(options)}).jobs.at(0).settings;
+  const Settings settings = *plan_of(Words{batch(options)}).jobs.at(0).settings;
   EXPECT_EQ(settings.mode, Mode::perf);
   EXPECT_THAT(settings.threads, ElementsAre(3));
-  EXPECT_EQ(settings.cold_cache, ColdCache::weights);
+  EXPECT_EQ(settings.cold_cache.tensors, ColdTensors::weights);
 }
 
 TEST_F(Parsing, AnErrorNamesFileLineTokenAndWhatWouldBeRight) {
@@ -208,8 +211,9 @@ TEST_F(Parsing, InputPastALimitIsRefused) {
 
 TEST_F(Parsing, ATensorFileOfTheWrongSizeGivesBothSizes) {
   batch("12345", "t.33.bin");
-  EXPECT_THAT(refusal({"--buffer-prefix=" + (folder_ / "t").native(), "--stag=aBx8b", "2x3:1x3"}),
-              HasSubstr("has 5 bytes, but weights takes 32 bytes"));
+  const RunPlan plan = plan_of({"--buffer-prefix=" + (folder_ / "t").native(), "--stag=aBx8b", "2x3:1x3"});
+  EXPECT_THAT([&] { prepare(plan.jobs); },
+              testing::ThrowsMessage<std::invalid_argument>(HasSubstr("has 5 bytes, but weights takes 32 bytes")));
 }
 
 TEST_F(Parsing, ShardsDivideTheWorkEvenlyAndLoseNothing) {
@@ -222,7 +226,7 @@ TEST_F(Parsing, ShardsDivideTheWorkEvenlyAndLoseNothing) {
   for (const char* shard : {"--shard=1/3", "--shard=2/3", "--shard=3/3"}) {
     Words arguments = problems;
     arguments.emplace_back(shard);
-    const RunPlan plan = parse_arguments(arguments);
+    const RunPlan plan = plan_of(arguments);
     loads.push_back(std::transform_reduce(plan.jobs.begin(), plan.jobs.end(), 0.0, std::plus<>(), cost_of));
     std::ranges::copy(listed(arguments), std::back_inserter(together));
   }

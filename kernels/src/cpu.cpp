@@ -1,19 +1,27 @@
 #include "benchjit/cpu.hpp"
 
+#include <cpuid.h>
+
 #include <fstream>
 #include <string>
 
 namespace benchjit {
 namespace {
 
+// clang 14's probe has no name for it.
+bool has_f16c() {
+  unsigned features = 0;
+  unsigned unused = 0;
+  return __get_cpuid(1, &unused, &unused, &features, &unused) != 0 && (features & bit_F16C) != 0;
+}
+
 // The compiler's probe also asks whether the operating system saves the registers.
 std::optional<Isa> detect_isa() {
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("sse4.1")) return std::nullopt;
   if (!__builtin_cpu_supports("avx") || !__builtin_cpu_supports("sse4.2")) return Isa::sse41;
-  // No CPU has AVX2 and FMA without F16C, which clang 14's probe can't name.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi") ||
-      !__builtin_cpu_supports("bmi2")) {
+      !__builtin_cpu_supports("bmi2") || !has_f16c()) {
     return Isa::avx;
   }
   if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
@@ -34,8 +42,10 @@ Caches read_caches() {
     if (!(std::ifstream(folder + "/level") >> level)) return caches;
     std::ifstream(folder + "/type") >> type;
     std::ifstream(folder + "/size") >> kibibytes;
-    if (type == "Instruction" || level > 3) continue;
-    (level == 1 ? caches.l1 : level == 2 ? caches.l2 : caches.l3) = kibibytes * 1024;
+    if (type == "Instruction") continue;
+    if (level == 1) caches.l1 = kibibytes * 1024;
+    if (level == 2) caches.l2 = kibibytes * 1024;
+    if (level == 3) caches.l3 = kibibytes * 1024;
   }
 }
 

@@ -1,10 +1,11 @@
-# Joins the HTML report's page, style and script into the header html_page.hpp, which `target` can then include.
+# Joins the HTML report's page, style and scripts into the header html_page.hpp, which `target` can then include.
 function(benchjit_embed_page target folder)
   file(READ ${folder}/page.css page_css)
   file(READ ${folder}/page.js page_js)
+  file(READ ${folder}/charts.js charts_js)
   file(READ ${folder}/page.html page)
   string(CONFIGURE "${page}" page @ONLY)
   configure_file(${folder}/html_page.hpp.in generated/html_page.hpp @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.css ${folder}/page.js ${folder}/page.html)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.css ${folder}/page.js ${folder}/charts.js ${folder}/page.html)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 endfunction()

@@ -8,8 +8,14 @@ namespace benchjit::driver {
 // A candidate's result holds the findings of its first pass that fails.
 void check(const JobContext& job, const Candidates& candidates);
 
+// One more pass, at the addresses that they were timed on: a kernel may have stopped working meanwhile.
+void check_after_timing(const JobContext& job, const Candidates& candidates);
+
 // One call of each, for --mode=R.
 void run_unchecked(const JobContext& job, const Candidates& candidates);
+
+// How closely a target is checked.
+Scrutiny scrutiny_of(const Settings& settings, const Target& target);
 
 // What any kernel may read beside a tensor on this machine.
 Slack machine_slack();

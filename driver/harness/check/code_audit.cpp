@@ -45,6 +45,18 @@ std::optional<Isa> first_isa_with(const ZydisDecodedInstruction& instruction) {
   return instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ? Isa::sse41 : table[instruction.meta.isa_set];
 }
 
+std::optional<std::string> objection_to(const ZydisDecodedInstruction& instruction, Isa isa) {
+  const std::optional<Isa> needed = first_isa_with(instruction);
+  if (needed && *needed <= isa) return std::nullopt;
+  return fmt::format("is {}, which {} lacks", ZydisISASetGetString(instruction.meta.isa_set), name(isa));
+}
+
+ZydisDecoder long_mode_decoder() {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  return decoder;
+}
+
 struct Disassembly {
   std::size_t length;
   std::string text;
@@ -112,8 +124,7 @@ std::optional<std::size_t> find_dirty_return(const std::vector<FlowStep>& steps)
 }  // namespace
 
 void audit(Instructions function, Isa isa, Findings& findings) {
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  const ZydisDecoder decoder = long_mode_decoder();
   std::vector<FlowStep> steps;
   steps.reserve(function.size() / 4);
   ZydisDecoderContext context;
@@ -124,11 +135,9 @@ void audit(Instructions function, Isa isa, Findings& findings) {
       findings.add_violation(ViolationKind::isa, fmt::format("the bytes at +{:#x} are no instruction", offset));
       return;
     }
-    const std::optional<Isa> needed = first_isa_with(instruction);
-    if (!needed || *needed > isa) {
-      findings.add_violation(ViolationKind::isa,
-                             fmt::format("`{}` at +{:#x} is {}, which {} lacks", disassemble_at(function, offset).text,
-                                         offset, ZydisISASetGetString(instruction.meta.isa_set), name(isa)));
+    if (const std::optional<std::string> objection = objection_to(instruction, isa)) {
+      findings.add_violation(ViolationKind::isa, fmt::format("`{}` at +{:#x} {}", disassemble_at(function, offset).text,
+                                                             offset, *objection));
     }
     FlowStep step{offset, effect_on_upper_halves(decoder, context, instruction), instruction.meta.category, {}};
     if (instruction.raw.imm[0].is_relative != 0) {
@@ -142,6 +151,17 @@ void audit(Instructions function, Isa isa, Findings& findings) {
         fmt::format("the return at +{:#x} can be reached with dirty upper halves: vzeroupper is missing", *offset));
   }
 }
+
+std::optional<std::string> isa_objection(Instructions bytes, Isa isa) {
+  const ZydisDecoder decoder = long_mode_decoder();
+  ZydisDecodedInstruction instruction;
+  if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes.data(), bytes.size(), &instruction))) {
+    return fmt::format("is none that {} has", name(isa));
+  }
+  return objection_to(instruction, isa);
+}
+
+std::string first_instruction(Instructions bytes) { return disassemble_at(bytes, 0).text; }
 
 std::string disassemble(Instructions function) {
   std::string text;

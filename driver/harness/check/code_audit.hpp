@@ -1,6 +1,7 @@
 // What can be learnt from generated code without running it.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "benchjit/isa.hpp"
@@ -11,6 +12,12 @@ namespace benchjit::driver {
 
 // Finds instructions outside the ISA, bytes that don't decode, and a path that returns without `vzeroupper`.
 void audit(Instructions function, Isa isa, Findings& findings);
+
+// Why the ISA can't run the instruction that these bytes start with: `is AVX2, which avx lacks`. Nothing if it can.
+std::optional<std::string> isa_objection(Instructions bytes, Isa isa);
+
+// The instruction that these bytes start with, in Intel syntax.
+std::string first_instruction(Instructions bytes);
 
 // One line for each instruction: offset, bytes and Intel syntax.
 std::string disassemble(Instructions function);

@@ -58,8 +58,11 @@ bool has_tensor_files(const std::string& prefix, std::span<const Tensor> tensors
 void validate_tensor_files(const std::string& prefix, const Problem& problem) {
   ValuePools unused(0);
   TrialContext context{0, unused};
-  if (!has_tensor_files(prefix, problem.start(context)->tensors())) {
+  try {
+    if (has_tensor_files(prefix, problem.start(context)->tensors())) return;
     warn(fmt::format("there is no {} for any input", excerpt(prefix + ".ID.bin")));
+  } catch (const Declined&) {
+    // It will be skipped.
   }
 }
 

@@ -12,7 +12,7 @@ namespace benchjit::driver {
 
 class ColdCopies {
  public:
-  ColdCopies(std::span<const Tensor> tensors, ColdCache which);
+  ColdCopies(std::span<const Tensor> tensors, const ColdCache& cold);
 
   // Of all the copies; 0 if there are to be none.
   std::size_t bytes() const { return count_ * set_bytes_; }
@@ -20,12 +20,13 @@ class ColdCopies {
   // `memory` is 64-byte-aligned and of that size.
   void copy(const Buffers& warm, std::span<std::byte> memory);
 
-  Buffers next();
+  // Valid until the next call.
+  const Buffers& next();
 
  private:
   struct Member {
     Tensor tensor;
-    std::size_t slot;
+    std::size_t index;
     std::size_t offset;  // Within a set of copies.
   };
 
@@ -34,7 +35,7 @@ class ColdCopies {
   std::size_t count_ = 0;
   std::size_t step_ = 1;
   std::size_t current_ = 0;
-  Buffers warm_;
+  Buffers buffers_;
   std::byte* memory_ = nullptr;
 };
 

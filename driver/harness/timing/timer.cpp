@@ -1,12 +1,13 @@
 #include "driver/harness/timing/timer.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "benchjit/byte_mover.hpp"
 #include "driver/harness/check/checker.hpp"
+#include "driver/harness/pinning.hpp"
 #include "driver/harness/timing/cold_copies.hpp"
-#include "driver/harness/timing/pinning.hpp"
 #include "driver/harness/timing/statistics.hpp"
 #include "driver/harness/timing/turns.hpp"
 
@@ -23,38 +24,50 @@ Schedule schedule_of(const Settings& settings) {
   return schedule;
 }
 
+// What a stopwatch shows with nothing to time.
+double clock_reading_ns() {
+  static const double least = [] {
+    double ns = Stopwatch().ns();
+    for (int attempt = 0; attempt < 100; ++attempt) ns = std::min(ns, Stopwatch().ns());
+    return ns;
+  }();
+  return least;
+}
+
 // The buffers and the threads that all contenders share.
-class Track {
+class Bench {
  public:
-  Track(const JobContext& job, std::size_t scratch_bytes) : job_(job), cold_(job.tensors, job.settings.cold_cache) {
+  Bench(const JobContext& job, std::size_t scratch_bytes) : job_(job), cold_(job.tensors, job.settings.cold_cache) {
     // Huge pages give every run the same cache sets. Small ones differ from process to process, and times with them.
     constexpr std::size_t enough_for_a_huge_page = std::size_t{1} << 20;
     job.workspace.reserve(job.tensors,
                           {.scratch = scratch_bytes, .spare = cold_.bytes(), .least = enough_for_a_huge_page});
-    job.trial.fill({.purpose = Purpose::timing, .seed = job.seed},
-                   job.workspace.place(Placement::against_start, machine_slack(), job.seed));
+    pristine_ = job.workspace.place({Placement::Kind::against_start}, machine_slack(), job.seed);
+    job.trial.fill({.purpose = Purpose::timing, .seed = job.seed}, pristine_);
     buffers_ = job.workspace.prepare_call(scratch_bytes, std::byte{0});
     job.workspace.publish(job.activity);
-    cold_.copy(buffers_, job.workspace.spare(cold_.bytes()));
-    for (std::size_t slot = 0; slot < job.tensors.size() && job.trial.streams_tensors(); ++slot) {
-      const Tensor& tensor = job.tensors[slot];
+    const Pages pages = job.settings.cold_cache.tlb_bytes == 0 ? Pages::huge : Pages::small;
+    cold_.copy(buffers_, job.workspace.spare(cold_.bytes(), pages));
+    for (std::size_t index = 0; index < job.tensors.size() && job.trial.streams_tensors(); ++index) {
+      const Tensor& tensor = job.tensors[index];
       if (tensor.bytes == 0) continue;
       streams_.push_back({tensor.role == Role::output ? Access::write : Access::read, tensor.bytes});
-      stream_slots_.push_back(slot);
+      stream_tensors_.push_back(index);
     }
   }
 
   const std::vector<Stream>& streams() const { return streams_; }
 
   Contender contender(Candidate& candidate) {
-    candidate.attempt(job_.activity, Stage::timing, [&] { candidate.kernel->inputs_changed(buffers_); });
+    candidate.attempt(job_.activity, Phase::timing, [&] { candidate.kernel->inputs_changed(buffers_); });
     return {[this, &candidate](std::int64_t calls) {
       // Once a kernel has thrown, its turns only use up its budget.
       double ns = 1e9;
       if (!candidate.in_the_running()) return ns;
-      candidate.attempt(job_.activity, Stage::timing, [&] {
-        ns = clock(candidate.target.threads, calls,
-                   [&](const Buffers& buffers, std::int64_t count) { candidate.kernel->repeat(buffers, count); });
+      candidate.attempt(job_.activity, Phase::timing, [&] {
+        pinning_.pin_for(candidate.target);
+        ns =
+            clock(calls, [&](const Buffers& buffers, std::int64_t count) { candidate.kernel->repeat(buffers, count); });
       });
       return ns;
     }};
@@ -62,17 +75,20 @@ class Track {
 
   Contender contender(const ByteMover& mover, int threads) {
     const auto repeat = [this, mover](const Buffers& buffers, std::int64_t count) {
-      std::array<void*, max_tensors> addresses{};
-      for (std::size_t i = 0; i < stream_slots_.size(); ++i) addresses[i] = buffers.tensors[stream_slots_[i]];
-      for (const auto used = std::span(addresses).first(stream_slots_.size()); count > 0; --count) mover(used);
+      std::array<void*, max_tensors> addresses;
+      for (std::size_t i = 0; i < stream_tensors_.size(); ++i) addresses[i] = buffers.tensors[stream_tensors_[i]];
+      for (const auto used = std::span(addresses).first(stream_tensors_.size()); count > 0; --count) mover(used);
     };
-    return {[this, repeat, threads](std::int64_t calls) { return clock(threads, calls, repeat); }};
+    return {[this, repeat, threads](std::int64_t calls) {
+      pinning_.pin(threads);
+      return clock(calls, repeat);
+    }};
   }
 
  private:
   template <class Repeat>
-  double clock(int threads, std::int64_t calls, const Repeat& repeat) {
-    pinning_.pin(threads);
+  double clock(std::int64_t calls, const Repeat& repeat) {
+    if (job_.trial.drifts()) return clock_each(calls, repeat);
     const Stopwatch stopwatch;
     if (cold_.bytes() == 0) {
       repeat(buffers_, calls);
@@ -82,20 +98,39 @@ class Track {
     return stopwatch.ns();
   }
 
+  // Restores what a call overwrote straight after it, off the clock, so that a cold copy is cold again by its next
+  // turn.
+  template <class Repeat>
+  double clock_each(std::int64_t calls, const Repeat& repeat) {
+    double ns = 0;
+    for (; calls > 0; --calls) {
+      const Buffers& buffers = cold_.bytes() == 0 ? buffers_ : cold_.next();
+      const Stopwatch stopwatch;
+      repeat(buffers, 1);
+      ns += std::max(stopwatch.ns() - clock_reading_ns(), 1.0);
+      for (std::size_t i = 0; i < job_.tensors.size(); ++i) {
+        const Tensor& tensor = job_.tensors[i];
+        if (tensor.overwrites) std::memcpy(buffers.at(i), pristine_.at(*tensor.overwrites), tensor.bytes);
+      }
+    }
+    return ns;
+  }
+
   const JobContext& job_;
   ColdCopies cold_;
+  Buffers pristine_;  // In which an input that is overwritten has a place of its own.
   Buffers buffers_;
   std::vector<Stream> streams_;
-  std::vector<std::size_t> stream_slots_;
+  std::vector<std::size_t> stream_tensors_;
   Pinning pinning_;
 };
 
 // A few turns rule out most ways of moving the bytes. The best, and a close second, join the kernels' turns.
-std::vector<Contender> fastest_movers(Track& track, int threads, std::uint64_t seed) {
-  if (track.streams().empty()) return {};
+std::vector<Contender> fastest_movers(Bench& bench, int threads, std::uint64_t seed) {
+  if (bench.streams().empty()) return {};
   std::vector<Contender> movers;
-  for (const ByteMover& mover : ByteMover::candidates(track.streams(), threads)) {
-    movers.push_back(track.contender(mover, threads));
+  for (const ByteMover& mover : ByteMover::candidates(bench.streams(), threads)) {
+    movers.push_back(bench.contender(mover, threads));
   }
   constexpr Schedule heat{.sample_ns = 30e3, .least_ns = 0, .budget_ns = 0.1e6, .precision = 0};
   std::multimap<double, std::size_t> by_time;
@@ -109,11 +144,13 @@ std::vector<Contender> fastest_movers(Track& track, int threads, std::uint64_t s
   return fastest;
 }
 
-Timing timing_of(const Candidate& candidate, std::vector<double> samples, std::span<const Stream> streams) {
+Timing timing_of(const Candidate& candidate, std::vector<double> samples, const JobContext& job) {
   Timing timing = summarise(std::move(samples));
   timing.create_ns = candidate.create_ns;
-  for (const Stream& stream : streams) {
-    (stream.access == Access::read ? timing.input_bytes : timing.output_bytes) += stream.bytes;
+  if (!job.trial.streams_tensors()) return timing;
+  for (const Tensor& tensor : job.tensors) {
+    std::uint64_t& total = tensor.role == Role::output ? timing.output_bytes : timing.input_bytes;
+    total += tensor.bytes - tensor.padding_bytes;
   }
   timing.gbps = static_cast<double>(timing.input_bytes + timing.output_bytes) / timing.median_ns;
   return timing;
@@ -122,14 +159,14 @@ Timing timing_of(const Candidate& candidate, std::vector<double> samples, std::s
 }  // namespace
 
 void measure(const JobContext& job, const Candidates& candidates) {
-  Track track(job, most_scratch(candidates));
+  Bench bench(job, most_scratch(candidates));
   std::vector<Contender> contenders;
-  for (Candidate* candidate : candidates) contenders.push_back(track.contender(*candidate));
+  for (Candidate* candidate : candidates) contenders.push_back(bench.contender(*candidate));
   std::multimap<int, std::size_t> limits_by_threads;
   for (const Candidate* candidate : candidates) {
     const int threads = candidate->target.threads;
     if (limits_by_threads.contains(threads)) continue;
-    for (Contender& mover : fastest_movers(track, threads, job.seed)) {
+    for (Contender& mover : fastest_movers(bench, threads, job.seed)) {
       limits_by_threads.emplace(threads, contenders.size());
       contenders.push_back(std::move(mover));
     }
@@ -139,7 +176,7 @@ void measure(const JobContext& job, const Candidates& candidates) {
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     Candidate& candidate = *candidates[i];
     if (!candidate.in_the_running()) continue;
-    Timing& timing = candidate.result.timing.emplace(timing_of(candidate, samples[i], track.streams()));
+    Timing& timing = candidate.result.timing.emplace(timing_of(candidate, samples[i], job));
     for (const auto& [threads, index] : limits_by_threads) {
       if (threads != candidate.target.threads) continue;
       const double ns = summarise(samples[index]).median_ns;

@@ -12,23 +12,27 @@ namespace {
 
 // The chance that any interval of a comparison misses.
 constexpr double family_risk = 0.01;
-// What the noise typical of all problems counts for, in degrees of freedom, beside a problem's own runs. Problems
-// differ widely in noise, so it is little.
+// A problem's noise is estimated from its own runs, and from the noise typical of all problems, which is given the
+// weight of this many more. It is few, since problems differ widely.
 constexpr int prior_degrees = 4;
 constexpr int many_degrees = 200;
 // A kernel's time follows the limit's about one for one, give or take this much.
 constexpr double slope_doubt = 0.3;
-// No run is trusted further than this, whatever a few of them suggest; nor is the mean of all its problems.
+// The least noise that is assumed of a run, and of the mean of its problems, however well the runs agree.
 constexpr double least_noise = 0.01;
-// A few runs may all fall in one quiet spell. So this much is assumed of one run a side, and ever less of more.
+// The noise that is assumed with one run a side. It shrinks with more runs, which can't all fall in one quiet spell.
 constexpr double unrepeated_noise = 0.04;
-// How far past the usual noise one run of one problem strays. Without this, Student's tails would excuse twice the
-// time.
+// With one run a side, a margin exceeds the normal distribution's by at most this. Student's alone would let a doubled
+// time pass as noise.
 constexpr double largest_fluke = 0.4;
-// Fewer than this say nothing about each other's noise, and don't average it away.
+// With fewer problems than this, they aren't used to estimate noise, and their mean gets no narrower interval.
 constexpr std::size_t few_problems = 8;
 
 constexpr double square(double value) { return value * value; }
+
+double least_variance(int degrees) {
+  return std::max(square(least_noise), square(unrepeated_noise) / (1 + degrees / 2.0));
+}
 
 // `excess` is the logarithm of a run's time over its limit, and `limit` that of the limit.
 struct Evidence {
@@ -115,7 +119,7 @@ class Bounds {
 // Regresses the excess on the limit, with a slope that stays near 0 until the runs show otherwise. The further the
 // limit has moved between the sides, the more the doubt about that slope counts.
 Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds) {
-  const double floor = std::max(square(least_noise), square(unrepeated_noise) / (1 + evidence.degrees / 2.0));
+  const double floor = least_variance(evidence.degrees);
   const double leverage = evidence.limit_squares + std::max(typical, floor) / square(slope_doubt);
   const double slope = evidence.products / leverage;
   const int degrees = prior_degrees + evidence.degrees;
@@ -132,6 +136,15 @@ Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds)
           .by_clock = evidence.excess_shift + evidence.limit_shift,
           .weight = evidence.weight,
           .repeated = evidence.degrees > 0};
+}
+
+std::vector<double> log_ratios(const ResultPair& pair) {
+  const std::vector<RunTiming> before = runs_of(*pair.before->timing);
+  const std::vector<RunTiming> after = runs_of(*pair.after->timing);
+  std::vector<double> ratios(std::min(before.size(), after.size()));
+  for (std::size_t run = 0; run < ratios.size(); ++run)
+    ratios[run] = std::log(after[run].median_ns / before[run].median_ns);
+  return ratios;
 }
 
 template <class Field>
@@ -168,17 +181,40 @@ std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs) {
     const Evidence evidence = gather_evidence(pair);
     const double value = std::log(pair.after->timing->median_ns / pair.before->timing->median_ns);
     const double between_runs = evidence.excess_squares / std::max(evidence.degrees, 1);
-    const double variance =
-        std::max(std::max(between_runs, square(least_noise / 2)) * evidence.weight, evidence.sampling_variance);
+    // Where a process happens to put code and data moves a time by several per cent, in all of its turns.
+    const double variance = std::max(std::max(between_runs, least_variance(evidence.degrees)) * evidence.weight,
+                                     evidence.sampling_variance);
     const double bound = bounds.at(evidence.degrees > 0 ? prior_degrees + evidence.degrees : many_degrees);
     shifts.push_back({value, variance, bound * std::sqrt(variance), value, evidence.weight, evidence.degrees > 0});
   }
   return shifts;
 }
 
+std::vector<Shift> shifts_between_paired_runs(std::span<const ResultPair> pairs) {
+  std::vector<Trimmed> ratios;
+  std::vector<double> variances;
+  for (const ResultPair& pair : pairs) {
+    const Trimmed& trimmed = ratios.emplace_back(trimmed_of(log_ratios(pair)));
+    if (trimmed.count > 1) variances.push_back(trimmed.squares / (trimmed.count - 1));
+  }
+  const int prior = variances.size() < few_problems ? 0 : prior_degrees;
+  const double typical = prior == 0 ? 0 : median_of(variances);
+  Bounds bounds(pairs.size());
+  std::vector<Shift> shifts;
+  for (const auto& [mean, squares, count] : ratios) {
+    const int degrees = std::max(prior + count - 1, 1);
+    const double variance = std::max((prior * typical + squares) / degrees, least_variance(2 * (count - 1))) / count;
+    constexpr int fewest_runs = 4;
+    constexpr double unbounded = 10;
+    const double margin = count < fewest_runs ? unbounded : bounds.at(degrees) * std::sqrt(variance);
+    shifts.push_back({mean, variance, margin, mean, 1.0 / count, true});
+  }
+  return shifts;
+}
+
 Change judge(const Shift& shift, double threshold) {
   const double past = std::log1p(threshold);
-  // Otherwise it may be the control that moved, which only repeated runs can rule out.
+  // With one run a side the limit alone may have moved, so the clock must show a quarter of the change too.
   const bool borne_out = shift.repeated || shift.by_clock / shift.value > 0.25;
   Verdict verdict = Verdict::inconclusive;
   if (std::abs(shift.value) > std::max(shift.margin, past) && borne_out) {
@@ -202,7 +238,7 @@ Change judge_together(std::span<const Shift> shifts, std::size_t problems, std::
     together.margin = Bounds(groups).at(many_degrees) * std::sqrt(variance);
   }
   Change change = judge(together, threshold);
-  // A mean that a few wild problems have moved is for their own verdicts to explain.
+  // Unless the median problem moved too, a few outliers moved the mean, and they have verdicts of their own.
   const double middle = median_of(each_of(shifts, &Shift::value));
   if (change.verdict != Verdict::same && middle / together.value < 0.5) change.verdict = Verdict::inconclusive;
   return change;

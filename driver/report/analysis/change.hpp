@@ -27,7 +27,7 @@ struct Change {
   Verdict verdict = Verdict::same;
 };
 
-// Both are measurable.
+// Where times are compared, both are measurable.
 struct ResultPair {
   const Result* before;
   const Result* after;
@@ -50,6 +50,9 @@ std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs);
 
 // For pairs timed in the same turns, which drift hits alike.
 std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs);
+
+// For pairs whose runs were made two by two, one just after the other. No control is needed.
+std::vector<Shift> shifts_between_paired_runs(std::span<const ResultPair> pairs);
 
 // `threshold` is a fraction.
 Change judge(const Shift& shift, double threshold);

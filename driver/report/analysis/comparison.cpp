@@ -15,16 +15,36 @@ namespace {
 
 bool has_run(const Result& result) { return result.status == Status::passed || result.status == Status::failed; }
 
+bool did_less(const Result& old, const Result& now) {
+  if (!has_run(old) || now.status == Status::failed) return false;
+  const auto inputs = [](const Result& result) { return result.accuracy ? result.accuracy->total().inputs : 0; };
+  return !has_run(now) || (old.timing && !now.timing) || inputs(now) < inputs(old) ||
+         (old.scrutiny.checked_values() && !now.scrutiny.checked_values());
+}
+
+bool is_less_accurate(const Result& old, const Result& now) {
+  if (!old.accuracy || !now.accuracy) return false;
+  const ErrorSummary before = old.accuracy->total();
+  const ErrorSummary after = now.accuracy->total();
+  return after.wrong > before.wrong || after.max_ulp > std::max(before.max_ulp, now.accuracy->bound_ulp);
+}
+
+std::string_view layout_of(const Result& result) {
+  const std::string_view tags = problem_field(result, "stag");
+  return tags.empty() ? problem_field(result, "tag") : tags;
+}
+
 std::string_view type_of(const Result& result) {
   const std::string_view pair = problem_field(result, "sdt");
   return pair.empty() ? problem_field(result, "dt") : pair;
 }
 
-constexpr std::array<Choice<std::string_view (*)(const Result&)>, 4> groupings{{
+constexpr std::array<Choice<std::string_view (*)(const Result&)>, 5> groupings{{
     {"all", [](const Result&) { return std::string_view("all"); }},
+    {"driver", [](const Result& result) { return std::string_view(result.driver); }},
     {"isa", [](const Result& result) { return std::string_view(result.isa); }},
     {"type", type_of},
-    {"layout", [](const Result& result) { return problem_field(result, "stag"); }},
+    {"layout", layout_of},
 }};
 
 std::vector<GroupMean> group_means(std::span<const ResultPair> pairs, std::span<const Shift> shifts, double threshold) {
@@ -55,7 +75,7 @@ std::vector<std::string> comparison_warnings(const Report& before, const Report&
   }
   const auto threads_differ = [](const ResultPair& pair) { return pair.before->threads != pair.after->threads; };
   if (std::ranges::any_of(pairs, threads_differ)) warnings.emplace_back("The default thread counts differ.");
-  if (pairs.empty()) warnings.emplace_back("No problem is timed in both reports; --mode=P or --mode=F times them.");
+  if (pairs.empty()) warnings.emplace_back("No problem was timed on both sides.");
   return warnings;
 }
 
@@ -71,8 +91,14 @@ std::size_t Comparison::slower_means() const {
       std::ranges::count(means, Verdict::slower, [](const GroupMean& mean) { return mean.change.verdict; }));
 }
 
-Comparison compare_reports(const Report& before, const Report& after, double threshold) {
+bool Comparison::regressed() const {
+  return !newly_failing.empty() || !less_accurate.empty() || count(Verdict::slower) != 0 || slower_means() != 0;
+}
+
+Comparison compare_reports(const Report& before, const Report& after, double threshold, Pairing pairing) {
   Comparison comparison;
+  comparison.pairing = pairing;
+  comparison.complete = before.complete && after.complete;
   comparison.threshold = threshold;
   std::unordered_map<std::string_view, const Result*> unmatched(before.results.size());
   for (const Result& result : before.results) unmatched.emplace(result.id, &result);
@@ -82,12 +108,15 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
     const Result* const old = found == unmatched.end() ? nullptr : found->second;
     const bool failed_before = old != nullptr && old->status == Status::failed;
     if (now.status == Status::failed && !failed_before) comparison.newly_failing.push_back(&now);
-    if (now.status == Status::passed && failed_before) comparison.fixed.push_back(&now);
+    if (now.status == Status::failed && failed_before) comparison.still_failing.push_back(&now);
+    if (now.status == Status::passed && now.scrutiny.checked_values() && failed_before)
+      comparison.fixed.push_back(&now);
     if (old == nullptr) {
       comparison.added.push_back(&now);
       continue;
     }
-    if (has_run(now) || !has_run(*old)) unmatched.erase(found);
+    if (!did_less(*old, now)) unmatched.erase(found);
+    if (is_less_accurate(*old, now)) comparison.less_accurate.push_back({old, &now});
     if (is_measurable(*old) && is_measurable(now)) pairs.push_back({old, &now});
   }
   if (!comparison.added.empty() && comparison.added.size() == after.results.size() && !before.results.empty() &&
@@ -97,9 +126,10 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
                                             excerpt(after.results[0].id)));
   }
   for (const Result& old : before.results) {
-    if (unmatched.contains(old.id)) comparison.missing.push_back(&old);
+    if (has_run(old) && unmatched.contains(old.id)) comparison.missing.push_back(&old);
   }
-  const std::vector<Shift> shifts = shifts_between_runs(pairs);
+  const std::vector<Shift> shifts =
+      pairing == Pairing::paired ? shifts_between_paired_runs(pairs) : shifts_between_runs(pairs);
   comparison.timed = judge_each(pairs, shifts, threshold);
   comparison.means = group_means(pairs, shifts, threshold);
   comparison.warnings = comparison_warnings(before, after, pairs);

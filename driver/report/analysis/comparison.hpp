@@ -16,29 +16,38 @@ struct ComparedPair {
 };
 
 struct GroupMean {
-  std::string_view by;  // `all`, `isa`, `type` or `layout`.
+  std::string_view by;  // `all`, `driver`, `isa`, `type` or `layout`.
   std::string name;
   std::size_t problems;
   Change change;
 };
 
+// How the two sides were timed: in runs of their own, or in runs that `ab` made two by two.
+enum class Pairing : bool { separate, paired };
+
 struct Comparison {
+  Pairing pairing = Pairing::separate;
   double threshold = 0;
   std::vector<ComparedPair> timed;
   std::vector<const Result*> newly_failing;
+  std::vector<const Result*> still_failing;
+  std::vector<ResultPair> less_accurate;  // Sweeps whose error has grown, past its bound.
   std::vector<const Result*> fixed;
-  std::vector<const Result*> missing;  // Of the old report: gone from the new one, or no longer run.
+  std::vector<const Result*> missing;  // Of the old report: gone from the new one, or no longer run, checked or timed.
   std::vector<const Result*> added;
   std::vector<GroupMean> means;
   std::vector<std::string> warnings;
+  bool complete = true;  // Both reports are.
 
   std::size_t count(Verdict verdict) const;
   std::size_t slower_means() const;
-  bool regressed() const { return !newly_failing.empty() || count(Verdict::slower) != 0 || slower_means() != 0; }
+  bool regressed() const;
+  bool lost_work() const { return !missing.empty() || !complete; }
 };
 
 // Throws std::invalid_argument if the reports have nothing in common.
-Comparison compare_reports(const Report& before, const Report& after, double threshold);
+Comparison compare_reports(const Report& before, const Report& after, double threshold,
+                           Pairing pairing = Pairing::separate);
 
 std::vector<ComparedPair> judge_each(std::span<const ResultPair> pairs, std::span<const Shift> shifts,
                                      double threshold);

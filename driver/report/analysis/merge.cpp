@@ -22,9 +22,11 @@ constexpr std::string_view interrupted_mark = "Incomplete: ";
 
 int precedence(const Result& result) {
   switch (result.status) {
-    case Status::failed: return 4;
-    case Status::passed: return result.timing ? 3 : 2;
-    case Status::skipped: return 1;
+    case Status::failed: return 6;
+    case Status::passed:
+      if (result.timing) return 5;
+      return result.scrutiny.checked_values() ? 4 : 3;
+    case Status::skipped: return result.missing ? 1 : 2;
     case Status::listed: break;
   }
   return 0;
@@ -76,10 +78,17 @@ void join_result(Result& into, Result&& other, const std::string& source) {
                     "runs stay apart",
                     source, excerpt(other.id), other.threads, into.threads));
   }
+  std::optional<Accuracy> accuracy = into.accuracy ? into.accuracy : other.accuracy;
+  if (into.accuracy && other.accuracy) accuracy->join(*other.accuracy);
   if (precedence(other) > precedence(into)) {
     into = std::move(other);
   } else if (into.status == other.status && into.timing && other.timing) {
     pool_timing(*into.timing, *other.timing);
+  }
+  into.accuracy = std::move(accuracy);
+  if (const ErrorSummary total = into.accuracy.value_or(Accuracy{}).total(); total.wrong > into.mismatches.count) {
+    into.mismatches.count = total.wrong;
+    into.mismatches.compared = total.inputs;
   }
 }
 
@@ -122,10 +131,11 @@ std::vector<std::string> missing_shards(const std::vector<Shard>& shards) {
       if (copies[index] < most) missing.push_back(fmt::format("{}/{}", index, run.second));
     }
     if (missing.empty()) continue;
-    notes.push_back(
-        fmt::format("{}shard {}{}{}.", missing_mark, fmt::join(missing, ", "),
-                    most > 1 ? fmt::format(": others are there {} times", most) : "",
-                    copies_by_run.size() > 1 ? "; the reports aren't all shards of the same problems" : ""));
+    notes.push_back(fmt::format("{}shard {}{}{}.", missing_mark, fmt::join(missing, ", "),
+                                most > 1 ? fmt::format(": others are there {} times", most) : "",
+                                copies_by_run.size() > 1
+                                    ? "; the reports aren't all shards of the same problems, ISAs, backends and mode"
+                                    : ""));
   }
   return notes;
 }
@@ -149,7 +159,8 @@ Report merge_reports(std::vector<Report> reports) {
       if (!note.starts_with(missing_mark)) add_note(merged.notes, note);
     }
     if (!report.complete && std::ranges::none_of(report.notes, marks_gap)) {
-      add_note(merged.notes, fmt::format("{}{} is from a run that was interrupted.", interrupted_mark, report.source));
+      add_note(merged.notes, fmt::format("{}{} is from a run that was interrupted, or stopped by --fail-fast.",
+                                         interrupted_mark, report.source));
     }
     add_note(merged.notes, host_difference(reports.front(), report));
   }

@@ -7,8 +7,9 @@
 
 namespace benchjit::driver {
 
-// Results with the same id are repeated runs: the worst status stands, and timings are pooled. The notes say which
-// shards are missing or were interrupted. Throws std::invalid_argument for runs that can't be pooled.
+// Results with the same id are repeated runs: the worst status stands, timings are pooled, and the parts of a sweep are
+// joined. The notes say which shards are missing or were interrupted. Throws std::invalid_argument for runs that can't
+// be pooled.
 Report merge_reports(std::vector<Report> reports);
 
 // One for a timing that was never merged.

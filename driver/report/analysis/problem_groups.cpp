@@ -3,21 +3,21 @@
 #include <map>
 #include <unordered_map>
 
-#include "driver/report/text/target_summary.hpp"
+#include "driver/report/text/target_key.hpp"
 #include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 
-std::vector<ProblemGroup> group_by_problem(std::span<const Result> results) {
+std::vector<ProblemGroup> group_by_problem(std::span<const Result> results, std::string_view varied) {
   struct Turns {
     std::vector<std::size_t> groups;
-    std::map<TargetKey, std::size_t> taken;
+    std::map<std::pair<TargetKey, std::string_view>, std::size_t> taken;
   };
   std::vector<ProblemGroup> groups;
   std::unordered_map<std::string, Turns> turns_by_label;
   for (const Result& result : results) {
-    auto& [label, turns] = *turns_by_label.try_emplace(problem_label(result)).first;
-    const std::size_t turn = turns.taken[TargetKey(result)]++;
+    auto& [label, turns] = *turns_by_label.try_emplace(problem_label(result, varied)).first;
+    const std::size_t turn = turns.taken[{TargetKey(result), problem_field(result, varied)}]++;
     if (turn == turns.groups.size()) {
       turns.groups.push_back(groups.size());
       groups.push_back({label, {}});

@@ -11,10 +11,11 @@ namespace benchjit::driver {
 
 struct ProblemGroup {
   std::string label;
-  std::vector<const Result*> results;  // At most one for each ISA, backend and thread count.
+  std::vector<const Result*> results;  // At most one for each ISA, backend and thread count, and value of that option.
 };
 
-// In order of first appearance. A problem that ran twice makes two groups.
-std::vector<ProblemGroup> group_by_problem(std::span<const Result> results);
+// In order of first appearance. A problem that ran twice makes two groups. Results may also differ in the option
+// `varied`, which the labels then leave out.
+std::vector<ProblemGroup> group_by_problem(std::span<const Result> results, std::string_view varied = "");
 
 }  // namespace benchjit::driver

@@ -28,6 +28,14 @@ double median_of(std::vector<double> values) {
   return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
 }
 
+Trimmed trimmed_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  const std::size_t cut = values.size() / 5;
+  const std::span<const double> kept = std::span(values).subspan(cut, values.size() - 2 * cut);
+  for (double& value : values) value = std::clamp(value, kept.front(), kept.back());
+  return {mean_of(kept), deviation_products(values, values), static_cast<int>(kept.size())};
+}
+
 double mean_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
@@ -44,7 +52,11 @@ double student_bound(double probability, int degrees_of_freedom) {
   double high = std::numbers::pi / 2;
   for (int step = 0; step < 40; ++step) {
     const double middle = std::midpoint(low, high);
-    (1 - student_mass(middle, degrees_of_freedom) > probability ? low : high) = middle;
+    if (1 - student_mass(middle, degrees_of_freedom) > probability) {
+      low = middle;
+    } else {
+      high = middle;
+    }
   }
   return std::sqrt(degrees_of_freedom) * std::tan(low);
 }

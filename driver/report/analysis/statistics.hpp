@@ -10,6 +10,16 @@ namespace benchjit::driver {
 double median_of(std::vector<double> values);
 double mean_of(std::span<const double> values);
 
+// A mean without the highest and lowest fifths. Its variance is squares / (count * (count - 1)), after Tukey and
+// McLaughlin.
+struct Trimmed {
+  double mean;
+  double squares;  // About the mean of all the values, with those that were cut moved to the nearest that was kept.
+  int count;       // Of those kept.
+};
+
+Trimmed trimmed_of(std::vector<double> values);
+
 // The sum of (a - its mean)(b - its mean).
 double deviation_products(std::span<const double> a, std::span<const double> b);
 

@@ -1,18 +1,16 @@
 // Comparisons and speed-ups as JSON.
+#include <algorithm>
+
 #include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/json/json_writer.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-void write_interval(JsonWriter& json, double low, double high) {
-  json.key("interval").array(std::array{Measured{low}, Measured{high}});
-}
-
 void write_change(JsonWriter& json, const Change& change) {
   json.member("verdict", name_in(verdict_names, change.verdict));
   json.member("ratio", Measured{change.ratio});
-  write_interval(json, change.interval.low, change.interval.high);
+  json.key("interval").array(std::array{Measured{change.interval.low}, Measured{change.interval.high}});
 }
 
 void write_ids(JsonWriter& json, std::string_view name, std::span<const Result* const> results) {
@@ -22,9 +20,8 @@ void write_ids(JsonWriter& json, std::string_view name, std::span<const Result* 
 void write_against_baseline(JsonWriter& json, const ComparedPair& pair) {
   json.member("id", pair.results.after->id);
   json.member("baseline_id", pair.results.before->id);
-  json.member("verdict", name_in(verdict_names, pair.change.verdict));
+  write_change(json, pair.change);
   json.member("speedup", Measured{1 / pair.change.ratio});
-  write_interval(json, 1 / pair.change.interval.high, 1 / pair.change.interval.low);
 }
 
 }  // namespace
@@ -39,8 +36,15 @@ void write_json(Output& output, const Comparison& comparison) {
     write_change(json, pair.change);
     json.member("old_ns", Measured{pair.results.before->timing->median_ns});
     json.member("new_ns", Measured{pair.results.after->timing->median_ns});
+    json.member("runs", std::max<std::size_t>(pair.results.after->timing->runs.size(), 1));
   });
   write_ids(json, "newly_failing", comparison.newly_failing);
+  write_ids(json, "still_failing", comparison.still_failing);
+  json.key("less_accurate").objects(comparison.less_accurate, [&](const ResultPair& pair) {
+    json.member("id", pair.after->id);
+    json.member("old_max_ulp", pair.before->accuracy->total().max_ulp);
+    json.member("new_max_ulp", pair.after->accuracy->total().max_ulp);
+  });
   write_ids(json, "fixed", comparison.fixed);
   write_ids(json, "missing", comparison.missing);
   write_ids(json, "added", comparison.added);
@@ -54,6 +58,7 @@ void write_json(Output& output, const Comparison& comparison) {
     for (const auto& row : verdict_names) json.member(row.name, comparison.count(row.value));
     json.member("newly_failing", comparison.newly_failing.size());
     json.member("missing", comparison.missing.size());
+    json.member("complete", comparison.complete);
     json.member("regression", comparison.regressed());
   });
   json.close('}');
@@ -63,16 +68,19 @@ void write_json(Output& output, const Speedups& speedups) {
   JsonWriter json(output);
   const auto write_pair = [&](const ComparedPair& pair) { write_against_baseline(json, pair); };
   json.open('{');
-  json.member("baseline", speedups.baseline);
+  json.member("baseline", speedups.baseline.key + '=' + speedups.baseline.value);
   json.key("results").objects(speedups.pairs, write_pair);
-  json.key("geometric_means").objects(speedups.means, [&](const auto& entry) {
-    json.member("isa", entry.first.isa);
-    json.member("backend", entry.first.backend);
-    json.member("threads", entry.first.threads);
-    json.member("problems", entry.second.count());
-    json.member("speedup", Measured{entry.second.value()});
+  json.key("geometric_means").objects(speedups.means, [&](const BaselineMean& mean) {
+    json.member("isa", mean.target.isa);
+    json.member("backend", mean.target.backend);
+    json.member("threads", mean.target.threads);
+    json.member("value", mean.value);
+    json.member("problems", mean.problems);
+    write_change(json, mean.change);
+    json.member("speedup", Measured{1 / mean.change.ratio});
   });
   json.key("newer_isa_slower").objects(speedups.newer_isa_slower, write_pair);
+  write_ids(json, "failed", speedups.failed);
   json.member("unpaired", speedups.unpaired);
   json.close('}');
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/formats/formats.hpp"
@@ -10,12 +11,43 @@
 namespace benchjit::driver {
 namespace {
 
-Column figures(std::string title) { return {std::move(title), CellKind::number}; }
 std::string ratio_text(double ratio) { return fmt::format("{:.3f}", ratio); }
-std::string interval_text(double low, double high) {
-  return high > 1000 * low ? "unbounded" : fmt::format("{:.3f} to {:.3f}", low, high);
-}
 std::string median_text(const Result* result) { return duration_text(result->timing->median_ns); }
+
+// What a table calls the two sides. Its ratios are always the second's time over the first's.
+struct Sides {
+  const char* before;
+  const char* after;
+};
+
+constexpr Sides old_and_new{"old", "new"};
+constexpr Sides baseline_and_other{"baseline", "time"};
+
+// A table that starts with these three columns.
+Table verdict_table(const Sides& sides) {
+  Table table;
+  table.add_column("verdict");
+  table.add_column(fmt::format("{} / {}", sides.after, sides.before), CellKind::number);
+  table.add_column("interval", CellKind::number);
+  return table;
+}
+
+void add_verdict_row(Table& table, const Change& change, std::initializer_list<std::string> rest) {
+  const auto [low, high] = change.interval;
+  table.rows.push_back({std::string(name_in(verdict_names, change.verdict)), ratio_text(change.ratio),
+                        high > 1000 * low ? "unbounded" : fmt::format("{:.3f} to {:.3f}", low, high)});
+  table.rows.back().insert(table.rows.back().end(), rest);
+}
+
+Table pair_table(std::span<const ComparedPair> pairs, const Sides& sides) {
+  Table table = verdict_table(sides);
+  table.add_columns({sides.before, sides.after}, CellKind::number);
+  table.add_column("problem", CellKind::code);
+  for (const auto& [results, change] : pairs) {
+    add_verdict_row(table, change, {median_text(results.before), median_text(results.after), results.after->id});
+  }
+  return table;
+}
 
 // The largest changes first.
 Table change_table(const Comparison& comparison, Verdict verdict) {
@@ -24,78 +56,70 @@ Table change_table(const Comparison& comparison, Verdict verdict) {
                        [&](const auto& pair) { return pair.change.verdict == verdict; });
   std::ranges::stable_sort(pairs, std::greater<>(),
                            [](const auto& pair) { return std::max(pair.change.ratio, 1 / pair.change.ratio); });
-  Table table{{{"verdict"},
-               figures("ratio"),
-               figures("interval"),
-               figures("old"),
-               figures("new"),
-               {"problem", CellKind::code}}};
-  for (const auto& [results, change] : pairs) {
-    table.rows.push_back({std::string(name_in(verdict_names, verdict)), ratio_text(change.ratio),
-                          interval_text(change.interval.low, change.interval.high), median_text(results.before),
-                          median_text(results.after), results.after->id});
-  }
-  return table;
+  return pair_table(pairs, old_and_new);
 }
 
 Table id_table(std::span<const Result* const> results) {
-  Table table{{{"problem", CellKind::code}}};
+  Table table;
+  table.add_column("problem", CellKind::code);
   for (const Result* result : results) table.rows.push_back({result->id});
   return table;
 }
 
-Table means_table(std::span<const GroupMean> means) {
-  Table table{
-      {{"by"}, {"group", CellKind::code}, figures("problems"), figures("ratio"), figures("interval"), {"verdict"}}};
-  for (const auto& [by, name, problems, change] : means) {
-    table.rows.push_back({std::string(by), name, std::to_string(problems), ratio_text(change.ratio),
-                          interval_text(change.interval.low, change.interval.high),
-                          std::string(name_in(verdict_names, change.verdict))});
+Table means_table(const Comparison& comparison) {
+  Table table = verdict_table(old_and_new);
+  table.add_column("problems", CellKind::number);
+  table.add_columns({"by", "group"}, CellKind::code);
+  for (const auto& [by, name, problems, change] : comparison.means) {
+    // Any other group that holds every problem would repeat the first row.
+    if (!table.rows.empty() && problems == comparison.timed.size()) continue;
+    add_verdict_row(table, change, {std::to_string(problems), std::string(by), name});
   }
   return table;
 }
 
-Table speedup_table(std::span<const ComparedPair> pairs) {
-  Table table{{figures("speed-up"),
-               figures("interval"),
-               {"verdict"},
-               figures("baseline"),
-               figures("time"),
-               {"problem", CellKind::code}}};
-  for (const auto& [results, change] : pairs) {
-    table.rows.push_back({ratio_text(1 / change.ratio),
-                          interval_text(1 / change.interval.high, 1 / change.interval.low),
-                          std::string(name_in(verdict_names, change.verdict)), median_text(results.before),
-                          median_text(results.after), results.after->id});
-  }
+Table accuracy_table(std::span<const ResultPair> pairs) {
+  Table table;
+  table.add_columns({"old", "new"}, CellKind::text);
+  table.add_column("problem", CellKind::code);
+  for (const auto& [before, after] : pairs)
+    table.rows.push_back({accuracy_text(*before), accuracy_text(*after), after->id});
   return table;
+}
+
+std::string headline_of(const Comparison& comparison) {
+  std::string headline = "No regression: ";
+  if (comparison.lost_work()) headline = "Incomplete: ";
+  if (!comparison.still_failing.empty()) headline = "Still failing: ";
+  if (comparison.regressed()) headline = "Regression: ";
+  for (const auto& [name, verdict] : verdict_names) headline += fmt::format("{} {}, ", comparison.count(verdict), name);
+  headline += fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
+  if (!comparison.less_accurate.empty()) headline += fmt::format(", {} less accurate", comparison.less_accurate.size());
+  if (comparison.slower_means() != 0) headline += "; slower in " + counted(comparison.slower_means(), "geometric mean");
+  return headline;
 }
 
 }  // namespace
 
 Document to_document(const Comparison& comparison) {
-  Document document{fmt::format("{}: ", comparison.regressed() ? "Regression" : "No regression")};
-  for (const auto& [name, verdict] : verdict_names) {
-    document.headline += fmt::format("{} {}, ", comparison.count(verdict), name);
-  }
-  document.headline +=
-      fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
-  if (comparison.slower_means() != 0) {
-    document.headline += "; slower in " + counted(comparison.slower_means(), "geometric mean");
-  }
+  const bool paired = comparison.pairing == Pairing::paired;
+  Document document{headline_of(comparison)};
   document.remarks.push_back(
-      fmt::format("A ratio is new time over old, with the memory limit's own drift taken out. The threshold is {:g}%.",
-                  100 * comparison.threshold));
+      fmt::format("A ratio is new time over old, so above 1 is slower{}. The threshold is {:g}%.",
+                  paired ? "" : ", with the memory limit's own drift taken out", 100 * comparison.threshold));
   if (comparison.count(Verdict::inconclusive) != 0) {
-    document.remarks.emplace_back(
-        "To settle what is inconclusive, repeat the old and the new run in turns (ten times, or twice as "
-        "often as now), join each side with benchjit merge, and compare again.");
+    document.remarks.emplace_back(paired ? "A larger --budget settles more of what is inconclusive."
+                                         : "benchjit ab OLD NEW settles what is inconclusive; so does repeating both "
+                                           "runs in turns, and joining each side with benchjit merge.");
   }
   for (const std::string& warning : comparison.warnings) document.remarks.push_back("Warning: " + warning);
   document.sections.push_back({"Newly failing", failure_table(comparison.newly_failing), Colour::red});
+  document.sections.push_back({"Less accurate", accuracy_table(comparison.less_accurate), Colour::red});
   document.sections.push_back({"Slower", change_table(comparison, Verdict::slower), Colour::red});
-  document.sections.push_back({"Geometric means", means_table(comparison.means)});
-  document.sections.push_back({"Missing", id_table(comparison.missing), Colour::yellow});
+  document.sections.push_back({"Geometric means", means_table(comparison)});
+  document.sections.push_back(
+      {"Missing: gone, or no longer run, checked or timed", id_table(comparison.missing), Colour::red});
+  document.sections.push_back({"Still failing", failure_table(comparison.still_failing), Colour::red});
   document.sections.push_back({"Faster", change_table(comparison, Verdict::faster), Colour::green});
   document.sections.push_back({"No longer failing", id_table(comparison.fixed), Colour::green});
   document.sections.push_back({"Inconclusive", change_table(comparison, Verdict::inconclusive), Colour::yellow});
@@ -105,33 +129,29 @@ Document to_document(const Comparison& comparison) {
 }
 
 Document to_document(const Speedups& speedups) {
-  Table means{{{"ISA", CellKind::code},
-               {"backend", CellKind::code},
-               figures("threads"),
-               figures("problems"),
-               figures("speed-up")}};
-  for (const auto& [target, mean] : speedups.means) {
-    means.rows.push_back({target.isa, target.backend, std::to_string(target.threads), std::to_string(mean.count()),
-                          ratio_text(mean.value())});
+  const Baseline& baseline = speedups.baseline;
+  std::set<TargetKey> targets;
+  for (const BaselineMean& mean : speedups.means) targets.insert(mean.target);
+  Table means = verdict_table(baseline_and_other);
+  means.add_columns({"speed", "problems"}, CellKind::number);
+  means.add_columns({baseline.key.c_str(), "on"}, CellKind::code);
+  for (const auto& [target, value, problems, change] : speedups.means) {
+    add_verdict_row(means, change,
+                    {speed_text(change.ratio, 1), std::to_string(problems), value, target_name(target, targets)});
   }
-  Table inversions{{figures("times as long"),
-                    {"as on", CellKind::code},
-                    figures("there"),
-                    figures("here"),
-                    {"problem", CellKind::code}}};
-  for (const auto& [results, change] : speedups.newer_isa_slower) {
-    inversions.rows.push_back({ratio_text(change.ratio), results.before->isa, median_text(results.before),
-                               median_text(results.after), results.after->id});
-  }
-  Document document{
-      fmt::format("Speed-up over {}: {} compared", speedups.baseline, counted(speedups.pairs.size(), "result"))};
+  Document document{fmt::format("Against {}={}: {} compared, {} failed", baseline.key, baseline.value,
+                                counted(speedups.pairs.size(), "result"), speedups.failed.size())};
+  document.remarks.emplace_back("A ratio is a time over the baseline's, so above 1 is slower.");
   if (speedups.unpaired != 0) {
     document.remarks.push_back(
         fmt::format("Left out, with no timed baseline: {}.", counted(speedups.unpaired, "result")));
   }
+  if (speedups.lost_work) document.remarks.emplace_back("Warning: the report lacks work that was asked for.");
+  document.sections.push_back({"Failed", failure_table(speedups.failed), Colour::red});
   document.sections.push_back({"Geometric means", std::move(means)});
-  document.sections.push_back({"A newer ISA is slower than an older one", std::move(inversions), Colour::yellow});
-  document.sections.push_back({"Each problem", speedup_table(speedups.pairs)});
+  document.sections.push_back({"A newer ISA is slower than an older one",
+                               pair_table(speedups.newer_isa_slower, {"older", "newer"}), Colour::yellow});
+  document.sections.push_back({"Each problem", pair_table(speedups.pairs, baseline_and_other)});
   return document;
 }
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "driver/base/escape.hpp"
-#include "driver/model/names.hpp"
+#include "driver/base/values.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/text/wording.hpp"
 
@@ -33,17 +33,25 @@ void write_csv(Output& output, std::span<const Report> reports) {
   output.write("id,driver,backend,isa,threads,impl,status,reason,mismatches,");
   std::ranges::for_each(problem_keys, cell);
   std::ranges::for_each(names_of(timing_columns), cell);
-  output.write("repro\n");
+  output.write("repro,check,isa_audited,max_ulp,worst_input,wrong\n");
   for (const Result& result : report.results) {
     for (const std::string* text : {&result.id, &result.driver, &result.backend, &result.isa}) cell(*text);
     cell(std::to_string(result.threads));
     cell(result.impl);
-    cell(name_in(status_names, result.status));
+    cell(outcome_name(result));
     cell(result.reason);
     cell(std::to_string(result.mismatches.count));
     for (const std::string_view key : problem_keys) cell(problem_field(result, key));
     for (const auto& column : timing_columns) cell(result.timing ? value_text(column.value(*result.timing)) : "");
-    output.write(csv_field(repro_command(result)) + '\n');
+    cell(repro_command(result));
+    cell(check_text(result.scrutiny));
+    cell(name_in(booleans, result.scrutiny.isa_audited));
+    if (result.accuracy) {
+      const ErrorSummary total = result.accuracy->total();
+      output.print("{},{},{}\n", value_text(total.max_ulp), worst_input_text(result), total.wrong);
+    } else {
+      output.write(",,\n");
+    }
   }
 }
 

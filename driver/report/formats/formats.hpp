@@ -3,7 +3,9 @@
 
 #include <array>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "driver/base/output.hpp"
 #include "driver/model/report.hpp"
@@ -35,6 +37,9 @@ inline constexpr std::array<Format, 5> format_table{{
 
 inline constexpr std::string_view incomplete_remark =
     "The report is incomplete: its run was interrupted, or a shard is missing.";
+
+// That the report is incomplete, or only one shard.
+std::vector<std::string> coverage_remarks(const Report& report);
 
 // What went wrong in each, and how to see it again.
 Table failure_table(std::span<const Result* const> failures);

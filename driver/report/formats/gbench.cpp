@@ -1,11 +1,11 @@
-// A report as Google Benchmark's JSON, with each sample as a repetition.
+// A report as Google Benchmark's JSON, with one row for each timed result. Its own tools average all rows alike, and
+// github-action-benchmark takes each for a benchmark, so neither could be given the samples, or a row for a failure.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
-#include "driver/base/escape.hpp"
 #include "driver/base/text.hpp"
-#include "driver/report/analysis/statistics.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/json/json_writer.hpp"
 #include "driver/report/text/wording.hpp"
@@ -21,47 +21,32 @@ void write_context(JsonWriter& json, const ReportHeader& header) {
   json.member("num_cpus", header.host.cores);
   json.member("mhz_per_cpu", 0);
   json.member("cpu_scaling_enabled", false);
-  json.key("caches").objects(
-      std::array<std::pair<int, std::size_t>, 3>{{{1, caches.l1}, {2, caches.l2}, {3, caches.l3}}},
-      [&](const auto& cache) {
-        json.member("type", cache.first == 1 ? "Data" : "Unified");
-        json.member("level", cache.first);
-        json.member("size", cache.second);
-      });
+  const std::array sizes{caches.l1, caches.l2, caches.l3};
+  json.key("caches").objects(std::array{1, 2, 3}, [&](int level) {
+    json.member("type", level == 1 ? "Data" : "Unified");
+    json.member("level", level);
+    json.member("size", sizes[static_cast<std::size_t>(level) - 1]);
+  });
   json.member("library_build_type", "release");
 }
 
-// One for each sample or, if that is more than `most`, the medians of that many stretches of them.
-std::vector<double> repetition_times(const Timing& timing, std::size_t most) {
-  const std::vector<double>& samples = timing.samples_ns;
-  if (samples.empty()) return {timing.median_ns};
-  if (samples.size() <= most) return samples;
-  const auto start = [&](std::size_t stretch) { return samples.data() + stretch * samples.size() / most; };
-  std::vector<double> times(most);
-  for (std::size_t stretch = 0; stretch < most; ++stretch) {
-    times[stretch] = median_of({start(stretch), start(stretch + 1)});
-  }
-  return times;
-}
-
-// A large report has a million rows, so what they share is spelt once.
-void write_repetitions(JsonWriter& json, const Result& result, std::span<const double> times, std::size_t family) {
-  std::string name;
-  append_json_string(name, result.id);
-  std::string row = fmt::format(
-      R"({{"name":{0},"family_index":{1},"per_family_instance_index":0,"run_name":{0},"run_type":"iteration","repetitions":{2},"threads":{3},"iterations":1,"time_unit":"ns",)",
-      name, family, times.size(), result.threads);
-  if (result.status == Status::failed) {
-    append_json_string(row.append(R"("error_occurred":true,"error_message":)"), cause_text(result));
-    row += ',';
-  }
-  const std::size_t shared = row.size();
-  for (std::size_t repetition = 0; repetition < times.size(); ++repetition) {
-    const std::string time = value_text(times[repetition]);
-    row.resize(shared);
-    row.append(R"("repetition_index":)").append(std::to_string(repetition));
-    json.literal(row.append(R"(,"real_time":)").append(time).append(R"(,"cpu_time":)").append(time).append(1, '}'));
-  }
+void write_benchmark(JsonWriter& json, const Result& result, std::size_t family) {
+  const Timing& timing = *result.timing;
+  json.member("name", result.id);
+  json.member("family_index", family);
+  json.member("per_family_instance_index", 0);
+  json.member("run_name", result.id);
+  json.member("run_type", "iteration");
+  json.member("repetitions", 1);
+  json.member("repetition_index", 0);
+  json.member("threads", result.threads);
+  json.member("iterations", std::max<std::size_t>(timing.samples_ns.size(), 1));
+  json.member("real_time", Measured{timing.median_ns});
+  json.member("cpu_time", Measured{timing.median_ns});
+  json.member("time_unit", "ns");
+  if (timing.gbps > 0) json.member("bytes_per_second", Measured{1e9 * timing.gbps});
+  if (result.accuracy) json.member("max_ulp", Measured{result.accuracy->total().max_ulp});
+  if (result.scrutiny.is_relaxed()) json.member("label", relaxation_text(result.scrutiny));
 }
 
 }  // namespace
@@ -69,20 +54,16 @@ void write_repetitions(JsonWriter& json, const Result& result, std::span<const d
 void write_gbench(Output& output, std::span<const Report> reports) {
   const Report& report = reports.back();
   JsonWriter json(output);
-  // Google Benchmark's own comparison wants nine repetitions, and no reader wants gigabytes.
-  const std::size_t most_repetitions = std::max<std::size_t>(10, 1'000'000 / (report.results.size() + 1));
   std::size_t families = 0;
   json.object([&] {
     json.key("context").object([&] { write_context(json, report.header); });
     json.key("benchmarks").array(report.results, [&](const Result& result) {
-      if (result.status == Status::failed) {
-        write_repetitions(json, result, std::array{0.0}, families++);
-      } else if (result.timing) {
-        write_repetitions(json, result, repetition_times(*result.timing, most_repetitions), families++);
-      }
-      output.flush_if_full();
+      if (result.timing) json.object([&] { write_benchmark(json, result, families++); });
     });
   });
+  if (const std::size_t failed = tally(report.results).failed; failed != 0) {
+    warn(fmt::format("{} has {}, which this format can't show", report.source, counted(failed, "failed result")));
+  }
   if (families == 0) warn(report.source + " has no timings, so there are no rows; --mode=P or --mode=F takes them");
 }
 

@@ -1,14 +1,13 @@
 // A report as one HTML file: the page beside this file, with the results embedded for its script to show.
 #include <algorithm>
-#include <map>
+#include <set>
 #include <unordered_map>
 
 #include "driver/base/escape.hpp"
-#include "driver/model/names.hpp"
 #include "driver/report/analysis/problem_groups.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/json/json_writer.hpp"
-#include "driver/report/text/target_summary.hpp"
+#include "driver/report/text/summary.hpp"
 #include "driver/report/text/wording.hpp"
 #include "html_page.hpp"
 
@@ -28,31 +27,63 @@ std::vector<Medians> medians_by_report(std::span<const Report> reports) {
   return all;
 }
 
+void write_page_table(JsonWriter& json, std::string_view key, const Table& table) {
+  json.key(key).object([&] {
+    json.key("columns").objects(table.columns, [&](const Column& column) {
+      json.member("title", column.title);
+      json.member("numeric", column.kind == CellKind::number);
+    });
+    json.key("rows").array(table.rows, [&](const auto& row) { json.array(row); });
+  });
+}
+
+void write_page_accuracy(JsonWriter& json, const Result& result) {
+  json.member("text", accuracy_text(result));
+  json.member("ulp", result.accuracy->total().max_ulp);
+  json.member("bound", Measured{result.accuracy->bound_ulp});
+  json.key("exponents").objects(result.accuracy->by_exponent, [&](const ExponentErrors& part) {
+    json.member("sign", part.negative ? -1 : 1);
+    json.member("exponent", part.exponent);
+    json.member("ulp", part.errors.max_ulp);
+    json.member("input", part.errors.worst_input);
+    json.member("wrong", part.errors.wrong);
+  });
+}
+
 void write_overview(JsonWriter& json, std::span<const Report> reports) {
   const Report& report = reports.back();
   const Tally counts = tally(report.results);
-  TargetSummary summary;
-  for (const Result& result : report.results) summary.add(result);
-  const Table table = summary.table();
+  const Summary summary(report.results);
   json.member("headline", tally_text(counts));
   json.member("host", host_text(report.header.host));
   json.member("version", report.header.version);
   json.key("caches").array(
       std::array{report.header.host.caches.l1, report.header.host.caches.l2, report.header.host.caches.l3});
   json.key("command").array(report.header.command, [&](const std::string& word) { json.value(shell_word(word)); });
-  json.member("incomplete", report.complete ? "" : incomplete_remark);
+  json.member("good", counts.failed == 0 && counts.missing == 0 && report.complete);
+  json.key("coverage").array(coverage_remarks(report));
   json.key("notes").array(report.notes);
   json.key("reports").objects(reports, [&](const Report& each) {
     json.member("source", each.source);
     json.member("started", each.header.started);
   });
-  json.key("summaryColumns").array(table.columns, [&](const Column& column) { json.value(column.title); });
-  json.key("summaryRows").array(table.rows, [&](const auto& row) { json.array(row); });
+  json.member("totals", summary.weighted_totals());
+  json.member("meansCaption", means_caption);
+  write_page_table(json, "counts", summary.counts());
+  write_page_table(json, "means", summary.means());
+  write_page_table(json, "skips", summary.skips(20));
+  write_page_table(json, "accuracies", summary.accuracies());
 }
 
 void write_page_result(JsonWriter& json, const Result& result, std::span<const Medians> earlier) {
-  json.member("status", name_in(status_names, result.status));
+  json.member("status", outcome_name(result));
   json.member("impl", result.impl);
+  if (const std::string relaxation = relaxation_text(result.scrutiny);
+      result.status == Status::passed && !relaxation.empty()) {
+    json.member("relaxed", true);
+    json.member("cause", relaxation);
+  }
+  if (result.accuracy) json.key("accuracy").object([&] { write_page_accuracy(json, result); });
   if (result.status == Status::failed || result.status == Status::skipped) json.member("cause", cause_text(result));
   if (result.status == Status::failed) {
     json.member("repro", repro_command(result));
@@ -75,20 +106,20 @@ void write_page_result(JsonWriter& json, const Result& result, std::span<const M
 void write_page_data(JsonWriter& json, std::span<const Report> reports) {
   const Report& report = reports.back();
   const std::vector<Medians> earlier = medians_by_report(reports.first(reports.size() - 1));
-  std::map<TargetKey, std::size_t> targets;
-  for (const Result& result : report.results) targets.try_emplace(TargetKey(result));
-  std::size_t numbered = 0;
-  for (auto& target : targets) target.second = numbered++;
+  std::set<TargetKey> targets;
+  for (const Result& result : report.results) targets.emplace(result);
   write_overview(json, reports);
-  json.key("targets").objects(targets, [&](const auto& target) {
-    json.member("isa", target.first.isa);
-    json.member("backend", target.first.backend);
-    json.member("threads", target.first.threads);
+  json.key("targets").objects(targets, [&](const TargetKey& target) {
+    json.member("name", target.isa.empty() ? "" : target_name(target, targets));
+    json.member("backend", target.backend);
+    json.member("threads", target.threads);
   });
   json.key("problems").objects(group_by_problem(report.results), [&](const ProblemGroup& group) {
     json.member("label", group.label);
+    json.member("driver", group.results.front()->driver);
+    json.member("brief", short_label(*group.results.front()));
     json.key("results").objects(group.results, [&](const Result* result) {
-      json.member("target", targets.at(TargetKey(*result)));
+      json.member("target", std::distance(targets.begin(), targets.find(TargetKey(*result))));
       write_page_result(json, *result, earlier);
     });
   });

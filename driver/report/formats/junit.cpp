@@ -17,26 +17,40 @@ struct Suite {
   double ms = 0;
 };
 
-std::string suite_attributes(const Tally& counts, std::size_t errors) {
-  return fmt::format(R"(tests="{}" failures="{}" errors="{}" skipped="{}")", counts.tests + errors, counts.failed,
-                     errors, counts.skipped + counts.listed);
+// What couldn't run is an error. What ran without a check is no pass, and JUnit has only `skipped` for that.
+std::string total_attributes(const Tally& counts) {
+  return fmt::format(R"(tests="{}" failures="{}" errors="{}")", counts.tests, counts.failed, counts.missing);
+}
+
+// Jenkins's schema allows `skipped` here alone.
+std::string suite_attributes(const Tally& counts) {
+  return fmt::format(R"({} skipped="{}")", total_attributes(counts),
+                     counts.skipped - counts.missing + counts.listed + counts.unchecked);
+}
+
+std::string verdict_element(const Result& result) {
+  if (result.status == Status::failed) {
+    std::string element =
+        fmt::format(R"(<failure type="{}" message="{}">)",
+                    result.violations.empty() ? "mismatch" : name_in(violation_names, result.violations.front().kind),
+                    xml_text(cause_text(result)));
+    for (const std::string& line : finding_lines(result)) element += xml_text(line) + '\n';
+    return element + xml_text(repro_command(result)) + "</failure>";
+  }
+  if (result.status == Status::skipped) {
+    return fmt::format(R"(<{} message="{}"/>)", result.missing ? "error" : "skipped", xml_text(result.reason));
+  }
+  if (result.status == Status::passed && result.scrutiny.checked_values()) return "";
+  return fmt::format(R"(<skipped message="only {}"/>)", outcome_name(result));
 }
 
 void write_test_case(Output& output, const Result& result, std::string_view suite) {
-  output.print(R"(    <testcase classname="{}" name="{}" time="{:.6f}")", suite, xml_text(result.id),
-               result.elapsed_ms / 1000);
-  if (result.status == Status::passed) return output.write("/>\n");
-  if (result.status == Status::failed) {
-    output.print(R"(><failure type="{}" message="{}">)",
-                 result.violations.empty() ? "mismatch" : name_in(violation_names, result.violations.front().kind),
-                 xml_text(cause_text(result)));
-    for (const std::string& line : finding_lines(result)) output.print("{}\n", xml_text(line));
-    output.print("{}</failure>", xml_text(repro_command(result)));
-  } else {
-    output.print(R"(><skipped message="{}"/>)",
-                 result.status == Status::listed ? "only listed" : xml_text(result.reason));
-  }
-  output.write("</testcase>\n");
+  std::string remarks = relaxation_text(result.scrutiny);
+  if (result.accuracy) remarks += (remarks.empty() ? "" : "; ") + accuracy_text(result);
+  std::string content = verdict_element(result);
+  if (!remarks.empty()) content += fmt::format("<system-out>{}</system-out>", xml_text(remarks));
+  output.print("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.6f}\"{}\n", suite, xml_text(result.id),
+               result.elapsed_ms / 1000, content.empty() ? "/>" : '>' + content + "</testcase>");
 }
 
 }  // namespace
@@ -47,13 +61,19 @@ void write_junit(Output& output, std::span<const Report> reports) {
   for (const Result& result : report.results) {
     Suite& suite = suites[xml_text(result.isa.empty() ? result.driver : result.driver + '.' + result.isa)];
     suite.results.push_back(&result);
-    suite.tally.add(result.status);
+    suite.tally.add(result);
     suite.ms += result.elapsed_ms;
   }
+  Tally totals = tally(report.results);
+  const Tally gap{.tests = 1, .skipped = 1, .missing = 1};
+  if (!report.complete) {
+    totals.tests += gap.tests;
+    totals.missing += gap.missing;
+  }
   output.print("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"benchjit\" {}>\n",
-               suite_attributes(tally(report.results), report.complete ? 0 : 1));
+               total_attributes(totals));
   for (const auto& [name, suite] : suites) {
-    output.print("  <testsuite name=\"{}\" {} time=\"{:.3f}\">\n", name, suite_attributes(suite.tally, 0),
+    output.print("  <testsuite name=\"{}\" {} time=\"{:.3f}\">\n", name, suite_attributes(suite.tally),
                  suite.ms / 1000);
     for (const Result* result : suite.results) write_test_case(output, *result, name);
     output.write("  </testsuite>\n");
@@ -64,7 +84,7 @@ void write_junit(Output& output, std::span<const Report> reports) {
     <testcase classname="benchjit" name="the run is complete"><error message="{}"/></testcase>
   </testsuite>
 )",
-                 suite_attributes({}, 1), incomplete_remark);
+                 suite_attributes(gap), incomplete_remark);
   }
   output.write("</testsuites>\n");
 }

@@ -1,53 +1,54 @@
 // A report as Markdown, for a CI step's summary.
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/text/document.hpp"
-#include "driver/report/text/target_summary.hpp"
+#include "driver/report/text/summary.hpp"
 #include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-Table skip_table(std::span<const Result> results) {
-  std::map<std::string_view, std::size_t> counts;
-  for (const Result& result : results) {
-    if (result.status == Status::skipped) ++counts[result.reason];
-  }
-  Table table{{{"results", CellKind::number}, {"reason"}}};
-  for (const auto& [reason, count] : counts) table.rows.push_back({std::to_string(count), std::string(reason)});
-  return table;
-}
-
 Table passed_table(std::span<const Result> results) {
-  Table table{{{"problem", CellKind::code},
-               {"impl", CellKind::code},
-               {"median", CellKind::number},
-               {"GB/s", CellKind::number},
-               {"limit", CellKind::number}}};
-  bool timed = false;
+  Table table;
+  table.add_columns({"problem", "impl"}, CellKind::code);
+  table.add_column("outcome");
+  const bool timed = std::ranges::any_of(results, [](const Result& result) { return result.timing.has_value(); });
+  if (timed) table.add_columns({"median", "GB/s", "time / limit"}, CellKind::number);
   for (const Result& result : results) {
     if (result.status != Status::passed && result.status != Status::listed) continue;
-    const auto& timing = result.timing;
-    timed |= timing.has_value();
-    table.rows.push_back({result.id, result.impl, timing ? duration_text(timing->median_ns) : "",
-                          timing ? fmt::format("{:.1f}", timing->gbps) : "",
-                          timing && timing->limit_ns > 0 ? duration_text(timing->limit_ns) : ""});
+    std::string outcome(outcome_name(result));
+    if (const std::string relaxation = relaxation_text(result.scrutiny); !relaxation.empty())
+      outcome += ": " + relaxation;
+    const Timing timing = result.timing.value_or(Timing{});
+    table.rows.push_back({result.id, result.impl, outcome, result.timing ? duration_text(timing.median_ns) : "",
+                          figure_text(timing.gbps, 1), figure_text(times_the_limit(timing), 2)});
   }
-  if (!timed) table.columns.resize(2);
   return table;
 }
 
 }  // namespace
 
+std::vector<std::string> coverage_remarks(const Report& report) {
+  if (!report.complete) return {std::string(incomplete_remark)};
+  const std::vector<Shard>& shards = report.header.shards;
+  if (shards.size() != 1 || shards[0].count == 1) return {};
+  return {fmt::format("This is only shard {} of {}; benchjit merge joins them.", shards[0].index, shards[0].count)};
+}
+
 Table failure_table(std::span<const Result* const> failures) {
-  Table table{{{"repro", CellKind::code}, {"cause"}}};
+  Table table;
+  table.add_column("repro", CellKind::code);
+  table.add_column("cause");
   for (const Result* result : failures) {
     std::string cause = cause_text(*result);
     const std::vector<std::string> findings = finding_lines(*result, 1);
-    if (!findings.empty() && findings.front().find(cause) == std::string::npos) cause += "; " + findings.front();
+    // Of several violations, the first stands for all.
+    for (const std::string& line : std::span(findings).first(result->violations.empty() ? findings.size() : 1)) {
+      if (line.find(cause) == std::string::npos) cause += "; " + line;
+    }
     table.rows.push_back({repro_command(*result), std::move(cause)});
   }
   return table;
@@ -55,19 +56,21 @@ Table failure_table(std::span<const Result* const> failures) {
 
 void write_markdown_report(Output& output, std::span<const Report> reports) {
   const Report& report = reports.back();
-  TargetSummary targets;
+  const Summary summary(report.results);
   std::vector<const Result*> failures;
   for (const Result& result : report.results) {
-    targets.add(result);
     if (result.status == Status::failed) failures.push_back(&result);
   }
   Document document{"benchjit: " + tally_text(tally(report.results))};
-  if (!report.complete) document.remarks.emplace_back(incomplete_remark);
+  document.remarks = coverage_remarks(report);
+  if (const std::string totals = summary.weighted_totals(); !totals.empty()) document.remarks.push_back(totals);
   document.remarks.push_back(fmt::format("{}; benchjit {}.", host_text(report.header.host), report.header.version));
   document.remarks.insert(document.remarks.end(), report.notes.begin(), report.notes.end());
   document.sections.push_back({"Failures", failure_table(failures)});
-  document.sections.push_back({"By ISA", targets.table()});
-  document.sections.push_back({"Skipped", skip_table(report.results)});
+  document.sections.push_back({"By driver and ISA", summary.counts()});
+  document.sections.push_back({"Accuracy", summary.accuracies()});
+  document.sections.push_back({std::string(means_caption), summary.means()});
+  document.sections.push_back({"Skipped", summary.skips(100)});
   document.sections.push_back({"Results", passed_table(report.results)});
   write_markdown(output, document);
 }

@@ -1,6 +1,5 @@
-'use strict';
-// Users' text reaches the page only as text nodes. Tables show a page at a time, and the chart is a canvas, so the
-// number of elements doesn't grow with the report.
+// Users' text reaches the page only as text nodes. Tables show a page at a time, so the number of elements doesn't
+// grow with the report.
 const data = JSON.parse(document.getElementById('data').textContent);
 const find = (selector) => document.querySelector(selector);
 const colours = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9', '#7f5fc4', '#8c8c3a'];
@@ -12,20 +11,7 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function scaled(value, step, units) {
-  let unit = 0;
-  for (; value >= step - 0.5 && unit < units.length - 1; ++unit) value /= step;
-  return `${Number(value.toPrecision(3))} ${units[unit]}`;
-}
-const duration = (ns) => scaled(ns, 1000, ['ns', '\u00b5s', 'ms', 's']);
-const size = (bytes) => scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB']);
-
-// A target is named by its ISA, and by whatever else tells it from the others.
-const varies = (field) => new Set(data.targets.map((target) => target[field])).size > 1;
-const [manyBackends, manyThreads] = [varies('backend'), varies('threads')];
 data.targets.forEach((target, index) => {
-  const threads = `${target.threads} thread${target.threads === 1 ? '' : 's'}`;
-  target.name = [manyBackends && target.backend, target.isa, manyThreads && threads].filter(Boolean).join(' ');
   target.colour = colours[index % colours.length];
   target.shown = true;
 });
@@ -121,6 +107,7 @@ function sparkline(result) {
   return shown;
 }
 
+const sweeps = results.filter((result) => result.accuracy);
 const isTimed = results.some((result) => result.ns > 0);
 const resultColumns = [
   {title: 'problem', style: 'wide', value: (result) => result.problem.label},
@@ -130,7 +117,7 @@ const resultColumns = [
     title: 'status',
     style: 'text',
     value: (result) => result.status,
-    show: (result) => Object.assign(element('span', result.status, result.status), {title: result.cause ?? ''}),
+    show: (result) => Object.assign(element('span', result.status, result.status, result.relaxed ? ', relaxed' : ''), {title: result.cause ?? ''}),
   },
   ...isTimed ? [
     numberColumn('median', (result) => result.ns, duration),
@@ -138,6 +125,7 @@ const resultColumns = [
     numberColumn('GB/s', (result) => result.gbps || NaN, (gbps) => gbps.toFixed(1)),
     numberColumn('time / limit', (result) => result.ns / (result.limit || NaN), (ratio) => ratio.toFixed(2)),
   ] : [{title: 'cause', style: 'wide', value: (result) => result.cause ?? ''}],
+  ...sweeps.length > 0 ? [numberColumn('worst ulp', (result) => Number(result.accuracy?.ulp), brief)] : [],
   ...data.reports.length > 1 ? [{title: 'trend', value: trendChange, show: sparkline}] : [],
 ];
 
@@ -164,112 +152,22 @@ function showSideBySide(table, kept) {
   table.show([{title: 'problem', style: 'wide', value: (row) => row.label}, ...targets.map(targetColumn)], [...rows.values()]);
 }
 
-// Logarithmic both ways. The limit's line runs through the median limit of each half octave of size.
-class BandwidthChart {
-  constructor(canvas, caption) {
-    Object.assign(this, {canvas, caption, points: []});
-    canvas.onmousemove = (event) => this.point(event.offsetX, event.offsetY);
-    canvas.onmouseleave = () => this.point(NaN, NaN);
-    addEventListener('resize', () => this.show(this.points));
-  }
-
-  static limitLines(points) {
-    const bins = new Map();
-    for (const point of points.filter((each) => each.limit > 0)) {
-      const key = `${point.target.threads} ${Math.round(2 * Math.log2(point.bytes))}`;
-      if (!bins.has(key)) bins.set(key, []);
-      bins.get(key).push({threads: point.target.threads, bytes: point.bytes, gbps: point.bytes / point.limit});
-    }
-    const middles = [...bins.values()].map((bin) => bin.sort((a, b) => a.gbps - b.gbps)[bin.length >> 1]);
-    middles.sort((a, b) => a.bytes - b.bytes);
-    const counts = [...new Set(middles.map((middle) => middle.threads))];
-    return counts.map((threads) => middles.filter((middle) => middle.threads === threads));
-  }
-
-  static axis(points, field, from, to) {
-    const low = points.reduce((least, point) => Math.min(least, point[field]), Infinity) / 1.4;
-    const high = points.reduce((most, point) => Math.max(most, point[field]), 0) * 1.4;
-    const place = (value) => from + (to - from) * Math.log(value / low) / Math.log(high / low);
-    return Object.assign(place, {has: (value) => value >= low && value <= high});
-  }
-
-  show(kept) {
-    const {canvas} = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-    this.points = kept.filter((result) => result.bytes > 0);
-    Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio});
-    const pen = canvas.getContext('2d');
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = '12px system-ui, sans-serif';
-    const lines = BandwidthChart.limitLines(this.points);
-    this.x = BandwidthChart.axis(this.points, 'bytes', 66, width - 8);
-    this.y = BandwidthChart.axis(this.points.concat(...lines), 'gbps', height - 22, 16);
-    this.drawGrid(pen, width, height);
-    const side = this.points.length > 3000 ? 2.5 : 6;
-    pen.globalAlpha = 0.7;
-    for (const point of this.points) {
-      pen.fillStyle = point.target.colour;
-      pen.fillRect(this.x(point.bytes) - side / 2, this.y(point.gbps) - side / 2, side, side);
-    }
-    pen.globalAlpha = 1;
-    lines.forEach((line) => this.drawLimit(pen, line, lines.length > 1));
-    this.point(NaN, NaN);
-  }
-
-  drawGrid(pen, width, height) {
-    const style = getComputedStyle(document.body);
-    const rule = (label, box, align, x, y) => {
-      pen.fillStyle = style.getPropertyValue('--rule');
-      pen.fillRect(...box);
-      pen.fillStyle = style.getPropertyValue('--quiet');
-      pen.textAlign = align;
-      pen.fillText(label, x, y);
-    };
-    for (let bytes = 1; bytes < 2 ** 44; bytes *= width > 700 ? 4 : 16) {
-      if (this.x.has(bytes)) rule(size(bytes), [this.x(bytes), height - 22, 1, 5], 'center', this.x(bytes), height - 4);
-    }
-    for (let decade = 0.001; decade < 1e5; decade *= 10) {
-      for (const gbps of [decade, 2 * decade, 5 * decade].filter(this.y.has)) {
-        rule(`${Number(gbps.toPrecision(1))} GB/s`, [66, this.y(gbps), width, 1], 'right', 62, this.y(gbps) + 4);
-      }
-    }
-    data.caches.forEach((bytes, level) => {
-      if (this.x.has(bytes)) rule(`L${level + 1}`, [this.x(bytes), 14, 1, height - 36], 'center', this.x(bytes), 11);
-    });
-  }
-
-  drawLimit(pen, line, namesThreads) {
-    pen.strokeStyle = pen.fillStyle = getComputedStyle(document.body).color;
-    pen.lineWidth = 1.5;
-    pen.setLineDash([5, 3]);
-    pen.beginPath();
-    pen.moveTo(this.x(line[0].bytes) - 10, this.y(line[0].gbps));
-    line.forEach((point) => pen.lineTo(this.x(point.bytes), this.y(point.gbps)));
-    pen.stroke();
-    const end = line.at(-1);
-    pen.textAlign = 'right';
-    pen.fillText(namesThreads ? `limit on ${end.threads}` : 'limit', this.x(end.bytes) + 8, this.y(end.gbps) - 9);
-  }
-
-  point(x, y) {
-    let [nearest, least] = [null, 12];
-    for (const point of this.points) {
-      const distance = Math.hypot(this.x(point.bytes) - x, this.y(point.gbps) - y);
-      if (distance < least) [nearest, least] = [point, distance];
-    }
-    this.caption.textContent = nearest ?
-      `${nearest.problem.label} on ${nearest.target.name}: ${duration(nearest.ns)}, ${nearest.gbps.toFixed(1)} GB/s` :
-      'Size is the bytes that one call moves. The dashed line is a kernel that only moves them. Point at a mark to name it.';
-  }
+// Its cells are already worded, so they sort in the order that they came.
+function showWorded(name) {
+  const {columns, rows} = data[name];
+  const column = ({title, numeric}, at) =>
+    ({title, style: numeric ? '' : 'text', value: (row) => rows.indexOf(row), show: (row) => row[at]});
+  find(`#${name}`).hidden = rows.length === 0;
+  new PagedTable(`#${name}`, 50).show(columns.map(column), rows);
 }
 
 function showOverview() {
   const failures = results.filter((result) => result.status === 'failed');
   const latest = data.reports.at(-1);
   document.title = `benchjit: ${data.headline}`;
-  Object.assign(find('#headline'), {textContent: data.headline, className: failures.length ? 'failed' : 'passed'});
+  Object.assign(find('#headline'), {textContent: data.headline, className: data.good ? 'passed' : 'failed'});
   find('#origin').textContent = [data.host, latest.started, `version ${data.version}`, data.command.join(' ')].filter(Boolean).join(' \u00b7 ');
-  const notes = [data.incomplete, ...data.notes].filter(Boolean).map((note) => element('p', 'skipped', note));
+  const notes = [...data.coverage, ...data.notes].map((note) => element('p', 'skipped', note));
   if (data.reports.length > 1) notes.push(element('p', 'quiet', `Trends run through ${data.reports.map((report) => report.source).join(', ')}.`));
   find('#notes').append(...notes);
   find('#failures').hidden = failures.length === 0;
@@ -277,22 +175,29 @@ function showOverview() {
     {title: 'repro', style: 'wide', value: (result) => result.repro, show: (result) => element('code', '', result.repro)},
     {title: 'cause', style: 'wide', value: (result) => [result.cause, ...result.findings].join('\n')},
   ], failures);
-  // Its cells are already worded, so they sort in the order that they came.
-  const summaryColumn = (title, at) =>
-    ({title, style: at < 2 ? 'text' : '', value: (row) => data.summaryRows.indexOf(row), show: (row) => row[at]});
-  new PagedTable('#summary', 50).show(data.summaryColumns.map(summaryColumn), data.summaryRows);
+  find('#totals').textContent = data.totals;
+  find('#means-caption').textContent = data.meansCaption;
+  ['counts', 'means', 'accuracies', 'skips'].forEach(showWorded);
 }
 
-const chart = new BandwidthChart(find('canvas'), find('#pointed'));
+const bandwidthChart = new BandwidthChart('#bandwidth', data.caches);
+const errorChart = new ErrorChart('#errors');
+const tradeoffChart = new TradeoffChart('#tradeoff');
+const sweptProblems = [...new Set(sweeps.map((result) => result.problem))];
 const sideBySide = new PagedTable('#side-by-side', 15);
 const resultTable = new PagedTable('#results', 50);
 
 function showFiltered() {
   const words = find('#search').value.toLowerCase().split(/\s+/).filter(Boolean);
-  const status = find('#status').value;
+  const [status, driver] = [find('#status').value, find('#driver').value];
   const kept = results.filter((result) =>
-    result.target.shown && (!status || result.status === status) && words.every((word) => result.words.includes(word)));
-  chart.show(kept);
+    result.target.shown && (!status || result.status === status) && (!driver || result.problem.driver === driver) &&
+    words.every((word) => result.words.includes(word)));
+  const timed = kept.filter((result) => result.bytes > 0);
+  const swept = sweptProblems[find('#errors select').selectedIndex];
+  bandwidthChart.show(timed);
+  errorChart.show(kept.filter((result) => result.problem === swept && result.accuracy?.exponents.length > 0));
+  tradeoffChart.show(timed.filter((result) => result.accuracy));
   showSideBySide(sideBySide, kept);
   resultTable.show(resultColumns, kept);
 }
@@ -310,6 +215,12 @@ function legendEntry(target) {
 find('#bandwidth').hidden = !results.some((result) => result.bytes > 0);
 find('#side-by-side').hidden = data.targets.length < 2;
 find('#legend').append(...data.targets.filter((target) => target.name).map(legendEntry));
-find('#search').oninput = find('#status').onchange = showFiltered;
+find('#errors').hidden = sweeps.length === 0;
+find('#tradeoff').hidden = !sweeps.some((result) => result.bytes > 0);
+const offer = (selector, choices) => find(selector).append(...choices.map((choice) => element('option', '', choice)));
+offer('#errors select', sweptProblems.map((problem) => problem.brief));
+offer('#driver', [...new Set(data.problems.map((problem) => problem.driver))]);
+offer('#status', [...new Set(results.map((result) => result.status))]);
+find('#search').oninput = find('#status').onchange = find('#driver').onchange = find('#errors select').onchange = showFiltered;
 showOverview();
 showFiltered();

@@ -61,6 +61,13 @@ class Node {
     return present() ? json_.get<T>() : T{};
   }
 
+  // Of either sign, or spelt `nan`, `inf` or `-inf`.
+  double real() const {
+    if (json_.is_string()) return parse_nonfinite();
+    expect(json_.is_number(), "a number");
+    return present() ? json_.get<double>() : 0;
+  }
+
   Value value() const {
     if (json_.is_number_float()) return json_.get<double>();
     if (json_.is_number_unsigned()) return json_.get<std::uint64_t>();
@@ -70,6 +77,12 @@ class Node {
 
   // Any scalar, as text.
   std::string spelling() const { return json_.is_boolean() || json_.is_number() ? json_.dump() : text(); }
+
+  template <class Read>
+  std::optional<std::invoke_result_t<Read, Node>> if_present(Read read) const {
+    if (!present()) return std::nullopt;
+    return std::invoke(read, *this);
+  }
 
   template <class Read>
   auto elements(Read read) const {
@@ -92,6 +105,11 @@ class Node {
   }
 
  private:
+  double parse_nonfinite() const {
+    expect(json_ == "nan" || json_ == "inf" || json_ == "-inf", "a number");
+    return std::stod(text());
+  }
+
   void expect(bool holds, std::string_view kind) const {
     if (!holds && present()) throw std::invalid_argument(fmt::format("{} must be {}", printable(name_), kind));
   }
@@ -121,8 +139,53 @@ Timing read_timing(const Node& node) {
 }
 
 Mismatch read_mismatch(const Node& node) {
-  return {node["tensor"].text(), node["index"].elements(&Node::number<std::int64_t>),
-          node["inputs"].members(&Node::value), node["expected"].value(), node["got"].value()};
+  const auto read_type = [](const Node& type) { return parse_named("type", type.text(), data_type_table).type; };
+  return {.tensor = node["tensor"].text(),
+          .index = node["index"].elements(&Node::number<std::int64_t>),
+          .inputs = node["inputs"].members(&Node::value),
+          .expected = node["expected"].value(),
+          .got = node["got"].value(),
+          .types = node["types"].members(read_type),
+          .ulp = node["ulp"].if_present(&Node::real),
+          .never_written = node["never_written"].truth()};
+}
+
+Mismatches read_mismatches(const Node& node) {
+  return {.count = node["count"].number<std::uint64_t>(),
+          .compared = node["compared"].number<std::uint64_t>(),
+          .first = node["first"].elements(read_mismatch),
+          .covered_by = node["covered_by"].if_present([](const Node& names) { return parse_allowances(names.text()); }),
+          .after_timing = node["after_timing"].truth()};
+}
+
+ErrorSummary read_errors(const Node& node) {
+  return {node["inputs"].number<std::uint64_t>(), node["wrong"].number<std::uint64_t>(), node["max_ulp"].real(),
+          node["worst_input"].real()};
+}
+
+ExponentErrors read_exponent_errors(const Node& node) {
+  const double exponent = node["exponent"].real();
+  if (!(std::fabs(exponent) <= 1 << 16)) throw std::invalid_argument("exponent is out of range");
+  return {node["sign"].real() < 0, static_cast<int>(exponent), read_errors(node)};
+}
+
+Accuracy read_accuracy(const Node& node) {
+  Accuracy accuracy{node["bound_ulp"].real(), node["by_exponent"].elements(read_exponent_errors)};
+  // A report that was cut down to its totals.
+  if (const ErrorSummary total = read_errors(node); accuracy.by_exponent.empty() && total.inputs != 0) {
+    accuracy.by_exponent.push_back({false, 0, total});
+  }
+  return accuracy;
+}
+
+// `check` is a depth, allowances, or both.
+Scrutiny read_scrutiny(const Node& result) {
+  const std::string text = result["check"].text();
+  const std::string_view first = split(text, ',').front();
+  const auto* depth = find_named(first, depth_names);
+  return {depth == nullptr ? Depth::exact : depth->value,
+          parse_allowances(depth == nullptr ? text : text.substr(std::min(first.size() + 1, text.size()))),
+          result["isa_audited"].if_present(&Node::truth).value_or(true)};
 }
 
 Violation read_violation(const Node& node) {
@@ -130,7 +193,6 @@ Violation read_violation(const Node& node) {
 }
 
 Result read_result(const Node& node) {
-  const Node mismatches = node["mismatches"];
   return {.id = node.required("id").text(),
           .driver = node["driver"].text(),
           .backend = node["backend"].text(),
@@ -139,12 +201,14 @@ Result read_result(const Node& node) {
           .impl = node["impl"].text(),
           .status = parse_named("status", node.required("status").text(), status_names).value,
           .reason = node["reason"].text(),
+          .missing = node["missing"].truth(),
+          .scrutiny = read_scrutiny(node),
           .repro = node["repro"].text(),
           .problem = node["problem"].members(&Node::spelling),
-          .mismatches = {mismatches["count"].number<std::uint64_t>(), mismatches["compared"].number<std::uint64_t>(),
-                         mismatches["first"].elements(read_mismatch)},
+          .mismatches = read_mismatches(node["mismatches"]),
           .violations = node["violations"].elements(read_violation),
-          .timing = node["timing"].present() ? std::optional(read_timing(node["timing"])) : std::nullopt,
+          .timing = node["timing"].if_present(read_timing),
+          .accuracy = node["accuracy"].if_present(read_accuracy),
           .elapsed_ms = node["elapsed_ms"].number<double>()};
 }
 
@@ -159,16 +223,17 @@ Shard read_shard(const Node& node) {
 ReportHeader read_header(const Node& root) {
   const Node host = root["host"];
   const auto cache = [&](std::string_view level) { return host["caches"][level].number<std::size_t>(); };
-  return {root["tool"]["version"].text(),
-          {host["cpu"].text(),
-           host["isas"].elements(&Node::text),
-           host["cores"].number<int>(),
-           {cache("l1"), cache("l2"), cache("l3")},
-           host["os"].text()},
-          root["command"].elements(&Node::text),
-          root["seed"].number<std::uint64_t>(),
-          root["started"].text(),
-          root["shards"].elements(read_shard)};
+  const Host machine{.cpu = host["cpu"].text(),
+                     .isas = host["isas"].elements(&Node::text),
+                     .cores = host["cores"].number<int>(),
+                     .caches = {cache("l1"), cache("l2"), cache("l3")},
+                     .os = host["os"].text()};
+  return {.version = root["tool"]["version"].text(),
+          .host = machine,
+          .command = root["command"].elements(&Node::text),
+          .seed = root["seed"].number<std::uint64_t>(),
+          .started = root["started"].text(),
+          .shards = root["shards"].elements(read_shard)};
 }
 
 // Converts each result as soon as it is parsed, and drops its tree, which takes ten times the memory.

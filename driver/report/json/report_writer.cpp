@@ -1,6 +1,7 @@
 #include "driver/report/json/report_writer.hpp"
 
 #include "driver/model/names.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -20,6 +21,31 @@ void write_mismatches(JsonWriter& json, const Mismatches& mismatches) {
     });
     write_value(json.key("expected"), mismatch.expected);
     write_value(json.key("got"), mismatch.got);
+    if (mismatch.ulp) json.member("ulp", *mismatch.ulp);
+    if (mismatch.never_written) json.member("never_written", true);
+    if (mismatch.types.empty()) return;
+    json.key("types").object([&] {
+      for (const auto& entry : mismatch.types) json.member(entry.first, name(entry.second));
+    });
+  });
+  if (mismatches.covered_by) json.member("covered_by", allowances_text(*mismatches.covered_by));
+  if (mismatches.after_timing) json.member("after_timing", true);
+}
+
+void write_errors(JsonWriter& json, const ErrorSummary& errors) {
+  json.member("inputs", errors.inputs);
+  json.member("max_ulp", errors.max_ulp);
+  json.member("worst_input", errors.worst_input);
+  json.member("wrong", errors.wrong);
+}
+
+void write_accuracy(JsonWriter& json, const Accuracy& accuracy) {
+  write_errors(json, accuracy.total());
+  json.member("bound_ulp", accuracy.bound_ulp);
+  json.key("by_exponent").objects(accuracy.by_exponent, [&](const ExponentErrors& part) {
+    json.member("sign", part.negative ? -1 : 1);
+    json.member("exponent", part.exponent);
+    write_errors(json, part.errors);
   });
 }
 
@@ -51,6 +77,9 @@ void write_result(JsonWriter& json, const Result& result) {
   json.member("impl", result.impl);
   json.member("status", name_in(status_names, result.status));
   json.member("reason", result.reason);
+  if (result.missing) json.member("missing", true);
+  if (result.scrutiny.is_relaxed()) json.member("check", check_text(result.scrutiny));
+  if (!result.scrutiny.isa_audited) json.member("isa_audited", false);
   json.member("repro", result.repro);
   json.key("problem").object([&] {
     for (const auto& field : result.problem) json.member(field.first, field.second);
@@ -62,6 +91,7 @@ void write_result(JsonWriter& json, const Result& result) {
   });
   json.member("elapsed_ms", Measured{result.elapsed_ms});
   if (result.timing) json.key("timing").object([&] { write_timing(json, *result.timing); });
+  if (result.accuracy) json.key("accuracy").object([&] { write_accuracy(json, *result.accuracy); });
 }
 
 }  // namespace
@@ -102,7 +132,8 @@ ReportWriter::ReportWriter(Output& output, const ReportHeader& header) : json_(o
 
 void ReportWriter::add(const Result& result) {
   json_.object([&] { write_result(json_, result); });
-  tally_.add(result.status);
+  tally_.add(result);
+  if (result.status == Status::skipped) ++skips_[result.reason];
 }
 
 void ReportWriter::finish(std::span<const std::string> notes, bool complete) {
@@ -115,6 +146,10 @@ void ReportWriter::finish(std::span<const std::string> notes, bool complete) {
     json_.member("skipped", tally_.skipped);
     json_.member("listed", tally_.listed);
     json_.member("complete", complete);
+    if (skips_.empty()) return;
+    json_.key("skips").object([&] {
+      for (const auto& entry : skips_) json_.member(entry.first, entry.second);
+    });
   });
   json_.close('}');
 }

@@ -1,6 +1,8 @@
 // Writes the JSON report, a result at a time.
 #pragma once
 
+#include <cstddef>
+#include <map>
 #include <span>
 #include <string>
 
@@ -19,6 +21,7 @@ class ReportWriter {
  private:
   JsonWriter json_;
   Tally tally_;
+  std::map<std::string, std::size_t> skips_;  // By reason.
 };
 
 void write_report(Output& output, const Report& report);

@@ -6,7 +6,6 @@
 
 #include "driver/base/escape.hpp"
 #include "driver/base/text.hpp"
-#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace benchjit::driver {
@@ -16,8 +18,13 @@ struct Column {
 };
 
 struct Table {
-  std::vector<Column> columns;
+  std::vector<Column> columns{};
   std::vector<std::vector<std::string>> rows{};
+
+  void add_column(std::string title, CellKind kind = CellKind::text) { columns.push_back({std::move(title), kind}); }
+  void add_columns(std::initializer_list<const char*> titles, CellKind kind) {
+    for (const char* title : titles) add_column(title, kind);
+  }
 };
 
 std::string plain_table(const Table& table);

@@ -1,14 +1,12 @@
 // What only a terminal gets: colour, and a line of progress.
 #pragma once
 
-#include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "driver/base/output.hpp"
-#include "driver/model/report.hpp"
+#include "driver/base/stopwatch.hpp"
 
 namespace benchjit::driver {
 
@@ -25,23 +23,27 @@ class Palette {
   bool enabled_;
 };
 
-// Stays below the result lines once a run has lasted a second.
+// A last line that is rewritten in place, from the first second of a command on.
 class ProgressLine {
  public:
-  ProgressLine(Output& output, std::size_t jobs, double cost);
+  explicit ProgressLine(Output& output);
 
+  // Whether `show` would print. It is false again for a moment after each time.
+  bool is_due() const;
+  void show(std::string_view text);
   void erase();
-  void advance(double cost, const Tally& so_far);
+
+  double seconds() const { return age_.seconds(); }
 
  private:
   Output& output_;
   bool enabled_;
   bool shown_ = false;
-  std::size_t jobs_;
-  std::size_t jobs_done_ = 0;
-  double cost_;
-  double cost_done_ = 0;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch age_;
+  double due_at_seconds_ = 1;
 };
+
+// `1:05`.
+std::string clock_text(double seconds);
 
 }  // namespace benchjit::driver

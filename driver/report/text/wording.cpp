@@ -3,19 +3,35 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "driver/model/names.hpp"
+#include "driver/report/text/shortest.hpp"
 
 namespace benchjit::driver {
 namespace {
 
+std::string typed_text(const Mismatch& mismatch, std::string_view tensor, const Value& value) {
+  const double* number = std::get_if<double>(&value);
+  for (const auto& [name, type] : mismatch.types) {
+    if (name == tensor && number != nullptr) return value_text(shortest_in(type, *number));
+  }
+  return value_text(value);
+}
+
 std::string mismatch_line(const Mismatch& mismatch) {
-  std::string line = fmt::format("{}[{}]: expected {}, got {}", mismatch.tensor, fmt::join(mismatch.index, ","),
-                                 value_text(mismatch.expected), value_text(mismatch.got));
+  std::string line = fmt::format("{}[{}]: expected {}, ", mismatch.tensor, fmt::join(mismatch.index, ","),
+                                 typed_text(mismatch, mismatch.tensor, mismatch.expected));
+  if (mismatch.never_written) {
+    line += "but it was never written";
+  } else {
+    line += "got " + typed_text(mismatch, mismatch.tensor, mismatch.got);
+    if (mismatch.ulp) line += fmt::format(" ({} ulp)", ulp_text(*mismatch.ulp));
+  }
   std::string_view separator = "; from ";
   for (const auto& [name, value] : mismatch.inputs) {
-    line += fmt::format("{}{}={}", separator, name, value_text(value));
+    line += fmt::format("{}{}={}", separator, name, typed_text(mismatch, name, value));
     separator = " ";
   }
   return printable(line);
@@ -40,13 +56,58 @@ std::string duration_text(double ns) {
   return fmt::format("{:.2f} s", ns);
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string figure_text(double figure, int decimals) {
+  return figure > 0 ? fmt::format("{:.{}f}", figure, decimals) : "";
+}
+
+std::string speed_text(double ns, double baseline_ns) {
+  if (!(ns > 0 && baseline_ns > 0)) return "";
+  return fmt::format("{:.2f}x {}", std::max(ns / baseline_ns, baseline_ns / ns),
+                     ns <= baseline_ns ? "faster" : "slower");
+}
+
+double times_the_limit(const Timing& timing) { return timing.limit_ns > 0 ? timing.median_ns / timing.limit_ns : 0; }
+
+std::string ulp_text(double ulp) { return fmt::format("{:.{}g}", ulp, ulp < 1 ? 3 : 4); }
+
+std::string worst_input_text(const Result& result) {
+  const double input = result.accuracy->total().worst_input;
+  const auto* row = find_named(problem_field(result, "dt"), data_type_table);
+  return value_text(row == nullptr ? input : shortest_in(row->type, input));
+}
+
+std::string accuracy_text(const Result& result) {
+  const ErrorSummary total = result.accuracy->total();
+  return fmt::format("worst error {} ulp at {}; {} of {} wrong", ulp_text(total.max_ulp), worst_input_text(result),
+                     total.wrong, counted(total.inputs, "input"));
+}
+
+std::string check_text(const Scrutiny& scrutiny) {
+  std::string text(scrutiny.depth == Depth::exact ? "" : name_in(depth_names, scrutiny.depth));
+  if (!text.empty() && scrutiny.allowances.any()) text += ',';
+  return text + allowances_text(scrutiny.allowances);
+}
+
+std::string relaxation_text(const Scrutiny& scrutiny) {
+  std::vector<std::string> parts;
+  if (scrutiny.depth == Depth::loose) parts.emplace_back("loose check");
+  if (scrutiny.depth == Depth::after_timing) parts.emplace_back("checked only after timing");
+  if (scrutiny.allowances.any()) parts.push_back("allowing " + allowances_text(scrutiny.allowances));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string_view outcome_name(const Result& result) {
+  const bool is_unchecked = result.status == Status::passed && !result.scrutiny.checked_values();
+  return is_unchecked ? name_in(depth_names, result.scrutiny.depth) : name_in(status_names, result.status);
 }
 
 std::string tally_text(const Tally& counts) {
-  std::string text = fmt::format("{} passed, {} failed", counts.passed, counts.failed);
-  if (counts.skipped != 0) text += fmt::format(", {} skipped", counts.skipped);
+  std::string text = fmt::format("{} passed", counts.passed - counts.unchecked);
+  if (counts.relaxed != 0) text += fmt::format(" ({} under a relaxed check)", counts.relaxed);
+  if (counts.unchecked != 0) text += fmt::format(", {} only executed or initialized", counts.unchecked);
+  text += fmt::format(", {} failed", counts.failed);
+  if (counts.missing != 0) text += fmt::format(", {} couldn't run here", counts.missing);
+  if (counts.skipped != counts.missing) text += fmt::format(", {} skipped", counts.skipped - counts.missing);
   if (counts.listed != 0) text += fmt::format(", {} listed", counts.listed);
   return text;
 }
@@ -55,16 +116,27 @@ std::string host_text(const Host& host) {
   return fmt::format("{}, {}", printable(host.cpu), counted(static_cast<std::size_t>(host.cores), "core"));
 }
 
-std::string problem_label(const Result& result) {
+std::string problem_label(const Result& result, std::string_view without_option) {
   std::string label = result.driver;
   label.append(1, ' ').append(problem_field(result, "desc"));
   for (const auto& [key, value] : result.problem) {
-    if (key != "desc" && key != "name" && value != "false") {
+    if (key != "desc" && key != "name" && key != without_option && value != "false") {
       label.append(1, ' ').append(key).append(1, '=').append(value);
     }
   }
   const std::string_view name = problem_field(result, "name");
   return name.empty() ? label : label.append(" (").append(name).append(1, ')');
+}
+
+std::string short_label(const Result& result) {
+  std::string label = result.driver;
+  for (const auto& [key, value] : result.problem) {
+    const std::string option = fmt::format("{}={}", key, value);
+    if (result.repro.find("--" + option) != std::string::npos) label.append(1, ' ').append(option);
+  }
+  label.append(1, ' ').append(problem_field(result, "desc"));
+  const std::string_view name = problem_field(result, "name");
+  return name.empty() ? label : fmt::format("{} ({})", label, name);
 }
 
 std::string cause_text(const Result& result) {
@@ -81,6 +153,10 @@ std::vector<std::string> finding_lines(const Result& result, std::size_t most_mi
   const std::span first(result.mismatches.first);
   std::ranges::transform(first.first(std::min(first.size(), most_mismatches)), std::back_inserter(lines),
                          mismatch_line);
+  if (result.mismatches.after_timing) lines.emplace_back("the values were wrong after the kernel had been timed");
+  if (const auto& allowances = result.mismatches.covered_by; allowances && allowances->any()) {
+    lines.push_back(fmt::format("--allow={} would let these through", allowances_text(*allowances)));
+  }
   return lines;
 }
 

@@ -140,7 +140,7 @@ class Memory(FlawTest):
         self.flawed("writes_after:dst", FORWARD, DECLARES_OVERREAD="")
 
     def test_a_problem_too_large_is_skipped_with_its_size(self):
-        first, second = self.report("1000000x1000000x16:1", "3:1")["results"]
+        first, second = self.report("1000000x1000000x16:1", "3:1", status=1)["results"]
         self.assertEqual((first["status"], second["status"]), ("skipped", "passed"))
         self.assertRegex(first["reason"], r"needs 119209\.\d GiB")
 
@@ -148,7 +148,7 @@ class Memory(FlawTest):
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
-        results = self.report("1024x1024x256:1", "1024x1024:1", preexec_fn=limit)["results"]
+        results = self.report("1024x1024x256:1", "1024x1024:1", preexec_fn=limit, status=1)["results"]
         self.assertEqual([result["status"] for result in results], ["skipped", "passed"])
 
 
@@ -170,8 +170,8 @@ class Code(FlawTest):
 
 class Life(FlawTest):
     def test_each_way_of_dying(self):
-        self.assert_violation("reads_null", FORWARD, "crash", "SIGSEGV reading address 0x0, .* of ")
-        self.assert_violation("overflows_the_stack", FORWARD, "crash", "SIGSEGV")
+        self.assert_violation("reads_null", FORWARD, "crash", "SIGSEGV reading address 0x0: a null pointer")
+        self.assert_violation("overflows_the_stack", FORWARD, "crash", "SIGSEGV: a stack overflow, by `push rax`")
         self.assert_violation("traps", FORWARD, "crash", "SIGILL")
         self.assert_violation("aborts", FORWARD, "crash", "SIGABRT")
         self.assert_violation("exits", FORWARD, "crash", "exit with status 0")

@@ -98,12 +98,13 @@ class Merge(CommandTest):
     def test_a_missing_or_interrupted_shard_is_named(self):
         for shard in "123":
             self.report(f"--shard={shard}/3", "1:1", "2:1", name=shard)
-        self.assertIn("Missing shard 2/3", self.benchjit("merge", "1", "3", "-o", "part").stderr)
+        self.assertIn("Missing shard 2/3", self.benchjit("merge", "1", "3", "-o", "part", status=1).stderr)
         self.assertFalse(self.load("part")["summary"]["complete"])
         self.assertEqual(self.benchjit("merge", "part", "2", "-o", "whole").stderr, "")
         self.assertTrue(self.load("whole")["summary"]["complete"])
         self.save("2", {**self.load("2"), "summary": {"complete": False}})
-        self.assertIn("2 is from a run that was interrupted", self.benchjit("merge", "1", "2", "3").stderr)
+        self.assertIn("2 is from a run that was interrupted", self.benchjit("merge", "1", "2", "3", status=1).stderr)
+        self.assertIn("interrupted", self.benchjit("merge", "1", "2", "3", "--allow-missing").stderr)
 
     def test_repeated_runs_pool_their_timings_and_keep_the_worst_status(self):
         for name, ns, status in [("a", 100, "passed"), ("b", 130, "failed"), ("c", 110, "passed")]:

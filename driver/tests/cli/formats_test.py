@@ -25,6 +25,7 @@ class Formats(CommandTest):
     def test_junit(self):
         suites = ElementTree.fromstring(self.convert("junit"))
         self.assertEqual((suites.get("tests"), suites.get("failures")), ("3", "1"))
+        self.assertNotIn("skipped", suites.attrib)
         self.assertEqual([case.get("name") for case in suites.iter("testcase")], [each["id"] for each in self.results])
         self.assertIn(self.results[2]["repro"], suites.find(".//failure").text)
         self.assertIn("expected", suites.find(".//failure").text)
@@ -39,18 +40,17 @@ class Formats(CommandTest):
         self.assertEqual(float(rows[0]["median_ns"]), self.results[0]["timing"]["median_ns"])
         self.assertEqual(rows[2]["repro"], "benchjit " + self.results[2]["repro"])
 
-    def test_gbench_has_a_row_for_each_repetition(self):
-        rows = json.loads(self.convert("gbench"))["benchmarks"]
-        first = [row for row in rows if row["name"] == self.results[0]["id"]]
-        self.assertEqual([row["real_time"] for row in first], self.results[0]["timing"]["samples_ns"])
-        self.assertEqual([row["repetition_index"] for row in first], list(range(first[0]["repetitions"])))
-        self.assertTrue(rows[-1]["error_occurred"])
+    def test_gbench_has_one_row_for_each_timed_result(self):
+        done = self.benchjit("report", "report.json", "--format=gbench")
+        self.assertEqual([(row["name"], row["real_time"]) for row in json.loads(done.stdout)["benchmarks"]],
+                         [(each["id"], each["timing"]["median_ns"]) for each in self.results[:2]])
+        self.assertIn("1 failed result", done.stderr)
 
     def test_markdown_puts_failures_first_and_keeps_text_as_text(self):
         text = self.convert("markdown")
         self.assertEqual(re.findall("### (.*)", text)[0], "Failures")
         self.assertNotIn("<b>", text)
-        cells = re.split(r"(?<!\\)\|", next(line for line in text.splitlines() if "benchjit --prelu" in line))
+        cells = re.split(r"(?<!\\)\|", next(line for line in text.splitlines() if "benchjit --mode=F --prelu" in line))
         shown = html.unescape(re.sub(r"\\(.)", r"\1", re.sub("</?code>", "", cells[1])))
         self.assertEqual((shown.strip(), len(cells)), ("benchjit " + self.results[2]["repro"], 4))
 
@@ -72,7 +72,7 @@ class Page(CommandTest):
         const column = (table, at) => [...document.querySelectorAll(`${table} tbody tr`)].map((row) => row.cells[at].textContent);
         const seen = {failures: column('#failures', 0), bold: document.querySelectorAll('b').length, rows: column('#results', 0).length,
                       sides: find('#side-by-side thead').textContent, requests: performance.getEntriesByType('resource').length,
-                      drawn: find('canvas').getContext('2d').getImageData(0, 0, 700, 340).data.some(Boolean)};
+                      drawn: find('#bandwidth canvas').getContext('2d').getImageData(0, 0, 700, 340).data.some(Boolean)};
         for (const _ of 'up, then down'.split(',')) [...document.querySelectorAll('#results th button')].find((button) => button.textContent === 'median').click();
         [seen.slowest, seen.trend] = [column('#results', 4)[0], column('#results', 8)[0]];
         find('#search').value = 'SCRIPT avx2';

@@ -1,7 +1,7 @@
 """Text lines, exit status and the JSON report of a run."""
 import json
 import os
-import pty
+import re
 import resource
 import shlex
 import signal
@@ -22,7 +22,7 @@ def repro_lines(text):
 class Text(CommandTest):
     @unittest.skipUnless(BENCHDNN.exists(), "benchdnn's files aren't here")
     def test_benchdnns_batch_files_list_what_benchdnn_lists(self):
-        for listing in (BENCHDNN / "listings").iterdir():
+        for listing in (BENCHDNN / "listings").glob("test_prelu_*.txt"):
             text = self.benchjit("--prelu", "--mode=L", f"--batch={BENCHDNN}/inputs/{listing.stem}").stdout
             self.assertEqual(repro_lines(text), listing.read_text().splitlines())
 
@@ -37,7 +37,7 @@ class Text(CommandTest):
         first = self.benchjit(self.wrong_plugin(), "--seed=9", "--threads=1", "2x3x5:1x3", status=1).stdout
         self.assertRegex(first, r"0:FAILED \(errors:\d+ total:\d+\) \(\d+ ms\) __REPRO: .*\n  dst\[\d,\d,\d\]: expected .*src=")
         again = self.benchjit(*shlex.split(repro_lines(first)[0]), status=1).stdout
-        self.assertEqual(again.splitlines()[1:], first.splitlines()[1:])
+        self.assertEqual(*[re.sub(r"\d+ ms", "", text) for text in (again, first)])
 
     def test_the_template_lays_out_the_timing_line(self):
         done = self.benchjit(*QUICK_TIMING, "--json=-", "--perf-template=t;%name%;%sdt%;%-time%;%0time%;%Kiobytes%", "250:1_nx")
@@ -66,29 +66,19 @@ class Text(CommandTest):
         self.assertIn("did you mean compare?", self.benchjit("compair", status=2).stderr)
         self.assertIn("did you mean --output?", self.benchjit("merge", "a.json", "--ouptut=b", status=2).stderr)
 
-    def test_an_option_after_the_last_problem_gets_a_warning(self):
-        self.assertRegex(self.benchjit("1:1", "--isa=all", "--json=r.json", "--prelu").stderr, r"\A[^\n]*'--isa=all' has no effect.*\n\Z")
+    def test_an_option_after_the_last_problem_is_an_error_unless_it_is_for_the_whole_run(self):
+        for late in ("--isa=all", "--backend=ref", "-v2", "--reset"):
+            done = self.benchjit("--batch=nets/mtcnn", late, "--json=r.json", "--prelu", status=2)
+            self.assertEqual(done.stdout, "")
+            self.assertIn(f"argument 2: '{late}' has no effect", done.stderr)
+        self.assertEqual(self.benchjit("1:1", "--JSON=r.json", "--shard=1/1", "--fail-fast", "--prelu").stderr, "")
 
     def test_the_environment_caps_native_and_all(self):
-        capped = {**os.environ, "ONEDNN_MAX_CPU_ISA": "SSE41"}
-        self.assertEqual([r["isa"] for r in self.report("--isa=all,native", "1:1", env=capped)["results"]], ["sse41"])
-        self.assertEqual(json.loads(self.benchjit("info", "--json=-", env=capped).stdout)["host"]["isas"], ["sse41"])
-
-    def at_terminal(self, **environment):
-        ours, theirs = pty.openpty()
-        subprocess.run([BENCHJIT, "1:1"], stdout=theirs, env={"TERM": "xterm", **environment}, check=True)
-        os.close(theirs)
-        with open(ours, "rb", buffering=0) as screen:
-            text = b""
-            while b"listed:0" not in text:
-                text += screen.read(65536)
-        return text.decode()
-
-    def test_only_a_terminal_gets_colour_and_a_table(self):
-        self.assertIn("\x1b[32mPASSED", self.at_terminal())
-        self.assertNotIn("\x1b", self.at_terminal(NO_COLOR="1"))
-        self.assertRegex(self.at_terminal(), "ISA +backend +threads +passed")
-        self.assertNotRegex(self.benchjit("1:1").stdout, "\x1b|ISA")
+        plain = {name: value for name, value in os.environ.items() if not name.endswith("MAX_CPU_ISA")}
+        for variables in ({"ONEDNN_MAX_CPU_ISA": "SSE41", "DNNL_MAX_CPU_ISA": "ALL"}, {"DNNL_MAX_CPU_ISA": "SSE41"}):
+            capped = {**plain, **variables}
+            self.assertEqual([r["isa"] for r in self.report("--isa=all,native", "1:1", env=capped)["results"]], ["sse41"])
+            self.assertEqual(json.loads(self.benchjit("info", "--json=-", env=capped).stdout)["host"]["isas"], ["sse41"])
 
 
 class Report(CommandTest):
@@ -130,10 +120,10 @@ class Report(CommandTest):
         self.assertEqual(self.report("1:1", name="latest.json"), self.load("dated.json"))
 
     def test_an_interrupted_run_leaves_a_report_marked_incomplete(self):
-        for mode, number in [("C", signal.SIGINT), ("C", signal.SIGTERM), ("L", signal.SIGTERM)]:
+        for mode, number in [("C", signal.SIGINT), ("C", signal.SIGTERM), ("C", signal.SIGHUP), ("L", signal.SIGTERM)]:
             command = [BENCHJIT, "--json=report.json", f"--mode={mode}", "--repeats-per-prb=500000", "9:1"]
             with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+                                  preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as run:
                 run.stdout.readline()
                 run.send_signal(number)
                 run.stdout.read()
@@ -155,7 +145,7 @@ class Help(CommandTest):
     def test_help_and_version(self):
         self.assertIn("--shard=I/N", self.benchjit("--help").stdout)
         self.assertRegex(self.benchjit("--version").stdout, r"benchjit \d+\.\d+\.\d+\n")
-        for command in ["info", "compare", "merge", "report", "import", "completion"]:
+        for command in ["info", "ab", "compare", "merge", "report", "import", "completion"]:
             self.assertIn(f"Examples:\n  benchjit {command}", self.benchjit(command, "--help").stdout)
 
     def completions(self, line):

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "driver/drivers/driver_table.hpp"
 #include "driver/input/parser.hpp"
 #include "driver/model/repro.hpp"
 
@@ -28,7 +29,9 @@ inline std::string file_with(std::string_view text) {
   return "/proc/self/fd/" + std::to_string(file);
 }
 
-inline RunPlan parse_batch(std::string_view text) { return parse_arguments(std::vector{"--batch=" + file_with(text)}); }
+inline RunPlan parse_batch(std::string_view text) {
+  return parse_arguments(std::vector{"--batch=" + file_with(text)}, driver_table());
+}
 
 // A problem's listing line, read from a batch file, must give that problem again.
 inline void require_round_trip(const Problem& problem) {

@@ -103,14 +103,14 @@ TEST(Turns, AFixedNumberOfLongCallsGivesThatManySamples) {
 TEST(ColdCopies, EveryCopyComesRoundOnceAndKeepsInPlaceTensorsTogether) {
   constexpr std::size_t bytes = 1 << 20;
   const std::vector<Tensor> tensors{{"src", 1, Role::input, bytes, 1}, {"dst", 17, Role::output, bytes, 1, 0}};
-  EXPECT_EQ(ColdCopies(tensors, ColdCache::weights).bytes(), 0);
-  ColdCopies copies(tensors, ColdCache::all);
+  EXPECT_EQ(ColdCopies(tensors, {ColdTensors::weights}).bytes(), 0);
+  ColdCopies copies(tensors, {ColdTensors::all});
   std::vector<std::byte> warm(bytes, std::byte{7});
   const auto memory = std::make_unique_for_overwrite<std::byte[]>(copies.bytes());
   copies.copy({{warm.data(), warm.data()}}, {memory.get(), copies.bytes()});
   std::set<void*> seen;
   for (std::size_t call = 0; call < copies.bytes() / bytes; ++call) {
-    const Buffers buffers = copies.next();
+    const Buffers& buffers = copies.next();
     ASSERT_EQ(buffers.at(0), buffers.at(1));
     ASSERT_EQ(buffers.at(0)[bytes - 1], std::byte{7});
     ASSERT_TRUE(seen.insert(buffers.at(0)).second);

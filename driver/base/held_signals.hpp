@@ -1,6 +1,7 @@
-// Puts off SIGINT and SIGTERM, so that a file that is being written gets finished first.
+// Puts off SIGINT, SIGTERM and SIGHUP, so that a file that is being written gets finished first.
 #pragma once
 
+#include <array>
 #include <csignal>
 
 namespace benchjit::driver {
@@ -11,8 +12,11 @@ class HeldSignals {
   HeldSignals() {
     sigset_t held{};
     sigemptyset(&held);
-    sigaddset(&held, SIGINT);
-    sigaddset(&held, SIGTERM);
+    for (const int signal : signals) sigaddset(&held, signal);
+    // A blocked signal is kept even if it is ignored, which would undo nohup.
+    struct sigaction on_hangup {};
+    sigaction(SIGHUP, nullptr, &on_hangup);
+    if (on_hangup.sa_handler == SIG_IGN) sigdelset(&held, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &held, &before_);
   }
   HeldSignals(const HeldSignals&) = delete;
@@ -23,10 +27,15 @@ class HeldSignals {
   static int pending() {
     sigset_t waiting{};
     sigpending(&waiting);
-    return sigismember(&waiting, SIGINT) == 1 ? SIGINT : sigismember(&waiting, SIGTERM) == 1 ? SIGTERM : 0;
+    for (const int signal : signals) {
+      if (sigismember(&waiting, signal) == 1) return signal;
+    }
+    return 0;
   }
 
  private:
+  static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP};
+
   sigset_t before_{};
 };
 

@@ -1,13 +1,18 @@
-// Keeps OpenMP's threads on one CPU each while kernels are timed.
+// Keeps OpenMP's threads on one CPU each while kernels are checked and timed.
 #pragma once
 
 #include <sched.h>
 
 #include <vector>
 
+#include "driver/model/trial.hpp"
+
 namespace benchjit::driver {
 
-// Does nothing where OMP_PROC_BIND has done it already. The threads are set free again at the end.
+// Whether the threads that a kernel uses, if any, are OpenMP's.
+bool threads_are_openmps(const Target& target);
+
+// Does nothing where OMP_PROC_BIND has done it already, or forbids it. The threads are set free again at the end.
 class Pinning {
  public:
   Pinning();
@@ -17,6 +22,9 @@ class Pinning {
 
   // Call it before each turn: OpenMP replaces threads when a team changes size.
   void pin(int threads);
+
+  // The same, unless the kernel starts threads of its own, which would all inherit this thread's one CPU.
+  void pin_for(const Target& target);
 
  private:
   cpu_set_t allowed_{};

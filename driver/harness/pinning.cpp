@@ -1,4 +1,4 @@
-#include "driver/harness/timing/pinning.hpp"
+#include "driver/harness/pinning.hpp"
 
 #include <fmt/format.h>
 #include <omp.h>
@@ -7,14 +7,19 @@
 #include <fstream>
 #include <map>
 
+#include "driver/base/text.hpp"
+#include "driver/harness/plugin.hpp"
+
 namespace benchjit::driver {
 namespace {
 
 // A core is named by the first of its hardware threads.
 int core_of(int cpu) {
-  std::ifstream siblings(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu));
-  int first = 0;
-  return siblings >> first ? first : cpu;
+  static std::map<int, int> known;
+  const auto [entry, is_new] = known.try_emplace(cpu, cpu);
+  if (is_new)
+    std::ifstream(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu)) >> entry->second;
+  return entry->second;
 }
 
 void confine_to(int cpu) {
@@ -28,7 +33,10 @@ void confine_to(int cpu) {
 
 }  // namespace
 
+bool threads_are_openmps(const Target& target) { return target.plugin == nullptr || target.plugin->uses_openmp(); }
+
 Pinning::Pinning() {
+  if (!environment_value("OMP_PROC_BIND").empty()) return;
   if (omp_get_proc_bind() != omp_proc_bind_false || sched_getaffinity(0, sizeof allowed_, &allowed_) != 0) return;
   // Starting from the current CPU keeps runs that share a machine apart.
   const int current = std::max(sched_getcpu(), 0);
@@ -46,6 +54,11 @@ void Pinning::pin(int threads) {
   largest_team_ = std::max(largest_team_, threads);
 #pragma omp parallel num_threads(threads) if (threads > 1)
   confine_to(cpus_[static_cast<std::size_t>(omp_get_thread_num()) % cpus_.size()]);
+}
+
+void Pinning::pin_for(const Target& target) {
+  if (target.threads == 1 || threads_are_openmps(target)) return pin(target.threads);
+  if (!cpus_.empty()) sched_setaffinity(0, sizeof allowed_, &allowed_);
 }
 
 Pinning::~Pinning() {

@@ -1,0 +1,15 @@
+// Watches OpenMP's threads round a call that starts its own parallel regions, where no Caller can.
+#pragma once
+
+#include "driver/model/findings.hpp"
+
+namespace benchjit::driver {
+
+// Wakes the team and gives each thread the default MXCSR. A thread that had to be woken by the call itself would find
+// a small problem already done, and no race would show.
+void gather_team(int threads);
+
+// Reports a thread that was left with another MXCSR.
+void inspect_team(int threads, Findings& findings);
+
+}  // namespace benchjit::driver

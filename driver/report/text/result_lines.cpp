@@ -1,0 +1,108 @@
+#include "driver/report/text/result_lines.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "driver/base/text.hpp"
+#include "driver/report/text/wording.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+std::pair<Colour, std::string_view> status_word(const Result& result) {
+  switch (result.status) {
+    case Status::passed:
+      if (result.scrutiny.depth == Depth::executed) return {Colour::none, "EXECUTED"};
+      if (result.scrutiny.depth == Depth::initialized) return {Colour::none, "INITIALIZED"};
+      return {Colour::green, "PASSED"};
+    case Status::failed: return {Colour::red, "FAILED"};
+    case Status::skipped: return {Colour::yellow, "SKIPPED"};
+    case Status::listed: break;
+  }
+  return {Colour::none, "LISTED"};
+}
+
+std::string detail_line(const Result& result) {
+  std::string line =
+      fmt::format("  impl {}, {}", printable(result.impl), counted(static_cast<std::size_t>(result.threads), "thread"));
+  if (const auto& timing = result.timing) {
+    line +=
+        fmt::format(", median {} ({} to {}), {:.1f} GB/s, limit {}, created in {}", duration_text(timing->median_ns),
+                    duration_text(timing->ci95_ns.low), duration_text(timing->ci95_ns.high), timing->gbps,
+                    duration_text(timing->limit_ns), duration_text(timing->create_ns));
+  }
+  return line;
+}
+
+}  // namespace
+
+ResultLines::ResultLines(Output& output, std::size_t first_index, bool lists_failures)
+    : output_(output), palette_(output), index_(first_index), lists_failures_(lists_failures) {}
+
+void ResultLines::add(std::span<const Result> results, const Settings& settings) {
+  for (const Result& result : results) {
+    add_one(result, settings);
+    ++index_;
+  }
+}
+
+void ResultLines::add_one(const Result& result, const Settings& settings) {
+  const bool verbose = settings.verbosity > 0;
+  add_status_line(result);
+  if (verbose && !result.impl.empty()) output_.print("{}\n", detail_line(result));
+  for (const std::string& line : finding_lines(result, verbose ? result.mismatches.first.size() : 3)) {
+    output_.print("  {}\n", line);
+  }
+  if (result.accuracy) output_.print("  {}\n", accuracy_text(result));
+  if (result.timing) add_timing_line(result, *result.timing, settings);
+}
+
+void ResultLines::add_status_line(const Result& result) {
+  constexpr std::size_t most_listed = 10;  // As in benchdnn.
+  const auto [colour, word] = status_word(result);
+  std::string& text = output_.buffer();
+  const std::size_t start = text.size();
+  text.append(fmt::format_int(index_).c_str()).append(1, ':').append(palette_.paint(colour, word));
+  if (result.status == Status::failed || result.status == Status::skipped) {
+    text += fmt::format(" ({})", cause_text(result));
+  } else if (result.scrutiny.is_relaxed() && result.scrutiny.checked_values()) {
+    text += fmt::format(" ({})", relaxation_text(result.scrutiny));
+  }
+  text.append(" (").append(fmt::format_int(std::lround(result.elapsed_ms)).c_str()).append(" ms) __REPRO: ");
+  text.append(result.repro).append(1, '\n');
+  if (result.status == Status::failed && first_failures_.size() < most_listed)
+    first_failures_.push_back(text.substr(start));
+  output_.flush_if_full();
+}
+
+void ResultLines::add_timing_line(const Result& result, const Timing& timing, const Settings& settings) {
+  if (!template_ || template_->text() != settings.perf_template) {
+    template_.emplace(settings.perf_template);
+    output_.print("Template entries: {}\n{}\n", template_->text(), template_->header());
+  }
+  output_.print("{}\n", template_->line(result, timing, index_));
+  total_min_ns_ += timing.min_ns;
+  total_mean_ns_ += timing.mean_ns;
+}
+
+void ResultLines::list_failures(std::size_t count) {
+  output_.write("= Failed cases summary (--summary=no-failures to disable) =\n");
+  for (const std::string& line : first_failures_) output_.write(line);
+  if (count > first_failures_.size()) output_.print("(... {} more cases ...)\n", count - first_failures_.size());
+}
+
+void ResultLines::finish(const Tally& tally, const Summary& summary) {
+  if (lists_failures_ && tally.failed != 0) list_failures(tally.failed);
+  output_.print("tests:{} passed:{} skipped:{} mistrusted:0 unimplemented:0 invalid_arguments:0 failed:{} listed:{}\n",
+                tally.tests, tally.passed, tally.skipped, tally.failed, tally.listed);
+  if (template_) output_.print("total perf: min(ms):{:g} avg(ms):{:g}\n", total_min_ns_ / 1e6, total_mean_ns_ / 1e6);
+  output_.flush();
+  // benchdnn has no such lines, so they stay out of what its scripts read.
+  Output remarks("/dev/stderr");
+  for (const auto& row : summary.skips(10).rows) remarks.print("benchjit: skipped {}: {}\n", row[0], printable(row[1]));
+  if (const std::string totals = summary.weighted_totals(); !totals.empty()) remarks.print("{}\n", printable(totals));
+  remarks.flush();
+}
+
+}  // namespace benchjit::driver

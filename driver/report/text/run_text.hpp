@@ -1,0 +1,24 @@
+// What a run prints.
+#pragma once
+
+#include <span>
+
+#include "driver/model/report.hpp"
+#include "driver/model/settings.hpp"
+#include "driver/report/text/summary.hpp"
+
+namespace benchjit::driver {
+
+class RunText {
+ public:
+  virtual ~RunText() = default;
+
+  // One job's.
+  virtual void add(std::span<const Result> results, const Settings& settings) = 0;
+  virtual void finish(const Tally& tally, const Summary& summary) = 0;
+
+  // Whether `add` would print anything, so that a progress line must make way.
+  virtual bool prints(std::span<const Result> results) const = 0;
+};
+
+}  // namespace benchjit::driver

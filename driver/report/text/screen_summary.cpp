@@ -1,0 +1,86 @@
+#include "driver/report/text/screen_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "driver/report/text/wording.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+constexpr std::size_t most_failures_shown = 10;
+
+// Rows are printed as they come, so the widths are fixed.
+constexpr std::string_view timing_row = "{:>9} {:>9} {:>7} {:>8} {:>14}  {}\n";
+
+}  // namespace
+
+bool ScreenSummary::prints(std::span<const Result> results) const {
+  return std::ranges::any_of(results,
+                             [](const Result& result) { return result.status == Status::failed || result.timing; });
+}
+
+void ScreenSummary::add(std::span<const Result> results, const Settings& /*settings*/) {
+  for (const Result& result : results) {
+    if (result.status == Status::failed) add_failure(result);
+  }
+  if (std::ranges::any_of(results, [](const Result& result) { return result.timing.has_value(); }))
+    add_timings(results);
+}
+
+void ScreenSummary::add_failure(const Result& result) {
+  if (++failures_ > most_failures_shown) return;
+  has_printed_ = true;
+  output_.print("{} {}\n", palette_.paint(Colour::red, "FAILED"), repro_command(result));
+  if (result.violations.empty()) output_.print("  {}\n", printable(result.reason));
+  for (const std::string& line : finding_lines(result, 2)) output_.print("  {}\n", line);
+}
+
+void ScreenSummary::add_timings(std::span<const Result> results) {
+  if (timed_problems_++ == 0) output_.print(timing_row, "median", "interval", "GB/s", "x limit", "speed", "on");
+  has_printed_ = true;
+  std::set<TargetKey> targets;
+  for (const Result& result : results) targets.emplace(result);
+  const Timing* first = nullptr;
+  for (const Result& result : results) {
+    if (!result.timing) continue;
+    const Timing& timing = *result.timing;
+    std::string on = target_name(TargetKey(result), targets);
+    if (results.size() == 1) on += ": " + short_label(result);
+    if (results.size() > 1 && first == nullptr) output_.print("{}\n", printable(short_label(result)));
+    const double spread = std::max(timing.ci95_ns.high - timing.median_ns, timing.median_ns - timing.ci95_ns.low);
+    output_.print(timing_row, duration_text(timing.median_ns),
+                  fmt::format("+-{:.1f}%", 100 * spread / timing.median_ns), figure_text(timing.gbps, 1),
+                  figure_text(times_the_limit(timing), 2),
+                  first == nullptr ? "" : speed_text(timing.median_ns, first->median_ns), printable(on));
+    if (first == nullptr) first = &timing;
+  }
+}
+
+void ScreenSummary::add_table(const Table& table, std::string_view caption) {
+  if (table.rows.empty()) return;
+  if (std::exchange(has_printed_, true)) output_.write("\n");
+  if (!caption.empty()) output_.print("{}:\n", caption);
+  output_.write(plain_table(table));
+}
+
+void ScreenSummary::finish(const Tally& tally, const Summary& summary) {
+  if (failures_ > most_failures_shown) {
+    output_.print("... and {}; --display=lines or --json=FILE gives them all.\n",
+                  counted(failures_ - most_failures_shown, "more failure"));
+  }
+  add_table(summary.accuracies());
+  if (timed_problems_ > 1) add_table(summary.means(), means_caption);
+  if (timed_problems_ == 0) add_table(summary.counts());
+  add_table(summary.skips(4));
+  output_.write("\n");
+  if (const std::string totals = summary.weighted_totals(); !totals.empty()) output_.print("{}\n", printable(totals));
+  const bool is_good = tally.failed == 0 && tally.missing == 0;
+  output_.print("{}\n", palette_.paint(is_good ? Colour::green : Colour::red, tally_text(tally)));
+  output_.flush();
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,37 @@
+// A forked process that runs code which may crash, exit or hang.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+
+#include "driver/base/file_descriptor.hpp"
+#include "driver/harness/activity.hpp"
+
+namespace benchjit::driver {
+
+class Child {
+ public:
+  // `work` runs in the child, with its end of a socket. Held signals stay held there, for the parent to answer.
+  // Throws std::system_error.
+  explicit Child(const std::function<void(int socket, Activity& activity)>& work);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { stop(); }
+
+  // Readable when the child has written, or has ended.
+  int socket() const { return socket_.get(); }
+
+  // Ends the process if it is still there, and returns its wait status.
+  int stop();
+
+  const Activity& activity() const { return *activity_; }
+
+ private:
+  std::shared_ptr<Activity> activity_ = Activity::create();
+  FileDescriptor socket_;
+  pid_t process_ = 0;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,138 @@
+#include "driver/run/contest.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "driver/harness/pinning.hpp"
+#include "driver/report/analysis/change.hpp"
+#include "driver/report/analysis/statistics.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// Processes differ far more than one's samples do, so many short runs say more than a few long ones.
+constexpr double run_ns = 0.5e6;
+constexpr std::int64_t fewest_calls = 5;
+constexpr std::int64_t first_calls = 10;
+// A machine's speed wanders within tens of milliseconds, so the two runs of a pair must be closer than that.
+constexpr double process_ns = 4e6;
+
+class Contest {
+ public:
+  Contest(std::size_t cases, const ContestRules& rules) : rules_(rules), cases_(cases) {}
+
+  BothSides<std::vector<Result>> hold() && {
+    check();
+    const double start = rules_.clock_seconds();
+    const auto in_time = [&] { return rules_.clock_seconds() - start < rules_.budget_seconds; };
+    bool is_first_round = true;
+    for (std::vector<std::size_t> open = timeable(); !open.empty() && (is_first_round || in_time());
+         open = unsettled()) {
+      std::ranges::shuffle(open, shuffler_);
+      for (std::span rest = open; !rest.empty() && (is_first_round || in_time());) {
+        rules_.on_progress(open.size());
+        rest = rest.subspan(time_some(rest));
+      }
+      is_first_round = false;
+    }
+    return std::move(results_);
+  }
+
+ private:
+  void check() {
+    std::vector<CaseOrder> orders;
+    for (std::size_t index = 0; index < cases_; ++index) orders.push_back({index, std::nullopt});
+    for (std::size_t side = 0; side < 2; ++side) results_[side] = rules_.run(side, orders);
+  }
+
+  std::vector<std::size_t> timeable() const {
+    std::vector<std::size_t> indices;
+    for (std::size_t index = 0; index < cases_; ++index) {
+      if (results_[0][index].status == Status::passed && results_[1][index].status == Status::passed)
+        indices.push_back(index);
+    }
+    return indices;
+  }
+
+  // A change is settled once it is also clear of half the threshold, so that a lucky spell doesn't end its timing.
+  bool is_settled(const Shift& shift) const {
+    const Verdict verdict = judge(shift, rules_.threshold).verdict;
+    if (verdict == Verdict::inconclusive) return false;
+    return verdict == Verdict::same || std::abs(shift.value) - shift.margin > std::log1p(rules_.threshold) / 2;
+  }
+
+  std::vector<std::size_t> unsettled() const {
+    std::vector<std::size_t> indices = timeable();
+    std::erase_if(indices, [&](std::size_t index) {
+      return !is_measurable(results_[0][index]) || !is_measurable(results_[1][index]);
+    });
+    std::vector<ResultPair> pairs;
+    pairs.reserve(indices.size());
+    for (const std::size_t index : indices) pairs.push_back({&results_[0][index], &results_[1][index]});
+    const std::vector<Shift> shifts = shifts_between_paired_runs(pairs);
+    std::vector<std::size_t> open;
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+      if (!is_settled(shifts[pair])) open.push_back(indices[pair]);
+    }
+    return open;
+  }
+
+  // Of the slower side. Before the first run, a guess that gives the usual number of calls.
+  double call_ns(std::size_t index) const {
+    const auto& old = results_[0][index].timing;
+    const auto& now = results_[1][index].timing;
+    return old && now ? std::max({old->median_ns, now->median_ns, 0.1}) : run_ns / first_calls;
+  }
+
+  // Takes cases from the front for one pair of processes, and returns how many.
+  std::size_t time_some(std::span<const std::size_t> indices) {
+    std::vector<CaseOrder> orders;
+    bool is_single_threaded = true;
+    for (double ns = 0; orders.size() < indices.size() && ns < process_ns;) {
+      const std::size_t index = indices[orders.size()];
+      const std::int64_t calls = std::max<std::int64_t>(std::llround(run_ns / call_ns(index)), fewest_calls);
+      orders.push_back({index, calls});
+      ns += static_cast<double>(calls) * call_ns(index);
+      is_single_threaded &= results_[0][index].threads == 1 && results_[1][index].threads == 1;
+    }
+    // Both then inherit one CPU. CPUs differ in what shares their cores.
+    Pinning pinning;
+    if (is_single_threaded) pinning.pin(1);
+    BothSides<std::vector<Result>> timed;
+    const std::size_t first = shuffler_() % 2;
+    for (const std::size_t side : {first, 1 - first}) timed[side] = rules_.run(side, orders);
+    for (std::size_t i = 0; i < orders.size(); ++i) add_runs(orders[i].index, {&timed[0][i], &timed[1][i]});
+    return orders.size();
+  }
+
+  void add_runs(std::size_t index, const BothSides<Result*>& runs) {
+    const bool both_were_timed = runs[0]->timing && runs[1]->timing;
+    for (std::size_t side = 0; side < 2; ++side) {
+      Result& result = results_[side][index];
+      if (!runs[side]->timing) result = std::move(*runs[side]);
+      if (both_were_timed) add_run(result, *runs[side]->timing);
+    }
+  }
+
+  static void add_run(Result& result, const Timing& run) {
+    Timing& timing = result.timing ? *result.timing : result.timing.emplace();
+    timing.runs.push_back({run.median_ns, run.limit_ns});
+    std::vector<double> medians(timing.runs.size());
+    std::ranges::transform(timing.runs, medians.begin(), &RunTiming::median_ns);
+    timing.median_ns = median_of(std::move(medians));
+  }
+
+  const ContestRules& rules_;
+  std::size_t cases_;
+  BothSides<std::vector<Result>> results_;
+  std::mt19937_64 shuffler_{1};
+};
+
+}  // namespace
+
+BothSides<std::vector<Result>> hold_contest(std::size_t cases, const ContestRules& rules) {
+  return Contest(cases, rules).hold();
+}
+
+}  // namespace benchjit::driver

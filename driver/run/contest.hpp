@@ -1,0 +1,40 @@
+// Checks two sides on the same cases, and then times them in pairs of fresh processes until the verdicts are settled.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "driver/model/report.hpp"
+
+namespace benchjit::driver {
+
+// Each array below holds the old side's and then the new side's.
+template <class T>
+using BothSides = std::array<T, 2>;
+
+// What to run of one case on one side: its check, or else that many timed calls.
+struct CaseOrder {
+  std::size_t index;
+  std::optional<std::int64_t> calls;
+};
+
+struct ContestRules {
+  double budget_seconds;
+  double threshold;
+  // Starts one process, and returns a result for each order.
+  std::function<std::vector<Result>(std::size_t side, std::span<const CaseOrder> orders)> run;
+  std::function<void(std::size_t unsettled)> on_progress;
+  std::function<double()> clock_seconds;
+};
+
+// A result for each case. Its timing's runs pair off with the other side's. However small the budget, each case that
+// passes on both sides is timed once.
+BothSides<std::vector<Result>> hold_contest(std::size_t cases, const ContestRules& rules);
+
+}  // namespace benchjit::driver

@@ -1,0 +1,16 @@
+// Loads a library in a child first, since its constructors may crash, exit or hang.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "driver/model/result.hpp"
+#include "driver/model/settings.hpp"
+
+namespace benchjit::driver {
+
+// What ended the child before `load` returned or threw, if anything did. Only then is its output shown.
+std::optional<Violation> rehearse_loading(const Backend& backend, std::optional<double> timeout_seconds,
+                                          const std::function<void()>& load);
+
+}  // namespace benchjit::driver
