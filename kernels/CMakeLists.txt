@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(benchjit_kernels STATIC)
 add_library(benchjit::kernels ALIAS benchjit_kernels)
-benchjit_add_folders(benchjit_kernels src src/emit src/sweep src/prelu src/prelu/plan src/prelu/generate)
+benchjit_add_folders(benchjit_kernels src src/emit src/engine src/engine/core src/engine/plan src/engine/generate src/ops)
 set_target_properties(benchjit_kernels PROPERTIES EXPORT_NAME kernels POSITION_INDEPENDENT_CODE ON)
 target_compile_features(benchjit_kernels PUBLIC cxx_std_20)
 target_include_directories(benchjit_kernels
@@ -12,7 +12,7 @@ target_include_directories(benchjit_kernels
 target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)
 
 benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels)
-benchjit_add_tests(prelu_kernel_tests FOLDERS tests/prelu LIBRARIES benchjit_kernels)
+benchjit_add_tests(engine_tests FOLDERS tests/engine LIBRARIES benchjit_kernels)
 if(BENCHJIT_TESTS)
-  target_include_directories(prelu_kernel_tests PRIVATE src)
+  target_include_directories(engine_tests PRIVATE src)
 endif()

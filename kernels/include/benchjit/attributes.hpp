@@ -3,6 +3,8 @@
 //   x   = (src - its zero point) * its scale          for each source
 //   dst = post_ops(operation(x)) / its scale + its zero point
 //
+// As in oneDNN, softmax and lnorm apply their source's scale to their result instead, ahead of the post-ops.
+//
 // Every tensor here has the rank of the one that it applies to, and each of its dimensions is 1 or that tensor's.
 #pragma once
 

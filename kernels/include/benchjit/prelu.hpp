@@ -1,13 +1,6 @@
 // PReLU, forward and backward, as generated code: create once, run from any number of threads.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string_view>
-#include <vector>
-
 #include "benchjit/operation.hpp"
 #include "benchjit/tensor.hpp"
 
@@ -37,20 +30,12 @@ struct PreluArgs {
 
 using PreluOptions = Options;
 
-class Prelu {
+class Prelu : public Operation {
  public:
-  explicit Prelu(const PreluDesc& desc, const PreluOptions& options = {});
+  explicit Prelu(const PreluDesc& desc, const Options& options = {});
 
-  // Throws std::invalid_argument for a missing pointer, and std::runtime_error if the CPU lacks the ISA.
+  // The same call as Operation's, with the tensors by name.
   void operator()(const PreluArgs& args, Caller* caller = nullptr) const;
-
-  std::size_t scratch_bytes() const;
-  std::string_view impl() const;
-  std::vector<const Code*> code() const;
-
- private:
-  struct Program;
-  std::shared_ptr<const Program> program_;
 };
 
 }  // namespace benchjit

@@ -21,11 +21,16 @@ std::optional<int> RegisterPool::lowest_free() const {
 }
 
 RegisterPool::Claim RegisterPool::take() {
-  if (const std::optional<int> index = lowest_free()) return {*this, *index};
-  throw std::logic_error(std::string("the kernel needs more ") + kind_ + " registers than the ISA has");
+  if (const std::optional<int> index = lowest_free()) return claim(*index);
+  throw OutOfRegisters(std::string("the kernel needs more ") + kind_ + " registers than the ISA has");
 }
 
-RegisterPool::Claim RegisterPool::take_or_share(int index) { return {*this, lowest_free().value_or(index)}; }
+RegisterPool::Claim RegisterPool::take_or_share(int index) { return claim(lowest_free().value_or(index)); }
+
+RegisterPool::Claim RegisterPool::claim(int index) {
+  ever_taken_ |= 1U << index;
+  return {*this, index};
+}
 
 std::uint32_t RegisterPool::live() const {
   std::uint32_t bits = 0;

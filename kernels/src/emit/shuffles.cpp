@@ -88,19 +88,10 @@ Vec permute_across(Vec value, const DwordPermutation& permutation, Reuse reuse) 
   return result;
 }
 
-enum class Half : std::uint8_t { low, high };
-
 // One step of a transposition. Units of 4 and 8 bytes interleave; units of 16 gather the even or the odd ones.
 Vec exchange(Vec a, const Vec& b, int unit_bytes, Half half) {
+  if (unit_bytes < 16) return interleave(std::move(a), b, unit_bytes, half);
   const bool low = half == Half::low;
-  if (unit_bytes == 4) {
-    return applied(low ? BENCHJIT_INSTRUCTION(unpcklps, matters) : BENCHJIT_INSTRUCTION(unpckhps, matters),
-                   std::move(a), b);
-  }
-  if (unit_bytes == 8) {
-    return applied(low ? BENCHJIT_INSTRUCTION(unpcklpd, matters) : BENCHJIT_INSTRUCTION(unpckhpd, matters),
-                   std::move(a), b);
-  }
   Generator& g = a.generator();
   Vec result = result_for(a);
   if (!g.encodes(Encoding::evex)) {
@@ -111,7 +102,32 @@ Vec exchange(Vec a, const Vec& b, int unit_bytes, Half half) {
   return result;
 }
 
+// The vectors from `first`, `span` of them if there are so many, each folded into a `span`th of one vector.
+Vec reduce_span(Binary operation, int first, int span, int count, const std::function<Vec(int)>& vector) {
+  if (span == 1) return vector(first);
+  Vec a = reduce_span(operation, first, span / 2, count, vector);
+  const Vec b = first + span / 2 < count ? reduce_span(operation, first + span / 2, span / 2, count, vector) : a;
+  const int unit_bytes = std::min(16, span / 2 * bytes_of(a.type()));
+  const Vec high = exchange(a, b, unit_bytes, Half::high);
+  return result_of(operation, exchange(std::move(a), b, unit_bytes, Half::low), high);
+}
+
 }  // namespace
+
+Vec interleave(Vec a, const Vec& b, int bytes, Half half) {
+  // By the logarithm of the size, then by the half.
+  static constexpr Instruction unpacks[][2] = {
+      {BENCHJIT_INSTRUCTION(punpcklbw, matters), BENCHJIT_INSTRUCTION(punpckhbw, matters)},
+      {BENCHJIT_INSTRUCTION(punpcklwd, matters), BENCHJIT_INSTRUCTION(punpckhwd, matters)},
+      {BENCHJIT_INSTRUCTION(unpcklps, matters), BENCHJIT_INSTRUCTION(unpckhps, matters)},
+      {BENCHJIT_INSTRUCTION(unpcklpd, matters), BENCHJIT_INSTRUCTION(unpckhpd, matters)},
+  };
+  return applied(unpacks[std::countr_zero(static_cast<unsigned>(bytes))][static_cast<int>(half)], std::move(a), b);
+}
+
+Vec reduce_each(Binary operation, VecShape shape, int count, const std::function<Vec(int)>& vector) {
+  return reduce_span(operation, 0, shape.lanes(), count, vector);
+}
 
 Vec permute(Vec value, std::span<const int> from, Reuse reuse) {
   const DwordPermutation permutation = in_dwords(from, bytes_of(value.type()) / 4);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "benchjit/emit/generator.hpp"
+#include "rounding.hpp"
 
 namespace benchjit::emit {
 namespace {
@@ -19,7 +20,6 @@ constexpr int word_bytes = 8;
 constexpr int page_bytes = 4096;
 
 int slot_bytes(const Reg& reg) { return static_cast<int>(reg.getBit()) / 8; }
-int next_multiple(int value, int unit) { return (value + unit - 1) / unit * unit; }
 Xbyak::RegExp above_rsp(int bytes) { return Xbyak::util::rsp + static_cast<std::size_t>(bytes); }
 std::string slot_name(const Reg& reg) { return reg.isNone() ? "a stack area" : reg.toString(); }
 

@@ -4,8 +4,10 @@
 #include <xbyak/xbyak.h>
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 #include <variant>
 
@@ -24,6 +26,10 @@ inline Xbyak::Xmm vector_register(int index, int bytes) {
 
 // Whether it is one of the ISA's vector, opmask or 64-bit general registers.
 bool has_register(Isa isa, const Xbyak::Reg& reg);
+
+struct OutOfRegisters : std::logic_error {
+  using std::logic_error::logic_error;
+};
 
 // The registers of one kind, by number.
 class RegisterPool {
@@ -58,19 +64,23 @@ class RegisterPool {
   RegisterPool(const RegisterPool&) = delete;
   RegisterPool& operator=(const RegisterPool&) = delete;
 
-  // The lowest free register. Throws std::logic_error if there is none.
+  // The lowest free register. Throws OutOfRegisters if there is none.
   Claim take();
   // The lowest free register or, if there is none, a share in register `index`.
   Claim take_or_share(int index);
   // A bit for each register that is claimed.
   std::uint32_t live() const;
   int free_count() const;
+  // The most that were ever taken at once.
+  int peak() const { return std::popcount(ever_taken_); }
 
  private:
   std::optional<int> lowest_free() const;
+  Claim claim(int index);
 
   const char* kind_;
   std::uint32_t members_;
+  std::uint32_t ever_taken_ = 0;
   std::array<int, 32> users_{};
 };
 

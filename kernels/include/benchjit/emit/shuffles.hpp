@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -26,6 +27,14 @@ void extract(const Vec& piece, const Vec& value, int index);
 
 // The first `half_bytes` (8, 16 or 32) of `low`, then those of `high`.
 Vec concatenate(Vec low, const Vec& high, int half_bytes);
+
+enum class Half : std::uint8_t { low, high };
+
+// In each 16 bytes, one half of `a` and of `b`, taken in turns `bytes` at a time: 1, 2, 4 or 8.
+Vec interleave(Vec a, const Vec& b, int bytes, Half half);
+
+// Lane i of the result combines all the lanes of `vector(i)`, for up to as many vectors as there are lanes.
+Vec reduce_each(Binary operation, VecShape shape, int count, const std::function<Vec(int)>& vector);
 
 // The sum of the lanes as a halving tree, in the first lane of a 16-byte register.
 Vec sum_lanes(Vec value);

@@ -1,0 +1,23 @@
+// Transpositions of cells of any size. They work within 16-byte units, which every ISA can shuffle freely, and a wider
+// register takes several units at once.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "benchjit/emit/generator.hpp"
+
+namespace benchjit::emit {
+
+// A matrix of cells that is read a row at a time, and written a column at a time. Offsets and sizes count elements.
+struct Tile {
+  int cell = 1;                              // Elements that move as one, together 1, 2, 4 or 8 bytes.
+  std::vector<std::int64_t> row_offsets;     // Where each row is read: one cell for each column.
+  std::vector<std::int64_t> column_offsets;  // Where each column is written: one cell for each row.
+};
+
+// If `stream_alignment` isn't 0, stores bypass the caches, and every column's address must be a multiple of it.
+void transpose_tile(Generator& generator, const Tile& tile, DataType type, const Xbyak::RegExp& from,
+                    const Xbyak::RegExp& to, int stream_alignment = 0);
+
+}  // namespace benchjit::emit

@@ -1,0 +1,169 @@
+#include "engine/core/chunk.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "benchjit/emit/memory.hpp"
+#include "rounding.hpp"
+
+namespace benchjit::engine {
+
+using namespace emit;
+
+namespace {
+
+// Zero in each lane for which `is_kept` is false.
+template <class IsKept>
+Vec with_lanes_cleared(Vec value, const IsKept& is_kept) {
+  const auto bytes = static_cast<std::size_t>(bytes_of(value.type()));
+  VecImage kept{};
+  for (std::size_t byte = 0; byte < kept.size(); ++byte) kept[byte] = is_kept(byte / bytes) ? 0xff : 0;
+  const Source mask = value.generator().constants().frequent(value.shape(), kept);
+  return bit_and(std::move(value), mask);
+}
+
+Vec without_padding(Vec value, std::span<const int> slots) {
+  if (std::ranges::find(slots, padding_slot) == slots.end()) return value;
+  return with_lanes_cleared(std::move(value),
+                            [&](std::size_t lane) { return lane < slots.size() && slots[lane] != padding_slot; });
+}
+
+Vec with_neutral_dead_lanes(Vec terms, int live, emit::Binary combine) {
+  if (live == terms.lanes()) return terms;
+  terms = with_lanes_cleared(std::move(terms), [&](std::size_t lane) { return std::cmp_less(lane, live); });
+  fill_dead_lanes(terms, live, neutral_term(combine, terms.type()));
+  return terms;
+}
+
+Vec prepared(Vec value, const Location& from) {
+  return from.prepare != nullptr && *from.prepare ? (*from.prepare)(std::move(value)) : value;
+}
+
+}  // namespace
+
+Vec load_values(Generator& generator, VecShape shape, const Location& from, int first, int count) {
+  return prepared(load_as(generator, shape, from.type, from.at(first), from.has_slack ? shape.lanes() : count), from);
+}
+
+Vec broadcast_value(Generator& generator, VecShape shape, const Location& from) {
+  if (from.type == shape.type) return prepared(load_broadcast(generator, shape, from.address), from);
+  Vec value = load_as(generator, {shape.type, 16}, from.type, from.address, 1).as(shape);
+  broadcast(value, value);
+  return prepared(std::move(value), from);
+}
+
+int Chunk::live_lanes(int part) const { return std::min(shape_.lanes(), count_ - part * shape_.lanes()); }
+
+int Chunk::parts_per_register(DataType stored) const {
+  const int filling = bytes_of(shape_.type) / bytes_of(stored);
+  // Narrowing joins at most two vectors of f64, and for bytes takes one.
+  return shape_.type == DataType::f64 ? std::min({filling, 2, bytes_of(stored)}) : filling;
+}
+
+Group Chunk::load(OperandId input) {
+  const std::optional<Location> from = site_.locate(input, Use::input);
+  if (!from) return Group(site_.fetch(input, 0, parts()));
+  std::vector<Vec> values;
+  values.reserve(static_cast<std::size_t>(parts()));
+  for (int part = 0; part < parts(); ++part) {
+    values.push_back(load_values(generator_, shape_, *from, part * shape_.lanes(), live_lanes(part)));
+  }
+  return Group(std::move(values));
+}
+
+Vec Chunk::load(OperandId input, int part) {
+  const std::optional<Location> from = site_.locate(input, Use::input);
+  if (!from) return std::move(site_.fetch(input, part, 1).front());
+  return load_values(generator_, shape_, *from, part * shape_.lanes(), live_lanes(part));
+}
+
+std::vector<Vec> Chunk::load_bits(OperandId input) {
+  const Location from = site_.locate(input, Use::input).value();
+  const int per_register = parts_per_register(from.type) * shape_.lanes();
+  std::vector<Vec> bits;
+  for (int first = 0; first < count_; first += per_register) {
+    const int count = std::min(per_register, count_ - first);
+    const auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(count, shape_.lanes()))));
+    bits.push_back(
+        emit::load(generator_, {from.type, std::max(16, lanes * bytes_of(from.type))}, from.at(first), count));
+  }
+  return bits;
+}
+
+std::vector<Vec> Chunk::narrow(std::vector<Vec> parts, DataType stored, Values values) const {
+  std::vector<Vec> bits;
+  for (auto first = parts.begin(); first != parts.end();) {
+    const auto end = first + std::min<std::ptrdiff_t>(parts_per_register(stored), parts.end() - first);
+    bits.push_back(emit::narrow({std::make_move_iterator(first), std::make_move_iterator(end)}, stored, values));
+    first = end;
+  }
+  return bits;
+}
+
+void Chunk::store(OperandId result, Group value, Values values) {
+  std::optional<DataType> stored;
+  if (const std::optional<Location> to = site_.locate(result, Use::result)) stored = to->type;
+  if (!stored) return;
+  store_bits(result, narrow(std::move(value).release(), *stored, values));
+}
+
+void Chunk::store_bits(OperandId result, std::vector<Vec> bits) {
+  const std::optional<Location> to = site_.locate(result, Use::result);
+  if (!to) return;
+  const int per_register = parts_per_register(to->type) * shape_.lanes();
+  for (int first = 0; Vec & value : bits) {
+    const int count = std::min(per_register, (to->has_slack ? parts() * shape_.lanes() : count_) - first);
+    if (!slots_.empty()) {
+      value = without_padding(std::move(value),
+                              slots_.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count)));
+    }
+    if (to->stream_alignment != 0) {
+      store_streaming(to->at(first), value, count, to->stream_alignment);
+    } else {
+      emit::store(to->at(first), value, count);
+    }
+    first += per_register;
+  }
+}
+
+void Chunk::accumulate(OperandId total, const Group& terms) {
+  for (int part = 0; const Vec& term : terms.parts()) {
+    site_.update(total, part, [&](emit::Binary combine, const Vec& accumulator) {
+      compute(combine, accumulator, accumulator, with_neutral_dead_lanes(term, live_lanes(part), combine));
+    });
+    ++part;
+  }
+}
+
+void Chunk::accumulate_product(OperandId total, const Group& a, const Group& b) {
+  for (int part = 0; const Vec& first : a.parts()) {
+    const Vec& second = b.parts()[static_cast<std::size_t>(part)];
+    update(total, part, [&](const Vec& sum) {
+      if (live_lanes(part) == shape_.lanes()) return mul_add(sum, first, second, sum);
+      add(sum, sum, with_neutral_dead_lanes(mul(first, second), live_lanes(part), emit::Binary::add));
+    });
+    ++part;
+  }
+}
+
+void Chunk::update(OperandId total, int part, const Update& update) {
+  site_.update(total, part, [&](emit::Binary, const Vec& accumulator) { update(accumulator); });
+}
+
+std::uint64_t neutral_term(emit::Binary combine, DataType type) {
+  return combine == emit::Binary::add ? 0 : neutral_bits(combine, type);
+}
+
+void make_neutral(const Vec& terms, emit::Binary combine) {
+  if (combine == emit::Binary::add) return clear(terms);
+  copy(terms, splat_bits(terms, neutral_term(combine, terms.type())));
+}
+
+Vec neutral_terms(Generator& generator, VecShape shape, emit::Binary combine) {
+  Vec terms = generator.vec(shape);
+  make_neutral(terms, combine);
+  return terms;
+}
+
+}  // namespace benchjit::engine

@@ -1,0 +1,90 @@
+// What a formula works on: a few vectors of consecutive elements, whatever the layouts, types and loops around them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "benchjit/emit/convert.hpp"
+#include "benchjit/emit/group.hpp"
+#include "engine/core/computation.hpp"
+
+namespace benchjit::engine {
+
+enum class Use : std::uint8_t { input, result, total };
+
+// Consecutive elements in memory.
+struct Location {
+  Xbyak::RegExp address;
+  DataType type;
+  const Preparation* prepare = nullptr;
+  int stream_alignment = 0;  // If not 0, stores bypass the caches, and the address is a multiple of it.
+  bool has_slack = false;    // A partial vector may be moved whole.
+  std::optional<emit::Gpr> pointer = std::nullopt;  // Keeps a register that the address needs.
+
+  Xbyak::RegExp at(std::int64_t element) const { return address + static_cast<std::size_t>(element * bytes_of(type)); }
+};
+
+// Converted and prepared: `count` elements from number `first`, or one element in every lane.
+emit::Vec load_values(emit::Generator& generator, emit::VecShape shape, const Location& from, int first, int count);
+emit::Vec broadcast_value(emit::Generator& generator, emit::VecShape shape, const Location& from);
+
+// Changes a register that holds part of a total.
+using Update = std::function<void(const emit::Vec& accumulator)>;
+
+// How the routine around a chunk reaches its operands.
+struct Site {
+  // Empty for an input whose elements aren't consecutive, and for a result that isn't wanted this time.
+  std::function<std::optional<Location>(OperandId, Use)> locate;
+  // Some parts of an input that has no location.
+  std::function<std::vector<emit::Vec>(OperandId, int first_part, int parts)> fetch;
+  // Applies the update to one part of a total, given the way that it combines, unless it isn't wanted this time.
+  std::function<void(OperandId, int part, const std::function<void(emit::Binary, const emit::Vec&)>&)> update;
+};
+
+inline constexpr int padding_slot = -1;
+
+class Chunk {
+ public:
+  // `slots` is empty, or has an entry for each element, which is padding_slot where results must be zero.
+  Chunk(emit::Generator& generator, const Site& site, emit::VecShape shape, int count, std::span<const int> slots = {})
+      : generator_(generator), site_(site), shape_(shape), count_(count), slots_(slots) {}
+
+  // How many vectors of the computing type it has. The last may have dead lanes.
+  int parts() const { return (count_ - 1) / shape_.lanes() + 1; }
+
+  emit::Group load(OperandId input);
+  emit::Vec load(OperandId input, int part);
+  void store(OperandId result, emit::Group value, emit::Values values = emit::Values::any);
+
+  // The same without conversions, in as few registers as hold the elements. The input must not be broadcast.
+  std::vector<emit::Vec> load_bits(OperandId input);
+  void store_bits(OperandId result, std::vector<emit::Vec> bits);
+  // From the computing type to those registers.
+  std::vector<emit::Vec> narrow(std::vector<emit::Vec> parts, DataType stored, emit::Values values) const;
+
+  void accumulate(OperandId total, const emit::Group& terms);
+  // For a sum, with one rounding or two.
+  void accumulate_product(OperandId total, const emit::Group& a, const emit::Group& b);
+  // For a formula that keeps the total right in dead lanes itself. Inputs that aren't broadcast are zero there.
+  void update(OperandId total, int part, const Update& update);
+
+ private:
+  int live_lanes(int part) const;
+  int parts_per_register(DataType stored) const;
+
+  emit::Generator& generator_;
+  const Site& site_;
+  emit::VecShape shape_;
+  int count_;
+  std::span<const int> slots_;
+};
+
+// The bits that change nothing as a term. For a sum they are zero, which padding and cleared memory hold already.
+std::uint64_t neutral_term(emit::Binary combine, DataType type);
+void make_neutral(const emit::Vec& terms, emit::Binary combine);
+emit::Vec neutral_terms(emit::Generator& generator, emit::VecShape shape, emit::Binary combine);
+
+}  // namespace benchjit::engine

@@ -1,0 +1,34 @@
+#include "engine/core/computation.hpp"
+
+#include "engine/core/chunk.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+// The narrowest type through which the values reach `to` with one rounding.
+DataType type_between(DataType from, DataType to) {
+  if (from == DataType::s64) return from;
+  const bool needs_double = from == DataType::s32 && is_floating(to) && to != DataType::f32;
+  return needs_double || from == DataType::f64 || to == DataType::f64 ? DataType::f64 : DataType::f32;
+}
+
+}  // namespace
+
+TensorDesc reduced_to(const TensorDesc& tensor, const Dims& dims, DataType type) {
+  TensorDesc reduced{dims, type, tensor.layout};
+  std::erase_if(reduced.layout.blocks, [&](const Block& block) { return dims[block.dim] != tensor.dims[block.dim]; });
+  return reduced;
+}
+
+Step copy_step(const Computation& computation, OperandId from, OperandId to) {
+  const TensorDesc& source = computation[from].tensor;
+  const TensorDesc& target = computation[to].tensor;
+  const DataType computed = type_between(source.type, target.type);
+  if (source.type == target.type && source.dims == target.dims && !computation[from].prepare) {
+    return {to, computed, [=](Chunk& chunk) { chunk.store_bits(to, chunk.load_bits(from)); }, 1, true};
+  }
+  return {to, computed, [=](Chunk& chunk) { chunk.store(to, chunk.load(from)); }};
+}
+
+}  // namespace benchjit::engine

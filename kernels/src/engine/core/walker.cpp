@@ -1,0 +1,157 @@
+#include "engine/core/walker.hpp"
+
+namespace benchjit::engine {
+namespace {
+
+// What each outer loop keeps on the stack.
+struct LoopState {
+  Position start;
+  std::int64_t turns_left;
+};
+
+}  // namespace
+
+Walker::Walker(emit::Generator& generator)
+    : generator_(generator),
+      frame_(generator.begin_function()),
+      call_(generator.gpr()),
+      a_(generator.gpr()),
+      b_(generator.gpr()),
+      last_(generator.gpr()) {
+  emit::Generator& g = generator_;
+  g.mov(call_, g.qword[frame_ + offsetof(Frame, call)]);
+  g.mov(a_, call_field(offsetof(Call, origin.a)));
+  g.mov(b_, call_field(offsetof(Call, origin.b)));
+  g.lea(last_, g.ptr[g.rip + g.start()]);
+  g.add(last_, call_field(offsetof(Call, routine)));
+  g.jmp(last_);
+}
+
+std::int64_t Walker::routine(const Emission& body) {
+  const auto offset = static_cast<std::int64_t>(generator_.getSize());
+  body();
+  generator_.jmp(exit_);
+  return offset;
+}
+
+Code Walker::finish() {
+  generator_.L(exit_);
+  return generator_.end_function();
+}
+
+emit::Gpr Walker::buffer(std::size_t index, std::int64_t byte_offset) {
+  emit::Gpr pointer = generator_.gpr();
+  generator_.mov(pointer, generator_.qword[frame_ + offsetof(Frame, buffers) + index * sizeof(void*)]);
+  generator_.advance(pointer, byte_offset);
+  return pointer;
+}
+
+Xbyak::Address Walker::turns(std::size_t level) const {
+  return call_field(offsetof(Call, counts) + level * sizeof(std::int64_t));
+}
+
+void Walker::each_run(const Walk& walk, const Emission& run) {
+  nest(walk, 0, [&] {
+    generator_.lea(last_, generator_.ptr[a_ - static_cast<std::size_t>(walk.stretch)]);
+    generator_.add(last_, call_field(offsetof(Call, length)));
+    run();
+  });
+}
+
+void Walker::nest(const Walk& walk, std::size_t first, const Emission& body) {
+  emit::Generator& g = generator_;
+  const std::size_t levels = walk.loops.size();
+  const emit::StackArea locals(g.stack(), static_cast<int>((levels - first) * sizeof(LoopState)));
+  const auto local = [&](std::size_t level, std::size_t field) {
+    return g.qword[locals.at(static_cast<int>((level - first) * sizeof(LoopState) + field))];
+  };
+  std::vector<Xbyak::Label> tops(levels);
+  for (std::size_t level = levels; level-- > first;) {
+    g.mov(last_, turns(level));
+    g.mov(local(level, offsetof(LoopState, turns_left)), last_);
+    g.L(tops[level]);
+    g.mov(local(level, offsetof(LoopState, start.a)), a_);
+    g.mov(local(level, offsetof(LoopState, start.b)), b_);
+  }
+  body();
+  for (std::size_t level = first; level < levels; ++level) {
+    g.mov(a_, local(level, offsetof(LoopState, start.a)));
+    g.mov(b_, local(level, offsetof(LoopState, start.b)));
+    g.advance(a_, walk.loops[level].stride.a);
+    g.advance(b_, walk.loops[level].stride.b);
+    g.sub(local(level, offsetof(LoopState, turns_left)), 1);
+    g.jnz(tops[level]);
+  }
+}
+
+void Walker::stretches_until(const Xbyak::Reg64& last, Position advance, const Emission& body) {
+  emit::Generator& g = generator_;
+  Xbyak::Label stretch;
+  Xbyak::Label done;
+  g.cmp(a_, last);
+  g.jg(done);
+  g.L(stretch);
+  body();
+  g.advance(b_, advance.b);
+  g.advance(a_, advance.a);
+  g.cmp(a_, last);
+  g.jle(stretch);
+  g.L(done);
+}
+
+void Walker::tail(const Walk& walk, const Emission& body) {
+  if (walk.tail() == 0) return;
+  if (walk.length < walk.stretch) return body();
+  emit::Generator& g = generator_;
+  Xbyak::Label done;
+  {
+    const emit::Gpr tail_start = g.gpr();
+    g.lea(tail_start, g.ptr[last_ + static_cast<std::size_t>(walk.stretch - walk.tail())]);
+    g.cmp(a_, tail_start);
+  }
+  g.jne(done);
+  body();
+  g.L(done);
+}
+
+void Walker::rewind(const Walk& walk) {
+  generator_.lea(a_, generator_.ptr[last_ + static_cast<std::size_t>(walk.stretch)]);
+  generator_.sub(a_, call_field(offsetof(Call, length)));
+}
+
+void Walker::stretches(const Walk& walk, const Xbyak::Reg64& last, const StretchEmission& stretch) {
+  if (walk.length >= walk.stretch) {
+    stretches_until(last, {walk.stretch, walk.b_per_stretch}, [&] { stretch(static_cast<int>(walk.stretch)); });
+  }
+  tail(walk, [&] { stretch(static_cast<int>(walk.tail())); });
+}
+
+void Walker::each_stretch(const Walk& walk, const StretchEmission& stretch) {
+  if (walk.length > walk.stretch || walk.loops.empty()) return each_run(walk, [&] { stretches(walk, last_, stretch); });
+  // A run of one stretch needs no loop of its own, which frees a register to count the runs.
+  emit::Generator& g = generator_;
+  nest(walk, 1, [&] {
+    Xbyak::Label top;
+    g.mov(last_, turns(0));
+    g.L(top);
+    stretch(static_cast<int>(walk.length));
+    g.advance(a_, walk.loops[0].stride.a);
+    g.advance(b_, walk.loops[0].stride.b);
+    g.dec(last_);
+    g.jnz(top);
+  });
+}
+
+void repeat(emit::Generator& generator, std::int64_t count, const std::function<void(const emit::Gpr* left)>& body) {
+  if (count == 0) return;
+  if (count == 1) return body(nullptr);
+  const emit::Gpr left = generator.gpr();
+  Xbyak::Label turn;
+  generator.mov(left, static_cast<std::uint64_t>(count));
+  generator.L(turn);
+  body(&left);
+  generator.dec(left);
+  generator.jnz(turn);
+}
+
+}  // namespace benchjit::engine

@@ -1,0 +1,73 @@
+#include "engine/generate/generate.hpp"
+
+#include <type_traits>
+
+#include "engine/generate/routines.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+// In place, the result's lines are in the cache already.
+void jump_unless_streamable(Walker& walker, const Streaming& streaming, int alignment, const Xbyak::Label& target) {
+  emit::Generator& g = walker.generator();
+  const emit::Gpr result = walker.buffer(streaming.result.buffer);
+  for (const View& input : streaming.inputs) {
+    g.cmp(result, walker.buffer(input.buffer));
+    g.je(target);
+  }
+  g.lea(result, g.ptr[element(result, walker.a(), 0, streaming.result.type)]);
+  g.test(result, static_cast<std::uint32_t>(alignment - 1));
+  g.jnz(target);
+}
+
+template <class Work>
+void emit_variant(Walker& walker, const Routine& routine, const Work& work, int stream_alignment) {
+  walker.generator().constants().hoisting(routine.hoisted_constants, [&] {
+    if constexpr (std::is_same_v<Work, Fill>) {
+      emit_fill(walker, routine.walk, work);
+    } else if constexpr (std::is_same_v<Work, Rowwise>) {
+      emit_rowwise(walker, routine.walk, work, stream_alignment);
+    } else {
+      emit_work(Evaluator(walker, *routine.arithmetic, stream_alignment), routine.walk, work);
+    }
+  });
+}
+
+// A variant for each alignment that can stream, and an ordinary one.
+void emit_routine(Walker& walker, const Routine& routine) {
+  emit::Generator& g = walker.generator();
+  const auto variant = [&](int stream_alignment) {
+    std::visit([&](const auto& work) { emit_variant(walker, routine, work, stream_alignment); }, routine.work);
+  };
+  Xbyak::Label done;
+  for (const int alignment : routine.streaming.alignments) {
+    Xbyak::Label next;
+    jump_unless_streamable(walker, routine.streaming, alignment, next);
+    variant(alignment);
+    g.sfence();
+    g.jmp(done);
+    g.L(next);
+  }
+  variant(0);
+  g.L(done);
+}
+
+}  // namespace
+
+Code generate(Plan& plan, Isa isa) {
+  emit::Generator generator(isa);
+  Walker walker(generator);
+  for (Stage& stage : plan.stages) {
+    std::vector<std::int64_t> offsets;
+    offsets.reserve(stage.routines.size());
+    for (const Routine& routine : stage.routines)
+      offsets.push_back(walker.routine([&] { emit_routine(walker, routine); }));
+    for (std::vector<Call>& share : stage.shares) {
+      for (Call& call : share) call.routine = offsets[static_cast<std::size_t>(call.routine)];
+    }
+  }
+  return walker.finish();
+}
+
+}  // namespace benchjit::engine

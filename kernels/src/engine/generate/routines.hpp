@@ -1,0 +1,17 @@
+// The code of each kind of routine.
+#pragma once
+
+#include "engine/generate/evaluator.hpp"
+#include "engine/plan/plan.hpp"
+
+namespace benchjit::engine {
+
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Rows& rows);
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Pattern& pattern);
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& straight);
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles);
+
+void emit_fill(Walker& walker, const Walk& walk, const Fill& fill);
+void emit_rowwise(Walker& walker, const Walk& walk, const Rowwise& rowwise, int stream_alignment);
+
+}  // namespace benchjit::engine

@@ -1,0 +1,217 @@
+// The code for Rows: one slot a row, and chunks that take no notice of where rows end.
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+
+#include "benchjit/emit/conditions.hpp"
+#include "benchjit/emit/memory.hpp"
+#include "benchjit/emit/shuffles.hpp"
+#include "engine/generate/accumulators.hpp"
+#include "engine/generate/routines.hpp"
+#include "engine/generate/total_table.hpp"
+#include "engine/plan/budget.hpp"
+
+namespace benchjit::engine {
+
+using namespace emit;
+
+namespace {
+
+class RowsEmitter {
+ public:
+  RowsEmitter(const Evaluator& evaluator, const Walk& walk, const Rows& rows)
+      : evaluator_(evaluator),
+        walker_(evaluator.walker()),
+        g_(evaluator.generator()),
+        shape_(evaluator.fit().shape),
+        walk_(walk),
+        rows_(rows),
+        chunk_(static_cast<int>(walk.stretch)),
+        row_last_(g_.gpr()) {
+    for (const Binding* input : evaluator.slotted_inputs()) {
+      if (evaluator.fit().holds) held_.emplace(input, evaluator.broadcast_slot(*input, walker_.b(), 0));
+    }
+    if (const Binding* total = evaluator.total()) {
+      table_.emplace(evaluator.pointers(), walker_.b(), *total);
+      accumulators_ = neutral_accumulators(g_, shape_, table_->combine(), rows.accumulators);
+    }
+  }
+
+  void run() {
+    g_.lea(row_last_, g_.ptr[walker_.a() - static_cast<std::size_t>(chunk_)]);
+    g_.advance(row_last_, rows_.row_length);
+    g_.sub(row_last_, walker_.call_field(offsetof(Call, skipped)));
+
+    Xbyak::Label go_on;
+    Xbyak::Label end;
+    g_.L(go_on);
+    whole_chunks();
+    g_.cmp(walker_.a(), walker_.last());
+    g_.jg(end);
+    if (span() != 0) {
+      Xbyak::Label row_ended;
+      g_.cmp(walker_.a(), row_last_);
+      g_.jg(row_ended);
+      settle();
+      g_.jmp(go_on);
+      g_.L(row_ended);
+    }
+    if (walk_.length > rows_.row_length) {
+      next_row();
+      g_.jmp(go_on);
+    }
+    g_.L(end);
+    walker_.tail(walk_, [&] { chunk(0, static_cast<int>(walk_.tail())); });
+    settle();
+  }
+
+ private:
+  // How far the accumulators may run before they are settled; 0 if a whole row is short enough.
+  std::int64_t span() const {
+    const std::int64_t elements = accumulator_span(static_cast<int>(accumulators_.size()), evaluator_.fit());
+    return rows_.row_length > elements && table_ && table_->combine() == emit::Binary::add ? elements : 0;
+  }
+
+  Vec value_in_row(const Binding& input) const {
+    const auto held = held_.find(&input);
+    return held != held_.end() ? held->second : evaluator_.broadcast_slot(input, walker_.b(), 0);
+  }
+
+  void chunk(int index, int count) {
+    std::vector<Vec> in_turn;
+    for (int part = 0; part < rows_.parts && table_; ++part) {
+      in_turn.push_back(accumulators_[static_cast<std::size_t>(index * rows_.parts + part) % accumulators_.size()]);
+    }
+    const auto value = [&](const Binding& input, int) { return value_in_row(input); };
+    evaluator_.evaluate({std::int64_t{index} * chunk_, count},
+                        {.value = value, .is_uniform = true, .accumulators = in_turn});
+  }
+
+  // Up to the end of the row, of the run or of the span.
+  void whole_chunks() {
+    const Gpr stop = g_.gpr();
+    const auto stop_by = [&](const Xbyak::Reg64& limit) {
+      g_.cmp(stop, limit);
+      g_.cmovg(stop, limit);
+    };
+    if (span() != 0) {
+      g_.lea(stop, g_.ptr[walker_.a() + static_cast<std::size_t>(span() - chunk_)]);
+      stop_by(row_last_);
+    } else {
+      g_.mov(stop, row_last_);
+    }
+    stop_by(walker_.last());
+
+    if (rows_.unrolled > 1) {
+      const int extra = (rows_.unrolled - 1) * chunk_;
+      g_.advance(stop, -extra);
+      walker_.stretches_until(stop, {extra + chunk_, 0}, [&] {
+        for (int index = 0; index < rows_.unrolled; ++index) chunk(index, chunk_);
+      });
+      g_.advance(stop, extra);
+    }
+    walker_.stretches_until(stop, {chunk_, 0}, [&] { chunk(0, chunk_); });
+  }
+
+  void next_row() {
+    const Gpr next_slot = g_.gpr();
+    g_.lea(next_slot, g_.ptr[walker_.b() + 1]);
+    if (rows_.cycle != 0) {
+      g_.cmp(next_slot, g_.constants().address(repeated(rows_.cycle)));
+      g_.cmove(next_slot, g_.constants().address({}));
+    }
+    // With one input, as most formulas have, its next value is loaded just once.
+    std::optional<Vec> next_value;
+    if (held_.size() == 1) next_value = evaluator_.broadcast_slot(*held_.begin()->first, next_slot, 0);
+    const auto value_in_next_row = [&](const Binding& input) {
+      return next_value ? *next_value : evaluator_.broadcast_slot(input, next_slot, 0);
+    };
+    if (rows_.row_length % chunk_ == 0) {
+      settle();
+    } else {
+      shared_chunk(value_in_next_row);
+    }
+    for (const auto& [input, value] : held_) copy(value, value_in_next_row(*input));
+    g_.mov(walker_.b(), next_slot);
+    g_.advance(row_last_, rows_.row_length);
+  }
+
+  // The chunk in which a row ends. A window on a table of ones and zeros tells its lanes from the next row's.
+  void shared_chunk(const std::function<Vec(const Binding&)>& value_in_next_row) {
+    const int half_bytes = chunk_ * bytes_of(shape_.type);
+    std::vector<VecImage> images(static_cast<std::size_t>(divide_up(2L * half_bytes, sizeof(VecImage))));
+    for (std::size_t byte = 0; byte < static_cast<std::size_t>(half_bytes); ++byte) {
+      images[byte / sizeof(VecImage)][byte % sizeof(VecImage)] = 0xff;
+    }
+    const Gpr ones = g_.gpr();
+    const Gpr beyond = g_.gpr();  // How many of the chunk's elements are the next row's.
+    g_.lea(ones, g_.constants().table(images));
+    g_.mov(beyond, walker_.a());
+    g_.sub(beyond, row_last_);
+    const auto in_this_row = [&](int part) {
+      return load(g_, shape_, element(ones, beyond, std::int64_t{part} * shape_.lanes(), shape_.type), shape_.lanes());
+    };
+
+    std::vector<Vec> terms;
+    if (table_) terms = neutral_accumulators(g_, shape_, table_->combine(), rows_.parts);
+    const auto blended = [&](const Binding& input, int part) {
+      Vec mask = in_this_row(part);
+      select_by_bits(mask, mask, value_in_row(input), value_in_next_row(input));
+      return mask;
+    };
+    evaluator_.evaluate({0, chunk_}, {.value = blended, .accumulators = terms});
+    g_.advance(walker_.a(), chunk_);
+    if (!table_) return;
+
+    for (int part = 0; Vec & term : terms) {
+      const Vec ended = split_off(term, in_this_row(part++));
+      compute(table_->combine(), accumulators_.front(), accumulators_.front(), ended);
+    }
+    settle();
+    for (const Vec& term : terms) compute(table_->combine(), accumulators_.front(), accumulators_.front(), term);
+  }
+
+  // Returns the lanes of `terms` under the mask, and leaves the others. Both are neutral elsewhere.
+  Vec split_off(Vec& terms, Vec mask) const {
+    if (table_->combine() == emit::Binary::add) {
+      Vec taken = bit_and(terms, mask);
+      terms = bit_andn(std::move(mask), terms);
+      return taken;
+    }
+    const Vec neutral = neutral_terms(g_, shape_, table_->combine());
+    Vec taken = select_by_bits(mask, terms, neutral);
+    select_by_bits(terms, mask, neutral, terms);
+    return taken;
+  }
+
+  // Adds the row's terms so far to its slot.
+  void settle() {
+    if (!table_) return;
+    const emit::Binary combine = table_->combine();
+    const Vec total = g_.vec({shape_.type, 16});
+    reduce_lanes(combine, total, folded(accumulators_, combine).front());
+    table_->add(0, total, 1);
+    for (const Vec& accumulator : accumulators_) make_neutral(accumulator, combine);
+  }
+
+  const Evaluator& evaluator_;
+  Walker& walker_;
+  Generator& g_;
+  VecShape shape_;
+  const Walk& walk_;
+  const Rows& rows_;
+  int chunk_;
+  Gpr row_last_;  // The last value of `a` at which a whole chunk fits the row.
+  std::map<const Binding*, Vec> held_;
+  std::optional<TotalTable> table_;
+  std::vector<Vec> accumulators_;
+};
+
+}  // namespace
+
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Rows& rows) {
+  evaluator.walker().each_run(walk, [&] { RowsEmitter(evaluator, walk, rows).run(); });
+}
+
+}  // namespace benchjit::engine

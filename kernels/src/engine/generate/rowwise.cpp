@@ -1,0 +1,96 @@
+// The code for a Rowwise routine: batch after batch, each through all the steps.
+#include <array>
+#include <optional>
+
+#include "benchjit/emit/units.hpp"
+#include "engine/generate/routines.hpp"
+#include "engine/generate/rowwise_step.hpp"
+#include "engine/generate/total_table.hpp"
+
+namespace benchjit::engine {
+
+using namespace emit;
+
+namespace {
+
+// Between a batch's rows in their tensor, and its columns in the slab.
+void turn(Walker& walker, const Batch& batch, const Turned& turned) {
+  const RowGeometry& geometry = batch.rowwise.geometry;
+  std::vector<std::int64_t> outside_offsets;
+  std::vector<std::int64_t> local_offsets;
+  for (int row = 0; row < batch.rows; ++row) outside_offsets.push_back(row * geometry.pitch);
+  for (int column = 0; column < geometry.length; ++column) local_offsets.push_back(column * batch.walk.b_per_stretch);
+
+  const View& view = turned.outside.view;
+  const Gpr tensor = walker.buffer(view.buffer, view.byte_offset);
+  const Xbyak::RegExp outside = element(tensor, walker.a(), 0, view.type);
+  const Gpr local = walker.buffer(turned.local.buffer, turned.local.byte_offset);
+  if (turned.outside.use == Use::input) {
+    transpose_tile(walker.generator(), {1, outside_offsets, local_offsets}, view.type, outside, local);
+  } else {
+    transpose_tile(walker.generator(), {1, local_offsets, outside_offsets}, view.type, local, outside);
+  }
+}
+
+void jump_if_all_zero(Generator& g, const Batch& batch, const View& local_row, const Xbyak::Label& target) {
+  const Gpr bits = g.gpr();
+  g.xor_(bits, bits);
+  const int bytes = batch.rows * bytes_of(local_row.type);
+  for (int byte = 0; byte < bytes; byte += 4) {
+    g.or_(bits.cvt32(), g.dword[batch.local_rows.at(static_cast<int>(local_row.byte_offset) + byte)]);
+  }
+  g.jz(target);
+}
+
+void pour_columns(Walker& walker, const Rowwise& rowwise) {
+  Generator& g = walker.generator();
+  for (const RowwiseStep& step : rowwise.steps) {
+    const VecShape shape = step.arithmetic.fit.shape;
+    for (const Binding& total : step.arithmetic.bindings) {
+      if (total.use != Use::total || total.reach != Reach::column) continue;
+      const Gpr column = g.gpr();
+      const Pointers pointers(walker, std::array{total.view}, 2);
+      g.xor_(column, column);
+      repeat(g, divide_up(rowwise.geometry.length, shape.lanes()), [&](const Gpr*) {
+        TotalTable(pointers, column, total).pour(g, shape, 0, shape.lanes());
+        g.advance(column, shape.lanes());
+      });
+    }
+  }
+}
+
+}  // namespace
+
+void emit_rowwise(Walker& walker, const Walk& walk, const Rowwise& rowwise, int stream_alignment) {
+  Generator& g = walker.generator();
+  const StackArea local_rows(g.stack(), rowwise.stack_bytes + 8);
+  const auto batches_left = [&] { return g.qword[local_rows.at(rowwise.stack_bytes)]; };
+  const auto start_counting = [&] { g.mov(batches_left(), static_cast<std::uint64_t>(rowwise.batches_per_pour)); };
+  if (rowwise.batches_per_pour != 0) start_counting();
+
+  walker.each_stretch(walk, [&](int elements) {
+    const Batch batch{rowwise, walk, local_rows, static_cast<int>(elements / rowwise.geometry.pitch), stream_alignment};
+    for (const Turned& turned : rowwise.turned) {
+      if (turned.outside.use == Use::input) turn(walker, batch, turned);
+    }
+    for (const RowwiseStep& step : rowwise.steps) {
+      Xbyak::Label skipped;
+      if (step.needed) jump_if_all_zero(g, batch, *step.needed, skipped);
+      emit_rowwise_step(walker, batch, step);
+      g.L(skipped);
+    }
+    for (const Turned& turned : rowwise.turned) {
+      if (turned.outside.use == Use::result) turn(walker, batch, turned);
+    }
+    if (rowwise.batches_per_pour == 0) return;
+    Xbyak::Label later;
+    g.dec(batches_left());
+    g.jnz(later);
+    pour_columns(walker, rowwise);
+    start_counting();
+    g.L(later);
+  });
+  if (rowwise.batches_per_pour != 0) pour_columns(walker, rowwise);
+}
+
+}  // namespace benchjit::engine

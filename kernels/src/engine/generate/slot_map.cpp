@@ -1,0 +1,141 @@
+#include "engine/generate/slot_map.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "benchjit/emit/operations.hpp"
+#include "benchjit/emit/shuffles.hpp"
+
+namespace benchjit::engine {
+
+using namespace emit;
+
+namespace {
+
+static_assert(padding_slot == zero_lane, "padding takes a value of zero, whatever the table holds there");
+
+struct SlotRange {
+  int lowest;
+  int highest;
+};
+
+std::optional<SlotRange> range_of(const std::vector<int>& slots) {
+  std::optional<SlotRange> range;
+  for (const int slot : slots) {
+    if (slot >= 0) {
+      range = range ? SlotRange{std::min(range->lowest, slot), std::max(range->highest, slot)} : SlotRange{slot, slot};
+    }
+  }
+  return range;
+}
+
+// As `permute`, but the lanes that it would make zero are neutral.
+Vec permute_terms(const Vec& terms, std::span<const int> from, emit::Binary combine) {
+  Vec moved = permute(terms, from);
+  const std::uint64_t neutral = neutral_term(combine, terms.type());
+  if (neutral == 0 || std::ranges::count(from, zero_lane) == 0) return moved;
+  const auto lane_bytes = static_cast<std::size_t>(bytes_of(terms.type()));
+  VecImage image{};
+  for (std::size_t lane = 0; lane < from.size(); ++lane) {
+    if (from[lane] == zero_lane) std::memcpy(&image[lane * lane_bytes], &neutral, lane_bytes);
+  }
+  return bit_or(std::move(moved), {terms.generator().constants().address(image), Alignment::vector});
+}
+
+// Combines lanes of the same slot in pairs until each slot has one lane; the others' entries become any_lane.
+Vec with_one_lane_a_slot(Vec terms, std::vector<int>& slots, emit::Binary combine) {
+  for (;;) {
+    std::vector<int> partners(slots.size(), any_lane);
+    bool paired = false;
+    for (auto lane = slots.begin(); lane != slots.end(); ++lane) {
+      if (*lane < 0) continue;
+      const auto partner = std::find(lane + 1, slots.end(), *lane);
+      int& from = partners[static_cast<std::size_t>(lane - slots.begin())];
+      from = zero_lane;
+      if (partner == slots.end()) continue;
+      from = static_cast<int>(partner - slots.begin());
+      *partner = any_lane;
+      paired = true;
+    }
+    if (!paired) return terms;
+    terms = result_of(combine, permute_terms(terms, partners, combine), terms);
+  }
+}
+
+}  // namespace
+
+SlotMap::SlotMap(const Evaluator& evaluator, std::span<const int> slots)
+    : evaluator_(evaluator), slots_(slots), lanes_(evaluator.fit().lanes()), extent_(std::ranges::max(slots) + 1) {
+  if (!evaluator.fit().has_total) return;
+  last_vector_.resize(static_cast<std::size_t>(divide_up(extent_, lanes_)));
+  for (int index = 0; const int slot : slots) {
+    if (slot >= 0) last_vector_[static_cast<std::size_t>(slot / lanes_)] = index / lanes_;
+    ++index;
+  }
+}
+
+std::vector<int> SlotMap::slots_of(int vector) const {
+  const auto rest = slots_.subspan(static_cast<std::size_t>(vector) * static_cast<std::size_t>(lanes_));
+  std::vector<int> slots(static_cast<std::size_t>(lanes_), any_lane);
+  std::copy_n(rest.begin(), std::min(rest.size(), slots.size()), slots.begin());
+  return slots;
+}
+
+// Each load is a window on the slots, and a permutation takes from it what it can. One is nearly always enough.
+Vec SlotMap::gather(const Binding& input, int vector) const {
+  std::vector<int> wanted = slots_of(vector);
+  std::optional<Vec> values;
+  while (const std::optional<SlotRange> range = range_of(wanted)) {
+    if (!values && range->lowest == range->highest) {
+      return evaluator_.broadcast_slot(input, evaluator_.walker().b(), range->lowest);
+    }
+    const int aligned = range->lowest / lanes_ * lanes_;
+    const int first =
+        std::max(0, std::min(range->highest < aligned + lanes_ ? aligned : range->lowest, extent_ - lanes_));
+    std::vector<int> from = wanted;
+    for (std::size_t lane = 0; lane < wanted.size(); ++lane) {
+      if (wanted[lane] < 0) continue;
+      const bool in_window = wanted[lane] < first + lanes_;
+      from[lane] = in_window ? wanted[lane] - first : zero_lane;
+      if (in_window) wanted[lane] = zero_lane;
+    }
+    Vec taken = permute(evaluator_.load_slots(input, first, std::min(lanes_, extent_)), from);
+    values = values ? bit_or(std::move(taken), *values) : std::move(taken);
+  }
+  return values ? std::move(*values) : zeros(evaluator_.generator(), evaluator_.fit().shape);
+}
+
+void SlotMap::pour(const TotalTable& table) const {
+  for (int first = 0; first < extent_; first += lanes_) {
+    table.pour(evaluator_.generator(), evaluator_.fit().shape, first, std::min(lanes_, extent_ - first));
+  }
+}
+
+void SlotMap::scatter(int vector, Vec terms, const TotalTable& table) {
+  std::vector<int> slots = slots_of(vector);
+  terms = with_one_lane_a_slot(std::move(terms), slots, table.combine());
+  while (const std::optional<SlotRange> range = range_of(slots)) {
+    const int group = range->lowest / lanes_;
+    const int first = group * lanes_;
+    const int count = std::min(lanes_, extent_ - first);
+    std::vector<int> from(slots.size(), any_lane);
+    std::fill_n(from.begin(), count, zero_lane);
+    for (int lane = 0; int& slot : slots) {
+      if (slot >= 0 && slot < first + lanes_) {
+        from[static_cast<std::size_t>(std::exchange(slot, any_lane) - first)] = lane;
+      }
+      ++lane;
+    }
+    Vec totals = permute_terms(terms, from, table.combine());
+    if (auto earlier = unfinished_.extract(group))
+      totals = result_of(table.combine(), std::move(totals), earlier.mapped());
+    if (last_vector_[static_cast<std::size_t>(group)] == vector) {
+      table.add(first, std::move(totals), count);
+    } else {
+      unfinished_.emplace(group, std::move(totals));
+    }
+  }
+}
+
+}  // namespace benchjit::engine

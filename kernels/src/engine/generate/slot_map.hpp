@@ -1,0 +1,38 @@
+// Between lanes and slots: an input gathered into a vector, and a vector of terms scattered into their totals.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "engine/generate/evaluator.hpp"
+#include "engine/generate/total_table.hpp"
+
+namespace benchjit::engine {
+
+// The slots of consecutive elements, taken a vector at a time. No slot beyond the highest is touched.
+class SlotMap {
+ public:
+  SlotMap(const Evaluator& evaluator, std::span<const int> slots);
+
+  int vectors() const { return static_cast<int>(divide_up(static_cast<std::int64_t>(slots_.size()), lanes_)); }
+
+  emit::Vec gather(const Binding& input, int vector) const;
+  // Call it once for each vector, in order. A total goes to the table when its last term is in.
+  void scatter(int vector, emit::Vec terms, const TotalTable& table);
+
+  // Empties these slots of the table's recent totals into it.
+  void pour(const TotalTable& table) const;
+
+ private:
+  std::vector<int> slots_of(int vector) const;
+
+  const Evaluator& evaluator_;
+  std::span<const int> slots_;
+  int lanes_;
+  int extent_;
+  std::vector<int> last_vector_;  // For each vector of slots, the last that has a term for it.
+  std::map<int, emit::Vec> unfinished_;
+};
+
+}  // namespace benchjit::engine

@@ -1,0 +1,57 @@
+// Layouts as lists of axes, and the rectangular nests that cover their elements and their padding.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "benchjit/tensor.hpp"
+#include "engine/core/walk.hpp"
+
+namespace benchjit::engine {
+
+// One digit of a dimension's index: a step along it adds `unit` to the index.
+struct Axis {
+  std::size_t dim;
+  std::int64_t size;
+  std::int64_t unit;
+  Position stride;
+};
+
+// Innermost first, and none of size 1.
+using Axes = std::vector<Axis>;
+
+// The offsets are in stride.a.
+Axes axes_of(const TensorDesc& tensor);
+
+// Axes along which both tensors advance evenly, in the order of `a`, with the strides of both. There are none where the
+// two cut a dimension into blocks of which neither divides the other.
+std::optional<Axes> common_axes(const Axes& a, const Axes& b, const Dims& dims);
+
+// Whether each element has the same offset in both.
+bool same_offsets(const TensorDesc& a, const TensorDesc& b);
+// The same, with as much padding, so that whole vectors can be moved in either.
+bool same_places(const TensorDesc& a, const TensorDesc& b);
+
+std::int64_t product(const Dims& dims);
+// With padding.
+inline std::int64_t elements_of(const TensorDesc& tensor) { return product(padded_dims(tensor)); }
+
+struct Nest {
+  Position origin;
+  std::vector<Loop> loops;   // Innermost first. Those that continue one another are merged.
+  std::int64_t padding = 0;  // This many of the innermost loop's last turns are padding.
+};
+
+inline bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }
+
+// The innermost axis may be kept whole, padding and all, so that vectors stay full.
+enum class Innermost : std::uint8_t { split, whole };
+
+std::vector<Nest> element_nests(const Axes& axes, const Dims& dims, Innermost innermost = Innermost::split);
+
+// The padding that element_nests leaves out. Where two dimensions are padded, the nests overlap.
+std::vector<Nest> padding_nests(const Axes& axes, const Dims& dims, Innermost innermost = Innermost::split);
+
+}  // namespace benchjit::engine

@@ -1,0 +1,52 @@
+#include "engine/plan/calls.hpp"
+
+#include <algorithm>
+
+namespace benchjit::engine {
+
+namespace {
+
+// Slices are numbered through all the shares.
+std::vector<Call> calls_of(const Routine& routine, int slice, int shares, int slices) {
+  const auto* fill = std::get_if<Fill>(&routine.work);
+  if (fill != nullptr && fill->target.buffer == slab_buffer) {
+    return slice % slices == 0 ? share_of(routine.walk, 0, 1) : std::vector<Call>{};
+  }
+  std::vector<Call> calls = share_of(routine.walk, slice, shares * slices);
+  if (const auto* rows = std::get_if<Rows>(&routine.work)) {
+    // A call that starts inside its run does so inside a row.
+    for (Call& call : calls) {
+      const std::int64_t row = call.skipped / rows->row_length;
+      call.origin.b += rows->cycle != 0 ? row % rows->cycle : row;
+      call.skipped %= rows->row_length;
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares, int slices) {
+  std::vector<std::vector<Call>> calls(static_cast<std::size_t>(shares));
+  for (int slice = 0; slice < shares * slices; ++slice) {
+    for (std::int64_t index = 0; const Routine& routine : routines) {
+      for (Call& call : calls_of(routine, slice, shares, slices)) {
+        call.routine = index;
+        calls[static_cast<std::size_t>(slice / slices)].push_back(call);
+      }
+      ++index;
+    }
+  }
+  return calls;
+}
+
+std::int64_t element_cost(const Arithmetic& arithmetic) {
+  std::int64_t moved = 0;
+  for (const Binding& binding : arithmetic.bindings) {
+    if (binding.reach == Reach::dense || binding.reach == Reach::followed) moved += bytes_of(binding.view.type);
+  }
+  // An instruction of six or seven bytes takes about as long as moving twenty through a core's own cache.
+  return std::max(moved, divide_up(3L * arithmetic.fit.code_bytes, arithmetic.fit.lanes()));
+}
+
+}  // namespace benchjit::engine

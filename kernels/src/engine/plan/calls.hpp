@@ -1,0 +1,18 @@
+// Cuts a stage's routines into the calls that each thread makes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/plan/plan.hpp"
+
+namespace benchjit::engine {
+
+// A routine that fills the slab is done whole by every share, and any other is divided evenly.
+std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares, int slices);
+
+// What a formula costs for each element, as the bytes that could be moved in that time.
+std::int64_t element_cost(const Arithmetic& arithmetic);
+
+}  // namespace benchjit::engine

@@ -1,0 +1,120 @@
+#include "engine/plan/dry_run.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "benchjit/emit/generator.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+struct Needs {
+  int vectors;
+  int generals;
+  int constants;
+  int code_bytes;
+};
+
+// One register stands for all that the routine would hold, and one for all its pointers.
+Needs run_dry(const Formula& formula, Isa isa, const Fit& fit, const Holdable& holdable,
+              const std::function<const Binding*(OperandId, Use)>& binding_of) {
+  emit::Generator generator(isa);
+  const emit::Gpr pointer = generator.begin_function();
+  const emit::Vec held = generator.vec(fit.shape);
+  Site site;
+  site.locate = [&](OperandId operand, Use use) -> std::optional<Location> {
+    const Binding* binding = binding_of(operand, use);
+    if (binding == nullptr || (fit.holds && holdable(*binding))) return std::nullopt;
+    return Location{pointer, binding->view.type, &binding->prepare};
+  };
+  site.fetch = [&](OperandId, int, int parts) { return std::vector(static_cast<std::size_t>(parts), held); };
+  site.update = [&](OperandId operand, int, const auto& update) {
+    if (const Binding* total = binding_of(operand, Use::total)) update(total->totalling.combine, held);
+  };
+  std::size_t code_bytes = 0;
+  generator.constants().hoisting(0, [&] {
+    const std::size_t start = generator.getSize();
+    Chunk chunk(generator, site, fit.shape, fit.parts * fit.lanes());
+    formula(chunk);
+    code_bytes = generator.getSize() - start;
+  });
+  // A partial vector takes one register more than a whole one, which makes up for `held`.
+  return {generator.vector_pool().peak() + (generator.detours().borrowed ? 1 : 0), generator.general_pool().peak() - 1,
+          generator.constants().count(), static_cast<int>(code_bytes) / fit.parts};
+}
+
+std::optional<Needs> needs_of(const Arithmetic& arithmetic, Isa isa, const Holdable& holdable) {
+  try {
+    return run_dry(arithmetic.formula, isa, arithmetic.fit, holdable,
+                   [&](OperandId id, Use) { return arithmetic.find(id); });
+  } catch (const emit::OutOfRegisters&) {
+    return std::nullopt;
+  }
+}
+
+// What can be told from the operands alone.
+Fit outline(emit::VecShape shape, const Step& step, std::span<const Binding> bindings) {
+  Fit fit{.shape = shape, .accumulators = std::max(2, step.interleave), .narrowest_bytes = bytes_of(shape.type)};
+  for (const Binding& binding : bindings) {
+    if (binding.use == Use::total) {
+      fit.has_total = true;
+    } else if (binding.reach == Reach::slotted) {
+      ++fit.slotted_inputs;
+    } else if (binding.reach != Reach::scalar) {
+      fit.narrowest_bytes = std::min(fit.narrowest_bytes, bytes_of(binding.view.type));
+    }
+  }
+  return fit;
+}
+
+}  // namespace
+
+bool is_slotted_or_scalar(const Binding& binding) {
+  return binding.use == Use::input && (binding.reach == Reach::slotted || binding.reach == Reach::scalar);
+}
+
+std::vector<Binding> bindings_of(Planning& planning, const Step& step) {
+  std::deque<Binding> bindings;
+  const auto binding_of = [&](OperandId id, Use use) -> const Binding* {
+    if (const auto known = std::ranges::find(bindings, id, &Binding::operand); known != bindings.end()) return &*known;
+    const Operand& operand = planning.computation()[id];
+    Binding binding{id, use, Reach::dense, {.type = operand.tensor.type}, operand.prepare};
+    if (use == Use::total) binding.totalling.combine = operand.combine.value();
+    return &bindings.emplace_back(std::move(binding));
+  };
+  run_dry(step.formula, planning.machine().isa, {planning.shape(step.computed)}, nullptr, binding_of);
+  return {bindings.begin(), bindings.end()};
+}
+
+Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<Binding> bindings,
+                       const Holdable& holdable, const Surroundings& surroundings) {
+  const Machine& machine = planning.machine();
+  const Fit least = outline(planning.shape(step.computed), step, bindings);
+  const int held_singly = static_cast<int>(std::ranges::count_if(bindings, holdable)) - least.slotted_inputs;
+  // Fewer parts than fill a register of the narrowest type waste its conversions.
+  const int filling = std::min(bytes_of(step.computed) / least.narrowest_bytes, step.computed == DataType::f64 ? 2 : 4);
+
+  Arithmetic arithmetic{step.formula, least, std::move(bindings)};
+  Fit& fit = arithmetic.fit;
+  for (const bool holds : {true, false}) {
+    for (int parts = std::max(filling, step.interleave); parts >= 1; parts /= 2) {
+      fit.holds = holds;
+      fit.parts = parts;
+      const std::optional<Needs> needs = needs_of(arithmetic, machine.isa, holdable);
+      if (!needs) continue;
+      fit.vectors = needs->vectors + (holds ? held_singly : 0);
+      fit.generals = needs->generals;
+      fit.code_bytes = needs->code_bytes;
+      // Beyond two parts, interleaving gains less than reading constants from memory loses.
+      constexpr int constants_worth_keeping = 6;
+      const int constants = parts > std::max(filling, 2) ? std::min(needs->constants, constants_worth_keeping) : 0;
+      if (fit.vectors + surroundings(fit) + constants <= machine.registers()) return arithmetic;
+    }
+  }
+  // One part, with nothing held, is the least that there is.
+  return arithmetic;
+}
+
+}  // namespace benchjit::engine

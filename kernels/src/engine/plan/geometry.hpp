@@ -1,0 +1,36 @@
+// How the rows of a computation lie in a layout.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "benchjit/tensor.hpp"
+#include "engine/core/walk.hpp"
+
+namespace benchjit::engine {
+
+// A row is `length` elements in pieces of `piece`. `neighbours` rows start `pitch` apart, and `groups` repeats that.
+//
+//   rows along c of     piece   piece_stride   pitch   neighbours
+//   nc                  C       0              C       N
+//   nchw                1       HW             1       HW
+//   nChw16c             16      16 HW          16      HW
+struct RowGeometry {
+  std::int64_t length;
+  std::int64_t piece;
+  std::int64_t piece_stride;
+  std::int64_t pitch;
+  std::int64_t neighbours;
+  Loop groups{};  // Its `b` counts rows.
+
+  std::int64_t rows() const { return neighbours * groups.count; }
+  bool is_consecutive() const { return piece_stride == 0; }
+};
+
+// `rows` has 1 for each dimension along a row. Empty for rows of one element, and for any that lie otherwise.
+std::optional<RowGeometry> row_geometry(const TensorDesc& walked, const Dims& rows);
+
+// The same order without blocks, but with the dimensions along a row innermost.
+Layout with_consecutive_rows(const TensorDesc& walked, const Dims& rows);
+
+}  // namespace benchjit::engine

@@ -1,0 +1,215 @@
+#include "engine/plan/methods.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "engine/plan/budget.hpp"
+
+namespace benchjit::engine {
+namespace {
+
+constexpr std::int64_t max_runs_abreast = 4;
+constexpr std::int64_t min_chained_runs = 16;
+// Below this, finding a row's end costs more than permuting slotted values.
+constexpr std::int64_t min_row_length = 32;
+// Runs abreast are reached by 32-bit displacements.
+constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
+// A stretch this long hides the loop's own instructions.
+constexpr std::int64_t min_stretch_parts = 4;
+// A formula longer than this hides them by itself.
+constexpr int max_unrolled_code_bytes = 160;
+// A stretch is unrolled whole, so this bounds the time to generate it.
+constexpr std::int64_t max_stretch_parts = 64;
+
+// A nest seen as a group of consecutive elements, repeated along a run, inside other loops.
+struct Grouping {
+  std::vector<int> slots{0};
+  Loop run;
+  std::vector<Loop> outer;
+
+  std::int64_t size() const { return static_cast<std::int64_t>(slots.size()); }
+  std::int64_t length() const { return size() * run.count; }
+};
+
+// How many of the innermost loops cover consecutive elements.
+std::size_t contiguous_loops(const Nest& nest) {
+  std::int64_t elements = 1;
+  std::size_t count = 0;
+  for (; count < nest.loops.size() && nest.loops[count].stride.a == elements; ++count) {
+    elements *= nest.loops[count].count;
+  }
+  return count;
+}
+
+Grouping group_loops(const Nest& nest, std::size_t grouped) {
+  Grouping grouping;
+  for (std::size_t level = 0; level < grouped; ++level) {
+    const Loop& loop = nest.loops[level];
+    const std::vector<int> inner = std::exchange(grouping.slots, {});
+    for (std::int64_t turn = 0; turn < loop.count; ++turn) {
+      const bool is_padding = level == 0 && turn >= loop.count - nest.padding;
+      for (const int slot : inner) {
+        grouping.slots.push_back(is_padding || slot == padding_slot ? padding_slot
+                                                                    : slot + static_cast<int>(turn * loop.stride.b));
+      }
+    }
+  }
+  const bool has_run = grouped < contiguous_loops(nest);
+  grouping.run = has_run ? nest.loops[grouped] : Loop{1, {grouping.size(), 0}};
+  grouping.outer.assign(nest.loops.begin() + static_cast<std::ptrdiff_t>(grouped + (has_run ? 1 : 0)),
+                        nest.loops.end());
+  return grouping;
+}
+
+// The fewest groups that fill whole chunks, and whose slots fill whole vectors.
+std::int64_t groups_per_stretch(const Grouping& grouping, int parts, int lanes) {
+  const std::int64_t chunk = std::int64_t{parts} * lanes;
+  std::int64_t groups =
+      std::lcm(chunk / std::gcd(chunk, grouping.size()), lanes / std::gcd<std::int64_t>(lanes, grouping.run.stride.b));
+  while (groups * grouping.size() < min_stretch_parts * lanes) groups *= 2;
+  return groups;
+}
+
+Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Fit& fit) {
+  const int lanes = fit.lanes();
+  int parts = fit.parts;
+  while (parts > 1 && groups_per_stretch(grouping, parts, lanes) * grouping.size() > max_stretch_parts * lanes)
+    parts /= 2;
+  const std::int64_t groups = groups_per_stretch(grouping, parts, lanes);
+
+  Pattern pattern{parts, {}};
+  pattern.slots.reserve(static_cast<std::size_t>(groups * grouping.size()));
+  for (std::int64_t group = 0; group < std::min(groups, grouping.run.count); ++group) {
+    for (const int slot : grouping.slots) {
+      pattern.slots.push_back(slot == padding_slot ? slot : slot + static_cast<int>(group * grouping.run.stride.b));
+    }
+  }
+  const Walk walk{nest.origin, grouping.outer, grouping.length(), groups * grouping.size(),
+                  groups * grouping.run.stride.b};
+  return {walk, std::move(pattern)};
+}
+
+// Channels last, or blocked: the same few vectors of slots serve a whole run.
+std::optional<Routine> with_resident_slots(const Nest& nest, std::size_t grouped, const Fit& fit,
+                                           const Machine& machine) {
+  if (!fit.holds || grouped >= contiguous_loops(nest) || !broadcasts(nest.loops[grouped])) return std::nullopt;
+  const std::int64_t group = nest.loops[grouped].stride.a;
+  const std::int64_t period = std::lcm<std::int64_t>(std::min(group, max_stretch_parts * fit.lanes()), fit.lanes());
+  const std::int64_t vectors = period / fit.lanes();
+  if (vectors >= machine.registers() || group * nest.loops[grouped].count < 2 * period) return std::nullopt;
+  Routine routine = pattern_routine(nest, group_loops(nest, grouped), fit);
+  auto& pattern = std::get<Pattern>(routine.work);
+  pattern.resident_vectors = static_cast<int>(vectors);
+  pattern.accumulators = static_cast<int>(fit.accumulators % vectors == 0 ? fit.accumulators : vectors);
+  if (fit.vectors + registers_around(pattern, fit) >= machine.registers()) return std::nullopt;
+  return routine;
+}
+
+// Takes the innermost outer loop `at_once` turns at a time, as the pattern's `together`.
+std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together, std::int64_t at_once) {
+  std::vector<Loop>& loops = routine.walk.loops;
+  const Loop runs = loops.front();
+  loops.erase(loops.begin());
+  std::vector<Routine> routines;
+  const auto add = [&](std::int64_t first, std::int64_t count, std::int64_t turns) {
+    if (count == 0 || turns == 0) return;
+    Routine& part = routines.emplace_back(routine);
+    part.walk.origin = part.walk.origin + runs.stride * first;
+    if (turns > 1) part.walk.loops.insert(part.walk.loops.begin(), {turns, runs.stride * count});
+    std::get<Pattern>(part.work).*together = {count, runs.stride};
+  };
+  const std::int64_t left_over = runs.count % at_once;
+  add(0, at_once, runs.count / at_once);
+  add(runs.count - left_over, left_over, 1);
+  return routines;
+}
+
+// Walking runs side by side upsets prefetchers, so it must save much: folding lanes, or a table beyond the first cache.
+std::vector<Routine> with_shared_totals(Routine routine, const Grouping& grouping, const Fit& fit,
+                                        const Machine& machine) {
+  if (grouping.outer.empty() || !broadcasts(grouping.outer.front())) return {std::move(routine)};
+  const Loop& runs = grouping.outer.front();
+  const bool folds = grouping.size() > grouping.run.stride.b;
+  const bool outgrows_cache =
+      static_cast<std::size_t>(grouping.length() * bytes_of(fit.shape.type)) > machine.caches.l2 / 8;
+  if ((folds || outgrows_cache || runs.count <= max_runs_abreast) && runs.stride.a <= max_abreast_stride) {
+    return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
+  }
+  if (folds || runs.count < min_chained_runs) return {std::move(routine)};
+  // Equal chains for each thread, so that none is cut lengthwise.
+  const std::int64_t chains =
+      divide_up(runs.count, std::int64_t{max_register_additions} * machine.threads) * machine.threads;
+  return with_runs_together(std::move(routine), &Pattern::chained, std::max(runs.count / chains, min_chained_runs / 2));
+}
+
+Routine rows_routine(const Nest& nest, const Fit& fit) {
+  const std::int64_t row_length = nest.loops.front().count;
+  int parts = fit.parts;
+  while (std::int64_t{parts} * fit.lanes() > row_length) parts /= 2;
+  const std::size_t contiguous = contiguous_loops(nest);
+  // A batch of images is one run if the slots start again with each.
+  const bool cycles = contiguous == 3 && nest.loops.size() == 3 && broadcasts(nest.loops[2]) && nest.origin.b == 0;
+  const std::size_t in_run = cycles ? 3 : std::min<std::size_t>(contiguous, 2);
+  const Loop& outermost = nest.loops[in_run - 1];
+  const Walk walk{nest.origin,
+                  {nest.loops.begin() + static_cast<std::ptrdiff_t>(in_run), nest.loops.end()},
+                  outermost.count * outermost.stride.a,
+                  std::int64_t{parts} * fit.lanes(),
+                  0};
+  // Short rows overlap one another in the CPU without help.
+  const auto accumulators = static_cast<int>(
+      std::clamp<std::uint64_t>(std::bit_floor(static_cast<std::uint64_t>(row_length / (4L * fit.lanes()))), 1,
+                                static_cast<std::uint64_t>(fit.accumulators)));
+  const bool unrolls = fit.code_bytes <= max_unrolled_code_bytes && row_length >= 2 * min_stretch_parts * fit.lanes();
+  const int unrolled = unrolls ? std::max(1, static_cast<int>(min_stretch_parts) / parts) : 1;
+  return {walk, Rows{parts, row_length, cycles ? nest.loops[1].count : 0, accumulators, unrolled}};
+}
+
+}  // namespace
+
+std::int64_t max_group(const Fit& fit) { return std::int64_t{4} * fit.lanes(); }
+
+std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machine& machine) {
+  const std::size_t contiguous = contiguous_loops(nest);
+  const bool plain = contiguous > 0 && nest.padding == 0;
+  const std::int64_t row = plain ? nest.loops.front().count : 0;
+  const bool one_slot_a_row = plain && broadcasts(nest.loops.front());
+  if (one_slot_a_row && row >= (contiguous == 1 ? fit.lanes() : std::min(min_row_length, max_group(fit)))) {
+    return {rows_routine(nest, fit)};
+  }
+  if (auto routine = with_resident_slots(nest, 1, fit, machine)) return {std::move(*routine)};
+
+  std::size_t grouped = nest.padding != 0 ? 1 : 0;
+  if (one_slot_a_row || row < fit.lanes()) {
+    while (grouped + 1 < contiguous && nest.loops[grouped + 1].stride.a <= max_group(fit)) ++grouped;
+  }
+  if (auto routine = with_resident_slots(nest, grouped, fit, machine)) return {std::move(*routine)};
+  const Grouping grouping = group_loops(nest, grouped);
+  Routine routine = pattern_routine(nest, grouping, fit);
+  if (fit.has_total) return with_shared_totals(std::move(routine), grouping, fit, machine);
+  return {std::move(routine)};
+}
+
+Repeats worthwhile_repeats(const Nest& nest, const Fit& fit, const Machine& machine) {
+  if (contiguous_loops(nest) < 2 || nest.padding != 0 || !broadcasts(nest.loops[1])) return {};
+  if (with_resident_slots(nest, 1, fit, machine)) return {};
+  // The tables must outlast the tensors flowing past them in the first cache; that matters more than alignment.
+  const std::int64_t max_table_bytes = (10 << 10) / std::max(fit.slotted_inputs + (fit.has_total ? 1 : 0), 1);
+  const std::int64_t least_unit = std::min(fit.lanes(), 16 / fit.narrowest_bytes);
+  // Under outer loops the table may be large, and costs a pass of its own.
+  const std::int64_t min_uses = nest.loops.size() == 2 ? 4 : 16;
+  const std::int64_t row = nest.loops[0].count;
+  const std::int64_t min_row = 2 * min_stretch_parts * fit.lanes();
+  for (std::int64_t unit = std::int64_t{fit.parts} * fit.lanes(); unit >= least_unit; unit /= 2) {
+    std::int64_t count = unit / std::gcd(unit, row);
+    while (count * row < min_row) count *= 2;
+    const bool fits = count <= max_repeats && count * row * bytes_of(fit.shape.type) <= max_table_bytes;
+    if (fits && count * min_uses <= nest.loops[1].count) return {row, count};
+  }
+  return {};
+}
+
+}  // namespace benchjit::engine

@@ -1,0 +1,51 @@
+#include "engine/plan/plan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/plan/planning.hpp"
+#include "engine/plan/rowwise.hpp"
+#include "engine/plan/steps.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+// Returns the name of the first step's method.
+std::string_view plan_steps(Planning& planning, const std::vector<Step>& steps) {
+  if (const std::optional<std::string_view> rowwise = plan_rowwise(planning, steps)) return *rowwise;
+  std::string_view first_method;
+  for (const Step& step : steps) {
+    const std::string_view method = plan_step(planning, step);
+    if (first_method.empty()) first_method = method;
+  }
+  return first_method;
+}
+
+bool streams(const Stage& stage) {
+  return std::ranges::any_of(stage.routines,
+                             [](const Routine& routine) { return !routine.streaming.alignments.empty(); });
+}
+
+}  // namespace
+
+const Binding* Arithmetic::find(OperandId operand) const {
+  const auto found = std::ranges::find(bindings, operand, &Binding::operand);
+  return found != bindings.end() ? &*found : nullptr;
+}
+
+const Binding* Arithmetic::first(Use use) const {
+  const auto found = std::ranges::find(bindings, use, &Binding::use);
+  return found != bindings.end() ? &*found : nullptr;
+}
+
+Plan make_plan(const Computation& computation, const Machine& machine) {
+  Planning planning(computation, machine);
+  std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));
+  if (planning.repacks()) name += "+repack";
+  Plan plan = std::move(planning).finish();
+  plan.name = std::ranges::any_of(plan.stages, streams) ? name + "+stream" : name;
+  return plan;
+}
+
+}  // namespace benchjit::engine

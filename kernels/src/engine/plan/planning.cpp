@@ -1,0 +1,51 @@
+#include "engine/plan/planning.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/plan/axes.hpp"
+#include "engine/plan/calls.hpp"
+
+namespace benchjit::engine {
+
+Planning::Planning(Computation computation, const Machine& machine)
+    : computation_(std::move(computation)), machine_(machine), vector_bytes_(info(machine.isa).vector_bytes) {
+  for (const Operand& operand : computation_.operands) {
+    vector_bytes_ = std::min(vector_bytes_, emit::vector_bytes(machine.isa, operand.tensor.type));
+  }
+}
+
+View Planning::view(OperandId operand) {
+  const TensorDesc& desc = tensor(operand);
+  if (const std::optional<Arg> arg = computation_[operand].arg) {
+    std::vector<Arg>& known = plan_.arguments;
+    const auto index = static_cast<std::size_t>(std::ranges::find(known, *arg) - known.begin());
+    if (index == known.size()) known.push_back(*arg);
+    return {first_argument_buffer + index, 0, desc.type};
+  }
+  if (!views_.contains(operand)) place(operand, allocate(elements_of(desc), desc.type));
+  return views_.at(operand);
+}
+
+View Planning::allocate(std::int64_t elements, DataType type) {
+  const View view{scratch_buffer, plan_.scratch_bytes, type};
+  plan_.scratch_bytes += table_bytes(elements, type);
+  return view;
+}
+
+Slabs Planning::allocate_slabs(std::int64_t bytes, int shares) {
+  if (bytes == 0) return {};
+  // Prefetchers reach into neighbouring lines, and would take them from the thread that is writing them.
+  const std::int64_t gap = shares > 1 ? 8 * cache_line : 0;
+  const Slabs slabs{plan_.scratch_bytes + gap, bytes + gap};
+  plan_.scratch_bytes = slabs.byte_offset + slabs.bytes * shares;
+  return slabs;
+}
+
+void Planning::add_stage(std::vector<Routine> routines, const Sharing& sharing) {
+  if (routines.empty()) return;
+  std::vector<std::vector<Call>> shares = share_out(routines, sharing.shares, sharing.slices);
+  plan_.stages.push_back({std::move(routines), std::move(shares), sharing.slabs});
+}
+
+}  // namespace benchjit::engine

@@ -1,0 +1,62 @@
+// A plan while it is being made: its stages so far, and where each operand lies.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "engine/plan/plan.hpp"
+
+namespace benchjit::engine {
+
+// Threads for a stage. Each goes round the routines `slices` times, doing a slice of each.
+struct Sharing {
+  int shares = 1;
+  int slices = 1;
+  Slabs slabs{};
+};
+
+class Planning {
+ public:
+  Planning(Computation computation, const Machine& machine);
+
+  const Machine& machine() const { return machine_; }
+  Computation& computation() { return computation_; }
+  const TensorDesc& tensor(OperandId operand) const { return computation_[operand].tensor; }
+  bool is_argument(OperandId operand) const { return computation_[operand].arg.has_value(); }
+  emit::VecShape shape(DataType computed) const { return {computed, vector_bytes_}; }
+
+  // A temporary gets its scratch when it is first asked for, unless it has been placed.
+  View view(OperandId operand);
+  void place(OperandId temporary, const View& view) { views_.emplace(temporary, view); }
+
+  View allocate(std::int64_t elements, DataType type);
+  Slabs allocate_slabs(std::int64_t bytes, int shares);
+
+  void add_stage(std::vector<Routine> routines, const Sharing& sharing);
+
+  void note_repacking() { repacks_ = true; }
+  bool repacks() const { return repacks_; }
+
+  Plan finish() && { return std::move(plan_); }
+
+ private:
+  Computation computation_;
+  Machine machine_;
+  int vector_bytes_;
+  std::map<OperandId, View> views_;
+  bool repacks_ = false;
+  Plan plan_;
+};
+
+// Whole cache lines.
+inline std::int64_t table_bytes(std::int64_t elements, DataType type) {
+  return next_multiple(elements * bytes_of(type), cache_line);
+}
+
+template <class Item>
+void append(std::vector<Item>& to, std::vector<Item> items) {
+  to.insert(to.end(), std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()));
+}
+
+}  // namespace benchjit::engine

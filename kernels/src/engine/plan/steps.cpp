@@ -1,0 +1,116 @@
+#include "engine/plan/steps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/core/team.hpp"
+#include "engine/plan/dry_run.hpp"
+#include "engine/plan/elementwise.hpp"
+#include "engine/plan/transfers.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+// A longer formula isn't repeated for each vector of a tile.
+constexpr std::size_t max_transfer_operands = 8;
+
+// A total of no terms.
+void plan_empty(Planning& planning, const std::vector<Binding>& bindings) {
+  for (const Binding& binding : bindings) {
+    const TensorDesc& tensor = planning.tensor(binding.operand);
+    const std::int64_t elements = elements_of(tensor);
+    if (binding.use != Use::total || elements == 0) continue;
+    const Fill fill{planning.view(binding.operand), neutral_term(binding.totalling.combine, tensor.type)};
+    planning.add_stage({plan_fill(planning, elements, fill)},
+                       {shares_for(elements * bytes_of(tensor.type), planning.machine().threads)});
+  }
+}
+
+// Whether one input is in another layout, and all else lies as the result does or is a scalar. If so, they are marked.
+bool follows_one_input(const Planning& planning, const Step& step, std::vector<Binding>& bindings) {
+  const TensorDesc& walked = planning.tensor(step.walked);
+  int followed = 0;
+  for (Binding& binding : bindings) {
+    const TensorDesc& tensor = planning.tensor(binding.operand);
+    if (binding.use == Use::total) return false;
+    if (same_places(tensor, walked)) continue;
+    if (binding.use == Use::result) return false;
+    const bool is_full = tensor.dims == walked.dims;
+    if (!is_full && product(tensor.dims) != 1) return false;
+    binding.reach = is_full ? Reach::followed : Reach::scalar;
+    followed += is_full ? 1 : 0;
+  }
+  return followed == 1 && bindings.size() <= max_transfer_operands;
+}
+
+std::string_view plan_following(Planning& planning, const Step& step, std::vector<Binding> bindings) {
+  const TensorDesc& walked = planning.tensor(step.walked);
+  for (Binding& binding : bindings) binding.view = planning.view(binding.operand);
+  Binding& followed = *std::ranges::find(bindings, Reach::followed, &Binding::reach);
+  std::optional<Axes> axes = common_axes(axes_of(walked), axes_of(planning.tensor(followed.operand)), walked.dims);
+  if (!axes) {
+    // Layouts without common axes meet in a plain one, which has them with any.
+    const TensorDesc plain{walked.dims, step.computed, {walked.layout.order, {}}};
+    bring_in(planning, followed, plain, Readiness::as_stored);
+    axes = common_axes(axes_of(walked), axes_of(plain), walked.dims);
+  }
+  std::vector<Routine> routines = plan_transfer(planning, step, bindings, element_nests(axes.value(), walked.dims));
+  const Sharing sharing = sharing_for(routines, product(walked.dims), planning.machine());
+  const bool transposes = std::holds_alternative<Tiles>(routines.front().work);
+  for (const Binding& binding : bindings) {
+    if (binding.use == Use::result) append(routines, plan_zero_padding(planning, binding.operand));
+  }
+  planning.add_stage(std::move(routines), sharing);
+  return transposes ? "tiles" : "straight";
+}
+
+}  // namespace
+
+std::string_view plan_step(Planning& planning, const Step& step) {
+  std::vector<Binding> bindings = bindings_of(planning, step);
+  if (product(planning.tensor(step.walked).dims) == 0) {
+    plan_empty(planning, bindings);
+    return "empty";
+  }
+  if (std::vector marked = bindings; follows_one_input(planning, step, marked)) {
+    return plan_following(planning, step, std::move(marked));
+  }
+  // Slots serve one total at a time. Results come with the last, since they may overwrite inputs.
+  while (std::ranges::count(bindings, Use::total, &Binding::use) > 1) {
+    const OperandId total = std::ranges::find(bindings, Use::total, &Binding::use)->operand;
+    std::vector<Binding> for_total = bindings;
+    std::erase_if(for_total, [&](const Binding& other) { return other.use != Use::input && other.operand != total; });
+    plan_elementwise(planning, step, std::move(for_total));
+    std::erase_if(bindings, [&](const Binding& binding) { return binding.operand == total; });
+  }
+  return plan_elementwise(planning, step, std::move(bindings));
+}
+
+void plan_copy(Planning& planning, OperandId from, OperandId to) {
+  plan_step(planning, copy_step(planning.computation(), from, to));
+}
+
+void bring_in(Planning& planning, Binding& input, TensorDesc wanted, Readiness readiness) {
+  const TensorDesc& own = planning.tensor(input.operand);
+  if (readiness == Readiness::as_stored && own.dims == wanted.dims && !input.prepare) wanted.type = own.type;
+  const OperandId copy = planning.computation().temporary(wanted);
+  plan_copy(planning, input.operand, copy);
+  planning.note_repacking();
+  input.view = planning.view(copy);
+  input.prepare = nullptr;
+}
+
+std::optional<OperandId> bind_output(Planning& planning, Binding& output, TensorDesc wanted) {
+  const TensorDesc& own = planning.tensor(output.operand);
+  if (same_places(own, wanted)) {
+    output.view = planning.view(output.operand);
+    return std::nullopt;
+  }
+  wanted.type = own.type;
+  const OperandId stand_in = planning.computation().temporary(wanted);
+  output.view = planning.view(stand_in);
+  return stand_in;
+}
+
+}  // namespace benchjit::engine

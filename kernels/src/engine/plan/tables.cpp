@@ -1,0 +1,133 @@
+#include "engine/plan/tables.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/plan/budget.hpp"
+#include "engine/plan/steps.hpp"
+#include "engine/plan/transfers.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+// Values used this often are worth converting once, ahead of the step.
+constexpr std::int64_t min_uses_to_prepare = 8;
+
+// One of the two is a table with repeats, or a table in each slab.
+struct Ends {
+  Binding from;
+  Axes from_axes;
+  View to;
+  Axes to_axes;
+};
+
+void add_transfer_stage(Planning& planning, const Table& table, Ends ends, const Loop& copies,
+                        const Straight& straight) {
+  const OperandId from = ends.from.operand;
+  const OperandId to = planning.computation().temporary(table.tensor);
+  const Step step{to, table.tensor.type, [=](Chunk& chunk) { chunk.store(to, chunk.load(from)); }};
+  const Dims& dims = table.tensor.dims;
+  std::vector<Nest> nests = element_nests(common_axes(ends.to_axes, ends.from_axes, dims).value(), dims);
+  for (Nest& nest : nests) {
+    if (copies.count > 1) nest.loops.insert(nest.loops.begin() + (nest.loops.empty() ? 0 : 1), copies);
+  }
+  ends.from.use = Use::input;
+  ends.from.reach = Reach::followed;
+  std::vector<Routine> routines =
+      plan_transfer(planning, step, {ends.from, Binding{to, Use::result, Reach::dense, ends.to}}, nests, straight);
+  const Sharing sharing = sharing_for(routines, table.slots(), planning.machine());
+  planning.add_stage(std::move(routines), sharing);
+}
+
+}  // namespace
+
+void bind_slotted_input(Planning& planning, Binding& input, const Table& table) {
+  const bool is_ready = input.view.type == table.tensor.type && !input.prepare;
+  const bool worth_preparing =
+      !is_ready && table.repeats.count == 1 && table.slots() * min_uses_to_prepare <= table.served;
+  if (worth_preparing || !same_offsets(planning.tensor(input.operand), table.tensor)) {
+    bring_in(planning, input, table.tensor, Readiness::ready);
+  } else {
+    input.view = planning.view(input.operand);
+  }
+  if (table.repeats.count == 1) return;
+
+  const View repeated = planning.allocate(table.slots(), table.tensor.type);
+  add_transfer_stage(planning, table,
+                     {input, axes_of(table.tensor), repeated, repeated_axes(table.tensor, table.repeats)},
+                     {table.repeats.count, {table.repeats.row, 0}}, {});
+  planning.note_repacking();
+  input.view = repeated;
+  input.prepare = nullptr;
+}
+
+TallyChoice tally_for(std::span<const Routine> routines, const Table& table, const Fit& fit) {
+  const bool chained = std::ranges::any_of(routines, is_chained);
+  std::int64_t visits = 0;
+  for (const Routine& routine : routines) visits += visits_per_slot(routine, fit);
+  // Routines meet in a slot if a broadcast dimension was cut to make them.
+  const bool routines_meet = routines.size() != element_nests(axes_of(table.tensor), table.tensor.dims).size();
+  if (std::cmp_equal(visits, routines.size()) && !routines_meet && !chained && table.repeats.count == 1) {
+    return {Tally::assign, false};
+  }
+  return {visits > max_table_additions ? Tally::compensated : Tally::combine, chained};
+}
+
+Gathering bind_total_in_slab(const Planning& planning, Binding& total, const Table& table, TallyChoice choice,
+                             std::int64_t& slab_bytes) {
+  const DataType type = table.tensor.type;
+  const auto take_table = [&] { return std::exchange(slab_bytes, slab_bytes + table_bytes(table.slots(), type)); };
+  Totalling& totalling = total.totalling;
+  totalling.tally = totalling.combine == emit::Binary::add ? choice.tally : Tally::combine;
+  total.view = {slab_buffer, take_table(), type};
+  if (totalling.tally == Tally::compensated) totalling.carries_byte_offset = take_table();
+  if (choice.has_recent_table) totalling.recent_byte_offset = take_table();
+  const std::int64_t elements = (slab_bytes - total.view.byte_offset) / bytes_of(type);
+  Gathering gathering;
+  gathering.beginning.push_back(plan_fill(planning, elements, {total.view, neutral_term(totalling.combine, type)}));
+  return gathering;
+}
+
+Gathering bind_total(Planning& planning, Binding& total, const Table& table, TallyChoice choice, Sharing& sharing) {
+  if (choice.tally == Tally::assign) return {.stand_in = bind_output(planning, total, table.tensor)};
+  // Each share fills and folds a table of its own, which must stay small beside its part of the tensor.
+  sharing.shares = static_cast<int>(
+      std::clamp<std::int64_t>(table.served / (2 * table.slots()), 1, std::min(sharing.shares, max_slabs)));
+  std::int64_t slab_bytes = 0;
+  Gathering gathering = bind_total_in_slab(planning, total, table, choice, slab_bytes);
+  sharing.slabs = planning.allocate_slabs(slab_bytes, sharing.shares);
+  return gathering;
+}
+
+void finish_total(Planning& planning, const Binding& total, const Table& table, const Gathering& gathering,
+                  const Sharing& sharing) {
+  std::optional<OperandId> stand_in = gathering.stand_in;
+  if (total.view.buffer == slab_buffer) {
+    Binding slabs = total;
+    slabs.view = {scratch_buffer, sharing.slabs.byte_offset + total.view.byte_offset, total.view.type};
+    Straight straight{.combine = total.totalling.combine};
+    if (table.repeats.count > 1) straight.folds.push_back({table.repeats.count, {0, table.repeats.row}});
+    if (sharing.shares > 1)
+      straight.folds.push_back({sharing.shares, {0, sharing.slabs.bytes / bytes_of(slabs.view.type)}});
+
+    const TensorDesc& own = planning.tensor(total.operand);
+    if (straight.folds.empty() && !planning.is_argument(total.operand) && own.type == table.tensor.type &&
+        same_places(own, table.tensor)) {
+      return planning.place(total.operand, slabs.view);
+    }
+    Binding target = total;
+    if (same_offsets(own, table.tensor)) {
+      target.view = planning.view(total.operand);
+    } else {
+      stand_in = bind_output(planning, target, table.tensor);
+    }
+    add_transfer_stage(planning, table,
+                       {slabs, repeated_axes(table.tensor, table.repeats), target.view, axes_of(table.tensor)}, {},
+                       straight);
+  }
+  if (stand_in) return plan_copy(planning, *stand_in, total.operand);
+  add_zero_padding_stage(planning, total.operand);
+}
+
+}  // namespace benchjit::engine

@@ -1,0 +1,170 @@
+#include "engine/plan/tiles.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "engine/plan/planning.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+constexpr std::int64_t unit_bytes = 16;
+constexpr std::int64_t max_side = 64;
+// Each row is read this far before the next rows have their turn, so that prefetchers can follow.
+constexpr std::int64_t min_burst_bytes = 1024;
+
+using Index = std::int64_t Position::*;
+
+std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_t stride) {
+  const auto found = std::ranges::find(loops, stride, [&](const Loop& loop) { return loop.stride.*index; });
+  if (found == loops.end()) return std::nullopt;
+  const Loop loop = *found;
+  loops.erase(found);
+  return loop;
+}
+
+// The loops that make one side of a tile, whose cells are consecutive in one of the two tensors. All but the last are
+// taken whole, and the last is cut into tiles.
+class TileSide {
+ public:
+  TileSide(Index consecutive, Index other, int cell) : consecutive_(consecutive), other_(other), cell_(cell) {}
+
+  std::int64_t cells() const { return inner_cells() * last_.count; }
+
+  // Takes the loop that continues this side, if it has fewer than `wanted` cells.
+  bool extend(std::vector<Loop>& loops, std::int64_t wanted) {
+    if (cells() >= wanted) return false;
+    const std::optional<Loop> next = take_loop(loops, consecutive_, cells() * cell_);
+    if (!next) return false;
+    inner_ = offsets(last_.count);
+    last_ = *next;
+    return true;
+  }
+
+  // The tiles along this side that have one size.
+  struct Part {
+    Position origin;
+    Loop tiles;
+    std::vector<std::int64_t> offsets;  // Of each cell, in the other tensor.
+  };
+
+  // Tiles of about `wanted` cells, in a multiple of `unit` if that takes no more than max_side; then what is left.
+  std::vector<Part> parts(std::int64_t wanted, std::int64_t unit) const {
+    const std::int64_t to_whole_units = unit / std::gcd(unit, inner_cells());
+    const std::int64_t least = to_whole_units * inner_cells() <= max_side ? to_whole_units : 1;
+    const std::int64_t turns = std::max(wanted / inner_cells() / least * least, least);
+    const std::int64_t whole = last_.count / turns;
+    std::vector<Part> parts;
+    if (whole != 0) parts.push_back({Position{}, Loop{whole, last_.stride * turns}, offsets(turns)});
+    if (const std::int64_t left = last_.count % turns; left != 0) {
+      parts.push_back({last_.stride * (whole * turns), Loop{}, offsets(left)});
+    }
+    return parts;
+  }
+
+ private:
+  std::int64_t inner_cells() const { return static_cast<std::int64_t>(inner_.size()); }
+
+  std::vector<std::int64_t> offsets(std::int64_t turns) const {
+    std::vector<std::int64_t> all;
+    for (std::int64_t turn = 0; turn < turns; ++turn) {
+      for (const std::int64_t offset : inner_) all.push_back(offset + turn * (last_.stride.*other_));
+    }
+    return all;
+  }
+
+  Index consecutive_;
+  Index other_;
+  int cell_;
+  std::vector<std::int64_t> inner_{0};
+  Loop last_;
+};
+
+// The walk's first loop goes `block` turns at a time, with its second loop between the blocks.
+std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
+  const Loop first = walk.loops[0];
+  std::vector<Walk> walks;
+  if (first.count / block != 0) {
+    Walk& whole = walks.emplace_back(walk);
+    whole.loops[0].count = block;
+    whole.loops.insert(whole.loops.begin() + 2, Loop{first.count / block, first.stride * block});
+  }
+  if (const std::int64_t left = first.count % block; left != 0) {
+    Walk& rest = walks.emplace_back(walk);
+    rest.origin = rest.origin + first.stride * (first.count - left);
+    rest.loops[0].count = left;
+  }
+  for (Walk& part : walks) std::erase_if(part.loops, [](const Loop& loop) { return loop.count == 1; });
+  return walks;
+}
+
+}  // namespace
+
+bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types) {
+  const auto bytes = static_cast<std::uint64_t>(run * bytes_of(types.from));
+  const auto continues_a_side = [&](const Loop& loop) { return loop.stride.a == run || loop.stride.b == run; };
+  return bytes < unit_bytes && std::has_single_bit(bytes) && std::ranges::any_of(nest.loops, continues_a_side);
+}
+
+std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, const Machine& machine) {
+  const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
+  const std::int64_t per_unit = unit_bytes / cell_bytes;
+  const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
+  // A column fills a cache line.
+  const std::int64_t rows_wanted =
+      std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
+
+  TileSide rows(&Position::a, &Position::b, cell);
+  TileSide columns(&Position::b, &Position::a, cell);
+  // Sixteen rows of a few bytes each are enough where there are many; where there are few, each fills a register.
+  const auto columns_wanted = [&] { return rows.cells() <= per_unit || cell_bytes >= 4 ? per_register : per_unit; };
+  for (bool grew = true; grew;) {
+    grew = rows.extend(nest.loops, rows_wanted);
+    grew = columns.extend(nest.loops, columns_wanted()) || grew;
+  }
+
+  std::vector<Routine> routines;
+  for (const TileSide::Part& down : rows.parts(rows_wanted, per_unit)) {
+    for (const TileSide::Part& across : columns.parts(columns_wanted(), per_unit)) {
+      Walk walk{nest.origin + down.origin + across.origin, {across.tiles, down.tiles}};
+      walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
+      const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
+      const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
+      const Tiles tiles{{cell, down.offsets, across.offsets}, types.copies};
+      for (Walk& part : blocked(walk, block)) routines.push_back({std::move(part), tiles});
+    }
+  }
+  return routines;
+}
+
+std::vector<Walk> blocked_for_short_runs(Walk walk, const TileTypes& types, const Caches& caches) {
+  const std::int64_t run_bytes = walk.length * bytes_of(types.from);
+  // Prefetchers follow this many streams of reads.
+  constexpr std::int64_t max_streams = 16;
+  if (run_bytes >= 4 * cache_line || walk.loops.size() < 2 || walk.loops[0].count <= max_streams) return {walk};
+  if (walk.loops[0].stride.b == walk.length) return {walk};
+  const std::optional<Loop> reading_on = take_loop(walk.loops, &Position::b, walk.length);
+  if (!reading_on) return {walk};
+  walk.loops.insert(walk.loops.begin() + 1, *reading_on);
+  // Within a core's own caches, the loops' own instructions matter more.
+  const bool is_near = std::cmp_less_equal(2 * walk.runs() * run_bytes, caches.l2);
+  return blocked(walk, is_near ? 64 : std::min(divide_up(4 * cache_line, run_bytes), max_streams));
+}
+
+int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine) {
+  const int cell_bytes = tile.cell * bytes_of(type);
+  const int square = (cell_bytes >= 4 ? info(machine.isa).vector_bytes : static_cast<int>(unit_bytes)) / cell_bytes;
+  return std::min(square, machine.registers() / 2) + 3;
+}
+
+std::int64_t store_spacing(const emit::Tile& tile) {
+  std::int64_t spacing = static_cast<std::int64_t>(tile.row_offsets.size()) * tile.cell;
+  for (const std::int64_t offset : tile.column_offsets) spacing = std::gcd(spacing, offset);
+  return spacing;
+}
+
+}  // namespace benchjit::engine

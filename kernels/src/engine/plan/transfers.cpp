@@ -1,0 +1,105 @@
+#include "engine/plan/transfers.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "engine/core/team.hpp"
+#include "engine/plan/budget.hpp"
+#include "engine/plan/calls.hpp"
+#include "engine/plan/dry_run.hpp"
+#include "engine/plan/streaming.hpp"
+#include "engine/plan/tiles.hpp"
+
+namespace benchjit::engine {
+
+namespace {
+
+constexpr std::int64_t vectors_per_stretch = 4;
+
+// Removes and returns the loop with this stride; a single turn if there is none.
+Loop take_run(std::vector<Loop>& loops, const std::function<bool(Position)>& is_consecutive) {
+  if (loops.empty() || !is_consecutive(loops.front().stride)) return {1, {1, 1}};
+  const Loop run = loops.front();
+  loops.erase(loops.begin());
+  return run;
+}
+
+}  // namespace
+
+std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, std::vector<Binding> bindings,
+                                   const std::vector<Nest>& nests, const Straight& straight) {
+  const Machine& machine = planning.machine();
+  const auto folding = static_cast<int>(straight.folds.size());
+  const auto arithmetic = std::make_shared<const Arithmetic>(
+      fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, [&](const Fit&) { return folding; }));
+  const Fit& fit = arithmetic->fit;
+  const TileTypes types{std::ranges::find(arithmetic->bindings, Reach::followed, &Binding::reach)->view.type,
+                        arithmetic->first(Use::result)->view.type, step.copies};
+  const std::int64_t elements = product(planning.tensor(step.walked).dims);
+
+  std::vector<Routine> routines;
+  for (Nest nest : nests) {
+    const Loop run = take_run(nest.loops, [](Position stride) { return stride == Position{1, 1}; });
+    if (folding == 0 && is_worth_tiles(nest, run.count, types)) {
+      append(routines, plan_tiles(nest, static_cast<int>(run.count), types, machine));
+      continue;
+    }
+    const std::int64_t chunk = std::int64_t{fit.parts} * fit.lanes();
+    const std::int64_t stretch = folding != 0 ? chunk : vectors_per_stretch * fit.shape.bytes / fit.narrowest_bytes;
+    const Walk walk{nest.origin, nest.loops, run.count, stretch, stretch};
+    for (Walk& part : blocked_for_short_runs(walk, types, machine.caches))
+      routines.push_back({std::move(part), straight});
+  }
+
+  for (Routine& routine : routines) {
+    routine.arithmetic = arithmetic;
+    const auto* tiles = std::get_if<Tiles>(&routine.work);
+    const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : folding;
+    routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
+    // Stores that bypass the caches are slow unless they fill whole lines, one after another.
+    const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : routine.walk.length;
+    const bool in_order = tiles == nullptr && routine.walk.loops.empty();
+    routine.streaming =
+        streaming_for(arithmetic->bindings, elements, routine.walk, in_order ? 0 : spacing, cache_line, machine);
+    if (!in_order) std::erase_if(routine.streaming.alignments, [](int bytes) { return bytes < cache_line; });
+  }
+  return routines;
+}
+
+Sharing sharing_for(const std::vector<Routine>& transfer, std::int64_t elements, const Machine& machine) {
+  const bool transposes = std::holds_alternative<Tiles>(transfer.front().work);
+  return {shares_for(elements * element_cost(*transfer.front().arithmetic) * (transposes ? 2 : 1), machine.threads)};
+}
+
+std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill) {
+  const std::int64_t stretch =
+      vectors_per_stretch * info(planning.machine().isa).vector_bytes / bytes_of(fill.target.type);
+  std::vector<Routine> routines;
+  for (Nest nest : nests) {
+    const Loop run = take_run(nest.loops, [](Position stride) { return stride.a == 1; });
+    routines.push_back({Walk{nest.origin, nest.loops, run.count, stretch, 0}, fill});
+  }
+  return routines;
+}
+
+Routine plan_fill(const Planning& planning, std::int64_t elements, const Fill& fill) {
+  Nest all;
+  all.loops = {Loop{elements, {1, 0}}};
+  return plan_fill(planning, std::vector{all}, fill).front();
+}
+
+std::vector<Routine> plan_zero_padding(Planning& planning, OperandId operand, Innermost innermost) {
+  const TensorDesc& tensor = planning.tensor(operand);
+  if (!planning.is_argument(operand) || tensor.layout.blocks.empty()) return {};
+  return plan_fill(planning, padding_nests(axes_of(tensor), tensor.dims, innermost), {planning.view(operand)});
+}
+
+void add_zero_padding_stage(Planning& planning, OperandId operand) {
+  const TensorDesc& tensor = planning.tensor(operand);
+  const std::int64_t bytes = (elements_of(tensor) - product(tensor.dims)) * bytes_of(tensor.type);
+  planning.add_stage(plan_zero_padding(planning, operand), {shares_for(2 * bytes, planning.machine().threads)});
+}
+
+}  // namespace benchjit::engine

@@ -1,0 +1,34 @@
+// A computation, planned and generated for one machine.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "benchjit/code.hpp"
+#include "benchjit/operation.hpp"
+#include "engine/plan/plan.hpp"
+
+namespace benchjit::engine {
+
+class Program {
+ public:
+  Program(const Computation& computation, const Machine& machine);
+
+  // As Operation's.
+  void run(std::span<const Argument> arguments, void* scratch, Caller* caller) const;
+  std::size_t scratch_bytes() const;
+
+  const std::string& name() const { return plan_.name; }
+  const Code& code() const { return code_; }
+
+ private:
+  Plan plan_;
+  Code code_;
+  Isa isa_;
+  int threads_;
+  bool runs_here_;
+};
+
+}  // namespace benchjit::engine

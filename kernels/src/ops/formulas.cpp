@@ -1,0 +1,52 @@
+#include "ops/formulas.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace benchjit::ops {
+
+DataType computing_type(std::initializer_list<DataType> sources) {
+  return std::ranges::count(sources, DataType::s32) != 0 ? DataType::f64 : DataType::f32;
+}
+
+Group combine(BinaryAlgorithm algorithm, Group a, Group b) {
+  const auto one_where = [&](Comparison comparison) {
+    const GroupCondition holds = compare(comparison, a, std::move(b));
+    return keep_where(holds, constant(a, 1));
+  };
+  switch (algorithm) {
+    case BinaryAlgorithm::add: return add(std::move(a), std::move(b));
+    case BinaryAlgorithm::sub: return sub(std::move(a), std::move(b));
+    case BinaryAlgorithm::mul: return mul(std::move(a), std::move(b));
+    case BinaryAlgorithm::div: return emit::div(std::move(a), std::move(b));
+    case BinaryAlgorithm::min: return min_or_nan(std::move(a), std::move(b));
+    case BinaryAlgorithm::max: return max_or_nan(std::move(a), std::move(b));
+    case BinaryAlgorithm::ge: return one_where(Comparison::greater_equal);
+    case BinaryAlgorithm::gt: return one_where(Comparison::greater);
+    case BinaryAlgorithm::le: return one_where(Comparison::less_equal);
+    case BinaryAlgorithm::lt: return one_where(Comparison::less);
+    case BinaryAlgorithm::eq: return one_where(Comparison::equal);
+    case BinaryAlgorithm::ne: return one_where(Comparison::not_equal);
+    case BinaryAlgorithm::select: break;
+  }
+  throw std::logic_error("select has three operands");
+}
+
+Group choose(const Group& condition, Group a, Group b) {
+  return select(compare(Comparison::equal, condition, 0.0), std::move(b), std::move(a));
+}
+
+Group sloped(const GroupCondition& x_is_not_positive, Group passed, const Group& slope) {
+  if (!is_floating(passed.type())) return select(x_is_not_positive, mul(passed, slope), passed);
+  return compute_where(x_is_not_positive, emit::Binary::mul, std::move(passed), slope);
+}
+
+bool is_transcendental(EltwiseAlgorithm algorithm) {
+  using enum EltwiseAlgorithm;
+  constexpr std::array transcendental{elu,       exp,   gelu_erf, gelu_tanh, log,     logistic,     mish,    pow,
+                                      soft_relu, swish, tanh,     elu_dst,   exp_dst, logistic_dst, tanh_dst};
+  return std::ranges::count(transcendental, algorithm) != 0;
+}
+
+}  // namespace benchjit::ops

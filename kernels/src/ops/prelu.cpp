@@ -1,0 +1,130 @@
+//   y  = x > 0 ? x  : w * x
+//   dx = x > 0 ? dy : w * dy
+//   dw = the sum of x * dy where x isn't positive
+#include <algorithm>
+#include <array>
+
+#include "engine/plan/axes.hpp"
+#include "ops/computations.hpp"
+#include "ops/formulas.hpp"
+#include "ops/validation.hpp"
+
+namespace benchjit::ops {
+
+namespace {
+
+// Forward is backward with x for dy, and no sum.
+struct PreluFormula {
+  OperandId src;
+  OperandId passed;
+  OperandId weights;
+  OperandId result;
+  std::optional<OperandId> diff_weights;
+  DataType stored;
+
+  void add_terms(Chunk& chunk, int part, const Condition& takes_slope, const Vec& x, const Vec& dy) const {
+    chunk.update(*diff_weights, part, [&](const Vec& sum) { add_product_where(takes_slope, sum, x, dy); });
+  }
+
+  void as_stored(Chunk& chunk) const {
+    Group x = chunk.load(src);
+    const GroupCondition takes_slope = not_positive(x);
+    Group value = diff_weights ? chunk.load(passed) : std::move(x);
+    for (std::size_t part = 0; diff_weights && part < takes_slope.size(); ++part) {
+      // NOLINTNEXTLINE(bugprone-use-after-move): only forward is it moved
+      add_terms(chunk, static_cast<int>(part), takes_slope[part], x.parts()[part], value.parts()[part]);
+    }
+    chunk.store(result, sloped(takes_slope, std::move(value), chunk.load(weights)));
+  }
+
+  // Only the product is converted. The choice is made among stored values, so what passes through is untouched.
+  void converting(Chunk& chunk) const {
+    std::vector<Vec> products;
+    for (int part = 0; part < chunk.parts(); ++part) {
+      Vec value = chunk.load(passed, part);
+      if (diff_weights) {
+        const Vec x = chunk.load(src, part);
+        add_terms(chunk, part, not_positive(x), x, value);
+      }
+      products.push_back(mul(std::move(value), chunk.load(weights, part)));
+    }
+    std::vector<Vec> results = chunk.narrow(std::move(products), stored, Values::tame_products);
+    const std::vector<Vec> values = chunk.load_bits(passed);
+    const std::vector<Vec> x = diff_weights ? chunk.load_bits(src) : values;
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      results[index] = select(not_positive(x[index]), std::move(results[index]), values[index]);
+    }
+    chunk.store_bits(result, std::move(results));
+  }
+};
+
+// The kinds that oneDNN knows keep its names.
+const char* broadcast_kind(const PreluDesc& desc) {
+  constexpr std::size_t channel = 1;
+  const Dims& weights = desc.weights.dims;
+  const auto varying = std::ranges::count_if(weights, [](std::int64_t size) { return size != 1; });
+  if (weights == desc.src.dims) return "full";
+  if (varying == 0) return "shared";
+  if (varying > 1 || weights.size() <= channel || weights[channel] == 1) return "general";
+  const std::vector<Block>& blocks = desc.src.layout.blocks;
+  if (!blocks.empty()) return blocks.back().dim == channel ? "per_oc_blocked" : "general";
+  const engine::Axes axes = engine::axes_of(desc.src);
+  return !axes.empty() && axes.front().dim == channel ? "per_oc_n_spatial_c" : "per_oc_n_c_spatial";
+}
+
+}  // namespace
+
+Computation computation_of(const PreluDesc& desc, Isa isa) {
+  validate(desc);
+  const bool backward = desc.direction == Direction::backward;
+  const DataType stored = desc.src.type;
+  const DataType computed = is_ordinary(stored) ? computing_type({stored}) : stored;
+
+  Computation computation{broadcast_kind(desc)};
+  engine::Operand weights{desc.weights, Arg::weights};
+  if (needs_taming(isa, stored)) weights.prepare = [stored](Vec slopes) { return tame(std::move(slopes), stored); };
+  const OperandId src = computation.argument(Arg::src, desc.src);
+  PreluFormula formula{src,
+                       backward ? computation.argument(Arg::diff_dst, desc.src) : src,
+                       computation.add(weights),
+                       computation.argument(backward ? Arg::diff_src : Arg::dst, desc.src),
+                       std::nullopt,
+                       stored};
+  if (backward) formula.diff_weights = computation.total(emit::Binary::add, desc.weights, Arg::diff_weights);
+  const auto form = stored == computed ? &PreluFormula::as_stored : &PreluFormula::converting;
+  computation.steps.push_back({src, computed, std::bind_front(form, formula)});
+  return computation;
+}
+
+}  // namespace benchjit::ops
+
+namespace benchjit {
+
+void validate(const PreluDesc& desc) {
+  validate(desc.src);
+  validate(desc.weights);
+  ops::validate_broadcast(Arg::weights, desc.weights.dims, desc.src.dims);
+  const DataType src = desc.src.type;
+  const DataType weights = desc.weights.type;
+  const bool forward = desc.direction == Direction::forward;
+  if (ops::is_ordinary(src) && ops::is_ordinary(weights)) return;
+  if (src == weights && (src == DataType::f64 || (src == DataType::s64 && forward))) return;
+  ops::refuse(std::string(forward ? "forward" : "backward") + " PReLU has no types " + std::string(name(src)) + ":" +
+              std::string(name(weights)) +
+              ": it takes any pair of f32, bf16, f16, s32, s8, u8, f8_e5m2 and f8_e4m3, f64:f64, and s64:s64 forward");
+}
+
+Prelu::Prelu(const PreluDesc& desc, const Options& options)
+    : Operation(ops::computation_of(desc, ops::isa_of(options)), options) {}
+
+void Prelu::operator()(const PreluArgs& args, Caller* caller) const {
+  const std::array<Argument, 6> arguments{{{Arg::src, args.src},
+                                           {Arg::weights, args.weights},
+                                           {Arg::dst, args.dst},
+                                           {Arg::diff_dst, args.diff_dst},
+                                           {Arg::diff_src, args.diff_src},
+                                           {Arg::diff_weights, args.diff_weights}}};
+  Operation::operator()(arguments, args.scratch, caller);
+}
+
+}  // namespace benchjit

@@ -1,0 +1,98 @@
+#include "engine/plan/plan.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "ops/computations.hpp"
+#include "problems.hpp"
+
+namespace benchjit::engine {
+namespace {
+
+Machine server(int threads = 1) { return {Isa::avx512_core, threads, {32 << 10, 1 << 20, 32 << 20}}; }
+
+const Binding& total_of(const Plan& plan) { return *plan.stages.front().routines.back().arithmetic->first(Use::total); }
+
+Plan planned(Direction direction, const Dims& src, const Dims& weights, std::string_view src_tag,
+             std::string_view weights_tag, int threads = 1) {
+  const PreluDesc desc{direction, tensor(src, src_tag), tensor(weights, weights_tag)};
+  return make_plan(ops::computation_of(desc, Isa::avx512_core), server(threads));
+}
+
+Plan forward(const Dims& src, const Dims& weights, std::string_view tag, int threads = 1) {
+  return planned(Direction::forward, src, weights, tag, tag, threads);
+}
+
+Plan backward(const Dims& src, const Dims& weights, std::string_view tag, int threads = 1) {
+  return planned(Direction::backward, src, weights, tag, tag, threads);
+}
+
+TEST(Plan, NamesTheClassicBroadcastKinds) {
+  EXPECT_EQ(forward({2, 32, 9, 9}, {2, 32, 9, 9}, "abx").name, "jit:full:flat");
+  EXPECT_EQ(forward({2, 32, 9, 9}, {1, 32, 1, 1}, "abx").name, "jit:per_oc_n_c_spatial:rows");
+  EXPECT_EQ(forward({2, 32, 9, 9}, {1, 32, 1, 1}, "axb").name, "jit:per_oc_n_spatial_c:resident");
+  EXPECT_EQ(forward({2, 32, 9, 9}, {1, 32, 1, 1}, "aBx16b").name, "jit:per_oc_blocked:resident");
+  EXPECT_EQ(forward({2, 32, 9, 9}, {1, 1, 1, 1}, "abx").name, "jit:shared:flat");
+  EXPECT_EQ(forward({2, 32, 9, 9}, {2, 1, 9, 9}, "abx").name, "jit:general:pattern");
+}
+
+TEST(Plan, ABatchOfImagesIsOneRunOfRows) {
+  const Plan plan = forward({4, 8, 7, 7}, {1, 8, 1, 1}, "abx");
+  ASSERT_EQ(plan.stages.size(), 1);
+  ASSERT_EQ(plan.stages[0].routines.size(), 1);
+  const Routine& routine = plan.stages[0].routines[0];
+  EXPECT_TRUE(routine.walk.loops.empty());
+  EXPECT_EQ(routine.walk.length, 4 * 8 * 49);
+  EXPECT_EQ(std::get<Rows>(routine.work).row_length, 49);
+  EXPECT_EQ(std::get<Rows>(routine.work).cycle, 8);
+}
+
+TEST(Plan, BroadcastIsAStrideOfZero) {
+  const Plan plan = forward({3, 32, 50}, {1, 32, 1}, "aBx16b");
+  EXPECT_THAT(plan.stages[0].routines[0].walk.loops, testing::ElementsAre(Loop{2, {800, 16}}, Loop{3, {1600, 0}}));
+}
+
+TEST(Plan, WeightsAreRepackedOnlyIfTheirOffsetsDiffer) {
+  EXPECT_EQ(planned(Direction::forward, {2, 19, 50}, {1, 19, 1}, "aBx16b", "abx").scratch_bytes, 0);
+  EXPECT_EQ(planned(Direction::forward, {2, 32, 50}, {1, 32, 50}, "axb", "abx").scratch_bytes, 32 * 50 * 4);
+}
+
+TEST(Plan, OddChannelsAreRepeatedToWholeVectors) {
+  const Plan plan = forward({1, 131, 640}, {1, 131, 1}, "axb");
+  EXPECT_EQ(plan.stages.back().routines.front().walk.length, 131 * 16);
+}
+
+TEST(Plan, FullWeightsNeedNoSums) {
+  const Plan plan = backward({8, 32, 50}, {8, 32, 50}, "abx");
+  EXPECT_EQ(total_of(plan).totalling.tally, Tally::assign);
+  EXPECT_EQ(plan.scratch_bytes, 0);
+}
+
+TEST(Plan, LongSumsAreCompensated) {
+  EXPECT_EQ(total_of(backward({1, 8, 1000}, {1, 8, 1}, "abx")).totalling.tally, Tally::combine);
+  EXPECT_EQ(total_of(backward({1, 8, 1000000}, {1, 8, 1}, "abx")).totalling.tally, Tally::compensated);
+}
+
+TEST(Plan, SmallProblemsTakeOneThread) {
+  EXPECT_EQ(forward({1, 32, 36}, {1, 32, 1}, "abx", 8).stages.back().shares.size(), 1);
+  EXPECT_EQ(forward({1, 32, 360000}, {1, 32, 1}, "abx", 8).stages.back().shares.size(), 8);
+}
+
+TEST(Plan, OnlyTensorsThatCrowdTheLastCacheAreStreamed) {
+  EXPECT_THAT(forward({1, 64, 10000}, {1, 64, 1}, "abx").name, testing::Not(testing::EndsWith("+stream")));
+  EXPECT_THAT(forward({32, 64, 10000}, {1, 64, 1}, "abx").name, testing::EndsWith("+stream"));
+}
+
+TEST(Plan, ShortRowsAreRepeatedUnderOuterSlotsToo) {
+  const Plan plan = backward({2, 4, 1025, 17}, {1, 4, 1, 17}, "abx");
+  EXPECT_EQ(plan.stages[1].routines[1].walk.length, 17 * 16);
+}
+
+TEST(Plan, AFullInputInAnotherLayoutIsTransposedOnItsWay) {
+  const Plan plan = planned(Direction::forward, {2, 32, 50}, {2, 32, 50}, "axb", "abx");
+  EXPECT_EQ(plan.name, "jit:full:tiles");
+  EXPECT_EQ(plan.scratch_bytes, 0);
+}
+
+}  // namespace
+}  // namespace benchjit::engine
