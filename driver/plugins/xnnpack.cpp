@@ -1,145 +1,339 @@
-// XNNPACK's PReLU as a peer: forward, on rows of channels with one slope each.
+// XNNPACK as a peer, for the forward operations that it has, without attributes.
 #include <xnnpack.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <functional>
+#include <limits>
 #include <memory>
-#include <optional>
+#include <numeric>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "benchjit_plugin.h"
 
 namespace {
 
-struct Rows {
-  std::size_t count = 1;
-  std::size_t channels = 1;
-};
+constexpr float unbounded = std::numeric_limits<float>::infinity();
 
-// The dimensions that the slopes vary along must be the innermost ones, in the same order in both tensors.
-std::optional<Rows> as_rows(const benchjit_tensor& src, const benchjit_tensor& weights) {
-  if (src.block_count > 0 || weights.block_count > 0) return std::nullopt;
-  Rows rows;
-  std::size_t next_in_weights = 0;
-  for (std::size_t i = 0; i < src.rank; ++i) {
-    const std::size_t dim = src.order[i];
-    const auto size = static_cast<std::size_t>(src.dims[dim]);
-    if (weights.dims[dim] == 1) {
-      if (size != 1 && rows.channels != 1) return std::nullopt;
-      rows.count *= size;
-      continue;
-    }
-    while (weights.dims[weights.order[next_in_weights]] == 1) ++next_in_weights;
-    if (weights.order[next_in_weights++] != dim) return std::nullopt;
-    rows.channels *= size;
-  }
-  return rows;
+using Shape = std::vector<std::size_t>;
+
+void require(bool holds, const char* reason) {
+  if (!holds) throw std::invalid_argument(reason);
 }
 
-// XNNPACK chooses for itself, and can't be held lower. These are its choices, under our names.
+std::size_t product(Shape::const_iterator first, Shape::const_iterator end) {
+  return std::accumulate(first, end, std::size_t{1}, std::multiplies());
+}
+
+// A problem as rows that threads can share, and the operator for some of them.
+struct Work {
+  const char* impl;
+  std::size_t rows;
+  std::function<xnn_status(const void* weights, xnn_operator_t*)> create;
+  std::function<xnn_status(xnn_operator_t, const benchjit_call&, std::size_t first_row, std::size_t rows)> set_up;
+};
+
+class Problem {
+ public:
+  explicit Problem(const benchjit_problem& problem) : problem_(problem), algorithm_(problem.algorithm) {}
+
+  Work work() const {
+    require(problem_.direction != BENCHJIT_BACKWARD, "XNNPACK has no backward passes");
+    const bool has_two = problem_.driver == BENCHJIT_DRIVER_PRELU || problem_.driver == BENCHJIT_DRIVER_BINARY;
+    require(problem_.post_op_count == 0 && problem_.argument_count == (has_two ? 3 : 2),
+            "XNNPACK has no lnorm, select, scales or post-ops");
+    require(dst().bytes != 0, "XNNPACK takes no empty tensors");
+    switch (problem_.driver) {
+      case BENCHJIT_DRIVER_PRELU: return prelu();
+      case BENCHJIT_DRIVER_ELTWISE: return eltwise();
+      case BENCHJIT_DRIVER_BINARY: return binary();
+      case BENCHJIT_DRIVER_REORDER: return reorder();
+      case BENCHJIT_DRIVER_REDUCTION: return mean();
+      case BENCHJIT_DRIVER_SOFTMAX: return softmax();
+      default: throw std::invalid_argument("XNNPACK has no lnorm, select, scales or post-ops");
+    }
+  }
+
+ private:
+  const benchjit_tensor& tensor(int arg) const {
+    return *problem_.arguments[benchjit_find_argument(&problem_, arg)].tensor;
+  }
+  const benchjit_tensor& src() const { return *problem_.src; }
+  const benchjit_tensor& dst() const { return tensor(BENCHJIT_ARG_DST); }
+
+  bool all_are(benchjit_type type) const {
+    return std::all_of(problem_.arguments, problem_.arguments + problem_.argument_count,
+                       [&](const benchjit_argument& argument) { return argument.tensor->type == type; });
+  }
+
+  // Its dimensions in the order in which src lies, which must be its own order too.
+  Shape shape_of(const benchjit_tensor& own) const {
+    require(own.block_count == 0, "XNNPACK has no blocked layouts");
+    const auto varying = [&](const std::size_t* order) {
+      Shape dims(order, order + own.rank);
+      std::erase_if(dims, [&](std::size_t dim) { return own.dims[dim] == 1; });
+      return dims;
+    };
+    require(varying(own.order) == varying(src().order), "XNNPACK takes only tensors that lie in one order");
+    Shape shape;
+    for (std::size_t i = 0; i < own.rank; ++i) shape.push_back(static_cast<std::size_t>(own.dims[src().order[i]]));
+    return shape;
+  }
+
+  std::size_t elements() const {
+    const Shape shape = shape_of(dst());
+    return product(shape.begin(), shape.end());
+  }
+
+  // An operator of the `nc` kind: `channels` elements in each row of both tensors.
+  template <class Input, class Output, class Create, class... Parameters>
+  Work of_rows(const char* impl, std::size_t channels, Create create,
+               xnn_status (*set_up)(xnn_operator_t, std::size_t, const Input*, Output*, pthreadpool_t),
+               Parameters... parameters) const {
+    const std::size_t rows = elements() / channels;
+    return {impl, rows,
+            [=]([[maybe_unused]] const void* weights, xnn_operator_t* made) {
+              return create(channels, channels, channels, given(parameters, weights)..., 0, made);
+            },
+            [set_up, src_row = src().bytes / rows, dst_row = dst().bytes / rows](
+                xnn_operator_t op, const benchjit_call& call, std::size_t first, std::size_t count) {
+              return set_up(op, count, past<const Input>(call.src, first * src_row),
+                            past<Output>(call.dst, first * dst_row), nullptr);
+            }};
+  }
+
+  // Stands for the weights among an operator's parameters.
+  template <class Element>
+  struct Weights {};
+
+  static float given(float parameter, const void* /*weights*/) { return parameter; }
+  template <class Element>
+  static const Element* given(Weights<Element> /*parameter*/, const void* weights) {
+    return static_cast<const Element*>(weights);
+  }
+
+  template <class Element>
+  static Element* past(const void* start, std::size_t bytes) {
+    return static_cast<Element*>(static_cast<void*>(static_cast<std::byte*>(const_cast<void*>(start)) + bytes));
+  }
+
+  Work prelu() const {
+    const Shape shape = shape_of(src());
+    const Shape slopes = shape_of(*problem_.weights);
+    const auto first_varying = std::ranges::find_if(slopes, [](std::size_t size) { return size != 1; });
+    const std::size_t channels = product(first_varying, slopes.end());
+    require(std::equal(first_varying, slopes.end(), shape.begin() + (first_varying - slopes.begin())),
+            "XNNPACK takes only slopes that vary along the innermost dimensions");
+    // Its caller would have to repeat the slope, and choose a width for the rows.
+    require(channels != 1 || elements() == 1, "XNNPACK has no shared slope");
+    if (all_are(BENCHJIT_F16))
+      return of_rows("prelu_nc_f16", channels, xnn_create_prelu_nc_f16, xnn_setup_prelu_nc_f16, Weights<void>{});
+    require(all_are(BENCHJIT_F32), "XNNPACK takes f32:f32 and f16:f16 only");
+    return of_rows("prelu_nc_f32", channels, xnn_create_prelu_nc_f32, xnn_setup_prelu_nc_f32, Weights<float>{});
+  }
+
+// The name, the width and the two functions of an operator on single elements.
+#define ELEMENTS(name) #name, 1, xnn_create_##name, xnn_setup_##name
+
+  Work eltwise() const {
+    const float alpha = problem_.alpha;
+    const float beta = problem_.beta;
+    const bool half = all_are(BENCHJIT_F16);
+    require(half || all_are(BENCHJIT_F32), "XNNPACK takes f32 and f16 only");
+    const auto clamp = [&](float low, float high) {
+      return half ? of_rows(ELEMENTS(clamp_nc_f16), low, high) : of_rows(ELEMENTS(clamp_nc_f32), low, high);
+    };
+    if (algorithm_ == "clip" || algorithm_ == "clip_v2") return clamp(alpha, beta);
+    if (algorithm_ == "relu" && alpha == 0) return clamp(0, unbounded);
+    if (algorithm_ == "relu")
+      return half ? of_rows(ELEMENTS(leaky_relu_nc_f16), alpha) : of_rows(ELEMENTS(leaky_relu_nc_f32), alpha);
+    require(!half, "XNNPACK has that function for f32 at most");
+    if (algorithm_ == "hardswish" && alpha == 1.0F / 6 && beta == 0.5F) return of_rows(ELEMENTS(hardswish_nc_f32));
+    if (algorithm_ == "abs") return of_rows(ELEMENTS(abs_nc_f32));
+    if (algorithm_ == "elu") return of_rows(ELEMENTS(elu_nc_f32), alpha);
+    if (algorithm_ == "logistic") return of_rows(ELEMENTS(sigmoid_nc_f32));
+    if (algorithm_ == "round") return of_rows(ELEMENTS(bankers_rounding_nc_f32));
+    if (algorithm_ == "sqrt") return of_rows(ELEMENTS(square_root_nc_f32));
+    require(algorithm_ == "square", "XNNPACK lacks that function");
+    return of_rows(ELEMENTS(square_nc_f32));
+  }
+
+  Work reorder() const {
+    const std::pair types(src().type, dst().type);
+    shape_of(src());
+    if (types == std::pair(BENCHJIT_F32, BENCHJIT_F16)) return of_rows(ELEMENTS(convert_nc_f32_f16));
+    if (types == std::pair(BENCHJIT_F16, BENCHJIT_F32)) return of_rows(ELEMENTS(convert_nc_f16_f32));
+    require(types.first == types.second, "XNNPACK converts between f32 and f16 only");
+    if (dst().bytes == elements()) return of_rows(ELEMENTS(copy_nc_x8));
+    return dst().bytes == 2 * elements() ? of_rows(ELEMENTS(copy_nc_x16)) : of_rows(ELEMENTS(copy_nc_x32));
+  }
+
+#undef ELEMENTS
+
+  Work softmax() const {
+    require(algorithm_ == "softmax" && all_are(BENCHJIT_F32), "XNNPACK has only plain softmax in f32");
+    const Shape shape = shape_of(src());
+    const auto axis = shape.begin() + (std::find(src().order, src().order + src().rank, problem_.axis) - src().order);
+    require(product(axis + 1, shape.end()) == 1, "XNNPACK takes only the innermost axis");
+    return of_rows("softmax_nc_f32", *axis, xnn_create_softmax_nc_f32, xnn_setup_softmax_nc_f32);
+  }
+
+  // Global average pooling, where the pixels are one run of dimensions.
+  Work mean() const {
+    require(algorithm_ == "mean" && all_are(BENCHJIT_F32), "XNNPACK's only reduction is the mean in f32");
+    const Shape shape = shape_of(src());
+    const Shape kept = shape_of(dst());
+    const auto first = std::ranges::mismatch(shape, kept).in1;
+    const auto end = std::mismatch(shape.rbegin(), shape.rend(), kept.rbegin()).first.base();
+    require(first < end && product(shape.begin(), first) * product(end, shape.end()) == elements(),
+            "XNNPACK reduces only dimensions that are neighbours");
+    const std::size_t pixels = product(first, end);
+    const std::size_t channels = product(end, shape.end());
+    const auto set_up =
+        channels == 1 ? xnn_setup_global_average_pooling_ncw_f32 : xnn_setup_global_average_pooling_nwc_f32;
+    return {channels == 1 ? "global_average_pooling_ncw_f32" : "global_average_pooling_nwc_f32", elements() / channels,
+            [=](const void*, xnn_operator_t* made) {
+              if (channels == 1) return xnn_create_global_average_pooling_ncw_f32(1, -unbounded, unbounded, 0, made);
+              return xnn_create_global_average_pooling_nwc_f32(channels, channels, channels, -unbounded, unbounded, 0,
+                                                               made);
+            },
+            [=](xnn_operator_t op, const benchjit_call& call, std::size_t row, std::size_t count) {
+              return set_up(op, count, pixels, static_cast<const float*>(call.src) + row * pixels * channels,
+                            static_cast<float*>(call.dst) + row * channels, nullptr);
+            }};
+  }
+
+  struct BinaryOperator {
+    std::string_view algorithm;
+    const char* impl;
+    std::function<xnn_status(xnn_operator_t*)> create;
+    decltype(&xnn_setup_add_nd_f32) set_up;
+  };
+
+  Work binary() const {
+    static const std::array<BinaryOperator, 6> operators{{
+        {"add", "add_nd_f32", std::bind_front(xnn_create_add_nd_f32, -unbounded, unbounded, 0U), xnn_setup_add_nd_f32},
+        {"sub", "subtract_nd_f32", std::bind_front(xnn_create_subtract_nd_f32, -unbounded, unbounded, 0U),
+         xnn_setup_subtract_nd_f32},
+        {"mul", "multiply_nd_f32", std::bind_front(xnn_create_multiply_nd_f32, -unbounded, unbounded, 0U),
+         xnn_setup_multiply_nd_f32},
+        {"div", "divide_nd_f32", std::bind_front(xnn_create_divide_nd_f32, -unbounded, unbounded, 0U),
+         xnn_setup_divide_nd_f32},
+        {"min", "minimum_nd_f32", std::bind_front(xnn_create_minimum_nd_f32, 0U), xnn_setup_minimum_nd_f32},
+        {"max", "maximum_nd_f32", std::bind_front(xnn_create_maximum_nd_f32, 0U), xnn_setup_maximum_nd_f32},
+    }};
+    const auto* found = std::ranges::find(operators, algorithm_, &BinaryOperator::algorithm);
+    require(found != operators.end() && all_are(BENCHJIT_F32), "XNNPACK has only the arithmetic algorithms, in f32");
+    require(src().rank <= XNN_MAX_TENSOR_DIMS, "XNNPACK takes at most six dimensions");
+    const Shape shape = shape_of(dst());
+    const std::array inputs{shape_of(src()), shape_of(tensor(BENCHJIT_ARG_SRC1))};
+    // Threads share the outermost dimension that isn't 1.
+    const auto dim = static_cast<std::size_t>(
+        std::find_if(shape.begin(), shape.end() - 1, [](std::size_t size) { return size != 1; }) - shape.begin());
+    const int second = benchjit_find_argument(&problem_, BENCHJIT_ARG_SRC1);
+    return {found->impl, shape[dim], [=](const void*, xnn_operator_t* made) { return found->create(made); },
+            [=](xnn_operator_t op, const benchjit_call& call, std::size_t row, std::size_t count) {
+              const auto share = [&](Shape own, const void* start) {
+                const std::size_t skipped = own[dim] == 1 ? 0 : row * product(own.begin(), own.end()) / own[dim];
+                if (own[dim] != 1) own[dim] = count;
+                return std::pair(own, past<float>(start, skipped * sizeof(float)));
+              };
+              const auto [a_shape, a] = share(inputs[0], call.src);
+              const auto [b_shape, b] = share(inputs[1], call.addresses[second]);
+              return found->set_up(op, a_shape.size(), a_shape.data(), b_shape.size(), b_shape.data(), a, b,
+                                   share(shape, call.dst).second, nullptr);
+            }};
+  }
+
+  const benchjit_problem& problem_;
+  std::string_view algorithm_;
+};
+
+// XNNPACK chooses for itself, and can't be held lower. This is the most that it uses, under our names.
 const char* isa_in_use(benchjit_type type) {
   if (type == BENCHJIT_F16) return "avx2";
   if (__builtin_cpu_supports("avx512f")) return "avx512_core";
   return __builtin_cpu_supports("avx") ? "avx" : "sse41";
 }
 
-// One thread's rows.
-class Operator {
- public:
-  Operator(bool half, std::size_t first_row, Rows rows)
-      : half_(half), rows_(rows), first_byte_(first_row * rows.channels * (half ? 2 : 4)) {}
-
-  // An operator is made from its slopes, which it packs.
-  bool set_weights(const void* slopes) {
-    xnn_operator_t made = nullptr;
-    const std::size_t width = rows_.channels;
-    const xnn_status status =
-        half_ ? xnn_create_prelu_nc_f16(width, width, width, slopes, 0, &made)
-              : xnn_create_prelu_nc_f32(width, width, width, static_cast<const float*>(slopes), 0, &made);
-    operator_.reset(made);
-    src_ = nullptr;
-    return status == xnn_status_success;
-  }
-
-  void run(const benchjit_call& call) {
-    if (call.src != src_ || call.dst != dst_) set_up(call);
-    xnn_run_operator(operator_.get(), nullptr);
-  }
-
- private:
-  void set_up(const benchjit_call& call) {
-    src_ = call.src;
-    dst_ = call.dst;
-    const void* from = static_cast<const std::byte*>(src_) + first_byte_;
-    void* to = static_cast<std::byte*>(dst_) + first_byte_;
-    half_ ? xnn_setup_prelu_nc_f16(operator_.get(), rows_.count, from, to, nullptr)
-          : xnn_setup_prelu_nc_f32(operator_.get(), rows_.count, static_cast<const float*>(from),
-                                   static_cast<float*>(to), nullptr);
-  }
-
-  bool half_;
-  Rows rows_;
-  std::size_t first_byte_;
-  std::unique_ptr<xnn_operator, decltype(&xnn_delete_operator)> operator_{nullptr, xnn_delete_operator};
-  const void* src_ = nullptr;
-  void* dst_ = nullptr;
-};
-
 // XNNPACK would split the rows over a pthreadpool. Its threads and OpenMP's both spin between calls, and would fight
-// for the cores, so the rows are split over the OpenMP threads that every backend shares.
+// for the cores, so each of the OpenMP threads that every backend shares has an operator for some of the rows.
 class Team {
  public:
-  Team(const benchjit_problem& problem, Rows rows) {
-    const std::size_t shares = std::clamp<std::size_t>(rows.count, 1, static_cast<std::size_t>(problem.threads));
-    for (std::size_t share = 0; share < shares; ++share) {
-      const std::size_t first = rows.count * share / shares;
-      operators_.emplace_back(problem.src->type == BENCHJIT_F16, first,
-                              Rows{rows.count * (share + 1) / shares - first, rows.channels});
+  Team(Work work, const benchjit_problem& problem) : work_(std::move(work)), addresses_(problem.argument_count) {
+    while (operators_.size() < std::min(work_.rows, static_cast<std::size_t>(problem.threads))) {
+      operators_.emplace_back(nullptr, xnn_delete_operator);
     }
   }
 
-  bool set_weights(const void* slopes) {
-    return std::ranges::all_of(operators_, [&](Operator& share) { return share.set_weights(slopes); });
+  const char* impl() const { return work_.impl; }
+
+  // An operator is made from its weights, if it has any, which it packs.
+  bool create(const void* weights) {
+    std::ranges::fill(addresses_, nullptr);
+    return std::ranges::all_of(operators_, [&](Operator& share) {
+      xnn_operator_t made = nullptr;
+      const xnn_status status = work_.create(weights, &made);
+      share.reset(made);
+      return status == xnn_status_success;
+    });
   }
 
   void run(const benchjit_call& call) {
-    if (operators_.size() == 1) return operators_[0].run(call);
+    if (!std::equal(addresses_.begin(), addresses_.end(), call.addresses)) set_up(call);
+    if (operators_.size() == 1) {
+      xnn_run_operator(operators_[0].get(), nullptr);
+      return;
+    }
 #pragma omp parallel for schedule(static)
-    for (Operator& share : operators_) share.run(call);
+    for (const Operator& share : operators_) xnn_run_operator(share.get(), nullptr);
   }
 
  private:
+  using Operator = std::unique_ptr<xnn_operator, decltype(&xnn_delete_operator)>;
+
+  void set_up(const benchjit_call& call) {
+    std::copy_n(call.addresses, addresses_.size(), addresses_.begin());
+    const auto boundary = [&](std::size_t share) { return work_.rows * share / operators_.size(); };
+    for (std::size_t share = 0; share < operators_.size(); ++share) {
+      work_.set_up(operators_[share].get(), call, boundary(share), boundary(share + 1) - boundary(share));
+    }
+  }
+
+  Work work_;
   std::vector<Operator> operators_;
+  std::vector<void*> addresses_;
 };
 
 const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
-  const benchjit_type type = problem->src->type;
-  kernel->isa = isa_in_use(type);
-  if (xnn_initialize(nullptr) != xnn_status_success) return "XNNPACK doesn't start on this CPU";
-  if (problem->direction == BENCHJIT_BACKWARD) return "XNNPACK has no backward PReLU";
-  if (type != problem->weights->type || (type != BENCHJIT_F32 && type != BENCHJIT_F16)) {
-    return "XNNPACK takes f32:f32 and f16:f16 only";
+  kernel->isa = isa_in_use(problem->arguments[0].tensor->type);
+  try {
+    require(xnn_initialize(nullptr) == xnn_status_success, "XNNPACK doesn't start on this CPU");
+    auto made = std::make_unique<Team>(Problem(*problem).work(), *problem);
+    const std::vector<std::byte> zeros(problem->weights != nullptr ? problem->weights->bytes : 0);
+    require(made->create(zeros.data()), "XNNPACK has no implementation of it here");
+    kernel->impl = made->impl();
+    kernel->run = [](const benchjit_call* call) { static_cast<Team*>(call->state)->run(*call); };
+    if (problem->weights != nullptr) {
+      kernel->set_weights = [](const benchjit_call* call) { static_cast<Team*>(call->state)->create(call->weights); };
+    }
+    kernel->destroy = [](void* state) { delete static_cast<Team*>(state); };
+    kernel->state = made.release();
+    return nullptr;
+  } catch (const std::invalid_argument& refusal) {
+    // It must outlive this call.
+    thread_local std::string reason;
+    return reason.assign(refusal.what()).c_str();
   }
-  const std::optional<Rows> rows = as_rows(*problem->src, *problem->weights);
-  if (!rows || rows->channels == 0) return "XNNPACK takes only slopes that vary along the innermost dimensions";
-  // Its caller would have to repeat the slope, and choose a width for the rows.
-  if (rows->channels == 1 && rows->count > 1) return "XNNPACK has no shared slope";
-
-  auto made = std::make_unique<Team>(*problem, *rows);
-  if (!made->set_weights(std::make_unique<std::byte[]>(problem->weights->bytes).get())) {
-    return "XNNPACK has no implementation of it here";
-  }
-  kernel->impl = type == BENCHJIT_F16 ? "prelu_nc_f16" : "prelu_nc_f32";
-  kernel->run = [](const benchjit_call* call) { static_cast<Team*>(call->state)->run(*call); };
-  kernel->set_weights = [](const benchjit_call* call) { static_cast<Team*>(call->state)->set_weights(call->weights); };
-  kernel->destroy = [](void* state) { delete static_cast<Team*>(state); };
-  kernel->state = made.release();
-  return nullptr;
 }
 
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, XNN_EXTRA_BYTES, create, 0};
+  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER, XNN_EXTRA_BYTES, create, 0};
   return &plugin;
 }
