@@ -8,12 +8,15 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build/benchjit"
 
 
-def results_of(*arguments):
+def results_of(*arguments, may_fail=None):
+    """Ends the benchmark if the run fails, but for wrong results of the backend `may_fail`."""
     done = subprocess.run([PROGRAM, "--json=-", *map(str, arguments)], capture_output=True, text=True)
-    if done.returncode != 0:
+    results = json.loads(done.stdout)["results"] if done.returncode in (0, 1) else []
+    failed = {result["backend"] for result in results if result["status"] == "failed"}
+    if done.returncode != 0 and failed != {may_fail}:
         causes = [line for line in done.stderr.splitlines() if "PASSED" not in line and not line.startswith("perf,")]
         raise SystemExit(f"benchjit {' '.join(map(str, arguments))} exited with {done.returncode}:\n" + "\n".join(causes))
-    return json.loads(done.stdout)["results"]
+    return results
 
 
 def row(*cells):

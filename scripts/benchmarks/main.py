@@ -9,29 +9,24 @@ import driver
 import kernels
 import pushpop
 import verdicts
-from common import PROGRAM, ROOT, heading
+from common import PROGRAM, heading
 
-NEIGHBOUR = ROOT.parent / "shared"
 SLOW = "compare"
 
 
-def existing(*paths):
-    return [path for path in paths if path.exists()]
-
-
-def tables(options, host):
+def tables(options):
     """Each table's name, the peer that it needs, and what prints it."""
-    def each_shapes(table):
-        return lambda: [table(shapes) for shapes in options.shapes]
+    def against(peer, threads, isa):
+        return peer, lambda: kernels.against(peer, options.operations, threads, isa)
 
-    last_cache = max(host["caches"].values(), default=0)
     return {
-        "onednn": ("onednn", each_shapes(lambda shapes: kernels.onednn(shapes, last_cache, threads=1))),
-        "threads": ("onednn", each_shapes(lambda shapes: kernels.onednn(shapes, last_cache, threads=2))),
-        "avx2": ("onednn", each_shapes(lambda shapes: kernels.onednn(shapes, last_cache, threads=1, isa="avx2"))),
-        "scalar": ("onednn", kernels.onednn_scalar),
-        "xnnpack": ("xnnpack", each_shapes(kernels.xnnpack)),
-        "wide": (None, lambda: kernels.wide(last_cache)),
+        "onednn": against("onednn", 1, "native"),
+        "threads": against("onednn", 2, "native"),
+        "avx2": against("onednn", 1, "avx2"),
+        "avx2-threads": against("onednn", 2, "avx2"),
+        "scalar": ("onednn", kernels.against_scalar_code),
+        "xnnpack": against("xnnpack", 1, "native"),
+        "wide": (None, kernels.wide),
         "library": (None, kernels.library),
         "pushpop": (None, pushpop.list_against_naive),
         "settling": (None, driver.settling),
@@ -45,12 +40,12 @@ def main():
     info = json.loads(subprocess.check_output([PROGRAM, "info", "--json=-"], stderr=subprocess.DEVNULL))
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     options = argparse.Namespace()
-    known = tables(options, info["host"])
+    known = tables(options)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(known)}; by default all but {SLOW}")
-    parser.add_argument("--shapes", type=pathlib.Path, nargs="+", metavar="FILE", help="batch files of layer shapes",
-                        default=existing(NEIGHBOUR / "cases/speed_shapes", ROOT / "inputs/nets/all"))
-    parser.add_argument("--benchdnn-inputs", type=pathlib.Path, default=NEIGHBOUR / "benchdnn/inputs", metavar="FOLDER",
-                        help="oneDNN's tests/benchdnn/inputs/prelu")
+    parser.add_argument("--operations", nargs="+", choices=kernels.OPERATIONS, default=kernels.OPERATIONS, metavar="NAME",
+                        help="for the tables against peers, which run inputs/speed/NAME")
+    parser.add_argument("--benchdnn-inputs", type=pathlib.Path, metavar="FOLDER",
+                        help="oneDNN's batch files, for the driver's table: PReLU's, and a folder for each other driver")
     parser.parse_args(namespace=options)
     if unknown := set(options.tables) - set(known):
         parser.error(f"no table is named {', '.join(unknown)}")
