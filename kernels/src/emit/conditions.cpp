@@ -17,7 +17,7 @@ struct Predicates {
 };
 
 // The immediates of cmpps and vpcmp, by Comparison. SSE has only those below 8.
-constexpr Predicates predicate_table[] = {{0, 0}, {1, 1}, {2, 2}, {5, 5}, {4, 4}, {14, 6}, {13, 5}};
+constexpr Predicates predicate_table[] = {{0, 0}, {1, 1}, {2, 2}, {5, 5}, {4, 4}, {14, 6}, {13, 5}, {3, 3}};
 
 std::uint8_t predicate(Comparison comparison, DataType type) {
   const Predicates& row = predicate_table[static_cast<std::size_t>(comparison)];
@@ -83,6 +83,7 @@ void integer_greater(const Vec& dst, const Vec& a, const Vec& b) {
 // There are only `==` and `>` to build on.
 void compare_integers(Comparison comparison, const Vec& dst, const Vec& a, const Source& b) {
   using enum Comparison;
+  if (comparison == unordered) refuse_type("unordered", a.type());
   if (is_too_wide_for_integers(a)) {
     return by_halves(dst, a, b,
                      [&](const Vec& to, const Vec& x, const Vec& y) { compare_integers(comparison, to, x, y); });
@@ -126,11 +127,12 @@ void select_by_table(const Vec& dst, const Source& mask, const Vec& if_true, con
   g.vpternlogd(dst, bits, scratch(if_false).operand(), second_picks_first_or_third);
 }
 
-// The bias carries infinity to the largest integer, so that positive NaNs wrap round to negative.
-Condition half_not_positive(const Vec& x, std::uint16_t infinity) {
-  const std::uint64_t bias = 0x7fffU - infinity;
-  return compare(Comparison::less, applied(BENCHJIT_INSTRUCTION(paddw, commutes), x, splat_bits(x, bias)),
-                 splat_bits(x, bias + 1));
+// The bias carries the greatest value to the largest integer, so that positive NaNs wrap round to negative.
+Condition small_float_not_positive(const Vec& x, std::uint64_t greatest) {
+  const std::uint64_t bias = sign_bit(x.type()) - 1 - greatest;
+  const Instruction sum =
+      bytes_of(x.type()) == 1 ? BENCHJIT_INSTRUCTION(paddb, commutes) : BENCHJIT_INSTRUCTION(paddw, commutes);
+  return compare(Comparison::less, applied(sum, x, splat_bits(x, bias)), splat_bits(x, bias + 1));
 }
 
 // Sets the zero flag if no lane of any condition holds.
@@ -196,8 +198,10 @@ Condition not_positive(const Vec& x) {
   switch (x.type()) {
     case DataType::f32:
     case DataType::f64: return compare(Comparison::not_less, in_register(x.generator(), x.shape(), splat(x, 0)), x);
-    case DataType::bf16: return half_not_positive(x, 0x7f80);
-    case DataType::f16: return half_not_positive(x, 0x7c00);
+    case DataType::bf16: return small_float_not_positive(x, 0x7f80);
+    case DataType::f16: return small_float_not_positive(x, 0x7c00);
+    case DataType::f8_e5m2: return small_float_not_positive(x, 0x7c);
+    case DataType::f8_e4m3: return small_float_not_positive(x, 0x7e);
     case DataType::s8:
     case DataType::s32:
     case DataType::s64: return compare(Comparison::less, x, splat_bits(x, 1));
@@ -248,6 +252,19 @@ void select_by_bits(const Vec& dst, const Source& mask, const Vec& if_true, cons
   g.vblendvps(dst, otherwise, if_true, bits);
 }
 
+void flip_sign_by(const Vec& dst, const Vec& a, const Vec& b) {
+  const Source sign = splat_bits(a, sign_bit(a.type()));
+  if (dst.generator().encodes(Encoding::evex) && !Source(b).is(dst)) {
+    constexpr std::uint8_t first_xor_second_and_third = 0x78;
+    copy(dst, a);
+    return dst.generator().vpternlogd(dst, b, sign.operand(), first_xor_second_and_third);
+  }
+  Scratch scratch(dst, {a, b, sign});
+  const Vec flip = scratch.vec();
+  bit_and(flip, b, sign);
+  bit_xor(dst, a, flip);
+}
+
 Vec keep_where(const Condition& condition, Vec value) {
   if (const auto* lanes = std::get_if<Vec>(&condition)) return bit_and(std::move(value), *lanes);
   Generator& g = value.generator();
@@ -265,7 +282,7 @@ Vec keep_where(const Condition& condition, Vec value) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
 Vec compute_where(const Condition& condition, Binary operation, Vec a, const Source& b) {
   const auto* mask = std::get_if<Opmask>(&condition);
-  if (mask == nullptr) return select(condition, result_of(operation, a, b), a);
+  if (mask == nullptr || !is_floating(a.type())) return select(condition, result_of(operation, a, b), a);
   Vec result = result_for(a);
   copy(result, a);
   compute_masked(operation, result, *mask, a, b);

@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/convert.hpp"
 #include "benchjit/emit/memory.hpp"
+#include "benchjit/emit/shuffles.hpp"
 #include "emit/instruction.hpp"
 
 namespace benchjit::emit {
@@ -31,6 +33,8 @@ Vec extended(const Elements& elements) {
   Vec result = g.vec({DataType::u32, elements.bytes});
   switch (elements.type) {
     case DataType::s8: BENCHJIT_EITHER_FORM(g, pmovsxbd, result, narrow.operand()); break;
+    case DataType::f8_e5m2:
+    case DataType::f8_e4m3:
     case DataType::u8: BENCHJIT_EITHER_FORM(g, pmovzxbd, result, narrow.operand()); break;
     default: BENCHJIT_EITHER_FORM(g, pmovzxwd, result, narrow.operand());
   }
@@ -52,37 +56,63 @@ Vec widened_bf16(const Elements& elements) {
   if (elements.bytes == 32 && !elements.fill_register()) return shift_left(extended(elements), 16).as(shape);
   for (std::uint32_t lane = 0; lane < 8; ++lane) control[lane] = 0x01008080 + 0x02020000 * lane;
   Vec words = elements.bytes == 16 ? elements.loaded().as(shape) : g.vec(shape);
-  if (elements.bytes == 32) {
-    g.encodes(Encoding::evex) ? g.vbroadcasti32x4(as_wide(words), g.ptr[elements.from])
-                              : g.vbroadcasti128(as_wide(words), g.ptr[elements.from]);
+  if (elements.bytes == 32 && g.encodes(Encoding::evex)) {
+    g.vbroadcasti32x4(as_wide(words), g.ptr[elements.from]);
+  } else if (elements.bytes == 32) {
+    g.vbroadcasti128(as_wide(words), g.ptr[elements.from]);
   }
   return applied(BENCHJIT_INSTRUCTION(pshufb, matters), std::move(words),
                  g.constants().frequent(shape, std::bit_cast<VecImage>(control)));
 }
 
-// Without F16C: put the fields in f32's places, and rebias by a multiplication, which also normalises subnormals.
-Vec emulated_f16(const Elements& elements) {
-  Vec value = shift_right(shift_left(extended(elements), 16).as(DataType::s32), 3).as(DataType::f32);
-  bit_and(value, value, splat_bits(value, 0x8fffe000));
-  mul(value, value, splat(value, 0x1p112));
-  const Vec magnitude = bit_and(value, splat_bits(value, 0x7fffffff));
-  const Condition special = compare(Comparison::not_less, magnitude, splat(value, 65536));
-  copy(magnitude, splat_bits(value, 0x7f800000));
-  return bit_or(std::move(value), keep_where(special, magnitude));
+// From the fields of an f16 at the top of each lane: put them in f32's places, and rebias by a multiplication, which
+// also normalises subnormals. Sizes from `least_special` on get the exponent of infinity and NaN.
+Vec rebiased(Vec top_bits, int exponent_bits, double least_special) {
+  const int gap = 8 - exponent_bits;
+  Vec value = shift_right(std::move(top_bits).as(DataType::s32), gap).as(DataType::f32);
+  bit_and(value, value, splat_bits(value, 0x80000000 | 0x7fffffff >> gap));
+  mul(value, value, splat(value, std::ldexp(1, 128 - (1 << (exponent_bits - 1)))));
+  const Condition special = compare(Comparison::not_less, abs(value), splat(value, least_special));
+  const Vec highest_exponent = in_register(value.generator(), value.shape(), splat_bits(value, 0x7f800000));
+  return bit_or(std::move(value), keep_where(special, highest_exponent));
 }
 
-Vec widened_f16(const Elements& elements) {
-  if (!elements.g.isa().f16c) return emulated_f16(elements);
+Vec emulated_small_float(const Elements& elements) {
+  Vec top_bits = shift_left(extended(elements), 32 - 8 * bytes_of(elements.type));
+  if (elements.type == DataType::f8_e4m3) return rebiased(std::move(top_bits), 4, 480);
+  return rebiased(std::move(top_bits), 5, 65536);
+}
+
+Vec from_halves(const Elements& elements, const Source& halves) {
   Vec result = elements.g.vec({DataType::f32, elements.bytes});
-  elements.g.vcvtph2ps(result, elements.operand().operand());
+  elements.g.vcvtph2ps(result, halves.operand());
   return result;
+}
+
+// An e5m2 is the top byte of an f16. An e4m3 one bit lower reads as its value over 2^8, but for NaN.
+Vec widened_f8(const Elements& elements) {
+  Generator& g = elements.g;
+  const Vec words = g.vec({DataType::f16, std::max(16, elements.bytes / 2)});
+  g.vpmovsxbw(words, elements.bytes == 16 ? Source(elements.loaded()).operand() : elements.operand().operand());
+  g.vpsllw(words, words, elements.type == DataType::f8_e5m2 ? 8 : 7);
+  if (elements.type == DataType::f8_e5m2) return from_halves(elements, words);
+  // The exponent's top bit now repeats the sign. It must be set for NaN alone, where adding 1 below carries into it.
+  const Vec carried = applied(BENCHJIT_INSTRUCTION(paddw, commutes), words, splat_bits(words, 0x80));
+  bit_and(carried, carried, splat_bits(words, 0x4000));
+  bit_xor(words, words, carried);
+  Vec value = from_halves(elements, words);
+  const Source rebias = splat(value, 0x1p8);
+  return mul(std::move(value), rebias);
 }
 
 // As f32, or for integers as s32.
 Vec in_four_bytes(const Elements& elements) {
   switch (elements.type) {
     case DataType::bf16: return widened_bf16(elements);
-    case DataType::f16: return widened_f16(elements);
+    case DataType::f16:
+      return elements.g.isa().f16c ? from_halves(elements, elements.operand()) : emulated_small_float(elements);
+    case DataType::f8_e5m2:
+    case DataType::f8_e4m3: return elements.g.isa().f16c ? widened_f8(elements) : emulated_small_float(elements);
     case DataType::s8:
     case DataType::u8: return extended(elements).as(DataType::s32);
     case DataType::f32:
@@ -93,16 +123,31 @@ Vec in_four_bytes(const Elements& elements) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+Vec to_f64(Vec singles, VecShape shape) {
+  Vec result = result_for(singles).as(shape);
+  BENCHJIT_EITHER_FORM(result.generator(), cvtps2pd, result, singles);
+  return result;
+}
+
 Vec load_as(Generator& generator, VecShape shape, DataType stored, const Xbyak::RegExp& from, int count) {
   Generator& g = generator;
   if (stored == shape.type) return load(g, shape, from, count);
-  const Vec value = in_four_bytes({g, stored, from, count, std::max(16, shape.lanes() * 4)});
+  // AVX widens narrow elements with its 16-byte integer instructions.
+  if (const int half = shape.lanes() / 2; bytes_of(stored) < 4 && shape.lanes() * 4 > g.isa().integer_bytes) {
+    const auto load_half = [&](int first) {
+      return load_as(g, {shape.type, 16}, stored, from + static_cast<std::size_t>(first * bytes_of(stored)),
+                     std::clamp(count - first, 0, half));
+    };
+    Vec low = load_half(0);
+    return concatenate(std::move(low), load_half(half), 16);
+  }
+  Vec value = in_four_bytes({g, stored, from, count, std::max(16, shape.lanes() * 4)});
+  if (is_floating(stored)) return shape.type == DataType::f64 ? to_f64(std::move(value), shape) : std::move(value);
   Vec result = value.as(shape);
-  if (shape.type == DataType::f64 && is_floating(stored)) {
-    BENCHJIT_EITHER_FORM(g, cvtps2pd, result, value);
-  } else if (shape.type == DataType::f64) {
+  if (shape.type == DataType::f64) {
     BENCHJIT_EITHER_FORM(g, cvtdq2pd, result, value);
-  } else if (!is_floating(stored)) {
+  } else if (shape.type == DataType::f32) {
     BENCHJIT_EITHER_FORM(g, cvtdq2ps, result, value);
   }
   return result;

@@ -10,8 +10,17 @@
 
 namespace benchjit::emit {
 
-// `not_less` and `not_equal` alone are true of NaN.
-enum class Comparison : std::uint8_t { equal, less, less_equal, not_less, not_equal, greater, greater_equal };
+// `not_less`, `not_equal` and `unordered`, which is for floats, alone are true of NaN.
+enum class Comparison : std::uint8_t {
+  equal,
+  less,
+  less_equal,
+  not_less,
+  not_equal,
+  greater,
+  greater_equal,
+  unordered
+};
 
 // A truth value for each lane: an opmask where the ISA has them, else lanes of all ones or all zeros.
 using Condition = std::variant<Opmask, Vec>;
@@ -29,6 +38,8 @@ void select(const Vec& dst, const Condition& condition, const Source& if_true, c
 // `mask` has lanes of all ones or all zeros.
 Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false);
 void select_by_bits(const Vec& dst, const Source& mask, const Vec& if_true, const Source& if_false);
+// `a`, with its sign changed where `b` is negative.
+void flip_sign_by(const Vec& dst, const Vec& a, const Vec& b);
 // `value` where the condition holds, and zero elsewhere.
 Vec keep_where(const Condition& condition, Vec value);
 

@@ -11,15 +11,21 @@ namespace benchjit::emit {
 // `count` elements of type `stored`, converted to the lanes of `shape`. The dead lanes are zero.
 Vec load_as(Generator& generator, VecShape shape, DataType stored, const Xbyak::RegExp& from, int count);
 
+// f64 lanes as the first lanes of a register of f32, and back.
+Vec to_f32(Vec doubles);
+Vec to_f64(Vec singles, VecShape shape);
+
 enum class Values : std::uint8_t {
   any,
+  flushable,  // Any value, but a result below the smallest normal f32 may become zero.
+  in_range,   // Never NaN, and for an integer type within the range of s32. A subnormal may be flushed.
   // Products of a value of the stored type and a factor from tame(). They need fewer instructions, and a bf16 result
   // below the smallest normal may become zero.
   tame_products,
 };
 
 // Rounds to nearest even; integers saturate, and NaN becomes 0. The lanes of all `parts`, in order, must fit a
-// register.
+// register. Rare values are behind a jump, so the flags are lost.
 Vec narrow(std::vector<Vec> parts, DataType stored, Values values);
 
 // `count` lanes, narrowed as any values.

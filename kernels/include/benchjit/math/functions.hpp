@@ -1,0 +1,29 @@
+// Elementary functions of f32 lanes, right for every input on every ISA.
+//
+// `result` is the type that the value is rounded straight to: for one narrower than f32, a cheaper form gives one of
+// the two values on either side of the true one. A subnormal result may be flushed. An operand's registers are
+// overwritten only if no other handle names them. Rare inputs are behind a jump, so the flags are lost.
+#pragma once
+
+#include "benchjit/data_type.hpp"
+#include "benchjit/emit/group.hpp"
+
+namespace benchjit::math {
+
+// Within 2 ulp.
+emit::Group exp(emit::Group x, DataType result);
+emit::Group log(emit::Group x, DataType result);
+emit::Group tanh(emit::Group x, DataType result);
+
+// Within 4 ulp of the true value at an input within 2 ulp of x.
+emit::Group expm1(emit::Group x, DataType result);
+emit::Group log1p(emit::Group x, DataType result);
+emit::Group erf(emit::Group x, DataType result);
+emit::Group logistic(emit::Group x, DataType result);
+// factor * x^exponent, with the special values of C's pow.
+emit::Group pow(emit::Group x, double exponent, double factor, DataType result);
+
+// e^x for x <= 0 or NaN, within 2^-21 + 2^-23 |x| of its size. It is 1 at 0, and 0 at -infinity.
+emit::Group exp_of_non_positive(emit::Group x);
+
+}  // namespace benchjit::math

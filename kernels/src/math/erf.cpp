@@ -1,0 +1,62 @@
+// erf, gelu_erf and its slope. Each is built on a tail that falls as e^(-x^2 / 2), through the tail's logarithm.
+#include "benchjit/math/functions.hpp"
+#include "emit/exponents.hpp"
+#include "math/coefficients.hpp"
+#include "math/exp2.hpp"
+#include "math/formulas.hpp"
+
+namespace benchjit::math {
+namespace {
+
+// The forms of log2(2 tail(x)).
+struct TailFits {
+  Coefficients coarse;
+  Coefficients full;
+  std::span<const float[32]> pieces;
+};
+
+constexpr TailFits normal_tail{fitted::normal_tail_coarse, fitted::normal_tail_full, fitted::normal_tail_pieces};
+constexpr TailFits slope_tail{fitted::gelu_slope_coarse, fitted::gelu_slope_full, fitted::gelu_slope_pieces};
+
+// Here the tails have underflowed to 0.
+constexpr double end_of_tail = 14.9;
+
+Group tail_logarithm(const Group& size, const TailFits& fits, Accuracy accuracy) {
+  if (accuracy == Accuracy::coarse) return polynomial(size, fits.coarse);
+  if (has_fast_tables(size)) return piecewise_polynomial(size, widening_piece(size, 2), fits.pieces);
+  Group share = div(size, add(size, 4));
+  Group ratio = polynomial(share, fits.full);
+  return mul_add(std::move(ratio), std::move(share), mul(mul(size, -log2e / 2), size));
+}
+
+Group tail(const Group& size, const TailFits& fits, Accuracy accuracy) {
+  return exp2(tail_logarithm(size, fits, accuracy), std::max(accuracy, Accuracy::medium), Exponents::below_100, 0.5);
+}
+
+}  // namespace
+
+Group erf(Group x, DataType result) {
+  const Group own = std::move(x);
+  const Group size = min_or_nan(abs(own), end_of_tail / std::numbers::sqrt2);
+  Group large = neg_mul_add(tail(mul(size, std::numbers::sqrt2), normal_tail, accuracy_for(result)), 2, 1);
+  Group small = mul(polynomial(mul(size, size), fitted::erf_small), size);
+  return with_sign_of(own, select(compare(Comparison::less, size, 1), std::move(small), std::move(large)));
+}
+
+// max(x, 0) - |x| Phi(-|x|), whose first term alone need keep a NaN.
+Group gelu_erf(const Group& x, Accuracy accuracy) {
+  Group size = has_exponent_instructions(x) ? magnitude_up_to(x, end_of_tail) : min(abs(x), end_of_tail);
+  Group share = tail(size, normal_tail, accuracy);
+  return neg_mul_add(std::move(size), std::move(share), max_or_nan(x, 0));
+}
+
+// The slopes at x and -x add up to 1. With its root as a factor, nothing cancels in the one below zero.
+Group gelu_erf_slope(const Group& x, Accuracy accuracy) {
+  Group size = min_or_nan(abs(x), end_of_tail);
+  Group share = tail(size, slope_tail, accuracy);
+  Group below = mul(neg_mul_add(std::move(size), 1 / fitted::gelu_root, 1), std::move(share));
+  Group above = sub(1, below);
+  return select(compare(Comparison::greater, x, 0), std::move(above), std::move(below));
+}
+
+}  // namespace benchjit::math

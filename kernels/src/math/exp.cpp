@@ -1,0 +1,55 @@
+// e^x.
+#include "benchjit/emit/tables.hpp"
+#include "benchjit/math/functions.hpp"
+#include "emit/exponents.hpp"
+#include "math/coefficients.hpp"
+#include "math/exp2.hpp"
+
+namespace benchjit::math {
+namespace {
+
+// x - n ln(2). The first product is exact, even without FMA.
+Group less_multiple_of_ln2(Group x, const Group& n) {
+  constexpr double leading_bits = 0x1.62ep-1;
+  return neg_mul_add(n, ln2 - leading_bits, neg_mul_add(n, leading_bits, std::move(x)));
+}
+
+// For a huge x the remainder is nonsense, but the quadratic in it is still positive or NaN, and either scales to
+// infinity.
+Group exp_by_table(Group x) {
+  constexpr double shifter = whole_shifter / 32;
+  constexpr double surely_zero = -110;
+  x = max_or_nan(std::move(x), surely_zero);
+  Group shifted = mul_add(x, log2e, shifter);
+  Group n = sub(shifted, shifter);
+  Group step = look_up(std::move(shifted), fitted::exp2_steps);
+  Group rest = less_multiple_of_ln2(std::move(x), n);
+  Group slope = polynomial(rest, fitted::exp_step);
+  Group scaled_rest = mul(std::move(rest), step);
+  return scale(mul_add(std::move(scaled_rest), std::move(slope), std::move(step)), std::move(n));
+}
+
+// e^x / 2^halvings, while that takes no power of two outside the normal range.
+Group exp_by_polynomial(Group x, int halvings) {
+  const double shifter = exponent_shifter - halvings;
+  Group shifted = mul_add(x, log2e, shifter);
+  Group rest = less_multiple_of_ln2(std::move(x), sub(shifted, shifter));
+  Group mantissa = polynomial(std::move(rest), fitted::exp_full);
+  return mul(std::move(mantissa), power_from_shifted(std::move(shifted)));
+}
+
+}  // namespace
+
+Group exp(Group x, DataType result) {
+  const Accuracy accuracy = accuracy_for(result);
+  if (accuracy != Accuracy::full) return exp2(mul(std::move(x), log2e), accuracy, Exponents::any);
+  if (has_exponent_instructions(x)) return exp_by_table(std::move(x));
+  // At -88 the power of two is 0. Soon after 88 it would be infinite, before the result is.
+  const Group own = std::move(x);
+  return mend_where(product_below(-1, -88), own, exp_by_polynomial(max_or_nan(own, -88), 0),
+                    [](const Group& large) { return mul(exp_by_polynomial(min(large, 89), 1), 2); });
+}
+
+Group exp_of_non_positive(Group x) { return exp2(mul(std::move(x), log2e), Accuracy::full, Exponents::below_100); }
+
+}  // namespace benchjit::math

@@ -1,0 +1,61 @@
+#include "math/exp2.hpp"
+
+#include <cmath>
+
+#include "benchjit/emit/tables.hpp"
+#include "emit/exponents.hpp"
+#include "math/coefficients.hpp"
+
+namespace benchjit::math {
+namespace {
+
+Coefficients exp2_coefficients(const Group& like, Accuracy accuracy) {
+  // Without FMA the evaluation errs more, so the polynomial must err less.
+  const Coefficients full = like.generator().isa().fma ? Coefficients(fitted::exp2_full) : fitted::exp2_fine;
+  return for_accuracy(accuracy, fitted::exp2_coarse, fitted::exp2_medium, full);
+}
+
+// factor * 2^(t - floor(t)).
+Group exp2_of_fraction(const Group& t, Accuracy accuracy, double factor) {
+  if (accuracy != Accuracy::full) return polynomial(fraction_of(t, 0), exp2_coefficients(t, accuracy), factor);
+  std::array<float, 32> steps{};
+  std::ranges::transform(fitted::exp2_steps, steps.begin(), [&](float step) { return step * factor; });
+  Group step = look_up(steps_in(t, 5), steps);
+  Group rest = fraction_of(t, 5);
+  Group slope = polynomial(rest, fitted::exp2_step);
+  Group scaled_rest = mul(std::move(rest), step);
+  return mul_add(std::move(scaled_rest), std::move(slope), std::move(step));
+}
+
+}  // namespace
+
+Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
+  if (has_exponent_instructions(t)) {
+    Group mantissa = exp2_of_fraction(t, accuracy, factor);
+    return scale(std::move(mantissa), std::move(t));
+  }
+  // A power that is too large by these bits, times a polynomial that is too small, underflows gradually.
+  const int spare_bits = exponents == Exponents::below_100 ? 24 : 0;
+  t = max_or_nan(std::move(t), -127 - spare_bits);
+  if (exponents == Exponents::any) t = min_or_nan(std::move(t), 128);
+  Group whole = floor(t);
+  const Coefficients coefficients = exp2_coefficients(t, accuracy);
+  Group mantissa = polynomial(sub(std::move(t), whole), coefficients, std::ldexp(factor, -spare_bits));
+  return mul(std::move(mantissa), power_from_shifted(add(std::move(whole), exponent_shifter + spare_bits)));
+}
+
+Group exp_of_minus_size(const Group& x, double factor, Accuracy accuracy) {
+  return exp2(mul(abs(x), -std::fabs(factor) * log2e), accuracy, Exponents::below_100);
+}
+
+Group times_exp2(Group factor, Group t) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  const Group root = exp2(mul(std::move(t), 0.5), Accuracy::full, Exponents::below_100);
+  return mul(mul(clamp(std::move(factor), -largest, largest), root), root);
+}
+
+Group power_from_shifted(Group shifted) {
+  return shift_left(std::move(shifted).as(DataType::u32), 23).as(DataType::f32);
+}
+
+}  // namespace benchjit::math

@@ -1,0 +1,34 @@
+// Powers of two, which most of the functions are built on.
+#pragma once
+
+#include "math/forms.hpp"
+
+namespace benchjit::math {
+
+enum class Exponents : std::uint8_t {
+  any,        // A subnormal result may be flushed.
+  below_100,  // A subnormal result is kept, so that a small factor can make it normal again.
+};
+
+// factor * 2^t, for a factor of 1 or 1/2.
+Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor = 1);
+
+// e^(-|factor * x|), with subnormal results kept.
+Group exp_of_minus_size(const Group& x, double factor, Accuracy accuracy);
+
+// Beyond it, e^x is soon to overflow and e^-x to underflow.
+inline constexpr double tail_start = 80;
+// A subnormal power has lost bits, but times this it errs no more than an ulp in its exponent would make it.
+inline constexpr double largest_factor_of_subnormal = 16;
+
+// factor * 2^t for t <= 0, even where the power alone would underflow. An infinite factor counts as finite.
+Group times_exp2(Group factor, Group t);
+
+// 2^n for a whole n from -126 to 127, and 0 for -127, from `exponent_shifter` + n.
+inline constexpr double exponent_shifter = whole_shifter + 127;
+Group power_from_shifted(Group shifted);
+
+// e^x - 1 for x up to 88.
+Group expm1_below_88(Group x, Accuracy accuracy);
+
+}  // namespace benchjit::math

@@ -1,0 +1,27 @@
+// The activations that aren't public functions, and the slopes of all that need more than algebra. Lanes are f32.
+#pragma once
+
+#include "math/forms.hpp"
+
+namespace benchjit::math {
+
+Group elu(const Group& x, double alpha, Accuracy accuracy);
+Group gelu_erf(const Group& x, Accuracy accuracy);
+Group gelu_tanh(const Group& x, Accuracy accuracy);
+Group mish(Group x, Accuracy accuracy);
+Group soft_relu(const Group& x, double alpha, Accuracy accuracy);
+Group swish(const Group& x, double alpha, Accuracy accuracy);
+// logistic(alpha * x), which is the slope of soft_relu.
+Group scaled_logistic(Group x, double alpha, Accuracy accuracy);
+
+Group elu_slope(const Group& x, double alpha, Accuracy accuracy);
+Group gelu_erf_slope(const Group& x, Accuracy accuracy);
+// Of logistic(alpha * x), over alpha.
+Group logistic_slope(const Group& x, double alpha, Accuracy accuracy);
+
+// These are sums that cancel where the slope crosses zero, so they have no cheaper forms.
+Group gelu_tanh_slope(const Group& x);
+Group mish_slope(Group x);
+Group swish_slope(const Group& x, double alpha);
+
+}  // namespace benchjit::math

@@ -1,0 +1,69 @@
+// The natural logarithm.
+#include "math/log.hpp"
+
+#include "benchjit/emit/tables.hpp"
+#include "benchjit/math/functions.hpp"
+#include "emit/exponents.hpp"
+#include "math/coefficients.hpp"
+
+namespace benchjit::math {
+namespace {
+
+// The first and last steps are 1 and 2 exactly, so nothing cancels on either side of x = 1.
+Group log_by_table(Group x, Accuracy accuracy) {
+  Group exponent = exponent_of(x);
+  Group mantissa = mantissa_of(std::move(x));
+  Group step = mul_add(mantissa, 31, whole_shifter - 31);
+  Group rest = mul_sub(std::move(mantissa), look_up(step, fitted::log_inverses), 1);
+  Group leading = mul_add(std::move(exponent), ln2, look_up(std::move(step), fitted::log_steps));
+  Group ratio =
+      polynomial(rest, for_accuracy(accuracy, fitted::log_step_medium, fitted::log_step_medium, fitted::log_step_full));
+  return mul_add(std::move(rest), std::move(ratio), std::move(leading));
+}
+
+SplitLogarithm split_normal(Group x, Accuracy accuracy) {
+  constexpr LaneBits root_of_half{0x3f3504f3};
+  Group bits = std::move(x).as(DataType::s32);
+  Group binades = bit_and(sub(bits, root_of_half), LaneBits{0xff800000});
+  Group r = sub(sub(std::move(bits), binades).as(DataType::f32), 1);
+  Group exponent = to_float(shift_right(std::move(binades), 23));
+  if (accuracy != Accuracy::full) {
+    Group ratio = polynomial(r, for_accuracy(accuracy, fitted::log_coarse, fitted::log_medium, {}));
+    return {std::move(exponent), mul(std::move(r), std::move(ratio))};
+  }
+  Group bend = mul(polynomial(r, fitted::log_full), r);
+  return {std::move(exponent), mul_add(std::move(bend), r, r)};
+}
+
+Group joined(SplitLogarithm split) { return mul_add(std::move(split.exponent), ln2, std::move(split.rest)); }
+
+// The sum carries infinity and NaN into the sign.
+GroupCondition is_not_positive_normal(const Group& x) {
+  return compare(Comparison::less, add(x.as(DataType::s32), LaneBits{0x00800000}), LaneBits{0x01000000});
+}
+
+Group log_of_anything(const Group& x, Accuracy accuracy) {
+  Group y = joined(split_logarithm(x, accuracy));
+  y = select(compare(Comparison::not_less, x, infinity), x, std::move(y));
+  y = select(compare(Comparison::equal, x, 0), -infinity, std::move(y));
+  return select(compare(Comparison::less, x, 0), not_a_number, std::move(y));
+}
+
+}  // namespace
+
+SplitLogarithm split_logarithm(Group x, Accuracy accuracy) {
+  const GroupCondition is_subnormal = compare(Comparison::less, x, std::numeric_limits<float>::min());
+  SplitLogarithm split = split_normal(compute_where(is_subnormal, Binary::mul, std::move(x), 0x1p23), accuracy);
+  split.exponent = compute_where(is_subnormal, Binary::sub, std::move(split.exponent), 23);
+  return split;
+}
+
+Group log(Group x, DataType result) {
+  const Accuracy accuracy = accuracy_for(result);
+  if (has_exponent_instructions(x)) return log_by_table(std::move(x), accuracy);
+  const Group own = std::move(x);
+  return mend_where(is_not_positive_normal, own, joined(split_normal(own, accuracy)),
+                    [&](const Group& rare) { return log_of_anything(rare, accuracy); });
+}
+
+}  // namespace benchjit::math

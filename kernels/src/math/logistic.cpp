@@ -1,0 +1,23 @@
+// 1 / (1 + e^-x), and its slope.
+#include "benchjit/math/functions.hpp"
+#include "math/exp2.hpp"
+#include "math/formulas.hpp"
+
+namespace benchjit::math {
+
+Group scaled_logistic(Group x, double alpha, Accuracy accuracy) {
+  Group power = exp2(mul(std::move(x), -alpha * log2e), accuracy, Exponents::any);
+  return reciprocal(add(std::move(power), 1), accuracy, Divisors::from_one);
+}
+
+Group logistic(Group x, DataType result) { return scaled_logistic(std::move(x), 1, accuracy_for(result)); }
+
+// The slope is even, and on the negative side nothing overflows.
+Group logistic_slope(const Group& x, double alpha, Accuracy accuracy) {
+  Group power = exp_of_minus_size(x, alpha, accuracy);
+  Group sum = add(power, 1);
+  Group square = mul(sum, sum);
+  return quotient(std::move(power), std::move(square), accuracy);
+}
+
+}  // namespace benchjit::math

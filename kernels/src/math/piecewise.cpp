@@ -1,0 +1,81 @@
+#include "math/piecewise.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace benchjit::math {
+namespace {
+
+double largest_in(const Group& lanes) {
+  return lanes.type() == DataType::f64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+}
+
+// Where alpha x + beta is above `level` (or below, with the opposite `side`), for an alpha that isn't 0. Comparing x
+// itself is exact, as comparing the rounded sum wouldn't be.
+GroupCondition is_past(const Group& x, double alpha, double beta, double level, int side) {
+  const bool is_above = alpha * side > 0;
+  double edge = (level - beta) / alpha;
+  if (x.type() == DataType::f32) {
+    const auto nearest = static_cast<float>(edge);
+    const bool overshoots = is_above ? nearest > edge : nearest < edge;
+    edge = overshoots ? std::nextafter(nearest, static_cast<float>(is_above ? -infinity : infinity)) : nearest;
+  }
+  return compare(is_above ? Comparison::greater : Comparison::less, x, edge);
+}
+
+}  // namespace
+
+Group relu(Group x, double alpha) {
+  if (alpha == 0) return max_or_nan(std::move(x), 0);
+  Group sloped = mul(x, alpha);
+  return alpha <= 1 ? max(std::move(sloped), std::move(x)) : min(std::move(sloped), std::move(x));
+}
+
+Group linear(Group x, double alpha, double beta) {
+  if (alpha == 0) return clamp(std::move(x), beta, beta);
+  return beta == 0 ? times(std::move(x), alpha) : mul_add(std::move(x), alpha, beta);
+}
+
+Group hardsigmoid(Group x, double alpha, double beta) { return clamp(linear(std::move(x), alpha, beta), 0, 1); }
+
+// On the side where the gate is 0, an infinite x must not make NaN. The gate keeps a NaN that was given.
+Group hardswish(Group x, double alpha, double beta) {
+  Group gate = hardsigmoid(x, alpha, beta);
+  const double largest = largest_in(x);
+  if (alpha == 0 && beta <= 0) return gate;
+  if (alpha > 0) x = max(std::move(x), -largest);
+  if (alpha < 0) x = min(std::move(x), largest);
+  return mul(std::move(gate), std::move(x));
+}
+
+Group abs_gradient(const Group& x, Group diff_dst) {
+  Group flipped = with_sign_of(x, std::move(diff_dst));
+  return keep_where(compare(Comparison::not_equal, x, 0), std::move(flipped));
+}
+
+Group relu_gradient(const Group& x, Group diff_dst, double alpha) {
+  if (alpha == 0) return keep_where(compare(Comparison::greater, x, 0), std::move(diff_dst));
+  return compute_where(compare(Comparison::less_equal, x, 0), Binary::mul, std::move(diff_dst), alpha);
+}
+
+Group gradient_between(const Group& x, Group diff_dst, double low, Comparison comparison, double high) {
+  diff_dst = keep_where(compare(Comparison::greater, x, low), std::move(diff_dst));
+  return keep_where(compare(comparison, x, high), std::move(diff_dst));
+}
+
+Group hardsigmoid_gradient(const Group& x, Group diff_dst, double alpha, double beta) {
+  Group gradient = mul(std::move(diff_dst), alpha);
+  if (alpha == 0) return gradient;
+  gradient = keep_where(is_past(x, alpha, beta, 0, 1), std::move(gradient));
+  return keep_where(is_past(x, alpha, beta, 1, -1), std::move(gradient));
+}
+
+Group hardswish_gradient(const Group& x, Group diff_dst, double alpha, double beta) {
+  if (alpha == 0) return mul(std::move(diff_dst), std::clamp(beta, 0.0, 1.0));
+  Group slope = mul_add(x, 2 * alpha, beta);
+  slope = select(is_past(x, alpha, beta, 1, -1), std::move(slope), 1);
+  Group gradient = mul(std::move(slope), std::move(diff_dst));
+  return keep_where(is_past(x, alpha, beta, 0, 1), std::move(gradient));
+}
+
+}  // namespace benchjit::math

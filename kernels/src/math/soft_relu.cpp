@@ -1,0 +1,22 @@
+// log(1 + e^(alpha x)) / alpha, which is x or 0, plus log(1 + e^-|alpha x|) / alpha.
+#include <cmath>
+
+#include "math/coefficients.hpp"
+#include "math/exp2.hpp"
+#include "math/formulas.hpp"
+
+namespace benchjit::math {
+
+Group soft_relu(const Group& x, double alpha, Accuracy accuracy) {
+  // The coarse power and the coarse logarithm would err too much together.
+  Group power = exp_of_minus_size(x, alpha, std::max(accuracy, Accuracy::medium));
+  Group ratio =
+      polynomial(power, for_accuracy(accuracy, fitted::log1p_coarse, fitted::log1p_medium, fitted::log1p_full));
+  Group line = alpha > 0 ? max(x, 0) : min(x, 0);
+  Group y = mul_add(times(std::move(power), 1 / alpha), std::move(ratio), std::move(line));
+  if (std::fabs(1 / alpha) <= largest_factor_of_subnormal) return y;
+  return mend_where(product_below(alpha, -tail_start), x, std::move(y),
+                    [&](const Group& far) { return times_exp2(constant(far, 1 / alpha), mul(far, alpha * log2e)); });
+}
+
+}  // namespace benchjit::math

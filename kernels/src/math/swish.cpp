@@ -1,0 +1,71 @@
+// swish and gelu_tanh, which are both x / (1 + 2^t) for some t(x), and their slopes.
+#include <cmath>
+
+#include "emit/exponents.hpp"
+#include "math/exp2.hpp"
+#include "math/formulas.hpp"
+
+namespace benchjit::math {
+namespace {
+
+using Formula = std::function<Group(const Group& x)>;
+
+struct Gate {
+  Formula exponent;                                     // t(x)
+  std::function<GroupCondition(const Group&)> is_tail;  // Where 2^t may overflow, though the result is normal.
+};
+
+Gate swish_gate(double alpha) {
+  return {[=](const Group& x) { return mul(x, -alpha * log2e); }, product_below(alpha, -tail_start)};
+}
+
+// 0.5 (1 + tanh(u)) is logistic(2 u).
+constexpr double gelu_linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+constexpr double gelu_cubic = gelu_linear * 0.044715;
+
+Group odd_cubic(const Group& x, double linear, double cubic) { return mul(mul_add(mul(x, x), cubic, linear), x); }
+
+Gate gelu_gate() {
+  constexpr double start_of_tail = -9.7;
+  return {[](const Group& x) { return odd_cubic(x, -gelu_linear * log2e, -gelu_cubic * log2e); },
+          product_below(1, start_of_tail)};
+}
+
+Group gated(const Group& x, const Gate& gate, Accuracy accuracy) {
+  Group sum = add(exp2(gate.exponent(x), accuracy, Exponents::any), 1);
+  // A quotient's correction would make NaN of an infinite x.
+  Group y =
+      has_fine_estimates(x) ? mul(reciprocal(std::move(sum), accuracy, Divisors::moderate), x) : div(x, std::move(sum));
+  return mend_where(gate.is_tail, x, std::move(y),
+                    [&](const Group& far) { return times_exp2(far, neg(gate.exponent(far))); });
+}
+
+// With s = 1 / (1 + 2^t), the slope is s (1 + w (1 - s)), where w = -x t'(x) ln(2).
+Group gated_slope(const Group& x, const Gate& gate, const Formula& w) {
+  Group power = exp2(gate.exponent(x), Accuracy::full, Exponents::any);
+  Group share = reciprocal(add(power, 1), Accuracy::full, Divisors::moderate);
+  Group rest = mul(std::move(power), share);
+  // Where w would be infinite the rest is 0.
+  Group growth = mul_add(std::move(rest), min(w(x), 0x1p10), 1);
+  return mend_where(gate.is_tail, x, mul(std::move(growth), std::move(share)),
+                    [&](const Group& far) { return times_exp2(add(w(far), 1), neg(gate.exponent(far))); });
+}
+
+}  // namespace
+
+Group swish(const Group& x, double alpha, Accuracy accuracy) {
+  return alpha == 0 ? mul(x, 0.5) : gated(x, swish_gate(alpha), accuracy);
+}
+
+Group swish_slope(const Group& x, double alpha) {
+  if (alpha == 0) return clamp(x, 0.5, 0.5);
+  return gated_slope(x, swish_gate(alpha), [=](const Group& at) { return times(at, alpha); });
+}
+
+Group gelu_tanh(const Group& x, Accuracy accuracy) { return gated(x, gelu_gate(), accuracy); }
+
+Group gelu_tanh_slope(const Group& x) {
+  return gated_slope(x, gelu_gate(), [](const Group& at) { return odd_cubic(at, gelu_linear, 3 * gelu_cubic); });
+}
+
+}  // namespace benchjit::math
