@@ -10,6 +10,7 @@
 #include "driver/harness/check/checker.hpp"
 #include "driver/harness/check/code_audit.hpp"
 #include "driver/harness/check/dumps.hpp"
+#include "driver/harness/check/team.hpp"
 #include "driver/harness/timing/timer.hpp"
 #include "driver/model/repro.hpp"
 #include "driver/run/targets.hpp"
@@ -28,6 +29,12 @@ Candidates still_running(std::vector<Candidate>& candidates) {
 bool can_attempt(const Target& target, Mode mode) {
   const bool follows_isa = target.plugin == nullptr || target.plugin->runs_every_isa();
   return host_supports(target.isa) || (mode == Mode::generate && follows_isa);
+}
+
+// A thread that sleeps between parallel regions wakes too late to overlap with the others.
+bool may_race(const Candidate& candidate) {
+  const Target& target = candidate.target;
+  return starts_own_team(target) && target.backend.kind != Backend::Kind::peer;
 }
 
 void filter_by_impl(const Settings& settings, Candidate& candidate) {
@@ -86,7 +93,7 @@ void create_kernel(const JobContext& job, const Description& problem, Candidate&
 }  // namespace
 
 void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
-  if (job.settings->is_timed()) {
+  if (job.settings->is_timed() || std::ranges::any_of(candidates, may_race)) {
     brief_spinning_.reset();
   } else if (may_use_threads(job) && !brief_spinning_) {
     brief_spinning_.emplace();

@@ -30,6 +30,10 @@ target_include_directories(benchjit_flawed PRIVATE ${PROJECT_SOURCE_DIR})
 # Its faults are for benchjit to find, not a sanitizer.
 target_compile_options(benchjit_flawed PRIVATE -fno-sanitize=all -ffp-contract=off)
 
+benchjit_add_plugin(benchjit_unruly ../harness/check/tests/unruly/unruly_plugin.c ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(benchjit_unruly PRIVATE -fno-sanitize=all -ffp-contract=off -fopenmp)
+target_link_options(benchjit_unruly PRIVATE -fopenmp)
+
 # The program as users meet it is tested from Python, whose readers of JSON, XML and CSV owe nothing to our writers.
 function(has_jsonschema result python)
   execute_process(COMMAND ${python} -c "import jsonschema" RESULT_VARIABLE failed ERROR_QUIET)
@@ -40,7 +44,7 @@ endfunction()
 find_program(BENCHJIT_PYTHON python3 VALIDATOR has_jsonschema REQUIRED)
 
 function(add_python_tests folder)
-  add_test(NAME ${folder}_tests COMMAND ${BENCHJIT_PYTHON} -B -m unittest discover -p *_test.py -s ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  add_test(NAME ${folder}_tests COMMAND ${BENCHJIT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/run_folder.py ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(${folder}_tests PROPERTIES LABELS ${folder}
     ENVIRONMENT "BENCHJIT_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR};CXX=${CMAKE_CXX_COMPILER}")
 endfunction()

@@ -209,6 +209,43 @@ TEST_F(Parsing, InputPastALimitIsRefused) {
   EXPECT_THAT(refusal({"1:1", "--repeats-per-prb=4000000", "1:1"}), HasSubstr("more problems than the limit"));
 }
 
+TEST_F(Parsing, AFilesFilterEndsWithItsDriverButATypedOneHolds) {
+  const std::string file = batch("--match=1:1 1:1 2:1");
+  EXPECT_THAT(listed({file, "3:1", "--tail", "--dt=s8", "--op=sum", "13"}),
+              ElementsAre("--prelu 1:1", HasSubstr("--tail")));
+  EXPECT_THAT(listed({"--match=12$", file, "--tail", "--dt=s8", "--op=sum", "11-13"}),
+              ElementsAre("--prelu 1:1", HasSubstr(" 12")));
+  EXPECT_THAT(listed({batch("1:1 --match=12$ --tail --dt=s8 --op=sum 11-13")}), SizeIs(2));
+}
+
+TEST_F(Parsing, ResetRestoresCtxExeAndLeavesThreadsAndTheGlobalFilter) {
+  const RunPlan plan =
+      plan_of({"--threads=3", "--ctx-exe=2", "--global-skip-impl=ref", "--mode-modifier=M", "1:1", "--reset", "1:1"});
+  EXPECT_THAT(plan.jobs[0].settings->threads, ElementsAre(2));
+  EXPECT_THAT(plan.jobs[1].settings->threads, ElementsAre(3));
+  EXPECT_EQ(plan.jobs[1].settings->global_impl_filter, (ImplFilter{{"ref"}, false}));
+}
+
+TEST_F(Parsing, TheLaterOfImplAndSkipImplHolds) {
+  EXPECT_EQ(plan_of({"--skip-impl=a", "--impl=b", "1:1"}).jobs[0].settings->impl_filter, (ImplFilter{{"b"}, true}));
+  EXPECT_EQ(plan_of({"--impl=b", "--skip-impl=a", "1:1"}).jobs[0].settings->impl_filter, (ImplFilter{{"a"}, false}));
+}
+
+TEST_F(Parsing, AStartedRunNumbersItsLinesAsTheWholeOneDoes) {
+  EXPECT_EQ(plan_of({"--repeats-per-prb=3", "--start=1", "1:1", "2:1"}).first_index, 3);
+}
+
+TEST_F(Parsing, ABackReferenceIsRefused) {
+  EXPECT_THAT(refusal({"--match=\\(.*\\)\\1", "1:1"}), HasSubstr("back-references"));
+  EXPECT_THAT(listed({"--match=\\\\1", "1:1", "1:1_n\"\\1\""}), SizeIs(1));
+}
+
+TEST_F(Parsing, ColdCacheTakesBenchdnnsExtension) {
+  EXPECT_EQ(plan_of({"--cold-cache=wei+tlb:1.5G", "1:1"}).jobs[0].settings->cold_cache,
+            (ColdCache{ColdTensors::weights, 3U << 29}));
+  EXPECT_THAT(refusal({"--cold-cache=all+tlb:1", "1:1"}), HasSubstr("tlb:512M"));
+}
+
 TEST_F(Parsing, ATensorFileOfTheWrongSizeGivesBothSizes) {
   batch("12345", "t.33.bin");
   const RunPlan plan = plan_of({"--buffer-prefix=" + (folder_ / "t").native(), "--stag=aBx8b", "2x3:1x3"});

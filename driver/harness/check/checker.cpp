@@ -161,7 +161,7 @@ class Checker {
   void call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate) {
     const Target& target = candidate.target;
     const bool checking = job_.settings.mode != Mode::run;
-    const bool starts_a_team = target.plugin != nullptr && target.plugin->uses_openmp() && target.threads > 1;
+    const bool starts_a_team = starts_own_team(target);
     const Buffers call = prepare_call(pass, candidate);
     pin_if_threaded(target);
     Findings findings;

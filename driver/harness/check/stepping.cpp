@@ -38,11 +38,11 @@ namespace {
 
 constexpr greg_t trap_flag = 0x100;
 constexpr std::size_t most_addresses = 1 << 14;
-constexpr std::size_t patience_steps = 2000;
+constexpr std::size_t patience_steps = 1000;
 
 // Shared by all calls in a process, for going on past that patience. So a repro line is followed further than the same
 // problem was within a long run.
-std::size_t spare_steps = 300'000;
+std::size_t spare_steps = 150'000;
 
 SteppingCaller* stepping_caller = nullptr;
 

@@ -6,8 +6,13 @@
 #include <atomic>
 
 #include "driver/base/stopwatch.hpp"
+#include "driver/harness/plugin.hpp"
 
 namespace benchjit::driver {
+
+bool starts_own_team(const Target& target) {
+  return target.plugin != nullptr && target.plugin->uses_openmp() && target.threads > 1;
+}
 
 void gather_team(int threads) {
   // Bounded, since threads that share a CPU can't all be running.

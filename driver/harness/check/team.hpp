@@ -2,8 +2,11 @@
 #pragma once
 
 #include "driver/model/findings.hpp"
+#include "driver/model/trial.hpp"
 
 namespace benchjit::driver {
+
+bool starts_own_team(const Target& target);
 
 // Wakes the team and gives each thread the default MXCSR. A thread that had to be woken by the call itself would find
 // a small problem already done, and no race would show.

@@ -95,7 +95,7 @@ std::string headline_of(const Comparison& comparison) {
   for (const auto& [name, verdict] : verdict_names) headline += fmt::format("{} {}, ", comparison.count(verdict), name);
   headline += fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
   if (!comparison.less_accurate.empty()) headline += fmt::format(", {} less accurate", comparison.less_accurate.size());
-  if (comparison.slower_means() != 0) headline += "; slower in " + counted(comparison.slower_means(), "geometric mean");
+  if (comparison.slower_means() != 0) headline += "; a geometric mean is slower";
   return headline;
 }
 

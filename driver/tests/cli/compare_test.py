@@ -84,6 +84,22 @@ class Compare(CommandTest):
         self.assertEqual([row["speedup"] for row in self.compare("r", "--baseline=backend=onednn")["results"]], [2, 8, 4])
         self.assertIn("did you mean sse41?", self.benchjit("compare", "r", "--baseline=isa=sse4", status=2).stderr)
 
+    def test_a_baseline_may_be_an_option_and_ratios_point_as_between_reports(self):
+        def typed(name, ns, sdt):
+            made = result(name, ns)
+            return {**made, "id": f"{name} {sdt}", "problem": {**made["problem"], "sdt": sdt}}
+
+        self.save("r", report(typed(n, ns, sdt) for n in range(10) for ns, sdt in [(100, "f32:f32"), (50, "bf16:f32")]))
+        [mean] = self.compare("r", "--baseline=sdt=f32")["geometric_means"]
+        self.assertEqual((mean["value"], mean["ratio"], mean["verdict"]), ("bf16:f32", 0.5, "faster"))
+        self.assertTrue(0.45 < mean["interval"][0] < 0.5 < mean["interval"][1] < 0.55)
+        self.assertRegex(self.benchjit("compare", "r", "--baseline=sdt=f32").stdout, "time / baseline.*\nfaster +0.500 ")
+        self.assertIn("did you mean sdt?", self.benchjit("compare", "r", "--baseline=std=f32", status=2).stderr)
+
+    def test_one_process_cant_show_that_a_copy_is_a_tenth_slower(self):
+        self.save("r", report([result("a", 100), result("a", 111, backend="copy")]))
+        self.assertEqual(self.verdicts("r", "--baseline=backend=jit"), ["inconclusive"])
+
 
 class Merge(CommandTest):
     @unittest.skipUnless(shutil.which("parallel"), "GNU parallel isn't installed")

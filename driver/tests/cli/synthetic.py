@@ -11,5 +11,13 @@ def result(name, ns=None, limit=None, isa="avx2", backend="jit", threads=1, stat
     return made
 
 
+def sweep(ulp_by_exponent, **options):
+    """Eight inputs to an exponent, one of which is wrong where the error is past the bound of 2."""
+    parts = [{"sign": 1, "exponent": exponent, "inputs": 8, "max_ulp": ulp, "worst_input": 1.1 * 2 ** exponent, "wrong": int(ulp > 2)}
+             for exponent, ulp in ulp_by_exponent.items()]
+    status = "failed" if any(part["wrong"] for part in parts) else "passed"
+    return {**result("all", status=status, **options), "accuracy": {"bound_ulp": 2, "by_exponent": parts}}
+
+
 def report(results, cpu="Some CPU", complete=True):
     return {"schema": 1, "host": {"cpu": cpu, "cores": 2}, "results": list(results), "summary": {"complete": complete}}
