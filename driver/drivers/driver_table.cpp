@@ -1,5 +1,5 @@
 // One row for each driver. The first is the default.
-#include "driver/drivers/prelu/options.hpp"
+#include "driver/drivers/operations/entries.hpp"
 #include "driver/drivers/pushpop/options.hpp"
 #include "driver/drivers/simd/options.hpp"
 #include "driver/drivers/tail/options.hpp"
@@ -9,10 +9,8 @@ namespace benchjit::driver {
 
 const std::vector<DriverEntry>& driver_table() {
   static const std::vector<DriverEntry> table{
-      prelu_entry(),
-      pushpop_entry(),
-      simd_entry(),
-      tail_entry(),
+      prelu_entry(),   eltwise_entry(), binary_entry(),  reorder_entry(), reduction_entry(),
+      softmax_entry(), lnorm_entry(),   pushpop_entry(), simd_entry(),    tail_entry(),
   };
   return table;
 }

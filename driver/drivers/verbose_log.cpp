@@ -7,7 +7,8 @@
 #include <unordered_map>
 
 #include "driver/base/line_reader.hpp"
-#include "driver/drivers/prelu/syntax.hpp"
+#include "driver/drivers/operations/entries.hpp"
+#include "driver/drivers/tensor/syntax.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -54,12 +55,16 @@ LoggedProblem read_logged_call(std::span<const std::string_view> fields) {
   const std::string types = fmt::format("{}:{}", src.type, weights.type);
   const std::string tags = fmt::format("{}:{}", src.tag, weights.tag);
   const std::string_view dimensions = fields[field::dimensions].substr(0, fields[field::dimensions].find('_'));
-  const PreluSpec spec{std::make_shared<PreluShape>(parse_prelu_shape(dimensions)),
-                       parse_named("direction", fields[field::direction], logged_directions).value,
-                       parse_prelu_types(types), std::make_shared<PreluTags>(parse_prelu_tags(tags))};
-  validate(PreluProblem(spec, 0).desc());
-  return {.arguments = fmt::format("--dir={} --sdt={} --stag={} {}", name_in(propagation_names, spec.propagation),
-                                   types, tags, dimensions),
+  const std::string_view direction =
+      name_in(propagation_names, parse_named("direction", fields[field::direction], logged_directions).value);
+  const std::unique_ptr<Driver> driver = prelu_entry().create();
+  const std::vector<Option> options = driver->options();
+  for (const Option& option : options) option.set(option.default_value);
+  find_named("dir", options)->set(direction);
+  find_named("sdt", options)->set(types);
+  find_named("stag", options)->set(tags);
+  driver->expand(dimensions, [](std::unique_ptr<const Problem>) {});
+  return {.arguments = fmt::format("--dir={} --sdt={} --stag={} {}", direction, types, tags, dimensions),
           .strided = src.strided || weights.strided};
 }
 

@@ -14,7 +14,6 @@ namespace {
 
 using reference::Number;
 
-constexpr std::size_t pool_elements = 8192;
 constexpr std::size_t stretch_elements = 1024;
 
 class ValueMaker {
@@ -26,6 +25,8 @@ class ValueMaker {
       case Spread::wild: return wild();
       case Spread::ordinary: return random_.below(32) == 0 ? with_any_sign(0) : ordinary();
       case Spread::factors: return factor();
+      case Spread::positive: return Number::rounded(type_, std::fabs(factor().value()));
+      case Spread::wide: return wide();
       case Spread::small: break;
     }
     return with_any_sign(random_.between(0, 4));
@@ -43,8 +44,38 @@ class ValueMaker {
   }
 
   double between_powers(int low, int high) {
-    const double fraction = static_cast<double>(random_.next() >> 12) * 0x1p-52;
-    return (1 + fraction) * static_cast<double>(1 << (random_.between(low, high - 1) + 8)) / 256;
+    const double significand = 1 + fraction();
+    return std::ldexp(significand, random_.between(low, high - 1));
+  }
+
+  double fraction() { return static_cast<double>(random_.next() >> 12) * 0x1p-52; }
+
+  // A number with few significant bits, as a tie is, or a neighbour of one.
+  Number near_tie() {
+    const int bits = random_.between(1, 13);
+    const int exponent = random_.below(4) == 0 ? random_.between(-24, 32) : random_.between(-2, 9);
+    const double size = std::ldexp(std::floor(std::ldexp(1 + fraction(), bits)), exponent - bits);
+    const Number tie = with_any_sign(size);
+    return tie.value() == 0 || random_.below(2) == 0 ? tie : from_bits(tie.bits + random_.below(3) - 1);
+  }
+
+  Number wide_float() {
+    // Where e^x, e^2x or e^4x overflows, becomes subnormal or vanishes.
+    constexpr std::array edges{88.72, 88.72, 87.33, 103.97, 44.36, 22.18};
+    switch (random_.below(8)) {
+      case 0: return with_any_sign(edges[random_.below(edges.size())] + 0.25 - fraction());
+      case 1: return with_any_sign(1 + (random_.below(2) == 0 ? 1 : -1) * between_powers(-24, -2));
+      case 2: return with_any_sign(110 * fraction());
+      case 3: return with_any_sign(16 * fraction());
+      case 4: return with_any_sign(between_powers(-24, 8));
+      default: return near_tie();
+    }
+  }
+
+  Number wide() {
+    if (!floating()) return random_.below(2) == 0 ? near_tie() : ordinary();
+    const Number number = wide_float();
+    return std::isfinite(number.value()) ? number : ordinary();
   }
 
   Number ordinary() {

@@ -16,7 +16,9 @@ enum class Spread : std::uint8_t {
   wild,      // Any bits, with many special values: zeros, infinities, NaN, subnormals and each type's limits.
   ordinary,  // Moderate sizes with every significant bit in use, and a few zeros. Products of two are normal.
   factors,   // Never zero, between 1/8 and 4 in size. Many are short fractions, whose products are rounding ties.
-  small,     // Whole numbers from -4 to 4.
+  positive,  // The sizes of those.
+  wide,   // Finite, from 2^-24 to 2^33. Many are at or beside a rounding tie, near 1, or where e^x leaves f32's range.
+  small,  // Whole numbers from -4 to 4.
 };
 
 // A pool is some thousands of values, made on first use. A tensor is pieced together from stretches of a pool that
@@ -31,7 +33,15 @@ class ValuePools {
   // of sixteen, and ordinary elsewhere.
   void fill(std::span<std::byte> tensor, DataType type, Spread spread, std::uint64_t seed);
 
+  // Up to 1024 neighbouring values of a pool, from a place that `seed` picks.
+  template <class Element>
+  const Element* stretch(DataType type, Spread spread, std::size_t count, std::uint64_t seed) {
+    return reinterpret_cast<const Element*>(pool(type, spread)) + seed % (pool_elements - count);
+  }
+
  private:
+  static constexpr std::size_t pool_elements = 8192;
+
   const std::byte* pool(DataType type, Spread spread);
 
   std::uint64_t seed_;

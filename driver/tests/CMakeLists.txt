@@ -18,7 +18,7 @@ target_sources(linted_only PRIVATE ${linted_sources})
 set_target_properties(linted_only PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(linted_only PRIVATE benchjit_driver benchjit_plugin_header)
 
-benchjit_add_tests(driver_tests FOLDERS . ../harness/check/tests ../drivers/prelu/tests ../harness/timing/tests LIBRARIES benchjit_driver)
+benchjit_add_tests(driver_tests FOLDERS . ../harness/check/tests ../harness/timing/tests LIBRARIES benchjit_driver)
 
 # A program of its own, since it forks workers and so must not have started OpenMP.
 benchjit_add_tests(toolkit_tests FOLDERS ../drivers/toolkit/tests LIBRARIES benchjit_driver)

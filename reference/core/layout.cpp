@@ -8,7 +8,7 @@
 namespace benchjit::reference {
 
 Layout::Layout(Index dims, std::span<const std::size_t> order, std::span<const Block> blocks)
-    : dims_(std::move(dims)), block_sizes_(dims_.size(), 1) {
+    : dims_(std::move(dims)), order_(order.begin(), order.end()), block_sizes_(dims_.size(), 1) {
   const auto add_outer_axis = [&](std::size_t dim, std::int64_t extent) {
     if (extent != 1) axes_.push_back({dim, extent, block_sizes_[dim], size_});
     size_ *= extent;
@@ -22,6 +22,12 @@ Layout::Layout(Index dims, std::span<const std::size_t> order, std::span<const B
     add_outer_axis(dim, (dims_[dim] + block_sizes_[dim] - 1) / block_sizes_[dim]);
   });
   std::reverse(axes_.begin(), axes_.end());
+}
+
+Layout Layout::rows_along(std::size_t dim) const {
+  Index dims = dims_;
+  dims[dim] = 1;
+  return plain(std::move(dims));
 }
 
 std::int64_t Layout::elements() const {

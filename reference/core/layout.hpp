@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace benchjit::reference {
@@ -21,6 +22,8 @@ struct Axis {
   std::int64_t extent;
   std::int64_t step;
   std::int64_t stride;
+
+  bool operator==(const Axis&) const = default;
 };
 
 // Offsets and sizes count elements.
@@ -29,7 +32,16 @@ class Layout {
   // The dimensions in `order`, then the `blocks`, both outermost first.
   Layout(Index dims, std::span<const std::size_t> order, std::span<const Block> blocks = {});
 
+  // Whether each element lies at the same offset in both.
+  bool operator==(const Layout& other) const { return dims_ == other.dims_ && axes_ == other.axes_; }
+
   const Index& dims() const { return dims_; }
+
+  // Other dimensions in the same order, without blocks.
+  Layout plain(Index dims) const { return {std::move(dims), order_}; }
+
+  // The same, with 1 for one dimension: a place for each row along it.
+  Layout rows_along(std::size_t dim) const;
 
   // Outermost first, without those of extent 1.
   const std::vector<Axis>& axes() const { return axes_; }
@@ -60,6 +72,7 @@ class Layout {
 
  private:
   Index dims_;
+  std::vector<std::size_t> order_;
   Index block_sizes_;
   std::vector<Axis> axes_;
   std::int64_t size_ = 1;

@@ -31,23 +31,6 @@ typename Format::Stored round_from_double(double value) {
   }
 }
 
-template <class Bits>
-bool same_floats(const void* left, const void* right, std::size_t count, Bits largest, ZeroSigns zero_signs) {
-  // Two values of different bits are still the same if both their sizes are outside this range.
-  const Bits least = zero_signs == ZeroSigns::equal ? 1 : 0;
-  return vectorised([=, a = static_cast<const Bits*>(left), b = static_cast<const Bits*>(right)] {
-    constexpr Bits size_mask = std::numeric_limits<Bits>::max() >> 1;
-    Bits differences = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const Bits size_a = a[i] & size_mask;
-      const Bits size_b = b[i] & size_mask;
-      const Bits unless_nan = std::min(size_a, size_b) > largest ? Bits{0} : static_cast<Bits>(a[i] ^ b[i]);
-      differences |= std::max(size_a, size_b) < least ? Bits{0} : unless_nan;
-    }
-    return differences == 0;
-  });
-}
-
 }  // namespace
 
 Number Number::load(Type type, const void* elements, std::size_t index) {
@@ -96,17 +79,18 @@ void round_all(const double* values, std::size_t count, Type type, void* rounded
   });
 }
 
-bool same_values(Type type, const void* left, const void* right, std::size_t count, ZeroSigns zero_signs) {
-  if (count == 0 || std::memcmp(left, right, count * bytes_of(type)) == 0) return true;
-  switch (type) {
-    case Type::f64: return same_floats<std::uint64_t>(left, right, count, 0x7ff0000000000000, zero_signs);
-    case Type::f32: return same_floats<std::uint32_t>(left, right, count, 0x7f800000, zero_signs);
-    case Type::bf16: return same_floats<std::uint16_t>(left, right, count, 0x7f80, zero_signs);
-    case Type::f16: return same_floats<std::uint16_t>(left, right, count, 0x7c00, zero_signs);
-    case Type::f8_e5m2: return same_floats<std::uint8_t>(left, right, count, 0x7c, zero_signs);
-    case Type::f8_e4m3: return same_floats<std::uint8_t>(left, right, count, 0x7e, zero_signs);
-    default: return false;
-  }
+void widen_all(Type type, const void* stored, std::size_t count, double* values) {
+  with_format(type, [&]<class Format>(Format) {
+    for_each_lane(count, [=, in = static_cast<const typename Format::Stored*>(stored)](std::size_t i) {
+      values[i] = static_cast<double>(Format::widen(in[i]));
+    });
+  });
+}
+
+double smallest_normal(Type type) {
+  if (!is_floating(type)) return 0;
+  // Doubling adds one to the exponent's field.
+  return Number{type, Number::rounded(type, 2).bits - Number::rounded(type, 1).bits}.value();
 }
 
 }  // namespace benchjit::reference

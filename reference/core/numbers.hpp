@@ -177,9 +177,10 @@ struct Number {
 
 void round_all(const double* values, std::size_t count, Type type, void* rounded);
 
-enum class ZeroSigns : std::uint8_t { differ, equal };
+// Exact, except for 64-bit integers.
+void widen_all(Type type, const void* stored, std::size_t count, double* values);
 
-// Whether the two arrays hold the same values. Any NaN equals any NaN.
-bool same_values(Type type, const void* left, const void* right, std::size_t count, ZeroSigns zero_signs);
+// The least size of a normal number. 0 for an integer type.
+double smallest_normal(Type type);
 
 }  // namespace benchjit::reference

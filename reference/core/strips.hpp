@@ -24,7 +24,7 @@ class Strips {
  public:
   static constexpr std::size_t max_size = 2048;
 
-  // Keeps references to both. Each of `partner`'s dimensions is 1 or `walked`'s.
+  // Keeps references to both. Each dimension is the same in both, or 1 in either.
   Strips(const Layout& walked, const Layout& partner);
 
   std::int64_t count() const { return count_; }
@@ -96,7 +96,7 @@ class Strips {
 };
 
 // Room for a strip of any type.
-struct alignas(64) StripValues {
+struct alignas(64) StripBytes {
   std::array<std::byte, Strips::max_size * sizeof(double)> bytes;
 
   template <class Element = void>

@@ -1,15 +1,17 @@
 // Lets the compiler vectorise a scalar loop for the CPU that runs it, in a binary built for any x86-64.
 #pragma once
 
+#include <cstddef>
+
 namespace benchjit::reference {
 
 template <class Loop>
-[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] auto compiled_for_avx512(Loop loop) {
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma"), gnu::flatten]] auto compiled_for_avx512(Loop loop) {
   return loop();
 }
 
 template <class Loop>
-[[gnu::target("avx2"), gnu::flatten]] auto compiled_for_avx2(Loop loop) {
+[[gnu::target("avx2,fma"), gnu::flatten]] auto compiled_for_avx2(Loop loop) {
   return loop();
 }
 
@@ -19,7 +21,16 @@ auto vectorised(Loop loop) {
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
     return compiled_for_avx512(loop);
   }
-  return __builtin_cpu_supports("avx2") ? compiled_for_avx2(loop) : loop();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? compiled_for_avx2(loop) : loop();
+}
+
+// Calls `body` with each index below `count`. What one call writes, no other may read or write.
+template <class Body>
+void for_each_lane(std::size_t count, Body body) {
+  vectorised([count, body] {
+#pragma omp simd
+    for (std::size_t i = 0; i < count; ++i) body(i);
+  });
 }
 
 }  // namespace benchjit::reference

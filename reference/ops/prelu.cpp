@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "reference/core/totals.hpp"
 #include "reference/core/vectorised.hpp"
 
 namespace benchjit::reference {
@@ -19,6 +20,7 @@ void with_prelu_format(Type type, const Action& action) {
   });
 }
 
+// The native conversion to bf16 makes a product below the smallest normal a zero of its sign. No other type may.
 struct FlushingBF16 : BF16 {
   static Stored narrow(float value) {
     return BF16::narrow(std::fabs(value) < std::numeric_limits<float>::min() ? std::copysign(0.0F, value) : value);
@@ -26,7 +28,7 @@ struct FlushingBF16 : BF16 {
 };
 
 template <class Wide>
-Wide multiply(Wide a, Wide b) {
+Wide wrapping_product(Wide a, Wide b) {
   if constexpr (std::is_integral_v<Wide>) {
     return static_cast<Wide>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
   } else {
@@ -34,115 +36,139 @@ Wide multiply(Wide a, Wide b) {
   }
 }
 
-template <class Format, class Stored = typename Format::Stored>
-void apply_slopes(const Stored* x, const Stored* passed, const typename Format::Wide* w, Stored* out,
-                  std::size_t count) {
-  vectorised([=] {
-    for (std::size_t i = 0; i < count; ++i) {
+// It computes in the formats' own types, since s64 doesn't fit a double, and PReLU's tensors are often very large.
+class PreluOracle final : public Oracle {
+ public:
+  explicit PreluOracle(PreluOperands operands)
+      : operands_(std::move(operands)),
+        sums_(operands_.weights.layout, operands_.src.type == Type::f64 ? Total::careful_sum : Total::sum),
+        sizes_(operands_.weights.layout, Total::sum) {
+    // Where each slope has one term, it is found beside its element, and needs no table.
+    if (operands_.diff_weights && !has_sums()) add_output({&*operands_.diff_weights, &operands_.src.layout, true});
+    add_output({&operands_.result, &operands_.src.layout, operands_.src.type == Type::bf16});
+    if (has_sums()) add_output(*operands_.diff_weights);
+  }
+
+  Facts facts(std::size_t output, const Index& index) const override {
+    if (!has_sums() || is_result(output)) return {};
+    return {{"terms", terms_per_sum()}, {"sum", sums_.at(index)}, {"sum_of_magnitudes", sizes_.at(index)}};
+  }
+
+  std::size_t working_bytes(int threads) const override {
+    return has_sums() ? 3 * Totals::bytes_for(operands_.src.layout, operands_.weights.layout, threads) : 0;
+  }
+
+ private:
+  bool has_sums() const {
+    return operands_.diff_weights && operands_.src.layout.dims() != operands_.weights.layout.dims();
+  }
+
+  bool is_result(std::size_t output) const { return outputs()[output].tensor == &operands_.result; }
+
+  std::int64_t terms_per_sum() const {
+    return operands_.src.layout.elements() / std::max<std::int64_t>(operands_.weights.layout.elements(), 1);
+  }
+
+  // One reading of the inputs serves both the sums and the result.
+  void summarize_and_visit(const Visit& visit) override {
+    if (!has_sums()) return visit_outputs(visit);
+    const int threads = Totals::threads_for(operands_.src.layout, operands_.weights.layout, walker().threads());
+    sums_.clear(threads);
+    sizes_.clear(threads);
+    walker().for_each_strip(operands_.src.layout, threads, [&](Walk& walk) {
+      Values terms;
+      Values sizes;
+      find_terms(walk, terms, sizes);
+      sums_.take(walk, terms);
+      sizes_.take(walk, sizes);
+      visit(0, walk);
+    });
+    sums_.finish();
+    sizes_.finish();
+    visit_outputs(visit, 1);
+  }
+
+  void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
+    if (!is_result(output)) return find_gradients(walk, leeway, expected);
+    with_prelu_format(operands_.src.type, [&](auto format) { apply_slopes(format, walk, expected.low); });
+    if (operands_.src.type != Type::bf16 || leeway == Leeway::none) return;
+    apply_slopes(FlushingBF16{}, walk, expected.high);
+    expected.form = Form::either;
+  }
+
+  template <class Wide>
+  const Wide* read_slopes(Walk& walk, StripBytes& room) const {
+    const Operand& weights = operands_.weights;
+    StripBytes stored_room;
+    const void* stored = walk.stored_period(weights, stored_room);
+    auto* wide = room.data<Wide>();
+    with_prelu_format(weights.type, [&]<class Format>(Format) {
+      if constexpr (std::is_integral_v<Wide> == std::is_same_v<Format, S64>) {
+        for_each_lane(walk.period_of(weights.layout),
+                      [wide, w = static_cast<const typename Format::Stored*>(stored)](std::size_t i) {
+                        wide[i] = static_cast<Wide>(Format::widen(w[i]));
+                      });
+      } else {
+        throw std::invalid_argument("s64 pairs with no other type");
+      }
+    });
+    walk.repeat_period(weights.layout, wide, sizeof(Wide));
+    return wide;
+  }
+
+  template <class Format, class Stored = typename Format::Stored>
+  void apply_slopes(Format, Walk& walk, void* results) const {
+    std::array<StripBytes, 3> rooms;
+    const auto* x = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
+    const auto* passed = static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
+    const auto* w = read_slopes<typename Format::Wide>(walk, rooms[2]);
+    for_each_lane(walk.size(), [=, out = static_cast<Stored*>(results)](std::size_t i) {
       const Stored value = passed[i];
-      const Stored product = Format::narrow(multiply(w[i], Format::widen(value)));
+      const Stored product = Format::narrow(wrapping_product(w[i], Format::widen(value)));
       out[i] = Format::widen(x[i]) > 0 ? value : product;
-    }
-  });
-}
+    });
+  }
 
-template <class Format, class Stored = typename Format::Stored>
-void find_terms(const Stored* src, const Stored* diff_dst, double* terms, double* magnitudes, std::size_t count) {
-  vectorised([=] {
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto x = static_cast<double>(Format::widen(src[i]));
-      const auto dy = static_cast<double>(Format::widen(diff_dst[i]));
-      const double term = x > 0 ? 0 : x * dy;
-      const bool finite = std::isfinite(x * 0.5 + dy * 0.5);
-      terms[i] = term;
-      magnitudes[i] = finite ? std::fabs(term) : 0;
-    }
-  });
-}
+  void find_terms(Walk& walk, Values& terms, Values& sizes) const {
+    std::array<StripBytes, 2> rooms;
+    with_prelu_format(
+        operands_.src.type, [&]<class Format, class Stored = typename Format::Stored>(Format) {
+          const auto* src = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
+          const auto* diff_dst = static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
+          for_each_lane(walk.size(), [=, term = terms.data(), size = sizes.data()](std::size_t i) {
+            const auto x = static_cast<double>(Format::widen(src[i]));
+            const auto dy = static_cast<double>(Format::widen(diff_dst[i]));
+            const double product = x > 0 ? 0 : x * dy;
+            term[i] = product;
+            size[i] = std::isfinite(x * 0.5 + dy * 0.5) ? std::fabs(product) : 0;
+          });
+        });
+  }
 
-// Adds the periods of `terms` into the first, by halves.
-void fold(const Prelu::Terms& terms, std::size_t start, std::size_t size, std::size_t period) {
-  vectorised([=, values = &terms.values[start], magnitudes = &terms.magnitudes[start]] {
-    for (std::size_t left = size / period; left > 1; left -= left / 2) {
-      const std::size_t count = left / 2 * period;
-      const std::size_t from = left * period - count;
-      for (std::size_t i = 0; i < count; ++i) values[i] += values[from + i];
-      for (std::size_t i = 0; i < count; ++i) magnitudes[i] += magnitudes[from + i];
+  void find_gradients(Walk& walk, Leeway leeway, Expected& expected) const {
+    Ranges ranges(walk.size(), {Type::f64});
+    Values sizes;
+    if (has_sums()) {
+      sums_.read(walk, ranges.low);
+      sizes_.read(walk, sizes);
+    } else {
+      find_terms(walk, ranges.low, sizes);
     }
-  });
-}
+    bound_sums(ranges, sizes, SumBound::of(operands_.src.type, terms_per_sum(), walk.subnormals(), has_exact_sums()),
+               leeway);
+    if (expected.type == Type::bf16 && leeway != Leeway::none) ranges.allow_flushing();
+    round_ranges(ranges, leeway, expected);
+  }
+
+  PreluOperands operands_;
+  Totals sums_;
+  Totals sizes_;
+};
 
 }  // namespace
 
-// Knuth's two-sum.
-void Sum::add(double term, double magnitude) {
-  const double total = value_ + term;
-  const double term_kept = total - value_;
-  lost_ += (value_ - (total - term_kept)) + (term - term_kept);
-  value_ = total;
-  magnitude_ += magnitude;
-}
-
-void Sum::add(const Sum& other) {
-  add(other.value_, other.magnitude_);
-  lost_ += other.lost_;
-}
-
-double Sum::value() const { return std::isfinite(lost_) ? value_ + lost_ : value_; }
-
-template <class Wide>
-const Wide* Prelu::slopes(const void* weights) {
-  auto* wide = wide_slopes_.data<Wide>();
-  strips_.gather(weights, stored_slopes_.data(), bytes_of(problem_.weights_type));
-  with_prelu_format(problem_.weights_type, [&]<class Format>(Format) {
-    if constexpr (std::is_integral_v<Wide> == std::is_same_v<Format, S64>) {
-      const auto* stored = stored_slopes_.data<typename Format::Stored>();
-      vectorised([=, count = strips_.period()] {
-        for (std::size_t i = 0; i < count; ++i) wide[i] = static_cast<Wide>(Format::widen(stored[i]));
-      });
-    } else {
-      throw std::invalid_argument("s64 pairs with no other type");
-    }
-  });
-  strips_.repeat_period(wide, sizeof(Wide));
-  return wide;
-}
-
-void Prelu::apply(const PreluInputs& inputs, void* out, TinyProducts tiny) {
-  const auto apply_in = [&]<class Format>(Format) {
-    using Stored = typename Format::Stored;
-    apply_slopes<Format>(static_cast<const Stored*>(inputs.src) + strips_.start(),
-                         static_cast<const Stored*>(inputs.passed) + strips_.start(),
-                         slopes<typename Format::Wide>(inputs.weights), static_cast<Stored*>(out), strips_.size());
-    strips_.zero_padding(out, sizeof(Stored));
-  };
-  if (problem_.src_type == Type::bf16 && tiny == TinyProducts::flushed) return apply_in(FlushingBF16{});
-  with_prelu_format(problem_.src_type, apply_in);
-}
-
-Prelu::Terms Prelu::terms(const PreluInputs& inputs) {
-  with_prelu_format(problem_.src_type, [&]<class Format>(Format) {
-    using Stored = typename Format::Stored;
-    find_terms<Format>(static_cast<const Stored*>(inputs.src) + strips_.start(),
-                       static_cast<const Stored*>(inputs.passed) + strips_.start(), terms_.data(), magnitudes_.data(),
-                       strips_.size());
-  });
-  strips_.zero_padding(terms_.data(), sizeof(double));
-  return {std::span(terms_).first(strips_.size()), std::span(magnitudes_).first(strips_.size())};
-}
-
-void Prelu::add_terms(const PreluInputs& inputs, std::span<Sum> sums) {
-  const Terms all = terms(inputs);
-  fold(all, 0, strips_.size(), strips_.period());
-  strips_.for_each_run([&](Run run) {
-    if (run.stride == 0 && run.length > 1) {
-      fold(all, run.start, run.length, 1);
-      run.length = 1;
-    }
-    for (std::size_t i = run.start; i < run.start + run.length; ++i, run.partner += run.stride) {
-      sums[static_cast<std::size_t>(run.partner)].add(all.values[i], all.magnitudes[i]);
-    }
-  });
+std::unique_ptr<Oracle> prelu_oracle(PreluOperands operands) {
+  return std::make_unique<PreluOracle>(std::move(operands));
 }
 
 }  // namespace benchjit::reference

@@ -5,10 +5,10 @@
 #include <array>
 #include <vector>
 
+#include "reference/core/ranges.hpp"
+
 namespace benchjit::reference {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // IEEE 754's own formula, for a 16-bit format.
 double decode(unsigned bits, int fraction_bits) {
@@ -116,13 +116,13 @@ TEST(Numbers, OrdinalsOfNeighboursDifferByOne) {
 }
 
 TEST(Numbers, ArraysAreTheSameOnlyUpToNanAndOptionallyTheSignOfZero) {
-  for (const Type type : {Type::f32, Type::bf16, Type::f16, Type::f64}) {
+  for (const Type type : {Type::f32, Type::bf16, Type::f16, Type::f64, Type::f8_e5m2}) {
     const auto same = [&](double a, double b, ZeroSigns zero_signs) {
       std::vector<double> left(100);
       std::vector<double> right(100);
       Number::rounded(type, a).store(left.data(), 70);
       Number::rounded(type, b).store(right.data(), 70);
-      return same_values(type, left.data(), right.data(), 100, zero_signs);
+      return are_right({type, left.data(), nullptr, Form::one, zero_signs}, right.data(), 0, 100);
     };
     EXPECT_TRUE(same(NAN, -NAN, ZeroSigns::differ));
     EXPECT_FALSE(same(NAN, infinity, ZeroSigns::equal));

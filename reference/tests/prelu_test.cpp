@@ -6,6 +6,9 @@
 #include <random>
 #include <vector>
 
+#include "reference/core/totals.hpp"
+#include "reference/tests/evaluating.hpp"
+
 namespace benchjit::reference {
 namespace {
 
@@ -33,6 +36,11 @@ TEST(Strips, ReachPastTwoToThe32) {
   EXPECT_EQ(partners, std::vector<std::int64_t>{1});
 }
 
+struct PreluProblem {
+  Layout src;
+  Layout weights;
+};
+
 class RandomProblems {
  public:
   PreluProblem next() {
@@ -41,7 +49,7 @@ class RandomProblems {
     if (below(8) == 0) dims[below(dims.size())] += 2500;
     Index slopes = dims;
     for (std::int64_t& dim : slopes) dim = below(2) == 0 ? 1 : dim;
-    PreluProblem problem{Type::f32, Type::f32, layout(dims), layout(slopes)};
+    PreluProblem problem{layout(dims), layout(slopes)};
     return std::max(problem.src.size(), problem.weights.size()) <= 12000 ? problem : next();
   }
 
@@ -77,13 +85,14 @@ TEST(Prelu, StripsGiveWhatTheFormulaDoesElementByElement) {
 
     std::vector<float> dx(x.size(), -1);
     std::vector<float> cyclic(x.size(), -1);
-    std::vector<Sum> sums(w.size());
-    Prelu prelu(problem);
-    Strips& strips = prelu.strips();
+    std::vector<float> sums(w.size());
+    const auto data = [&](std::size_t index) { return Operand{index, Type::f32, problem.src}; };
+    const auto slopes = [&](std::size_t index) { return Operand{index, Type::f32, problem.weights}; };
+    write_outputs(*prelu_oracle({data(0), slopes(1), data(2), data(3), slopes(4)}),
+                  {x.data(), w.data(), dy.data(), dx.data(), sums.data()});
+    Strips strips(problem.src, problem.weights);
     for (std::int64_t strip = 0; strip < strips.count(); ++strip) {
       strips.seek(strip);
-      prelu.apply({x.data(), w.data(), dy.data()}, &dx[strips.start()]);
-      prelu.add_terms({x.data(), w.data(), dy.data()}, sums);
       strips.gather_cyclic(cycle.data(), cycle.size(), &cyclic[strips.start()], sizeof(float));
       strips.repeat_period(&cyclic[strips.start()], sizeof(float));
     }
@@ -100,18 +109,18 @@ TEST(Prelu, StripsGiveWhatTheFormulaDoesElementByElement) {
       ASSERT_EQ(cyclic[i], cycle[slope % cycle.size()]) << "round " << round;
       dw[slope] += x[i] > 0 ? 0 : x[i] * dy[i];
     }
-    for (std::size_t slope = 0; slope < w.size(); ++slope) ASSERT_EQ(sums[slope].value(), dw[slope]) << round;
+    for (std::size_t slope = 0; slope < w.size(); ++slope) ASSERT_EQ(sums[slope], dw[slope]) << round;
   }
 }
 
-template <class Stored>
-std::vector<Stored> forward(Type type, const std::vector<Stored>& x, const std::vector<Stored>& w) {
-  const Layout layout({static_cast<std::int64_t>(x.size())}, std::vector<std::size_t>{0});
-  const PreluProblem problem{type, type, layout, layout};
-  Prelu prelu(problem);
-  prelu.strips().seek(0);
+template <class Stored, class Slope = Stored>
+std::vector<Stored> forward(Type type, const std::vector<Stored>& x, const std::vector<Slope>& w, End end = End::low) {
+  const Layout layout = row_major({std::ssize(x)});
+  const Operand src{0, type, layout};
+  const Operand weights{1, std::is_same_v<Stored, Slope> ? type : Type::f32, layout};
   std::vector<Stored> y(x.size());
-  prelu.apply({x.data(), w.data(), x.data()}, y.data());
+  write_outputs(*prelu_oracle({src, weights, src, {2, type, layout}}), {x.data(), w.data(), y.data()}, Leeway::stated,
+                end);
   return y;
 }
 
@@ -124,25 +133,28 @@ TEST(Prelu, SixtyFourBitTypesKeepEveryBit) {
 }
 
 TEST(Prelu, OnlyABf16ProductBelowTheSmallestNormalIsFlushed) {
-  const Layout layout({4}, std::vector<std::size_t>{0});
-  const PreluProblem problem{Type::bf16, Type::f32, layout, layout};
   const std::vector<std::uint16_t> x{0x8080, 0x8080, 0x8080, 0x0001};
   const std::vector<float> w{0.5F, 0.9999F, 1, 0.5F};
-  Prelu prelu(problem);
-  prelu.strips().seek(0);
-  std::vector<std::uint16_t> y(x.size());
-  prelu.apply({x.data(), w.data(), x.data()}, y.data(), TinyProducts::kept);
-  EXPECT_EQ(y, (std::vector<std::uint16_t>{0x8040, 0x8080, 0x8080, 0x0001}));
-  prelu.apply({x.data(), w.data(), x.data()}, y.data(), TinyProducts::flushed);
-  EXPECT_EQ(y, (std::vector<std::uint16_t>{0x8000, 0x8000, 0x8080, 0x0001}));
+  EXPECT_EQ(forward(Type::bf16, x, w, End::low), (std::vector<std::uint16_t>{0x8040, 0x8080, 0x8080, 0x0001}));
+  EXPECT_EQ(forward(Type::bf16, x, w, End::high), (std::vector<std::uint16_t>{0x8000, 0x8000, 0x8080, 0x0001}));
 }
 
-TEST(Sum, KeepsTermsThatADoubleWouldLose) {
-  Sum sum;
-  for (const double term : {1e30, 1.0, -1e30}) sum.add(term, std::fabs(term));
-  EXPECT_EQ(sum.value(), 1);
-  sum.add(INFINITY, 0);
-  EXPECT_EQ(sum.value(), INFINITY);
+TEST(Totals, ACarefulSumKeepsTermsThatADoubleWouldLose) {
+  const Layout terms = row_major({3, 2048});
+  const Layout columns = row_major({1, 2048});
+  Totals totals(columns, Total::careful_sum);
+  Walker walker;
+  walker.start({}, {});
+  totals.clear(1);
+  walker.for_each_strip(terms, [&](Walk& walk) {
+    Values values;
+    values.fill(std::array{1e30, 1.0, -1e30}[static_cast<std::size_t>(walk.strip())]);
+    if (walk.strip() == 1) values[1] = infinity;
+    totals.take(walk, values);
+  });
+  totals.finish();
+  EXPECT_EQ(totals.values()[0], 1);
+  EXPECT_EQ(totals.values()[1], infinity);
 }
 
 }  // namespace

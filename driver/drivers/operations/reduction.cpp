@@ -1,0 +1,191 @@
+// --reduction.
+#include "benchjit/reduction.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "driver/drivers/operations/entries.hpp"
+#include "driver/drivers/tensor/backends.hpp"
+#include "driver/drivers/tensor/rows.hpp"
+#include "driver/drivers/tensor/trial.hpp"
+#include "reference/ops/reduction.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+constexpr std::array<Choice<ReductionAlgorithm>, 9> reduction_names{{
+    {"max", ReductionAlgorithm::max},
+    {"min", ReductionAlgorithm::min},
+    {"sum", ReductionAlgorithm::sum},
+    {"mul", ReductionAlgorithm::mul},
+    {"mean", ReductionAlgorithm::mean},
+    {"norm_lp_max", ReductionAlgorithm::norm_lp_max},
+    {"norm_lp_sum", ReductionAlgorithm::norm_lp_sum},
+    {"norm_lp_power_p_max", ReductionAlgorithm::norm_lp_power_p_max},
+    {"norm_lp_power_p_sum", ReductionAlgorithm::norm_lp_power_p_sum},
+}};
+
+// oneDNN's logs put `reduction_` before a name.
+Spelt<ReductionAlgorithm> read_reduction_algorithm(std::string_view text) {
+  return choice_reader("algorithm", reduction_names)(replaced(lower_case(text), "reduction_", ""));
+}
+
+struct ReductionSpec : SpecOfOperation<ReductionSpec> {
+  static constexpr std::string_view driver = "reduction";
+  static constexpr std::string_view form = "SRC:DST";
+  static constexpr std::string_view example = "8x3x5:8x3x1";
+
+  ElementType src_type;
+  ElementType dst_type;
+  Tag src_tag;
+  Tag dst_tag;
+  ReductionAlgorithm algorithm{};
+  float p = 1;
+  float eps = 0;
+
+  static std::vector<Field<ReductionSpec>> fields() {
+    return TensorFields<ReductionSpec>()
+        .type("sdt", "The source's type.", &ReductionSpec::src_type)
+        .type("ddt", "The result's type.", &ReductionSpec::dst_type)
+        .tag("stag", "abx", "The source's layout, as any oneDNN tag.", &ReductionSpec::src_tag)
+        .tag("dtag", "any", "The result's layout; 'any' follows the source's.", &ReductionSpec::dst_tag)
+        .add({"alg", "ALG", "sum", "What is made of the elements.", names_of(reduction_names)},
+             &ReductionSpec::algorithm, read_reduction_algorithm)
+        .add({"p", "X", "1", "A norm's power, from 1."}, &ReductionSpec::p, read_float)
+        .add({"eps", "X", "0", "What a norm's sum is raised to, or by."}, &ReductionSpec::eps, read_float)
+        .attributes()
+        .done();
+  }
+
+  std::unique_ptr<TensorOperation> operation() const;
+};
+
+void require_reduced(const Dims& src, const Dims& dst) {
+  const auto refuse = [&](const std::string& cause) {
+    throw std::invalid_argument(fmt::format("{} can't be reduced to {}: {}", dims_text(src), dims_text(dst), cause));
+  };
+  if (dst.size() != src.size()) refuse("the result's rank is above the source's");
+  for (std::size_t dim = 0; dim < src.size(); ++dim) {
+    if (dst[dim] == 1 || dst[dim] == src[dim]) continue;
+    refuse(fmt::format("dimension {} is {}, but must be 1 or {}", dim, dst[dim], src[dim]));
+  }
+}
+
+// The source's layout, without the blocks of the dimensions that are reduced.
+Layout reduced_layout(const TensorDesc& src, const Dims& dst) {
+  Layout layout = src.layout;
+  std::erase_if(layout.blocks, [&](const Block& block) { return dst[block.dim] != src.dims[block.dim]; });
+  return layout;
+}
+
+class ReductionOperation final : public TensorOperation {
+  using enum ReductionAlgorithm;
+
+ public:
+  explicit ReductionOperation(const ReductionSpec& spec)
+      : TensorOperation(spec, {.driver = BENCHJIT_DRIVER_REDUCTION,
+                               .algorithm = name_in(reduction_names, spec.algorithm),
+                               .p = spec.p,
+                               .eps = spec.eps}) {
+    const Shape& shape = *spec.shape;
+    require_reduced(shape.first, shape.second);
+    desc_.algorithm = spec.algorithm;
+    desc_.src = {shape.first, spec.src_type.get(), spec.src_tag.layout(shape.first.size())};
+    desc_.dst = {shape.second, spec.dst_type.get(), spec.dst_tag.layout_or(reduced_layout(desc_.src, shape.second))};
+    desc_.p = spec.p;
+    desc_.eps = spec.eps;
+    if (is_norm() && spec.p < 1) skip_invalid("a norm with p below 1");
+    add_input(Arg::src, desc_.src);
+    add_result(spec, Arg::dst, desc_.dst, Arg::src);
+    desc_.attributes = attributes();
+  }
+
+  std::unique_ptr<Kernel> generate(const Options& options) const override {
+    throw Declined("no kernel for " + std::string(benchjit::name(*options.isa)));
+  }
+
+  std::unique_ptr<reference::Oracle> oracle() const override {
+    static_assert(static_cast<int>(norm_lp_power_p_sum) ==
+                  static_cast<int>(reference::ReductionKind::norm_lp_power_p_sum));
+    return reference::reduction_oracle({static_cast<reference::ReductionKind>(desc_.algorithm), operand(Arg::src),
+                                        operand(Arg::dst), desc_.p, desc_.eps, chain()});
+  }
+
+  int passes() const override { return rows().passes_for(recipes().size()); }
+
+  bool has_exact_sums(const Pass& pass) const override { return is_cancelling(pass); }
+
+  void fill(Filler& filler) const override {
+    const Pass& pass = filler.pass();
+    const Rows all = rows();
+    const bool is_check = pass.purpose == Purpose::check;
+    if (desc_.algorithm == mul) {
+      // Products stay in range, and a lost -1 shows.
+      filler.set(Arg::src, is_signed() ? -1 : 1);
+      all.plant_in_each(filler, Arg::src, 2 + pass.index % 2);
+    } else if (is_cancelling(pass) && (desc_.algorithm == sum || desc_.algorithm == mean) && is_signed()) {
+      filler.draw_cancelling(Arg::src, desc_.dst.dims);
+    } else if (is_cancelling(pass)) {
+      // The other terms are 0, so that the deciding one shows even in a narrow result.
+      filler.set(Arg::src, desc_.algorithm == min ? 5 : 0);
+      all.plant_in_each(filler, Arg::src, 3);
+    } else if (is_check && pass.index == 1 && desc_.algorithm <= min) {
+      filler.draw(Arg::src, Spread::factors);
+      all.plant_in_each(filler, Arg::src, desc_.algorithm == max ? 120 : -120);
+    } else {
+      filler.draw(Arg::src, Spread::ordinary);
+    }
+    if (Rows::takes_recipes(pass)) all.write(filler, Arg::src, recipes());
+    if (is_full_check(pass)) filler.spoil_padding(Arg::src);
+  }
+
+ private:
+  bool is_norm() const { return desc_.algorithm >= norm_lp_max; }
+  bool is_signed() const { return desc_.src.type != DataType::u8; }
+  Rows rows() const { return {desc_.src, desc_.dst.dims}; }
+
+  std::vector<RowRecipe> recipes() const {
+    const bool is_float = is_floating(desc_.src.type);
+    std::vector<RowRecipe> all{{.spread = Spread::wild}};
+    if (desc_.algorithm <= min) {
+      // Rows that lie wholly on the far side of 0, and of the largest finite number, which a first value may have been.
+      const double direction = desc_.algorithm == max ? -1 : 1;
+      all.push_back({.offset = 100 * direction});
+      all.push_back({.offset = direction * INFINITY});
+      if (is_float) all.push_back({.deciding = NAN});
+      return all;
+    }
+    if (desc_.algorithm == mul) {
+      const double gain = is_float ? 1 / std::sqrt(static_cast<double>(rows().length()) + 8) / 2 : 0;
+      all.push_back({.offset = 1, .gain = gain, .deciding = 3});
+      all.push_back({.offset = 1, .gain = gain, .deciding = is_float ? NAN : 0});
+      return all;
+    }
+    // Terms of one sign make a sum that grows far beyond each, and tiny ones a sum that is below eps.
+    all.push_back({.offset = 100});
+    if (is_norm()) all.push_back({.gain = 0x1p-12});
+    if (is_float) all.push_back({.deciding = NAN});
+    return all;
+  }
+
+  ReductionDesc desc_;
+};
+
+std::unique_ptr<TensorOperation> ReductionSpec::operation() const {
+  return std::make_unique<ReductionOperation>(*this);
+}
+
+}  // namespace
+
+DriverEntry reduction_entry() {
+  return {ReductionSpec::driver,
+          "Sums, means, products, extremes and norms over any dimensions",
+          "SRC:DST[_n\"name\"], of rank 1 to 8. DST has 1 for each dimension that is reduced.",
+          {"--reduction --isa=all --alg=sum,max 8x3x5:8x3x1",
+           "--reduction --sdt=bf16 --stag=axb --alg=norm_lp_sum --p=2 --eps=1e-6 4x64x7x7:4x64x1x1"},
+          FieldDriver<ReductionSpec>::create,
+          "%sdt%,%ddt%,%stag%,%dtag%,%alg%"};
+}
+
+}  // namespace benchjit::driver

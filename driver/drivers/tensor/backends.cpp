@@ -1,0 +1,87 @@
+#include "driver/drivers/tensor/backends.hpp"
+
+#include <cstring>
+
+#include "driver/drivers/tensor/team.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+class JitKernel final : public Kernel {
+ public:
+  JitKernel(const TensorOperation& operation, Operation generated) : generated_(std::move(generated)) {
+    for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
+      if (!operation.is_passed(place)) continue;
+      places_.push_back(place);
+      arguments_.push_back({operation.parameters()[place].arg, nullptr});
+    }
+  }
+
+  std::string impl() const override { return std::string(generated_.impl()); }
+  std::size_t scratch_bytes() const override { return generated_.scratch_bytes(); }
+  void run(const Buffers& buffers, Caller* caller) override { generated_(arguments(buffers), buffers.scratch, caller); }
+
+  void repeat(const Buffers& buffers, std::int64_t count) override {
+    for (const std::span<const Argument> all = arguments(buffers); count > 0; --count) generated_(all, buffers.scratch);
+  }
+
+  std::vector<Instructions> code() const override {
+    std::vector<Instructions> functions;
+    for (const Code* function : generated_.code()) functions.push_back(function->instructions());
+    return functions;
+  }
+
+ private:
+  std::span<const Argument> arguments(const Buffers& buffers) {
+    for (std::size_t i = 0; i < places_.size(); ++i) arguments_[i].address = buffers.tensors[places_[i]];
+    return arguments_;
+  }
+
+  Operation generated_;
+  std::vector<std::size_t> places_;
+  std::vector<Argument> arguments_;
+};
+
+class ReferenceKernel final : public Kernel {
+ public:
+  ReferenceKernel(const TensorOperation& operation, int threads) : oracle_(operation.oracle()), threads_(threads) {}
+
+  std::string impl() const override { return "ref"; }
+
+  void run(const Buffers& buffers, Caller* /*caller*/) override {
+    for (const reference::Oracle::Output& output : oracle_->outputs()) {
+      const reference::Operand& tensor = *output.tensor;
+      if (*output.walked == tensor.layout) continue;
+      // Its padding is on no walk.
+      std::memset(buffers.at(tensor.index), 0, static_cast<std::size_t>(tensor.layout.size()) * bytes_of(tensor.type));
+    }
+    oracle_->evaluate({buffers.tensors.data()}, team_of(threads_), false,
+                      [&](std::size_t output, reference::Walk& walk) { write(output, walk); });
+  }
+
+ private:
+  void write(std::size_t output, reference::Walk& walk) const {
+    const reference::Operand& tensor = *oracle_->outputs()[output].tensor;
+    std::array<reference::StripBytes, 2> rooms;
+    reference::Expected expected{tensor.type, rooms[0].data(), rooms[1].data()};
+    oracle_->expect(output, walk, reference::Leeway::none, expected);
+    walk.write(tensor, expected.low);
+  }
+
+  std::unique_ptr<reference::Oracle> oracle_;
+  int threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target) {
+  if (target.plugin != nullptr) return plugin_kernel(operation, target);
+  if (target.backend.kind == Backend::Kind::ref) return std::make_unique<ReferenceKernel>(operation, target.threads);
+  return operation.generate({target.isa, target.threads});
+}
+
+std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated) {
+  return std::make_unique<JitKernel>(operation, generated);
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,16 @@
+// The kernels that can run a tensor operation: ours, the reference, and a plugin's.
+#pragma once
+
+#include <memory>
+
+#include "benchjit/operation.hpp"
+#include "driver/drivers/tensor/operation.hpp"
+
+namespace benchjit::driver {
+
+// Each kernel keeps a reference to `operation`.
+std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target);
+std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated);
+std::unique_ptr<Kernel> plugin_kernel(const TensorOperation& operation, const Target& target);
+
+}  // namespace benchjit::driver

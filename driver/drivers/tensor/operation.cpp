@@ -1,0 +1,202 @@
+#include "driver/drivers/tensor/operation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "driver/harness/reference_types.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// As in oneDNN, `any` is the other tensor's layout, unless this one varies along one dimension at most.
+TensorDesc masked_desc(const MaskedTensor& written, const Dims& whole, const Layout& any) {
+  TensorDesc desc{whole, written.type.get(), {}};
+  for (std::size_t dim = 0; dim < whole.size(); ++dim) {
+    if ((written.mask >> dim & 1) == 0) desc.dims[dim] = 1;
+  }
+  const bool is_vector = std::ranges::count(desc.dims, 1) + 1 >= std::ssize(whole);
+  desc.layout = written.strides.empty() ? written.tag.layout_or(is_vector ? plain_layout(whole.size()) : any)
+                                        : layout_from_strides(desc.dims, written.strides);
+  return desc;
+}
+
+}  // namespace
+
+TensorOperation::TensorOperation(const TensorSpec& spec, const Signature& signature)
+    : signature_(signature), propagation_(spec.propagation), in_place_(spec.in_place) {
+  if (spec.has_dropout) skip_left_out("dropout");
+  if (spec.rounds_stochastically) skip_left_out("stochastic rounding");
+  parameters_.reserve(8);
+}
+
+int TensorOperation::passes() const {
+  constexpr std::size_t enough_elements = 1024;
+  constexpr std::size_t most_passes = 12;
+  const TensorDesc& data = parameters_.front().desc;
+  const std::size_t elements = size_in_bytes(data) / static_cast<std::size_t>(bytes_of(data.type));
+  return static_cast<int>(
+      std::clamp<std::size_t>(enough_elements / std::max<std::size_t>(elements, 1), min_passes, most_passes));
+}
+
+bool TensorOperation::has(Arg arg) const {
+  return std::ranges::find(parameters_, arg, &Parameter::arg) != parameters_.end();
+}
+
+std::size_t TensorOperation::place_of(Arg arg) const {
+  const auto last = std::ranges::find(parameters_.rbegin(), parameters_.rend(), arg, &Parameter::arg);
+  return static_cast<std::size_t>(parameters_.rend() - last) - 1;
+}
+
+std::uint64_t TensorOperation::work() const {
+  std::uint64_t bytes = 0;
+  for (const Parameter& parameter : parameters_) bytes += size_in_bytes(parameter.desc);
+  return bytes;
+}
+
+Parameter& TensorOperation::add_input(Arg arg, TensorDesc desc, Role role) {
+  validate(desc);
+  return parameters_.emplace_back(Parameter{arg, std::move(desc), role});
+}
+
+void TensorOperation::add_output(Arg arg, TensorDesc desc) { add_input(arg, std::move(desc), Role::output); }
+
+void TensorOperation::add_result(const TensorSpec& spec, Arg result, const TensorDesc& desc, Arg input,
+                                 std::initializer_list<Arg> sources) {
+  if (is_backward() && (spec.scales || spec.zero_points || spec.post_ops)) {
+    skip_invalid("scales, zero points and post-ops are forward only");
+  }
+  add_quantizations(spec, desc, sources);
+  if (spec.post_ops) {
+    for (const WrittenPostOp& post_op : *spec.post_ops) add_post_op(post_op, desc);
+  }
+  std::optional<std::size_t> overwritten;
+  if (in_place_) {
+    overwritten = place_of(input);
+    if (desc_of(input).type != desc.type) skip_invalid("in place with two types");
+    if (desc_of(input).dims != desc.dims) skip_invalid("in place with a source that is broadcast");
+    if (desc_of(input).layout != desc.layout) skip_invalid("in place with two layouts");
+  } else if (has_sum(attributes_)) {
+    overwritten = parameters_.size();
+    add_input(result, desc);
+  }
+  add_output(result, desc);
+  parameters_.back().overwrites = overwritten;
+}
+
+void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc& dst,
+                                        std::initializer_list<Arg> sources) {
+  for (const bool are_scales : {true, false}) {
+    const Quantizations& all = are_scales ? spec.scales : spec.zero_points;
+    if (!all) continue;
+    for (const WrittenQuantization& written : *all) {
+      if (!written.left_out.empty()) skip_left_out(written.left_out);
+      if (written.tensor != Arg::dst && std::ranges::find(sources, written.tensor) == sources.end()) {
+        skip_invalid(fmt::format("this operation has no {} to quantize", name(written.tensor)));
+      }
+      const TensorDesc& tensor = written.tensor == Arg::dst ? dst : desc_of(written.tensor);
+      const TensorDesc values = masked_desc(written.values, tensor.dims, plain_layout(tensor.dims.size()));
+      if (is_floating(values.type) != are_scales) skip_invalid("scales are floats, and zero points integers");
+      if (!are_scales && is_floating(tensor.type)) skip_invalid("only an integer tensor has zero points");
+      (are_scales ? attributes_.scales : attributes_.zero_points).push_back({written.tensor, values});
+      const Arg arg = are_scales ? scales_of(written.tensor) : zero_points_of(written.tensor);
+      add_input(arg, values, Role::weights).constant = written.common;
+    }
+  }
+}
+
+void TensorOperation::add_post_op(const WrittenPostOp& written, const TensorDesc& dst) {
+  const auto add_tensor = [&](Arg tensor, const MaskedTensor& masked, const Layout& any) {
+    TensorDesc desc = masked_desc(masked, dst.dims, any);
+    const Role role = desc.dims == dst.dims ? Role::input : Role::weights;
+    return add_input(of_post_op(attributes_.post_ops.size(), tensor), std::move(desc), role).desc;
+  };
+  if (const auto* sum = std::get_if<WrittenSum>(&written)) {
+    const auto type = sum->type ? std::optional(sum->type->get()) : std::nullopt;
+    if (type && bytes_of(*type) != bytes_of(dst.type)) skip_invalid("a sum's type is of another size than dst's");
+    attributes_.post_ops.emplace_back(SumPostOp{sum->scale, sum->zero_point, type});
+  } else if (const auto* function = std::get_if<EltwiseFunction>(&written)) {
+    require_valid(*function);
+    attributes_.post_ops.emplace_back(*function);
+  } else if (const auto* binary = std::get_if<WrittenBinary>(&written)) {
+    BinaryPostOp post_op{binary->algorithm, add_tensor(Arg::src1, binary->src1, dst.layout)};
+    if (binary->algorithm == BinaryAlgorithm::select) {
+      post_op.condition = add_tensor(Arg::condition, binary->condition, dst.layout);
+    }
+    attributes_.post_ops.emplace_back(std::move(post_op));
+  } else if (const auto* prelu = std::get_if<WrittenPrelu>(&written)) {
+    attributes_.post_ops.emplace_back(PreluPostOp{add_tensor(Arg::weights, prelu->weights, dst.layout)});
+  } else {
+    skip_invalid("only a convolution takes a dw post-op");
+  }
+}
+
+reference::Operand TensorOperation::operand(Arg arg) const {
+  return {place_of(arg), to_reference(desc_of(arg).type), to_reference(desc_of(arg))};
+}
+
+std::optional<reference::Operand> TensorOperation::operand_if_any(Arg arg) const {
+  return has(arg) ? std::optional(operand(arg)) : std::nullopt;
+}
+
+reference::Quantization TensorOperation::quantization(Arg tensor) const {
+  return {operand_if_any(scales_of(tensor)), operand_if_any(zero_points_of(tensor))};
+}
+
+reference::Chain TensorOperation::chain(std::optional<reference::Step> first) const {
+  reference::Chain chain{quantization(Arg::src), {}, quantization(Arg::dst)};
+  if (first) chain.steps.push_back(std::move(*first));
+  for (std::size_t index = 0; index < attributes_.post_ops.size(); ++index) {
+    const PostOp& post_op = attributes_.post_ops[index];
+    if (const auto* sum = std::get_if<SumPostOp>(&post_op)) {
+      reference::Operand previous = operand(Arg::dst);
+      previous.index = *parameters_[previous.index].overwrites;
+      if (sum->type) previous.type = to_reference(*sum->type);
+      chain.steps.emplace_back(reference::SumStep{previous, sum->scale, static_cast<double>(sum->zero_point)});
+    } else if (const auto* function = std::get_if<EltwiseFunction>(&post_op)) {
+      chain.steps.emplace_back(to_reference(*function));
+    } else if (const auto* binary = std::get_if<BinaryPostOp>(&post_op)) {
+      chain.steps.emplace_back(reference::BinaryStep{.kind = to_reference(binary->algorithm),
+                                                     .operand = operand(of_post_op(index, Arg::src1)),
+                                                     .condition = operand_if_any(of_post_op(index, Arg::condition))});
+    } else {
+      chain.steps.emplace_back(reference::PreluStep{operand(of_post_op(index, Arg::weights))});
+    }
+  }
+  return chain;
+}
+
+reference::Function to_reference(const EltwiseFunction& function) {
+  using enum reference::FunctionKind;
+  static_assert(static_cast<int>(EltwiseAlgorithm::tanh) == static_cast<int>(tanh));
+  constexpr std::array from_results{clip_v2, elu, exp, logistic, relu, sqrt, tanh};
+  const bool from_result = reads_dst_backward(function.algorithm);
+  const auto number = static_cast<std::size_t>(function.algorithm);
+  const auto kind = from_result ? from_results[number - static_cast<std::size_t>(EltwiseAlgorithm::clip_v2_dst)]
+                                : static_cast<reference::FunctionKind>(number);
+  return {kind, function.alpha, function.beta, from_result};
+}
+
+reference::BinaryKind to_reference(BinaryAlgorithm algorithm) {
+  static_assert(static_cast<int>(BinaryAlgorithm::select) == static_cast<int>(reference::BinaryKind::select));
+  return static_cast<reference::BinaryKind>(algorithm);
+}
+
+void require_valid(const EltwiseFunction& function) {
+  using enum EltwiseAlgorithm;
+  const EltwiseAlgorithm algorithm = function.algorithm;
+  if ((algorithm == clip || algorithm == clip_v2 || algorithm == clip_v2_dst) && function.beta < function.alpha) {
+    skip_invalid("clip with beta below alpha");
+  }
+  if ((algorithm == elu_dst || algorithm == relu_dst) && function.alpha < 0) {
+    skip_invalid("elu_dst or relu_dst with a negative alpha");
+  }
+  if (algorithm == soft_relu && function.alpha == 0) skip_invalid("soft_relu divides by alpha, which is 0");
+}
+
+bool has_sum(const Attributes& attributes) {
+  return std::ranges::any_of(attributes.post_ops,
+                             [](const PostOp& post_op) { return std::holds_alternative<SumPostOp>(post_op); });
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,118 @@
+// What a tensor driver says about one problem: its tensors, its kernel, its reference and its data. The tensor trial
+// does the rest.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "benchjit/attributes.hpp"
+#include "driver/drivers/tensor/spec.hpp"
+#include "driver/plugins/benchjit_plugin.h"
+#include "reference/core/chain.hpp"
+#include "reference/core/oracle.hpp"
+
+namespace benchjit::driver {
+
+class Filler;
+
+// One of an operation's tensors.
+struct Parameter {
+  Arg arg;
+  TensorDesc desc;
+  Role role;
+  std::optional<std::size_t> overwrites{};   // The input whose place this output takes.
+  std::optional<std::size_t> mixed_along{};  // The dimension along which each element affects all of its row's results.
+  std::optional<double> constant{};          // Its one value, if the problem gives it.
+};
+
+// What a plugin is told beside the tensors and the post-ops.
+struct Signature {
+  benchjit_driver_kind driver;
+  std::string_view algorithm = "";
+  float alpha = 0;
+  float beta = 0;
+  float p = 0;
+  float eps = 0;
+  std::size_t axis = 0;
+  std::uint32_t flags = 0;
+};
+
+// A constructor throws std::invalid_argument for bad input, and Declined for a problem that is skipped. It must be
+// cheap, since it runs for each problem as that is read.
+class TensorOperation {
+ public:
+  virtual ~TensorOperation() = default;
+
+  virtual std::unique_ptr<Kernel> generate(const Options& options) const = 0;
+  virtual std::unique_ptr<reference::Oracle> oracle() const = 0;
+
+  // Writes the inputs, but for those of the attributes.
+  virtual void fill(Filler& filler) const = 0;
+
+  // A small problem has few chances to meet each special value, so it gets more passes.
+  virtual int passes() const;
+
+  // Whether this pass's data makes sums that have no rounding, and so just one right value.
+  virtual bool has_exact_sums(const Pass& /*pass*/) const { return false; }
+
+  // Whether its timing data stays ordinary, however often a kernel runs on it in place.
+  virtual bool is_steady_in_place() const { return false; }
+
+  const Signature& signature() const { return signature_; }
+  Propagation propagation() const { return propagation_; }
+  bool is_backward() const { return driver::is_backward(propagation_); }
+  bool in_place() const { return in_place_; }
+  const Attributes& attributes() const { return attributes_; }
+
+  // Under a sum post-op, what dst held is an input before it, with dst's own number.
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  bool is_passed(std::size_t place) const { return place_of(parameters_[place].arg) == place; }
+
+  bool has(Arg arg) const;
+  std::size_t place_of(Arg arg) const;
+  const TensorDesc& desc_of(Arg arg) const { return parameters_[place_of(arg)].desc; }
+
+  // The bytes of all tensors.
+  std::uint64_t work() const;
+
+ protected:
+  TensorOperation(const TensorSpec& spec, const Signature& signature);
+
+  Parameter& add_input(Arg arg, TensorDesc desc, Role role = Role::input);
+  void add_output(Arg arg, TensorDesc desc);
+
+  // Adds the output that replaces `input` if the problem is in place, and the attributes' tensors. `sources` are those
+  // that may have scales and zero points.
+  void add_result(const TensorSpec& spec, Arg result, const TensorDesc& desc, Arg input,
+                  std::initializer_list<Arg> sources = {Arg::src});
+
+  // The reference's view.
+  reference::Operand operand(Arg arg) const;
+  std::optional<reference::Operand> operand_if_any(Arg arg) const;
+  reference::Quantization quantization(Arg tensor) const;
+  reference::Chain chain(std::optional<reference::Step> first = std::nullopt) const;
+
+ private:
+  void add_quantizations(const TensorSpec& spec, const TensorDesc& dst, std::initializer_list<Arg> sources);
+  void add_post_op(const WrittenPostOp& written, const TensorDesc& dst);
+
+  Signature signature_;
+  Propagation propagation_;
+  bool in_place_;
+  std::vector<Parameter> parameters_;
+  Attributes attributes_;
+};
+
+reference::Function to_reference(const EltwiseFunction& function);
+reference::BinaryKind to_reference(BinaryAlgorithm algorithm);
+
+// Skips the problem if oneDNN doesn't define the function for its alpha and beta.
+void require_valid(const EltwiseFunction& function);
+
+bool has_sum(const Attributes& attributes);
+
+}  // namespace benchjit::driver

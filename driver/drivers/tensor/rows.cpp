@@ -1,0 +1,133 @@
+#include "driver/drivers/tensor/rows.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "driver/base/random.hpp"
+#include "driver/harness/reference_types.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// Rows are written element by element, which is too slow for longer ones.
+constexpr std::int64_t longest_written_row = std::int64_t{1} << 24;
+
+constexpr std::size_t piece_elements = 1024;
+
+struct ChosenRow {
+  std::int64_t start;
+  const RowRecipe* recipe;
+  std::int64_t deciding_position;
+};
+
+void make_piece(const ChosenRow& row, std::int64_t first, std::span<double> values, ValuePools& pools, Random& random) {
+  const RowRecipe& recipe = *row.recipe;
+  const float* drawn = pools.stretch<float>(DataType::f32, recipe.spread, values.size(), random.next());
+  std::ranges::transform(drawn, drawn + values.size(), values.begin(),
+                         [&](double value) { return recipe.offset + recipe.gain * value; });
+  for (std::size_t i = 0; i < values.size() && recipe.masked_in_8 > 0; ++i) {
+    if (random.between(0, 7) < recipe.masked_in_8) values[i] = -INFINITY;
+  }
+  const std::int64_t deciding = row.deciding_position - first;
+  if (recipe.deciding && deciding >= 0 && deciding < std::ssize(values)) {
+    values[static_cast<std::size_t>(deciding)] = *recipe.deciding;
+  }
+}
+
+void scatter_piece(std::span<const double> values, const std::int64_t* offsets, reference::Type type, std::byte* row) {
+  reference::StripBytes rounded;
+  reference::round_all(values.data(), values.size(), type, rounded.data());
+  reference::with_format(
+      type, [&]<class Format, class Stored = typename Format::Stored>(Format) {
+        for (std::size_t i = 0; i < values.size(); ++i)
+          reinterpret_cast<Stored*>(row)[offsets[i]] = rounded.data<Stored>()[i];
+      });
+}
+
+}  // namespace
+
+Rows::Rows(const TensorDesc& tensor, const Dims& reduced)
+    : layout_(to_reference(tensor)), row_dims_(reduced), position_dims_(tensor.dims) {
+  for (std::size_t dim = 0; dim < reduced.size(); ++dim) {
+    if (reduced[dim] != 1) position_dims_[dim] = 1;
+    count_ *= row_dims_[dim];
+    length_ *= position_dims_[dim];
+  }
+}
+
+reference::Index Rows::index_of(std::int64_t row) const {
+  reference::Index index(row_dims_.size());
+  for (std::size_t dim = index.size(); dim-- > 0; row /= row_dims_[dim]) index[dim] = row % row_dims_[dim];
+  return index;
+}
+
+std::int64_t Rows::offset_within(const Dims& dims, std::int64_t number) const {
+  std::int64_t offset = 0;
+  for (std::size_t dim = dims.size(); dim-- > 0;) {
+    if (dims[dim] == 1) continue;
+    offset += layout_.offset_along(dim, number % dims[dim]);
+    number /= dims[dim];
+  }
+  return offset;
+}
+
+std::int64_t Rows::rows_in_a_pass(std::size_t recipes) const {
+  if (length_ == 0 || length_ > longest_written_row) return 0;
+  constexpr std::int64_t elements_in_a_pass = 512;
+  const std::int64_t wanted = std::max(2 * static_cast<std::int64_t>(recipes), elements_in_a_pass / length_);
+  return std::min(count_, wanted);
+}
+
+int Rows::passes_for(std::size_t recipes) const {
+  const std::int64_t each = rows_in_a_pass(recipes);
+  if (each == 0) return min_passes;
+  return 2 + static_cast<int>((2 * static_cast<std::int64_t>(recipes) + each - 1) / each);
+}
+
+void Rows::write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
+                 const std::function<void(std::int64_t, const RowRecipe&)>& written) const {
+  const Pass& pass = filler.pass();
+  const std::int64_t each = rows_in_a_pass(recipes.size());
+  Random random(derive_seed(pass.seed, static_cast<std::uint64_t>(arg)));
+  std::vector<ChosenRow> chosen;
+  for (std::int64_t i = 0; i < each; ++i) {
+    const auto turn = static_cast<std::size_t>(std::max(pass.index - 2, 0) * each + i);
+    const std::int64_t row = each == 1 ? 0 : i * (count_ - 1) / (each - 1);
+    const RowRecipe& recipe = recipes[turn % recipes.size()];
+    const auto elsewhere = static_cast<std::int64_t>(random.below(static_cast<std::uint64_t>(length_)));
+    chosen.push_back({offset_within(row_dims_, row), &recipe, turn < recipes.size() ? length_ - 1 : elsewhere});
+    if (written) written(row, recipe);
+  }
+
+  const reference::Type type = to_reference(filler.desc_of(arg).type);
+  std::byte* const tensor = filler.bytes(arg).data();
+  std::array<std::int64_t, piece_elements> offsets;
+  std::array<double, piece_elements> room;
+  for (std::int64_t first = 0; first < length_ && each > 0; first += piece_elements) {
+    const std::span values(room.data(), std::min(piece_elements, static_cast<std::size_t>(length_ - first)));
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      offsets[i] = offset_within(position_dims_, first + static_cast<std::int64_t>(i));
+    }
+    for (const ChosenRow& row : chosen) {
+      make_piece(row, first, values, filler.pools(), random);
+      scatter_piece(values, offsets.data(), type, tensor + static_cast<std::size_t>(row.start) * bytes_of(type));
+    }
+  }
+}
+
+void Rows::plant_in_each(Filler& filler, Arg arg, double value) const {
+  if (length_ == 0) return;
+  constexpr std::int64_t most_rows = 4096;
+  const auto number = reference::Number::rounded(to_reference(filler.desc_of(arg).type), value);
+  void* const tensor = filler.bytes(arg).data();
+  // From the last row, which is the one in a tail.
+  for (std::int64_t back = 0; back < std::min(count_, most_rows); ++back) {
+    const std::int64_t offset =
+        offset_within(row_dims_, count_ - 1 - back) + offset_within(position_dims_, length_ - 1 - back % length_);
+    number.store(tensor, static_cast<std::size_t>(offset));
+  }
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,57 @@
+// Check data for operations that reduce: whole rows of a chosen kind, and one deciding element in each row.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "driver/drivers/tensor/filler.hpp"
+#include "reference/core/layout.hpp"
+
+namespace benchjit::driver {
+
+// Each element is `offset + gain * v`, for a random f32 v.
+struct RowRecipe {
+  double offset = 0;
+  double gain = 1;
+  Spread spread = Spread::ordinary;  // Of v.
+  int masked_in_8 = 0;               // How many elements in eight are -infinity instead.
+  std::optional<double> deciding{};  // Replaces one element: the last, or one elsewhere.
+};
+
+// A row is the elements of a tensor that are reduced to one element of `reduced`.
+class Rows {
+ public:
+  Rows(const TensorDesc& tensor, const Dims& reduced);
+
+  std::int64_t count() const { return count_; }
+  std::int64_t length() const { return length_; }
+
+  // Of the row's first element.
+  reference::Index index_of(std::int64_t row) const;
+
+  // Passes 1 and 2 are left to the operation. The others, as many as this gives, show it each recipe twice.
+  int passes_for(std::size_t recipes) const;
+  static bool takes_recipes(const Pass& pass) { return is_full_check(pass) && (pass.index == 0 || pass.index > 2); }
+
+  // Overwrites some of the rows, the first and the last among them, and tells `written` of each.
+  void write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
+             const std::function<void(std::int64_t row, const RowRecipe&)>& written = nullptr) const;
+
+  // Gives each row this value at one position: the last, then one earlier for each next row, and so on round.
+  void plant_in_each(Filler& filler, Arg arg, double value) const;
+
+ private:
+  std::int64_t rows_in_a_pass(std::size_t recipes) const;
+  std::int64_t offset_within(const Dims& dims, std::int64_t number) const;
+
+  reference::Layout layout_;
+  Dims row_dims_;       // 1 where a dimension is reduced.
+  Dims position_dims_;  // 1 where it isn't.
+  std::int64_t count_ = 1;
+  std::int64_t length_ = 1;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,121 @@
+// What the problems of all tensor drivers have, and the options that set it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "driver/drivers/tensor/attribute_syntax.hpp"
+#include "driver/drivers/tensor/syntax.hpp"
+#include "driver/model/fields.hpp"
+#include "driver/model/trial.hpp"
+
+namespace benchjit::driver {
+
+// A driver's Spec derives from this, and leaves alone what it has no option for.
+struct TensorSpec {
+  std::shared_ptr<const Shape> shape;
+  Propagation propagation = Propagation::forward_inference;
+  std::int64_t minibatch = 0;  // Replaces the first dimension, unless it is 0.
+  bool in_place = false;
+  Quantizations scales;
+  Quantizations zero_points;
+  PostOps post_ops;
+  bool has_dropout = false;
+  bool rounds_stochastically = false;
+
+  Dims dims() const {
+    Dims first = shape->first;
+    if (minibatch != 0) first[0] = minibatch;
+    return first;
+  }
+
+  std::string descriptor() const {
+    return shape->second.empty() ? dims_text(dims()) : dims_text(dims()) + ':' + dims_text(shape->second);
+  }
+
+  const std::string& name() const { return shape->name; }
+};
+
+// The fields of one driver. Each function adds the next.
+template <class Spec>
+class TensorFields {
+ public:
+  template <class Owner, class T>
+  TensorFields& add(Option option, T Owner::*member, std::type_identity_t<Reader<T>> reader, Listing listing = {}) {
+    fields_.push_back(field<Spec>(std::move(option), member, std::move(reader), listing));
+    return *this;
+  }
+
+  template <class Owner, class T, std::size_t size>
+  TensorFields& choice(Option option, T Owner::*member, const std::array<Choice<T>, size>& table) {
+    fields_.push_back(choice_field<Spec>(std::move(option), member, table));
+    return *this;
+  }
+
+  // An option that is kept in the repro line and changes nothing else.
+  TensorFields& hint(const Hint& hint, Listing listing = {Shown::when_set}) {
+    const auto read = [spell = hint.spell](std::string_view text) {
+      return typename Field<Spec>::Item{spell(text), [](Spec&) {}};
+    };
+    fields_.push_back({hint.option, read, listing});
+    return *this;
+  }
+
+  template <std::size_t size>
+  TensorFields& direction(const std::array<Choice<Propagation>, size>& table) {
+    return choice({"dir", "DIR", "FWD_D", "Forward for training or for inference, or backward."}, &Spec::propagation,
+                  table);
+  }
+
+  TensorFields& type(std::string_view name, std::string_view help, ElementType Spec::*member, Listing listing = {}) {
+    return add({name, "TYPE", "f32", help, element_type_names()}, member, read_element_type, listing);
+  }
+
+  // The default says whether it may be `any`.
+  TensorFields& tag(std::string_view name, std::string_view usual, std::string_view help, Tag Spec::*member,
+                    Listing listing = {}) {
+    return add({name, "TAG", usual, help, common_tags()}, member, usual == "any" ? read_tag : read_source_tag, listing);
+  }
+
+  TensorFields& minibatch() {
+    return add({"mb", "N", "0", "Replaces each problem's first dimension, unless it is 0."}, &Spec::minibatch,
+               read_count, {Shown::never});
+  }
+
+  TensorFields& in_place(std::string_view help = "dst is src, and diff_src is diff_dst.") {
+    return add({"inplace", "BOOL", "false", help, names_of(booleans), {}, "true"}, &Spec::in_place, read_truth,
+               {.varies_fastest = true});
+  }
+
+  TensorFields& hints() {
+    for (const Hint& each : attribute_hints()) hint(each);
+    return *this;
+  }
+
+  // With the hints.
+  TensorFields& attributes() {
+    constexpr Listing when_set{Shown::when_set};
+    add({"attr-scales", "ARG:POLICY[:VALUE]+...", "", "Scales of src, src1 or dst: src:common:2+dst:per_dim_1."},
+        &Spec::scales, read_scales, when_set);
+    add({"attr-zero-points", "ARG:POLICY[:VALUE]+...", "", "Zero points of integer tensors, written as scales are."},
+        &Spec::zero_points, read_zero_points, when_set);
+    add({"attr-post-ops", "OP+...", "",
+         "Up to 32 steps in the same kernel, each a sum, an eltwise or binary algorithm, or prelu: "
+         "sum:0.5+relu:0.1+add:f32:per_oc."},
+        &Spec::post_ops, read_post_ops, when_set);
+    hints();
+    add({"attr-rounding-mode", "ARG:MODE", "", "A problem with stochastic rounding is skipped."},
+        &Spec::rounds_stochastically, read_stochastic_rounding, when_set);
+    return add({"attr-dropout", "P[:SEED]", "", "A problem with dropout is skipped."}, &Spec::has_dropout, read_dropout,
+               when_set);
+  }
+
+  std::vector<Field<Spec>> done() { return std::move(fields_); }
+
+ private:
+  std::vector<Field<Spec>> fields_;
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,208 @@
+#include "driver/drivers/tensor/syntax.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+
+#include "driver/base/escape.hpp"
+#include "driver/base/limits.hpp"
+#include "driver/model/trial.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+constexpr std::size_t types_with_kernels = 8;
+
+constexpr std::array<ElementType, 14> element_types{{
+    {"f32", DataType::f32},
+    {"bf16", DataType::bf16},
+    {"f16", DataType::f16},
+    {"s32", DataType::s32},
+    {"s8", DataType::s8},
+    {"u8", DataType::u8},
+    {"f8_e5m2", DataType::f8_e5m2},
+    {"f8_e4m3", DataType::f8_e4m3},
+    {"f64", std::nullopt},
+    {"s4", std::nullopt},
+    {"u4", std::nullopt},
+    {"f4_e2m1", std::nullopt},
+    {"f4_e3m0", std::nullopt},
+    {"e8m0", std::nullopt},
+}};
+
+std::string parse_problem_name(std::string_view text) {
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) text = text.substr(1, text.size() - 2);
+  if (text.size() > limits::name_bytes) {
+    throw std::invalid_argument(fmt::format("the name is longer than the limit of {} bytes", limits::name_bytes));
+  }
+  if (std::ranges::any_of(text, is_control)) throw std::invalid_argument("a name can't hold a control character");
+  if (!is_utf8(text)) throw std::invalid_argument("the name is in another encoding than UTF-8; save it as UTF-8");
+  return std::string(text);
+}
+
+}  // namespace
+
+void skip_invalid(std::string_view cause) { throw Declined(fmt::format("invalid case: {}", cause)); }
+void skip_left_out(std::string_view feature) { throw Declined(fmt::format("not supported: {}", feature)); }
+
+Dims parse_dims(std::string_view text) {
+  const std::string small = lower_case(text);
+  const std::vector<std::string_view> parts = split(small, 'x');
+  if (parts.size() > max_rank) {
+    throw std::invalid_argument(fmt::format("the rank is {}, but must be 1 to {}", parts.size(), max_rank));
+  }
+  Dims dims(parts.size());
+  std::ranges::transform(parts, dims.begin(),
+                         [](auto part) { return parse_integer<std::int64_t>("a dimension", part); });
+  return dims;
+}
+
+// As in benchdnn, the underscore before a name's `n` may be left out.
+std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::string_view form, std::string_view example) {
+  const std::string_view sizes = descriptor.substr(0, descriptor.find_first_of("_nN"));
+  std::string_view named = descriptor.substr(sizes.size());
+  const bool has_name = !named.empty();
+  if (named.starts_with('_')) named.remove_prefix(1);
+  const std::vector<std::string_view> tensors = split(sizes, ':');
+  if (tensors.size() != split(form, ':').size() || sizes.empty() ||
+      (has_name && !equal_ignoring_case(named.substr(0, 1), "n"))) {
+    throw std::invalid_argument(
+        fmt::format("this driver's problems are {0} or {0}_n\"name\", as in {1}", form, example));
+  }
+  Shape shape{parse_dims(tensors[0]), {}, has_name ? parse_problem_name(named.substr(1)) : ""};
+  if (tensors.size() == 2) {
+    shape.second = parse_dims(tensors[1]);
+    shape.second.resize(std::max(shape.first.size(), shape.second.size()), 1);
+  }
+  return std::make_shared<const Shape>(std::move(shape));
+}
+
+std::string dims_text(const Dims& dims) {
+  std::string text;
+  for (const std::int64_t dim : dims) text.append(text.empty() ? "" : "x").append(fmt::format_int(dim).c_str());
+  return text;
+}
+
+DataType ElementType::get() const {
+  if (!type) skip_left_out(name == "f64" || name == "e8m0" ? name : "4-bit types");
+  return *type;
+}
+
+std::vector<std::string_view> element_type_names() {
+  return names_of(std::span(element_types).first<types_with_kernels>());
+}
+
+Spelt<ElementType> read_element_type(std::string_view text) {
+  const ElementType& type = parse_named("type", text, element_types);
+  return {type, std::string(type.name)};
+}
+
+// Capitals mark blocked dimensions, so only a tag without blocks can be written all in them.
+Tag::Tag(std::string_view text) {
+  if (equal_ignoring_case(text, "any")) return;
+  const bool all_capitals = std::ranges::all_of(text, [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+  spelling_ = std::make_shared<const Spelling>(Spelling{all_capitals ? lower_case(text) : std::string(text)});
+  if (is_any()) return;
+  try {
+    // Every tag that is well formed fits rank 1, if it has the first dimension at all.
+    layout(1);
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(printable(error.what()) + suggestion(text, common_tags()));
+  }
+}
+
+Layout Tag::layout(std::size_t rank) const {
+  std::optional<Layout>& known = spelling_->layouts.at(rank);
+  if (!known) known = layout_from_tag(spelling_->text, rank);
+  return *known;
+}
+
+std::vector<std::string_view> common_tags() {
+  return {"abx", "axb",  "aBx4b", "aBx8b", "aBx16b", "ABx16a16b", "any",     "nc",      "ncw",
+          "nwc", "nchw", "nhwc",  "ncdhw", "ndhwc",  "nChw8c",    "nChw16c", "nCdhw16c"};
+}
+
+Spelt<Tag> read_tag(std::string_view text) {
+  const Tag tag(text);
+  return {tag, std::string(tag.text())};
+}
+
+Spelt<Tag> read_source_tag(std::string_view text) {
+  Spelt<Tag> tag = read_tag(text);
+  if (tag.value.is_any()) {
+    throw std::invalid_argument(fmt::format("this tensor can't be '{}': give it a tag, such as abx", tag.text));
+  }
+  return tag;
+}
+
+std::array<std::string_view, 2> split_pair(std::string_view what, std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, ':');
+  if (parts.size() > 2) refuse_value(what, text, "two with a colon between them, or one");
+  return {parts[0], parts.size() == 2 ? parts[1] : ""};
+}
+
+Spelt<TagPair> read_tag_pair(std::string_view text) {
+  const auto [first, second] = split_pair("the pair of tags", text);
+  const Spelt<Tag> a = read_source_tag(first);
+  const Spelt<Tag> b = read_tag(first.size() == text.size() ? "any" : second);
+  return {{a.value, b.value}, a.text + ':' + b.text};
+}
+
+Spelt<Strides> read_strides(std::string_view text, std::size_t tensors) {
+  if (text.find_first_not_of(':') == std::string_view::npos) return {nullptr, ""};
+  std::vector<Dims> all;
+  for (const std::string_view part : split(text, ':')) all.push_back(part.empty() ? Dims() : parse_dims(part));
+  if (all.size() != tensors) {
+    refuse_value("the strides", text, fmt::format("{} lists such as 12x4x1, or nothing, with colons between", tensors));
+  }
+  return {std::make_shared<const std::vector<Dims>>(std::move(all)), lower_case(text)};
+}
+
+Layout layout_from_strides(const Dims& dims, const Dims& strides) {
+  if (strides.size() != dims.size()) {
+    throw std::invalid_argument(
+        fmt::format("the strides {} are not of the rank of {}", dims_text(strides), dims_text(dims)));
+  }
+  Layout layout = plain_layout(dims.size());
+  std::ranges::stable_sort(layout.order, std::greater<>(), [&](std::size_t dim) { return strides[dim]; });
+  validate(TensorDesc{dims, DataType::u8, layout});
+  std::int64_t inner = 1;
+  std::for_each(layout.order.rbegin(), layout.order.rend(), [&](std::size_t dim) {
+    if (dims[dim] > 1 && inner != 0 && strides[dim] != inner) skip_left_out("strides that aren't dense");
+    inner *= dims[dim];
+  });
+  return layout;
+}
+
+Layout strided_or(const Strides& strides, std::size_t tensor, const Dims& dims, Layout tagged) {
+  if (!strides || (*strides)[tensor].empty()) return tagged;
+  return layout_from_strides(dims, (*strides)[tensor]);
+}
+
+Layout plain_layout(std::size_t rank) {
+  Layout layout{std::vector<std::size_t>(rank), {}};
+  std::iota(layout.order.begin(), layout.order.end(), 0);
+  return layout;
+}
+
+Spelt<float> read_float(std::string_view text) {
+  // The shortest spelling of the largest f32 is a little above it.
+  constexpr double largest = 3.4028235e38;
+  if (text.size() > 1 && text.starts_with('+')) text.remove_prefix(1);
+  const auto value = static_cast<float>(parse_real("the value", text, -largest, largest));
+  return {value, fmt::to_string(value)};
+}
+
+Spelt<bool> read_truth(std::string_view text) {
+  const bool value = parse_bool(text);
+  return {value, std::string(name_in(booleans, value))};
+}
+
+Spelt<std::int64_t> read_count(std::string_view text) {
+  const auto value = parse_integer<std::int64_t>("the value", text);
+  return {value, std::to_string(value)};
+}
+
+}  // namespace benchjit::driver

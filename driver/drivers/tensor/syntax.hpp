@@ -1,0 +1,131 @@
+// How benchdnn writes shapes, types, layouts and numbers. Each reader throws std::invalid_argument with what would be
+// right.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "benchjit/operation.hpp"
+#include "benchjit/tensor.hpp"
+#include "driver/model/fields.hpp"
+
+namespace benchjit::driver {
+
+// These throw Declined, which skips the problem with the reason.
+[[noreturn]] void skip_invalid(std::string_view cause);
+[[noreturn]] void skip_left_out(std::string_view feature);
+
+// oneDNN's directions. Only some operations have weights, whose gradients `backward` adds to the data's.
+enum class Propagation : std::uint8_t { forward_training, forward_inference, backward_data, backward };
+
+constexpr bool is_backward(Propagation propagation) { return propagation >= Propagation::backward_data; }
+
+constexpr Direction direction_of(Propagation propagation) {
+  return is_backward(propagation) ? Direction::backward : Direction::forward;
+}
+
+inline constexpr std::array<Choice<Propagation>, 4> propagation_names{{
+    {"FWD_D", Propagation::forward_training},
+    {"FWD_I", Propagation::forward_inference},
+    {"BWD_D", Propagation::backward_data},
+    {"BWD_DW", Propagation::backward},
+}};
+
+// For an operation without weights.
+inline constexpr std::array data_propagation_names{propagation_names[0], propagation_names[1], propagation_names[2]};
+
+// A descriptor: one or two lists of dimensions, and a name.
+struct Shape {
+  Dims first;
+  Dims second;  // Padded with ones to the first's rank. Empty where the driver has none.
+  std::string name;
+};
+
+// `form` shows the driver's descriptors, and has a colon if they do: `SRC:WEI`.
+std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::string_view form, std::string_view example);
+
+std::string dims_text(const Dims& dims);
+
+// One of benchdnn's types, which may be one that we leave out.
+struct ElementType {
+  std::string_view name;
+  std::optional<DataType> type;
+
+  // Skips the problem if it is left out.
+  DataType get() const;
+};
+
+std::vector<std::string_view> element_type_names();
+Spelt<ElementType> read_element_type(std::string_view text);
+
+// A layout, as a oneDNN tag, or `any` for the operation's choice.
+class Tag {
+ public:
+  Tag() = default;
+  explicit Tag(std::string_view text);
+
+  std::string_view text() const { return spelling_ ? std::string_view(spelling_->text) : "any"; }
+  bool is_any() const { return !spelling_ || spelling_->text == "undef"; }
+
+  Layout layout(std::size_t rank) const;
+  Layout layout_or(const Layout& any) const { return is_any() ? any : layout(any.order.size()); }
+
+ private:
+  struct Spelling {
+    std::string text;
+    // Reading a tag would be most of a problem's cost, so it is done once for each rank.
+    mutable std::array<std::optional<Layout>, max_rank + 1> layouts{};
+  };
+
+  std::shared_ptr<const Spelling> spelling_;
+};
+
+std::vector<std::string_view> common_tags();
+Spelt<Tag> read_tag(std::string_view text);
+Spelt<Tag> read_source_tag(std::string_view text);  // Not `any`.
+
+// `SRC:WEI` and the like. The second is empty if there is no colon.
+std::array<std::string_view, 2> split_pair(std::string_view what, std::string_view text);
+
+// One type stands for both.
+template <class T>
+Spelt<std::array<T, 2>> read_type_pair(std::string_view text, Spelt<T> (*read)(std::string_view)) {
+  const auto [first, second] = split_pair("the pair of types", text);
+  const Spelt<T> a = read(first);
+  const Spelt<T> b = first.size() == text.size() ? a : read(second);
+  return {{a.value, b.value}, a.text + ':' + b.text};
+}
+
+using TypePair = std::array<ElementType, 2>;
+inline Spelt<TypePair> read_element_types(std::string_view text) { return read_type_pair(text, read_element_type); }
+
+// The second is `any` if it is left out.
+using TagPair = std::array<Tag, 2>;
+Spelt<TagPair> read_tag_pair(std::string_view text);
+
+// Each tensor's strides, or none: `--strides=8x1:`.
+using Strides = std::shared_ptr<const std::vector<Dims>>;
+Spelt<Strides> read_strides(std::string_view text, std::size_t tensors);
+Dims parse_dims(std::string_view text);
+
+// Skips the problem unless they are dense.
+Layout layout_from_strides(const Dims& dims, const Dims& strides);
+
+// That of one tensor's strides if it has any, and otherwise `tagged`.
+Layout strided_or(const Strides& strides, std::size_t tensor, const Dims& dims, Layout tagged);
+
+// The dimensions in their own order, as `abx`.
+Layout plain_layout(std::size_t rank);
+
+// A finite f32, in its shortest spelling.
+Spelt<float> read_float(std::string_view text);
+Spelt<bool> read_truth(std::string_view text);
+Spelt<std::int64_t> read_count(std::string_view text);
+
+}  // namespace benchjit::driver

@@ -1,0 +1,64 @@
+#include "driver/drivers/tensor/trial.hpp"
+
+#include <functional>
+#include <numeric>
+
+#include "driver/drivers/tensor/backends.hpp"
+#include "driver/drivers/tensor/filler.hpp"
+#include "driver/drivers/tensor/verifier.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+class TensorTrial final : public Trial {
+ public:
+  TensorTrial(std::unique_ptr<const TensorOperation> operation, ValuePools& values)
+      : operation_(std::move(operation)), values_(values), verifier_(*operation_) {}
+
+  std::vector<Tensor> tensors() const override {
+    std::vector<Tensor> tensors;
+    for (const Parameter& parameter : operation_->parameters()) {
+      const TensorDesc& desc = parameter.desc;
+      const auto element_bytes = static_cast<std::size_t>(bytes_of(desc.type));
+      const auto elements = std::accumulate(desc.dims.begin(), desc.dims.end(), std::int64_t{1}, std::multiplies<>());
+      const std::size_t bytes = size_in_bytes(desc);
+      tensors.push_back({shown_name(*operation_, tensors.size()), static_cast<int>(parameter.arg), parameter.role,
+                         bytes, element_bytes, parameter.overwrites,
+                         bytes - static_cast<std::size_t>(elements) * element_bytes});
+    }
+    return tensors;
+  }
+
+  int passes() const override { return operation_->passes(); }
+  std::size_t working_bytes() const override { return verifier_.working_bytes(); }
+  std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
+
+  bool drifts() const override {
+    if (has_sum(operation_->attributes())) return true;
+    return operation_->in_place() && !(operation_->attributes().empty() && operation_->is_steady_in_place());
+  }
+
+  std::unique_ptr<Kernel> create(const Target& target) override { return create_kernel(*operation_, target); }
+
+  void fill(const Pass& pass, const Buffers& buffers) override {
+    Filler(*operation_, pass, values_, buffers).fill();
+    verifier_.inputs_changed();
+  }
+
+  void verify(const Pass& pass, const Target& /*target*/, const Buffers& buffers, Findings& findings) override {
+    verifier_.verify(pass, buffers, findings);
+  }
+
+ private:
+  std::unique_ptr<const TensorOperation> operation_;
+  ValuePools& values_;
+  TensorVerifier verifier_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> start_tensor_trial(std::unique_ptr<const TensorOperation> operation, TrialContext& context) {
+  return std::make_unique<TensorTrial>(std::move(operation), context.values);
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,36 @@
+// The one trial of every tensor driver. It owns filling, padding, comparing and backends, and knows no operation.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "driver/drivers/tensor/operation.hpp"
+
+namespace benchjit::driver {
+
+std::unique_ptr<Trial> start_tensor_trial(std::unique_ptr<const TensorOperation> operation, TrialContext& context);
+
+// What FieldDriver asks of a Spec, beyond its fields. `Spec` also has `form` and `example` for its descriptors, and
+// `operation()`.
+template <class Spec>
+struct SpecOfOperation : TensorSpec {
+  static std::vector<Spec> parse(std::string_view descriptor) {
+    std::vector<Spec> specs(1);
+    specs[0].shape = parse_shape(descriptor, Spec::form, Spec::example);
+    return specs;
+  }
+
+  std::uint64_t work() const {
+    try {
+      return static_cast<const Spec*>(this)->operation()->work();
+    } catch (const Declined&) {
+      return 0;
+    }
+  }
+
+  std::unique_ptr<Trial> start(TrialContext& context) const {
+    return start_tensor_trial(static_cast<const Spec*>(this)->operation(), context);
+  }
+};
+
+}  // namespace benchjit::driver

@@ -1,0 +1,46 @@
+// Compares a kernel's outputs with the reference, element by element.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "driver/drivers/tensor/operation.hpp"
+#include "driver/model/findings.hpp"
+
+namespace benchjit::driver {
+
+// As messages call the tensor at this place.
+std::string shown_name(const TensorOperation& operation, std::size_t place);
+
+// A strip whose values are all right passes at the speed of a vector loop. Any other goes to an Inquiry. What is
+// computed for the first kernel of a pass serves the others: the reference's tables always, and the rest given a memo.
+class TensorVerifier {
+ public:
+  explicit TensorVerifier(const TensorOperation& operation);
+
+  void inputs_changed() { is_evaluated_ = is_memo_filled_ = false; }
+  void verify(const Pass& pass, const Buffers& buffers, Findings& findings);
+
+  std::size_t working_bytes() const;
+  std::size_t memo_bytes() const;
+
+ private:
+  struct StripState {
+    reference::Form form{};  // Of what the memo holds.
+    reference::ZeroSigns zero_signs{};
+    bool is_suspect = false;
+  };
+
+  bool is_right(std::size_t output, reference::Walk& walk, const Pass& pass);
+  std::size_t memo_bytes_of(std::size_t output) const;
+
+  const TensorOperation& operation_;
+  std::unique_ptr<reference::Oracle> oracle_;
+  std::vector<std::vector<StripState>> strips_;  // For each output.
+  bool is_evaluated_ = false;
+  bool is_memo_filled_ = false;
+};
+
+}  // namespace benchjit::driver

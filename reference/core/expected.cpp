@@ -1,0 +1,92 @@
+#include "reference/core/expected.hpp"
+
+#include <cstring>
+
+#include "reference/core/vectorised.hpp"
+
+namespace benchjit::reference {
+namespace {
+
+// Compares the values of any type of one size by their bits, so that one loop serves them all.
+template <class Bits>
+class BitOrder {
+ public:
+  BitOrder(Type type, ZeroSigns zero_signs, int ulps)
+      : magnitude_(is_floating(type) ? static_cast<Bits>(top - 1) : Bits{0}),
+        bias_(Number::rounded(type, -1).bits == 0 ? Bits{0} : top),
+        zeros_joined_(is_floating(type) && zero_signs == ZeroSigns::equal ? 1 : 0),
+        ulps_(static_cast<Bits>(ulps)) {
+    if (!is_floating(type)) return;
+    const Number infinity = Number::rounded(type, INFINITY);
+    largest_ = static_cast<Bits>(infinity.is_nan() ? infinity.bits - 1 : infinity.bits);
+    if (!infinity.is_nan()) infinity_ = largest_;
+  }
+
+  // With `&` and `|` in place of `&&` and `||`, there are no branches to keep the loop from being vectorised.
+  bool is_between(Bits low, Bits high, Bits got) const {
+    const bool is_anything = (high == infinity_) & (low == (infinity_ | top)) & (infinity_ != 0);
+    const Bits place = place_of(got);
+    const auto below = static_cast<Bits>(std::max(place_of(low), place) - place);
+    const auto above = static_cast<Bits>(place - std::min(place_of(high), place));
+    const bool must_be_nan = is_nan(low) & (low == high);
+    const bool is_near = (std::max(below, above) <= ulps_) & !must_be_nan;
+    return (is_nan(got) & (is_nan(low) | is_nan(high) | is_anything)) | (!is_nan(got) & is_near);
+  }
+
+ private:
+  static constexpr auto top = static_cast<Bits>(Bits{1} << (8 * sizeof(Bits) - 1));
+
+  bool is_nan(Bits bits) const { return (bits & magnitude_) > largest_; }
+
+  // Counts up from the lowest value.
+  Bits place_of(Bits bits) const {
+    const auto negative = static_cast<Bits>((bits ^ magnitude_ ^ bias_) + zeros_joined_);
+    return bits >= top ? negative : static_cast<Bits>(bits ^ bias_);
+  }
+
+  Bits magnitude_;  // Of a float; integers have no such field.
+  Bits bias_;
+  Bits zeros_joined_;
+  Bits ulps_;
+  Bits largest_ = 0;   // Of the sizes that aren't NaN.
+  Bits infinity_ = 0;  // If there is one.
+};
+
+template <class Bits>
+bool are_between(const Expected& expected, const void* all, std::size_t first, std::size_t count, Slack slack) {
+  const BitOrder<Bits> order(expected.type, std::max(expected.zero_signs, slack.zero_signs), slack.ulps);
+  const Bits* got = static_cast<const Bits*>(all) + first;
+  const Bits* low = static_cast<const Bits*>(expected.low) + first;
+  const Bits* high = expected.form >= Form::either ? static_cast<const Bits*>(expected.high) + first : low;
+  const bool either = expected.form == Form::either;
+  return vectorised([=] {
+    Bits wrong = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Bits least = low[i];
+      const Bits most = high[i];
+      const Bits value = got[i];
+      const bool is_high = either & (value == most);
+      wrong |= static_cast<Bits>(!(order.is_between(least, either ? least : most, value) | is_high));
+    }
+    return wrong == 0;
+  });
+}
+
+}  // namespace
+
+bool are_right(const Expected& expected, const void* got, std::size_t first, std::size_t count, Slack slack) {
+  const std::size_t size = bytes_of(expected.type);
+  if (std::memcmp(static_cast<const std::byte*>(expected.low) + first * size,
+                  static_cast<const std::byte*>(got) + first * size, count * size) == 0) {
+    return true;
+  }
+  if (expected.form == Form::bits && slack.ulps == 0 && slack.zero_signs == ZeroSigns::differ) return false;
+  switch (size) {
+    case 1: return are_between<std::uint8_t>(expected, got, first, count, slack);
+    case 2: return are_between<std::uint16_t>(expected, got, first, count, slack);
+    case 4: return are_between<std::uint32_t>(expected, got, first, count, slack);
+    default: return are_between<std::uint64_t>(expected, got, first, count, slack);
+  }
+}
+
+}  // namespace benchjit::reference

@@ -1,0 +1,152 @@
+#include "reference/core/totals.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <limits>
+
+#include "reference/core/vectorised.hpp"
+
+namespace benchjit::reference {
+namespace {
+
+double neutral_of(Total kind) {
+  switch (kind) {
+    case Total::product: return 1;
+    case Total::maximum: return -std::numeric_limits<double>::infinity();
+    case Total::minimum: return std::numeric_limits<double>::infinity();
+    default: return 0;
+  }
+}
+
+// Calls `action` with the function that joins two terms.
+template <class Action>
+void with_joining(Total kind, const Action& action) {
+  switch (kind) {
+    case Total::product: return action(std::multiplies<double>());
+    case Total::maximum: return action([](double a, double b) { return (a > b) | std::isnan(a) ? a : b; });
+    case Total::minimum: return action([](double a, double b) { return (a < b) | std::isnan(a) ? a : b; });
+    default: return action(std::plus<double>());
+  }
+}
+
+template <class Join>
+void join_arrays(double* __restrict into, const double* __restrict from, std::size_t count, Join join) {
+  for (std::size_t i = 0; i < count; ++i) into[i] = join(into[i], from[i]);
+}
+
+// Joins all periods into the first, by halves.
+template <class Join>
+void fold_periods(double* terms, std::size_t size, std::size_t period, Join join) {
+  for (std::size_t left = size / period; left > 1; left -= left / 2) {
+    const std::size_t count = left / 2 * period;
+    join_arrays(terms, terms + left * period - count, count, join);
+  }
+}
+
+template <class Join>
+double join_all(const double* terms, std::size_t count, Join join) {
+  constexpr std::size_t lanes = 16;
+  std::size_t done = 1;
+  double total = terms[0];
+  if (count >= 2 * lanes) {
+    std::array<double, lanes> parts;
+    std::copy_n(terms, lanes, parts.begin());
+    for (done = lanes; done + lanes <= count; done += lanes) {
+#pragma omp simd
+      for (std::size_t lane = 0; lane < lanes; ++lane) parts[lane] = join(parts[lane], terms[done + lane]);
+    }
+    fold_periods(parts.data(), lanes, 1, join);
+    total = parts[0];
+  }
+  for (; done < count; ++done) total = join(total, terms[done]);
+  return total;
+}
+
+// Knuth's two-sum.
+void add_carefully(double term, double& total, double& lost) {
+  const double sum = total + term;
+  const double term_kept = sum - total;
+  lost += (total - (sum - term_kept)) + (term - term_kept);
+  total = sum;
+}
+
+template <class Join>
+void join_run(const double* terms, Run run, double* totals, double* lost, Join join) {
+  double whole_run = 0;
+  if (run.stride == 0) {
+    whole_run = join_all(terms, run.length, join);
+    terms = &whole_run;
+    run.length = 1;
+  }
+  if (run.stride == 1 && lost == nullptr) return join_arrays(totals + run.partner, terms, run.length, join);
+  for (std::size_t i = 0; i < run.length; ++i, run.partner += run.stride) {
+    if (lost != nullptr) {
+      add_carefully(terms[i], totals[run.partner], lost[run.partner]);
+    } else {
+      totals[run.partner] = join(totals[run.partner], terms[i]);
+    }
+  }
+}
+
+}  // namespace
+
+int Totals::threads_for(const Layout& terms, const Layout& totals, int threads) {
+  const std::int64_t terms_per_total = terms.size() / std::max<std::int64_t>(totals.size(), 1);
+  return static_cast<int>(std::clamp<std::int64_t>(terms_per_total / 8, 1, threads));
+}
+
+std::size_t Totals::bytes_for(const Layout& terms, const Layout& totals, int threads) {
+  // Beyond any machine, and small enough that adding sizes to it can't overflow.
+  constexpr std::int64_t most = std::int64_t{1} << 54;
+  return static_cast<std::size_t>(std::min(totals.size() * threads_for(terms, totals, threads), most)) * sizeof(double);
+}
+
+void Totals::clear(int threads) {
+  by_thread_.resize(static_cast<std::size_t>(threads));
+  for (Table& table : by_thread_) table.totals.clear();
+  table_of(0);
+}
+
+Totals::Table& Totals::table_of(std::size_t thread) {
+  Table& table = by_thread_[thread];
+  if (table.totals.empty()) {
+    table.totals.assign(static_cast<std::size_t>(layout_.size()), neutral_of(kind_));
+    if (kind_ == Total::careful_sum) table.lost.assign(table.totals.size(), 0);
+  }
+  return table;
+}
+
+void Totals::take(Walk& walk, Values& terms) {
+  Table& table = table_of(walk.thread());
+  double* const totals = table.totals.data();
+  double* const lost = table.lost.empty() ? nullptr : table.lost.data();
+  if (layout_ == walk.layout()) {
+    std::copy_n(terms.data(), walk.size(), totals + walk.strips().start());
+    return;
+  }
+  const Strips* strips = &walk.partners_in(layout_);
+  with_joining(kind_, [&](auto join) {
+    vectorised([=, all = terms.data()] {
+      fold_periods(all, strips->size(), strips->period(), join);
+      strips->for_each_run([&](const Run run) { join_run(all + run.start, run, totals, lost, join); });
+    });
+  });
+}
+
+void Totals::finish() {
+  std::vector<double>& totals = by_thread_[0].totals;
+  for (Table& table : by_thread_) {
+    for (std::size_t i = 0; i < std::min(table.lost.size(), table.totals.size()); ++i) {
+      if (std::isfinite(table.lost[i])) table.totals[i] += table.lost[i];
+    }
+    if (&table.totals == &totals) continue;
+    with_joining(kind_, [&](auto join) { join_arrays(totals.data(), table.totals.data(), table.totals.size(), join); });
+  }
+}
+
+double Totals::at(const Index& index) const {
+  return by_thread_[0].totals[static_cast<std::size_t>(layout_.broadcast_offset_of(index))];
+}
+
+}  // namespace benchjit::reference

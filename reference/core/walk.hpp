@@ -1,0 +1,128 @@
+// Reads tensors of any type and layout as plain arrays, a strip at a time, on several threads.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "reference/core/layout.hpp"
+#include "reference/core/numbers.hpp"
+#include "reference/core/strips.hpp"
+
+namespace benchjit::reference {
+
+// One of an operation's tensors.
+struct Operand {
+  std::size_t index;  // Among the addresses.
+  Type type;
+  Layout layout;
+};
+
+// A double for each element of a strip. The extra ones keep neighbouring arrays from sharing their cache sets.
+struct alignas(64) Values : std::array<double, Strips::max_size + 40> {};
+
+enum class Subnormals : std::uint8_t { kept, flushed };
+
+struct Inputs {
+  void* const* addresses = nullptr;
+  Subnormals subnormals = Subnormals::kept;
+};
+
+// One thread's place in one layout. Every operand is broadcast to that layout, and given in its order. What it gives
+// for padding is unspecified. Layouts are known by their address, so they must outlive it.
+class Walk {
+ public:
+  Walk(const Layout& walked, const Inputs& inputs, std::size_t thread);
+  Walk(const Walk&) = delete;
+  Walk& operator=(const Walk&) = delete;
+
+  void seek(std::int64_t strip);
+
+  const Layout& layout() const { return walked_; }
+  std::size_t thread() const { return thread_; }
+  Subnormals subnormals() const { return inputs_.subnormals; }
+  std::int64_t strip() const { return strip_; }
+  std::size_t size() const { return own_.size(); }
+
+  // For the strips' count, and this one's start and padding.
+  const Strips& strips() const { return own_; }
+
+  // The same strip, with its partners in another layout.
+  const Strips& partners_in(const Layout& layout);
+
+  // In the operand's own type. They are in the tensor itself if they can be, and otherwise in `room`.
+  const void* stored(const Operand& operand, StripBytes& room);
+
+  // The same for the first period alone, after which they repeat.
+  const void* stored_period(const Operand& operand, StripBytes& room);
+  std::size_t period_of(const Layout& layout);
+  void repeat_period(const Layout& layout, void* elements, std::size_t element_bytes);
+
+  // `arithmetic` is f32 or f64, to which the values are rounded.
+  void read(const Operand& operand, Values& values, Type arithmetic = Type::f32);
+
+  // Puts the strip's elements into an operand of the walked dimensions. Padding is written only if it is walked.
+  void write(const Operand& operand, const void* elements);
+
+  // From a tensor of doubles.
+  void read(const Layout& layout, const double* table, Values& values);
+
+ private:
+  struct Partner {
+    const Layout* layout;
+    Strips strips;
+    std::int64_t strip = -1;
+  };
+
+  Partner* partner_for(const Layout& layout);
+
+  const Layout& walked_;
+  const Inputs& inputs_;
+  std::size_t thread_;
+  Layout one_element_;
+  Strips own_;
+  std::int64_t strip_ = -1;
+  std::deque<Partner> partners_;
+  std::vector<std::pair<const Layout*, Partner*>> known_;  // Null for a layout that equals the walked one.
+};
+
+// The reference starts no threads itself.
+struct Team {
+  using Work = std::function<void(std::size_t begin, std::size_t end, std::size_t thread)>;
+
+  int threads = 1;
+  // Has `work` cover `count` items of about `item_bytes` each, on no more than `most_threads`.
+  void (*share)(std::size_t count, std::size_t item_bytes, int most_threads,
+                const Work& work) = [](std::size_t count, std::size_t, int, const Work& work) { work(0, count, 0); };
+};
+
+// Keeps each thread's walks, since what they have worked out serves the next inputs too.
+class Walker {
+ public:
+  using Visit = std::function<void(Walk&)>;
+
+  Walker() = default;
+  Walker(const Walker&) = delete;
+  Walker& operator=(const Walker&) = delete;
+
+  void start(const Inputs& inputs, const Team& team);
+
+  int threads() const { return team_.threads; }
+
+  // In no order.
+  void for_each_strip(const Layout& layout, const Visit& visit) { for_each_strip(layout, threads(), visit); }
+  void for_each_strip(const Layout& layout, int most_threads, const Visit& visit);
+
+  Walk& walk(const Layout& layout, std::size_t thread);
+
+ private:
+  Inputs inputs_;
+  Team team_;
+  std::deque<std::deque<Walk>> by_thread_;
+};
+
+}  // namespace benchjit::reference

@@ -1,0 +1,360 @@
+#include "reference/ops/lnorm.hpp"
+
+#include "reference/core/totals.hpp"
+#include "reference/core/vectorised.hpp"
+
+namespace benchjit::reference {
+namespace {
+
+// Of 1 + |n|, for a normalized value n, and of the sizes of the terms that it goes into.
+constexpr double lnorm_share = 0x1p-16;
+
+void read_or_fill(Walk& walk, const std::optional<Operand>& operand, double missing, Values& values) {
+  if (operand) return walk.read(*operand, values);
+  std::fill_n(values.data(), walk.size(), missing);
+}
+
+// Has each row's mean, and its factor 1 / sqrt(variance + eps). An infinite factor marks a row that isn't judged.
+class RowStatisticsOracle : public Oracle {
+ public:
+  Facts facts(std::size_t output, const Index& index) const override {
+    if (outputs()[output].tensor->layout.dims() != operands_.src.layout.dims() || operands_.variance) return {};
+    const auto row = static_cast<std::size_t>(rows_.broadcast_offset_of(index));
+    return {{"mean", means_[row]}, {"variance", variances_[row]}};
+  }
+
+  std::size_t working_bytes(int threads) const override {
+    return 7 * Totals::bytes_for(operands_.src.layout, rows_, threads);
+  }
+
+ protected:
+  explicit RowStatisticsOracle(LnormOperands operands)
+      : operands_(std::move(operands)),
+        length_(operands_.src.layout.dims().back()),
+        rows_(operands_.src.layout.rows_along(operands_.src.layout.dims().size() - 1)) {}
+
+  // The first element of each of the operand's rows, or 0 for all.
+  void read_table(const Operand* operand, std::vector<double>& table) {
+    table.assign(static_cast<std::size_t>(rows_.size()), 0);
+    if (operand == nullptr || operand->layout.size() == 0) return;
+    walker().for_each_strip(rows_, [&](Walk& walk) {
+      Values values;
+      walk.read(*operand, values);
+      std::copy_n(values.data(), walk.size(), &table[walk.strips().start()]);
+    });
+  }
+
+  void read_statistics() {
+    read_table(operands_.mean ? &*operands_.mean : nullptr, means_);
+    read_table(&*operands_.variance, variances_);
+    find_factors();
+  }
+
+  void find_factors() {
+    factors_.resize(variances_.size());
+    // Below this, the squares of a row's differences underflow.
+    constexpr double least_variance = 0x1p-100;
+    std::ranges::transform(variances_, factors_.begin(), [eps = operands_.eps](double variance) {
+      return std::fabs(variance + eps) < least_variance ? infinity : 1 / std::sqrt(variance + eps);
+    });
+  }
+
+  // Leaves the rows' factors in `factors`.
+  void read_normalized(Walk& walk, Values& normalized, Values& factors) const {
+    Values means;
+    walk.read(operands_.src, normalized);
+    walk.read(rows_, means_.data(), means);
+    walk.read(rows_, factors_.data(), factors);
+    for_each_lane(walk.size(), [n = normalized.data(), mean = means.data(), factor = factors.data()](std::size_t i) {
+      const double difference = n[i] - mean[i];
+      n[i] = std::fabs(difference) > greatest_f32 ? infinity : difference * factor[i];
+    });
+  }
+
+  LnormOperands operands_;
+  std::int64_t length_;
+  Layout rows_;
+  std::vector<double> means_;
+  std::vector<double> variances_;
+  std::vector<double> factors_;
+};
+
+class LnormOracle final : public RowStatisticsOracle {
+ public:
+  LnormOracle(LnormOperands operands, std::optional<Operand> shift, Chain chain, Operand dst)
+      : RowStatisticsOracle(std::move(operands)),
+        shift_(std::move(shift)),
+        chain_(std::move(chain)),
+        dst_(std::move(dst)) {
+    add_output(dst_);
+    if (operands_.has_given_statistics) return;
+    if (operands_.mean) add_output(*operands_.mean);
+    if (operands_.variance) add_output(*operands_.variance);
+  }
+
+ private:
+  void summarize_and_visit(const Visit& visit) override {
+    if (operands_.has_given_statistics) {
+      read_statistics();
+    } else {
+      add_up_rows();
+      find_statistics();
+    }
+    visit_outputs(visit);
+  }
+
+  // Differences from a row's first element don't cancel in the variance, however large the mean.
+  void add_up_rows() {
+    read_table(operands_.is_rms ? nullptr : &operands_.src, means_);
+    for (double& first : means_) first = std::isfinite(first) ? first : 0;
+    const int threads = Totals::threads_for(operands_.src.layout, rows_, walker().threads());
+    for (Totals* table : {&sums_, &squares_, &sizes_}) table->clear(threads);
+    walker().for_each_strip(operands_.src.layout, threads, [&](Walk& walk) {
+      Values differences;
+      Values squares;
+      Values sizes;
+      walk.read(operands_.src, sizes);
+      walk.read(rows_, means_.data(), differences);
+      for_each_lane(walk.size(), [d = differences.data(), square = squares.data(), x = sizes.data()](std::size_t i) {
+        const double difference = x[i] - d[i];
+        d[i] = difference;
+        square[i] = difference * difference;
+        x[i] = std::fabs(x[i]);
+      });
+      squares_.take(walk, squares);
+      if (!operands_.is_rms) sums_.take(walk, differences);
+      if (operands_.mean) sizes_.take(walk, sizes);
+    });
+    for (Totals* table : {&sums_, &squares_, &sizes_}) table->finish();
+  }
+
+  void find_statistics() {
+    const auto length = static_cast<double>(length_);
+    variances_.resize(means_.size());
+    for (std::size_t row = 0; row < means_.size(); ++row) {
+      const double offset = sums_.values()[row] / length;
+      means_[row] += offset;
+      variances_[row] = std::max(squares_.values()[row] / length - offset * offset, 0.0);
+    }
+    find_factors();
+    for (std::size_t row = 0; row < means_.size(); ++row) {
+      const double squares = squares_.values()[row];
+      const double own_squares = length * (variances_[row] + means_[row] * means_[row]);
+      if (squares == infinity || own_squares > greatest_f32 / 2 || length_ == 0) {
+        factors_[row] = sizes_.values()[row] = infinity;
+      } else if (squares == 0 && factors_[row] != infinity) {
+        // A constant row, which gives exactly the shift.
+        factors_[row] = 0;
+      }
+    }
+  }
+
+  void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
+    Ranges ranges(walk.size(), {Type::f32});
+    const bool is_judged = leeway != Leeway::none;
+    if (output == 0) {
+      find_results(walk, is_judged, ranges);
+    } else {
+      find_saved(operands_.mean && output == 1, walk, is_judged, ranges);
+    }
+    ranges.are_points = !is_judged;
+    if (output == 0) return follow_chain(chain_, ranges, walk, leeway, expected);
+    round_ranges(ranges, leeway, expected);
+  }
+
+  void find_results(Walk& walk, bool is_judged, Ranges& ranges) const {
+    Values factors;
+    Values scales;
+    read_normalized(walk, ranges.low, factors);
+    read_or_fill(walk, operands_.scale, 1, scales);
+    read_or_fill(walk, shift_, 0, ranges.high);
+    const double least = is_judged ? least_normal_f32 : 0;
+    for_each_lane(walk.size(), [=, ends = ranges.overwrite(), factor = factors.data(), scale = scales.data(),
+                                round = ranges.arithmetic](std::size_t i) {
+      const double n = ends.low[i];
+      const double error = factor[i] == 0 ? 0 : std::fabs(scale[i]) * lnorm_share * (1 + std::fabs(n));
+      const double margin = factor[i] == infinity ? infinity : error;
+      ends.set(i, or_flushed(round(around(n * scale[i] + ends.high[i], is_judged ? margin : 0)), least));
+    });
+  }
+
+  void find_saved(bool is_mean, Walk& walk, bool is_judged, Ranges& ranges) const {
+    Values sizes;
+    walk.read(rows_, (is_mean ? means_ : variances_).data(), ranges.low);
+    sizes_.read(walk, sizes);
+    const Ranges::Ends ends = ranges.overwrite();
+    for (std::size_t i = 0; i < walk.size(); ++i) {
+      const double value = ends.low[i];
+      // What can't be seen beside eps doesn't count.
+      const double error = is_mean ? lnorm_share * sizes[i] / static_cast<double>(length_)
+                                   : lnorm_share * value + 0x1p-24 * operands_.eps;
+      const double margin = sizes[i] == infinity ? infinity : error + least_normal_f32;
+      ends.set(i, around(value, is_judged ? margin : 0));
+    }
+  }
+
+  std::optional<Operand> shift_;
+  Chain chain_;
+  Operand dst_;
+  Totals sums_{rows_, Total::sum};
+  Totals squares_{rows_, Total::sum};
+  Totals sizes_{rows_, Total::sum};  // Infinite for a row that isn't judged.
+};
+
+// Sums, with those of their terms' sizes.
+struct SizedSums {
+  explicit SizedSums(const Layout& layout) : sums(layout, Total::sum), sizes(layout, Total::sum) {}
+
+  // Of the products of `a` and `b`.
+  void take(Walk& walk, const Values& a, const Values& b) {
+    Values terms;
+    Values term_sizes;
+    for_each_lane(walk.size(),
+                  [x = a.data(), y = b.data(), term = terms.data(), size = term_sizes.data()](std::size_t i) {
+                    const double product = x[i] * y[i];
+                    term[i] = product;
+                    size[i] = std::fabs(product);
+                  });
+    sums.take(walk, terms);
+    sizes.take(walk, term_sizes);
+  }
+
+  Totals sums;
+  Totals sizes;
+};
+
+// With g = dy * scale, dx = factor * (g - mean of g - n * mean of g n). Given statistics leave the first term alone.
+class LnormGradientOracle final : public RowStatisticsOracle {
+ public:
+  LnormGradientOracle(LnormOperands operands, LnormGradients gradients)
+      : RowStatisticsOracle(std::move(operands)),
+        gradients_(std::move(gradients)),
+        columns_(columns_of(operands_.src.layout)) {
+    add_output(gradients_.diff_src);
+    if (gradients_.diff_scale) add_output(*gradients_.diff_scale);
+    if (gradients_.diff_shift) add_output(*gradients_.diff_shift);
+    ones_.fill(1);
+  }
+
+  std::size_t working_bytes(int threads) const override {
+    return RowStatisticsOracle::working_bytes(threads) +
+           4 * Totals::bytes_for(columns_, columns_, 1) * static_cast<std::size_t>(threads);
+  }
+
+ private:
+  static Layout columns_of(const Layout& src) {
+    Index dims(src.dims().size(), 1);
+    dims.back() = src.dims().back();
+    return src.plain(std::move(dims));
+  }
+
+  void summarize_and_visit(const Visit& visit) override {
+    read_statistics();
+    const int threads = Totals::threads_for(operands_.src.layout, rows_, walker().threads());
+    const std::array tables{&row_sums_, &weighted_row_sums_, &scale_sums_, &shift_sums_};
+    for (SizedSums* table : tables) {
+      table->sums.clear(threads);
+      table->sizes.clear(threads);
+    }
+    if (!operands_.has_given_statistics || outputs().size() > 1) {
+      walker().for_each_strip(operands_.src.layout, threads, [&](Walk& walk) { take_terms(walk); });
+    }
+    for (SizedSums* table : tables) {
+      table->sums.finish();
+      table->sizes.finish();
+    }
+    visit_outputs(visit);
+  }
+
+  void scale_gradients(Walk& walk, Values& gradients) const {
+    if (!operands_.scale) return;
+    Values scales;
+    walk.read(*operands_.scale, scales);
+    for_each_lane(walk.size(), [g = gradients.data(), scale = scales.data()](std::size_t i) { g[i] *= scale[i]; });
+  }
+
+  void take_terms(Walk& walk) {
+    Values normalized;
+    Values gradients;
+    read_normalized(walk, normalized, gradients);
+    walk.read(gradients_.diff_dst, gradients);
+    if (gradients_.diff_scale) scale_sums_.take(walk, gradients, normalized);
+    if (gradients_.diff_shift) shift_sums_.take(walk, gradients, ones_);
+    if (operands_.has_given_statistics) return;
+    scale_gradients(walk, gradients);
+    weighted_row_sums_.take(walk, gradients, normalized);
+    if (!operands_.is_rms) row_sums_.take(walk, gradients, ones_);
+  }
+
+  void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
+    Ranges ranges(walk.size(), {Type::f32});
+    if (output == 0) {
+      find_diff_src(walk, leeway != Leeway::none, ranges);
+    } else {
+      const bool is_of_scale = gradients_.diff_scale && output == 1;
+      const SizedSums& table = is_of_scale ? scale_sums_ : shift_sums_;
+      Values sizes;
+      table.sums.read(walk, ranges.low);
+      table.sizes.read(walk, sizes);
+      SumBound bound = SumBound::of(Type::f32, rows_.elements(), Subnormals::flushed, has_exact_sums() && !is_of_scale);
+      // Each n has been rounded a few times too.
+      if (is_of_scale) bound.share += 0x1p-20;
+      bound_sums(ranges, sizes, bound, leeway);
+    }
+    round_ranges(ranges, leeway, expected);
+  }
+
+  void find_diff_src(Walk& walk, bool is_judged, Ranges& ranges) const {
+    Values factors;
+    walk.read(gradients_.diff_dst, ranges.low);
+    scale_gradients(walk, ranges.low);
+    // ranges.low becomes dx over the factor, and ranges.high the sizes of its terms.
+    const Ranges::Ends ends = ranges.overwrite();
+    if (operands_.has_given_statistics) {
+      walk.read(rows_, factors_.data(), factors);
+      true_values({FunctionKind::abs}, ends.low, ends.high, walk.size());
+    } else {
+      Values normalized;
+      read_normalized(walk, normalized, factors);
+      std::array<Values, 4> tables;
+      row_sums_.sums.read(walk, tables[0]);
+      row_sums_.sizes.read(walk, tables[1]);
+      weighted_row_sums_.sums.read(walk, tables[2]);
+      weighted_row_sums_.sizes.read(walk, tables[3]);
+      for_each_lane(walk.size(), [ends, n = normalized.data(), sum = tables[0].data(), size = tables[1].data(),
+                                  weighted_sum = tables[2].data(), weighted_size = tables[3].data(),
+                                  share = 1 / static_cast<double>(length_)](std::size_t i) {
+        const double g = ends.low[i];
+        const double sizes = std::fabs(g) + share * (size[i] + std::fabs(n[i]) * weighted_size[i]);
+        const bool may_overflow = size[i] + weighted_size[i] > greatest_f32 / 2;
+        ends.set(i, {g - share * (sum[i] + n[i] * weighted_sum[i]), may_overflow ? infinity : sizes});
+      });
+    }
+    for_each_lane(walk.size(), [=, factor = factors.data(), round = ranges.arithmetic](std::size_t i) {
+      const double error = factor[i] * (lnorm_share * ends.high[i] + least_normal_f32) + least_normal_f32;
+      const double margin = (factor[i] == infinity) | (ends.high[i] > greatest_f32 / 2) ? infinity : error;
+      ends.set(i, round(around(factor[i] * ends.low[i], is_judged ? margin : 0)));
+    });
+    ranges.are_points = !is_judged;
+  }
+
+  LnormGradients gradients_;
+  Layout columns_;
+  Values ones_;
+  SizedSums row_sums_{rows_};
+  SizedSums weighted_row_sums_{rows_};
+  SizedSums scale_sums_{columns_};
+  SizedSums shift_sums_{columns_};
+};
+
+}  // namespace
+
+std::unique_ptr<Oracle> lnorm_oracle(LnormOperands operands, std::optional<Operand> shift, Chain chain, Operand dst) {
+  return std::make_unique<LnormOracle>(std::move(operands), std::move(shift), std::move(chain), std::move(dst));
+}
+
+std::unique_ptr<Oracle> lnorm_gradient_oracle(LnormOperands operands, LnormGradients gradients) {
+  return std::make_unique<LnormGradientOracle>(std::move(operands), std::move(gradients));
+}
+
+}  // namespace benchjit::reference
