@@ -94,5 +94,30 @@ TEST(Plan, AFullInputInAnotherLayoutIsTransposedOnItsWay) {
   EXPECT_EQ(plan.scratch_bytes, 0);
 }
 
+Plan softmax_plan(const Dims& dims, std::string_view tag, int threads = 1) {
+  const SoftmaxDesc desc{.axis = 1, .src = tensor(dims, tag), .dst = tensor(dims, tag)};
+  return make_plan(ops::computation_of(desc), server(threads));
+}
+
+TEST(Plan, AllOfSoftmaxIsOneRoutine) {
+  for (const std::string_view tag : {"abx", "axb", "aBx16b"}) {
+    const Plan plan = softmax_plan({8, 256, 49}, tag);
+    ASSERT_EQ(plan.stages.size(), 1) << tag;
+    EXPECT_EQ(plan.stages[0].routines.size(), 1) << tag;
+  }
+}
+
+TEST(Plan, ShortRowsAndStridedAxesGoAcrossTheLanes) {
+  EXPECT_EQ(softmax_plan({1000, 768}, "ab").name, "jit:softmax:along");
+  EXPECT_EQ(softmax_plan({1000, 5}, "ab").name, "jit:softmax:across");
+  EXPECT_EQ(softmax_plan({2, 21, 4096}, "abx").name, "jit:softmax:across");
+}
+
+TEST(Plan, OneLongRowIsSharedAmongTheThreads) {
+  const Plan plan = softmax_plan({1, 100000}, "ab", 2);
+  const auto is_shared = [](const Stage& stage) { return stage.shares.size() == 2; };
+  EXPECT_GE(std::ranges::count_if(plan.stages, is_shared), 2);
+}
+
 }  // namespace
 }  // namespace benchjit::engine

@@ -151,6 +151,8 @@ void Chunk::update(OperandId total, int part, const Update& update) {
   site_.update(total, part, [&](emit::Binary, const Vec& accumulator) { update(accumulator); });
 }
 
+Values values_of(DataType type) { return is_floating(type) || bytes_of(type) > 1 ? Values::any : Values::in_range; }
+
 std::uint64_t neutral_term(emit::Binary combine, DataType type) {
   return combine == emit::Binary::add ? 0 : neutral_bits(combine, type);
 }

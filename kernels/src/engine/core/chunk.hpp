@@ -82,6 +82,9 @@ class Chunk {
   std::span<const int> slots_;
 };
 
+// What is known of a tensor's values from its type alone.
+emit::Values values_of(DataType type);
+
 // The bits that change nothing as a term. For a sum they are zero, which padding and cleared memory hold already.
 std::uint64_t neutral_term(emit::Binary combine, DataType type);
 void make_neutral(const emit::Vec& terms, emit::Binary combine);

@@ -28,7 +28,8 @@ Step copy_step(const Computation& computation, OperandId from, OperandId to) {
   if (source.type == target.type && source.dims == target.dims && !computation[from].prepare) {
     return {to, computed, [=](Chunk& chunk) { chunk.store_bits(to, chunk.load_bits(from)); }, 1, true};
   }
-  return {to, computed, [=](Chunk& chunk) { chunk.store(to, chunk.load(from)); }};
+  const emit::Values values = values_of(source.type);
+  return {to, computed, [=](Chunk& chunk) { chunk.store(to, chunk.load(from), values); }};
 }
 
 }  // namespace benchjit::engine

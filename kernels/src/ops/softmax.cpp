@@ -1,0 +1,117 @@
+//   y = exp(x - max) / sum of exp(x - max)          dx = y * (dy - sum of dy * y)
+//   y = x - max - log(sum of exp(x - max))          dx = dy - exp(y) * sum of dy
+#include <limits>
+#include <utility>
+
+#include "benchjit/math/functions.hpp"
+#include "ops/computations.hpp"
+#include "ops/validation.hpp"
+#include "ops/wrapping.hpp"
+
+namespace benchjit::ops {
+
+namespace {
+
+void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, const TensorDesc& rows) {
+  constexpr DataType f32 = DataType::f32;
+  const bool logarithm = desc.algorithm == SoftmaxAlgorithm::logsoftmax;
+  const bool zero_if_masked = desc.algorithm == SoftmaxAlgorithm::softmax_inf_as_zero;
+  const Input src(computation, Arg::src, desc.src, desc.attributes);
+  const Output dst(computation, desc.dst, desc.attributes);
+  const OperandId maximum = computation.total(emit::Binary::max, rows);
+  const OperandId shift = zero_if_masked ? computation.temporary(rows) : maximum;
+  const OperandId powers = computation.temporary({desc.src.dims, f32, desc.src.layout});
+  const OperandId sum = computation.total(emit::Binary::add, rows);
+  const OperandId correction = computation.temporary(rows);  // 1 / sum, or its logarithm.
+  const auto shifted = [=](Chunk& chunk) {
+    Group x = src.centred(chunk);
+    return sub(std::move(x), chunk.load(shift));
+  };
+
+  // The plain `max` may lose a NaN, but the sum won't.
+  const auto find_maximum = [=](Chunk& chunk) { chunk.accumulate(maximum, src.centred(chunk)); };
+  // A row of -inf then has powers of 0, and any other has a sum of 1 or more.
+  const auto keep_finite = [=](Chunk& chunk) {
+    chunk.store(shift, emit::max(chunk.load(maximum), double{std::numeric_limits<float>::lowest()}));
+  };
+  const auto sum_powers = [=](Chunk& chunk) {
+    const Group power = math::exp_of_non_positive(shifted(chunk));
+    if (!logarithm) chunk.store(powers, power);
+    chunk.accumulate(sum, power);
+  };
+  const auto find_correction = [=](Chunk& chunk) {
+    Group total = chunk.load(sum);
+    if (zero_if_masked) total = emit::max(1.0, std::move(total));
+    chunk.store(correction, logarithm ? math::log(std::move(total), f32) : emit::div(1.0, std::move(total)));
+  };
+  const auto normalize = [=](Chunk& chunk) {
+    Group y = logarithm ? shifted(chunk) : chunk.load(powers);
+    y = combine(logarithm ? BinaryAlgorithm::sub : BinaryAlgorithm::mul, std::move(y), chunk.load(correction));
+    dst.store(chunk, src.scaled(chunk, std::move(y)), Values::flushable);
+  };
+
+  std::vector<engine::Step>& steps = computation.steps;
+  steps.push_back({src.operand(), f32, find_maximum, four_at_once});
+  if (zero_if_masked) steps.push_back({shift, f32, keep_finite});
+  steps.push_back({src.operand(), f32, sum_powers, four_at_once});
+  steps.push_back({correction, f32, find_correction});
+  steps.push_back({dst.operand(), f32, normalize, four_at_once});
+}
+
+void add_softmax_backward(Computation& computation, const SoftmaxDesc& desc, const TensorDesc& rows) {
+  const bool logarithm = desc.algorithm == SoftmaxAlgorithm::logsoftmax;
+  const OperandId dst = computation.argument(Arg::dst, desc.dst);
+  const OperandId diff_dst = computation.argument(Arg::diff_dst, desc.dst);
+  const OperandId diff_src = computation.argument(Arg::diff_src, desc.src);
+  const OperandId sum = computation.total(emit::Binary::add, rows);
+
+  const auto find_sum = [=](Chunk& chunk) {
+    const Group dy = chunk.load(diff_dst);
+    if (logarithm) return chunk.accumulate(sum, dy);
+    chunk.accumulate_product(sum, dy, chunk.load(dst));
+  };
+  const auto gradient = [=](Chunk& chunk) {
+    Group y = logarithm ? math::exp(chunk.load(dst), DataType::f32) : chunk.load(dst);
+    Group dy = chunk.load(diff_dst);
+    Group dx = logarithm ? neg_mul_add(std::move(y), chunk.load(sum), std::move(dy))
+                         : mul(sub(std::move(dy), chunk.load(sum)), std::move(y));
+    chunk.store(diff_src, std::move(dx), Values::flushable);
+  };
+  computation.steps.push_back({diff_dst, DataType::f32, find_sum, four_at_once});
+  computation.steps.push_back({diff_src, DataType::f32, gradient, four_at_once});
+}
+
+}  // namespace
+
+Computation computation_of(const SoftmaxDesc& desc) {
+  validate(desc);
+  Dims dims = desc.src.dims;
+  dims[desc.axis] = 1;
+  Computation computation{.name = "softmax", .rows = dims};
+  if (desc.direction == Direction::forward) {
+    add_softmax_forward(computation, desc, engine::reduced_to(desc.src, dims, DataType::f32));
+  } else {
+    add_softmax_backward(computation, desc, engine::reduced_to(desc.dst, dims, DataType::f32));
+  }
+  return computation;
+}
+
+}  // namespace benchjit::ops
+
+namespace benchjit {
+
+void validate(const SoftmaxDesc& desc) {
+  ops::validate_ordinary(Arg::src, desc.src);
+  ops::validate_ordinary(Arg::dst, desc.dst);
+  ops::validate_same_dims(desc.src.dims, desc.dst.dims);
+  if (desc.axis >= desc.src.dims.size()) {
+    ops::refuse("the axis is " + std::to_string(desc.axis) + ", but must be below the rank, " +
+                std::to_string(desc.src.dims.size()));
+  }
+  ops::validate_attributes(desc.attributes, desc.direction, {{Arg::src, desc.src.dims}, {Arg::dst, desc.dst.dims}},
+                           desc.dst.type);
+}
+
+Softmax::Softmax(const SoftmaxDesc& desc, const Options& options) : Operation(ops::computation_of(desc), options) {}
+
+}  // namespace benchjit
