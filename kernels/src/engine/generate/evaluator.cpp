@@ -60,6 +60,7 @@ void Evaluator::evaluate(const Extent& extent, const Supply& supply) const {
     const Binding* total = arithmetic_.find(operand);
     if (total != nullptr) update(total->totalling.combine, supply.accumulators[static_cast<std::size_t>(part)]);
   };
+  site.any_order = supply.is_uniform && arithmetic_.allows_any_order();
   Chunk chunk(generator(), site, fit().shape, extent.count, extent.slots);
   arithmetic_.formula(chunk);
 }

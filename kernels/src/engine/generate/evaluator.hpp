@@ -22,7 +22,7 @@ struct Extent {
 struct Supply {
   // One part of an input that is slotted, or is followed and has no location.
   std::function<emit::Vec(const Binding&, int part)> value{};
-  bool is_uniform = false;  // All parts have the same value.
+  bool is_uniform = false;  // The whole chunk has one slot.
   std::function<Location(const Binding&)> followed{};
   std::span<const emit::Vec> accumulators{};  // One for each part.
 };

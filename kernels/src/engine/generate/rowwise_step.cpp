@@ -152,6 +152,7 @@ class RowwiseStepEmitter {
       site.update = [&](OperandId operand, int part, const auto& update) {
         update_total(*arithmetic.find(operand), first + part * shape_.lanes(), update);
       };
+      site.any_order = along_ && arithmetic.allows_any_order();
       Chunk chunk(g_, site, shape_, std::min(arithmetic.fit.parts * shape_.lanes(), count - first));
       arithmetic.formula(chunk);
     }

@@ -139,6 +139,8 @@ struct Arithmetic {
 
   const Binding* find(OperandId operand) const;
   const Binding* first(Use use) const;
+  // See Site::any_order, given that the lanes of a chunk share their slot or their row.
+  bool allows_any_order() const;
 };
 
 // Rows of a chunk or more, each with one slot. The run is walked in whole chunks whatever the row length, so a chunk
