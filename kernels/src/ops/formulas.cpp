@@ -38,7 +38,6 @@ Group choose(const Group& condition, Group a, Group b) {
 }
 
 Group sloped(const GroupCondition& x_is_not_positive, Group passed, const Group& slope) {
-  if (!is_floating(passed.type())) return select(x_is_not_positive, mul(passed, slope), passed);
   return compute_where(x_is_not_positive, emit::Binary::mul, std::move(passed), slope);
 }
 

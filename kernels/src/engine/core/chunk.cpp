@@ -55,11 +55,7 @@ Vec broadcast_value(Generator& generator, VecShape shape, const Location& from) 
 
 int Chunk::live_lanes(int part) const { return std::min(shape_.lanes(), count_ - part * shape_.lanes()); }
 
-int Chunk::parts_per_register(DataType stored) const {
-  const int filling = bytes_of(shape_.type) / bytes_of(stored);
-  // Narrowing joins at most two vectors of f64, and for bytes takes one.
-  return shape_.type == DataType::f64 ? std::min({filling, 2, bytes_of(stored)}) : filling;
-}
+int Chunk::parts_per_register(DataType stored) const { return bytes_of(shape_.type) / bytes_of(stored); }
 
 Group Chunk::load(OperandId input) {
   const std::optional<Location> from = site_.locate(input, Use::input);

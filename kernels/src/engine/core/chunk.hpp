@@ -42,7 +42,8 @@ struct Site {
   std::function<std::vector<emit::Vec>(OperandId, int first_part, int parts)> fetch;
   // Applies the update to one part of a total, given the way that it combines, unless it isn't wanted this time.
   std::function<void(OperandId, int part, const std::function<void(emit::Binary, const emit::Vec&)>&)> update;
-  // All lanes end in one total, and all inputs that differ among them are bf16, so those may be loaded in any one order.
+  // All lanes end in one total, and all inputs that differ among them are bf16, so those may be loaded in any one
+  // order.
   bool any_order = false;
 };
 

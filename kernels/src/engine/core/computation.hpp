@@ -38,7 +38,7 @@ using Formula = std::function<void(Chunk&)>;
 // or 1, and each operand has one of these three uses. Any operand may have any layout and type.
 struct Step {
   OperandId walked;   // Gives the dimensions, and the layout whose order is followed.
-  DataType computed;  // f32, f64 or s64.
+  DataType computed;  // Of 4 or 8 bytes.
   Formula formula;
   int interleave = 1;   // How many vectors to work on at once, if registers allow, for a formula with long chains.
   bool copies = false;  // The formula only moves the bits of its one input to its one result.

@@ -5,17 +5,22 @@
 
 namespace benchjit::engine {
 
+namespace {
+
+constexpr std::int64_t within_reach = std::int64_t{1} << 29;
+
+}  // namespace
+
 Pointers::Pointers(Walker& walker, std::span<const View> views, int reserved) : walker_(walker) {
-  // One more stays free for the pointers that aren't kept.
+  // Two more stay free for the pointers that aren't kept.
   for (const View& view : views) {
-    if (kept_for(view) != nullptr || walker.generator().general_pool().free_count() <= reserved + 1) continue;
+    if (kept_for(view) != nullptr || walker.generator().general_pool().free_count() <= reserved + 2) continue;
     kept_.push_back({view, walker.buffer(view.buffer, view.byte_offset)});
   }
 }
 
 // Tables near one another in scratch share a pointer.
 const Pointers::Kept* Pointers::kept_for(const View& view) const {
-  constexpr std::int64_t within_reach = std::int64_t{1} << 28;
   const auto found = std::ranges::find_if(kept_, [&](const Kept& kept) {
     return kept.view.buffer == view.buffer && std::abs(kept.view.byte_offset - view.byte_offset) < within_reach;
   });
@@ -31,8 +36,11 @@ Location Pointers::start_of(const View& view) const {
 }
 
 Location Pointers::locate(const View& view, const Xbyak::Reg64& index, std::int64_t offset) const {
-  Location location = start_of(view);
-  location.address = location.at(offset) + index * bytes_of(view.type);
+  // A displacement has only 32 bits.
+  const bool is_far = std::abs(offset * bytes_of(view.type)) >= within_reach;
+  const std::int64_t in_pointer = is_far ? offset : 0;
+  Location location = start_of({view.buffer, view.byte_offset + in_pointer * bytes_of(view.type), view.type});
+  location.address = location.at(offset - in_pointer) + index * bytes_of(view.type);
   return location;
 }
 

@@ -49,7 +49,7 @@ void pour_columns(Walker& walker, const Rowwise& rowwise) {
     for (const Binding& total : step.arithmetic.bindings) {
       if (total.use != Use::total || total.reach != Reach::column) continue;
       const Gpr column = g.gpr();
-      const Pointers pointers(walker, std::array{total.view}, 2);
+      const Pointers pointers(walker, std::array{total.view}, 1);
       g.xor_(column, column);
       repeat(g, divide_up(rowwise.geometry.length, shape.lanes()), [&](const Gpr*) {
         TotalTable(pointers, column, total).pour(g, shape, 0, shape.lanes());

@@ -36,8 +36,8 @@ class RowwiseStepEmitter {
         shape_(step.arithmetic.fit.shape),
         along_(!step.over_rows && batch.rowwise.lanes == Rowwise::Lanes::along),
         at_(take_indices()),
-        // One register counts the turns of a loop, and one helps to reach a row.
-        pointers_(walker, views(), 2 + step.arithmetic.fit.generals) {
+        // One register counts the turns of a loop.
+        pointers_(walker, views(), 1 + step.arithmetic.fit.generals) {
     for (const Binding& binding : step.arithmetic.bindings) {
       if (binding.use == Use::total && binding.reach != Reach::column) row_totals_.push_back(&binding);
     }

@@ -10,6 +10,8 @@ namespace benchjit::engine {
 
 namespace {
 
+constexpr int max_parts = 4;
+
 struct Needs {
   int vectors;
   int generals;
@@ -41,7 +43,7 @@ Needs run_dry(const Formula& formula, Isa isa, const Fit& fit, const Holdable& h
     code_bytes = generator.getSize() - start;
   });
   // A partial vector takes one register more than a whole one, which makes up for `held`.
-  return {generator.vector_pool().peak() + (generator.detours().borrowed ? 1 : 0), generator.general_pool().peak() - 1,
+  return {generator.vector_pool().peak() + (generator.detours().borrowed ? 1 : 0), generator.general_pool().peak(),
           generator.constants().count(), static_cast<int>(code_bytes) / fit.parts};
 }
 
@@ -94,7 +96,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
   const Fit least = outline(planning.shape(step.computed), step, bindings);
   const int held_singly = static_cast<int>(std::ranges::count_if(bindings, holdable)) - least.slotted_inputs;
   // Fewer parts than fill a register of the narrowest type waste its conversions.
-  const int filling = std::min(bytes_of(step.computed) / least.narrowest_bytes, step.computed == DataType::f64 ? 2 : 4);
+  const int filling = std::min(bytes_of(step.computed) / least.narrowest_bytes, max_parts);
 
   Arithmetic arithmetic{step.formula, least, std::move(bindings)};
   Fit& fit = arithmetic.fit;
