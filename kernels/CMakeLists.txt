@@ -11,7 +11,7 @@ target_include_directories(benchjit_kernels
   PRIVATE src)
 target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)
 
-benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels)
+benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels benchjit_reference)
 benchjit_add_tests(engine_tests FOLDERS tests/engine LIBRARIES benchjit_kernels)
 if(BENCHJIT_TESTS)
   target_include_directories(engine_tests PRIVATE src)

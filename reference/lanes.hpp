@@ -14,8 +14,23 @@ enum class LaneOperation : std::uint8_t {
   mul,
   div,
   fma,
+  fms,   // a * b - c
+  fnma,  // c - a * b
+  fnms,  // -(a * b) - c
+  scale,
+  sqrt,
+  round,
+  floor,
+  ceil,
+  trunc,
+  reciprocal,
   min,
   max,
+  min_or_nan,
+  max_or_nan,
+  to_integer,
+  to_float,
+  look_up,
   abs,
   neg,
   bit_and,
@@ -27,6 +42,9 @@ enum class LaneOperation : std::uint8_t {
   cmp_eq,
   cmp_lt,
   cmp_le,
+  cmp_ne,
+  cmp_gt,
+  cmp_ge,
   select,  // The bits of a where c has ones, and of b elsewhere.
   broadcast,
   reduce_add,
@@ -34,12 +52,15 @@ enum class LaneOperation : std::uint8_t {
   lane_id,
 };
 
+// What `look_up` finds for the low five bits of a lane.
+constexpr float table_entry(std::size_t index) { return 0.25F + static_cast<float>(index * index); }
+
 struct LaneProblem {
   LaneOperation operation;
   Type type;  // Of 4 or 8 bytes.
   std::size_t width;
   int shift = 0;
-  bool fused = false;  // Whether `fma` rounds once.
+  bool fused = false;  // Whether `fma` and its kin round once.
 };
 
 // Each points to `width` elements, or is null if the operation doesn't read it.
@@ -52,9 +73,8 @@ struct LaneInputs {
 // Throws std::invalid_argument where the operation means nothing for the type.
 void compute_lanes(const LaneProblem& problem, const LaneInputs& inputs, void* results);
 
-// Whether a result that is NaN may be any NaN. The other operations only move bits.
-constexpr bool is_arithmetic(LaneOperation operation) {
-  return operation <= LaneOperation::fma || operation == LaneOperation::reduce_add;
-}
+// Whether `got` is right too for a lane of `a`, though it isn't `expected`. An operation that only moves bits has one
+// right result.
+bool is_also_right(LaneOperation operation, const Number& a, const Number& expected, const Number& got);
 
 }  // namespace benchjit::reference

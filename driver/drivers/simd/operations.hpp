@@ -19,7 +19,7 @@ struct SimdOperands {
   int shift;
 };
 
-enum class Domain : std::uint8_t { any, floats, integers, signed_numbers };
+enum class Domain : std::uint8_t { any, floats, integers, signed_numbers, f32, s32 };
 
 // The inputs that an operation reads.
 enum class Reads : std::uint8_t { nothing, a, a_in_registers, a_and_shift, a_b, a_b_c };

@@ -1,5 +1,6 @@
 #include "driver/drivers/simd/trial.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "driver/base/random.hpp"
@@ -96,10 +97,17 @@ class SimdTruth {
     return machine;
   }
 
-  // A lane of a mask that is neither all ones nor all zeros, which only a user's file holds, may select anything.
+  // An exponent that isn't finite may give anything, and so may a lane of a mask that is neither all ones nor all
+  // zeros, which only a user's file holds.
   bool may_differ(std::size_t index, const Number& expected, const Number& got) const {
-    if (reference::is_arithmetic(spec_.operation->model)) return expected.is_nan() && got.is_nan();
-    if (spec_.operation->model != reference::LaneOperation::select) return false;
+    const reference::LaneOperation model = spec_.operation->model;
+    if (plan_.inputs == 0) return false;
+    if (model == reference::LaneOperation::scale && !std::isfinite(Number::load(type_, input(1), index).value())) {
+      return true;
+    }
+    if (model != reference::LaneOperation::select) {
+      return reference::is_also_right(model, Number::load(type_, input(0), index), expected, got);
+    }
     const std::uint64_t mask = Number::load(type_, input(2), index).bits;
     return mask != 0 && mask != lane_ones(spec_.type);
   }
@@ -182,6 +190,11 @@ void SimdTrial::fill(const Pass& pass, const Buffers& buffers) {
     }
   }
   if (inputs >= 2 && pass.purpose != Purpose::timing) bring_close(spec_.type, buffers.at(0), buffers.at(1), random);
+  // Most wild exponents overflow or change nothing, so these span the type's range twice over, in halves.
+  if (spec_.operation->model == reference::LaneOperation::scale && pass.index != 1 && pass.purpose != Purpose::timing) {
+    const int reach = spec_.type == DataType::f32 ? 600 : 4400;
+    set_each(1, [&] { return Number::rounded(type, random.between(-reach, reach) / 2.0); });
+  }
   if (spec_.operation->model == reference::LaneOperation::select) {
     set_each(2, [&] { return Number{type, random.below(2) * lane_ones(spec_.type)}; });
   }

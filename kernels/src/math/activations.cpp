@@ -34,7 +34,7 @@ Group transcendental(const EltwiseFunction& function, Group given, DataType resu
     case Algorithm::log: return log(std::move(x), result);
     case Algorithm::logistic:
     case Algorithm::logistic_dst: return logistic(std::move(x), result);
-    case Algorithm::mish: return mish(std::move(x), accuracy);
+    case Algorithm::mish: return mish(x, accuracy);
     case Algorithm::pow: return pow(std::move(x), function.beta, function.alpha, result);
     case Algorithm::soft_relu: return soft_relu(x, function.alpha, accuracy);
     case Algorithm::swish: return swish(x, function.alpha, accuracy);

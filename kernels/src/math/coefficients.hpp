@@ -5,10 +5,10 @@
 namespace benchjit::math::fitted {
 
 // 2^x on [0, 1]. Error: 2^-9.125.
-inline constexpr float exp2_coarse[] = {0x1.007108p0, 0x1.50b5c4p-1, 0x1.594818p-2};
+inline constexpr float exp2_coarse[] = {0x1.007106p0, 0x1.50b604p-1, 0x1.5947bp-2};
 
 // The same. Error: 2^-13.5.
-inline constexpr float exp2_medium[] = {0x1p0, 0x1.63e658p-1, 0x1.d23798p-3, 0x1.3baa9p-4};
+inline constexpr float exp2_medium[] = {0x1p0, 0x1.63e658p-1, 0x1.d23794p-3, 0x1.3baa98p-4};
 
 // The same. Error: 2^-23.5.
 inline constexpr float exp2_full[] = {0x1p0, 0x1.62e4bap-1, 0x1.ebdb6ap-3, 0x1.c91c1p-5, 0x1.277c1cp-7, 0x1.e9691p-10};
@@ -31,7 +31,7 @@ inline constexpr float exp_full[] = {0x1p0,         0x1p0,         0x1.fffffcp-2
 inline constexpr float expm1_coarse[] = {0x1.0002f4p0, 0x1.01ecaep-1, 0x1.55553p-3};
 
 // The same. Error: 2^-16.
-inline constexpr float expm1_medium[] = {0x1.fffe0ap-1, 0x1.00019ep-1, 0x1.5762ep-3, 0x1.555908p-5};
+inline constexpr float expm1_medium[] = {0x1.fffe0ap-1, 0x1.0001a6p-1, 0x1.576312p-3, 0x1.555528p-5};
 
 // The same. Error: 2^-26.
 inline constexpr float expm1_full[] = {0x1p0,         0x1.fffffep-2, 0x1.5554b4p-3,
@@ -45,14 +45,14 @@ inline constexpr float exp2_steps[] = {
     0x1.ae89fap0, 0x1.b7f77p0,  0x1.c199bep0, 0x1.cb720ep0, 0x1.d5818ep0, 0x1.dfc974p0, 0x1.ea4afap0, 0x1.f50766p0};
 
 // log(1 + x) / x for 1 + x within a factor of sqrt(2) of 1. Error: 2^-11.4375.
-inline constexpr float log_coarse[] = {0x1.ffd96ep-1, -0x1.010c08p-1, 0x1.6ae3e2p-2, -0x1.d14766p-3};
+inline constexpr float log_coarse[] = {0x1.ffd97p-1, -0x1.010be8p-1, 0x1.6ae426p-2, -0x1.d14baap-3};
 
 // The same. Error: 2^-14.25.
-inline constexpr float log_medium[] = {0x1.fffb92p-1, -0x1.ff7p-2, 0x1.58762ep-2, -0x1.1572cp-2, 0x1.69a41p-3};
+inline constexpr float log_medium[] = {0x1.fffb92p-1, -0x1.ff700ep-2, 0x1.58766p-2, -0x1.157222p-2, 0x1.69a032p-3};
 
 // (log(1 + x) - x) / x^2 there. Error: 2^-24.25.
-inline constexpr float log_full[] = {-0x1.fffffcp-2, 0x1.55561ep-2, -0x1.000528p-2, 0x1.99157p-3,
-                                     -0x1.5339b6p-3, 0x1.2e8d14p-3, -0x1.25b8c2p-3, 0x1.79b628p-4};
+inline constexpr float log_full[] = {-0x1.fffffcp-2, 0x1.55561ep-2, -0x1.000528p-2, 0x1.99156ep-3,
+                                     -0x1.5339b4p-3, 0x1.2e8d2cp-3, -0x1.25b8ep-3,  0x1.79b5fp-4};
 
 // log(1 + x) / x within 1/62. Error: 2^-14.4375.
 inline constexpr float log_step_medium[] = {0x1.0002dcp0, -0x1.00039ep-1};
@@ -60,15 +60,15 @@ inline constexpr float log_step_medium[] = {0x1.0002dcp0, -0x1.00039ep-1};
 // The same. Error: 2^-28.625.
 inline constexpr float log_step_full[] = {0x1p0, -0x1p-1, 0x1.5560bp-2, -0x1.000882p-2};
 
-// log(1 + x) / x on [0, 1]. Error: 2^-11.25.
-inline constexpr float log1p_coarse[] = {0x1.ffcc8p-1, -0x1.f216aep-2, 0x1.041f96p-2, -0x1.3083fcp-4};
+// log(1 + x) / x on [0, 1]. Error: 2^-11.3125.
+inline constexpr float log1p_coarse[] = {0x1.ffcc8p-1, -0x1.f216aep-2, 0x1.041fc8p-2, -0x1.3084a4p-4};
 
 // The same. Error: 2^-14.0625.
-inline constexpr float log1p_medium[] = {0x1.fff89p-1, -0x1.fce786p-2, 0x1.39a684p-2, -0x1.4268fp-3, 0x1.52b84cp-5};
+inline constexpr float log1p_medium[] = {0x1.fff892p-1, -0x1.fce7e2p-2, 0x1.39a76ep-2, -0x1.426a78p-3, 0x1.52b9d6p-5};
 
-// The same. Error: 2^-27.5.
+// The same. Error: 2^-27.375.
 inline constexpr float log1p_full[] = {0x1p0,          -0x1.ffffd2p-2, 0x1.554ddp-2,   -0x1.ff23e6p-3, 0x1.934b54p-3,
-                                       -0x1.3a435ep-3, 0x1.b4ae0ap-4,  -0x1.d6b09cp-5, 0x1.4917f8p-6,  -0x1.af4a6p-9};
+                                       -0x1.3a435ep-3, 0x1.b4ae08p-4,  -0x1.d6b08cp-5, 0x1.4917cep-6,  -0x1.af49cep-9};
 
 // About 1 / (1 + k / 31), and the logarithms of their reciprocals.
 inline constexpr float log_inverses[] = {
@@ -111,25 +111,25 @@ inline constexpr float log_steps[] = {0,
                                       0x1.62e43p-1};
 
 // tanh(x) / x in x^2, for x up to 3.75. Error: 2^-10.125.
-inline constexpr float tanh_coarse[] = {0x1.ff8ddap-1,   -0x1.49e0aap-2, 0x1.b66198p-4,  -0x1.b50196p-6, 0x1.26c47p-8,
-                                        -0x1.fedf18p-12, 0x1.0e1508p-15, -0x1.3bc37p-20, 0x1.3818f8p-26};
+inline constexpr float tanh_coarse[] = {0x1.ff8ddap-1,   -0x1.49e0aap-2, 0x1.b661b6p-4,   -0x1.b501fcp-6, 0x1.26c4dcp-8,
+                                        -0x1.fedfdcp-12, 0x1.0e155p-15,  -0x1.3bc378p-20, 0x1.381894p-26};
 
 // (tanh(x) - x) / x^3 in x^2, for x up to 1. Error: 2^-27.625.
-inline constexpr float tanh_small[] = {-0x1.555542p-2, 0x1.110cbp-3,  -0x1.b9751ap-5, 0x1.6072d2p-6,
-                                       -0x1.058c3cp-7, 0x1.30f2cap-9, -0x1.7f3498p-12};
+inline constexpr float tanh_small[] = {-0x1.555542p-2, 0x1.110cbp-3,  -0x1.b9751ap-5, 0x1.6072d4p-6,
+                                       -0x1.058c5p-7,  0x1.30f34ap-9, -0x1.7f36a8p-12};
 
 // erf(x) / x in x^2, for x up to 1. Error: 2^-24.125.
 inline constexpr float erf_small[] = {0x1.20dd74p0,  -0x1.81262cp-2,  0x1.cdfc8ep-4,  -0x1.b4d20ap-6,
-                                      0x1.3c27b6p-8, -0x1.f9b0b2p-12, -0x1.b9c224p-16};
+                                      0x1.3c27b8p-8, -0x1.f9b0ccp-12, -0x1.b9c2aep-16};
 
 // tanh(x) / x, in pieces centred on k / 7. Error: 2^-10.25.
 inline constexpr float tanh_pieces_coarse[][32] = {
-    {0x1.000de4p0,  0x1.017b4ap0,  0x1.061a3ap0,  0x1.0c654cp0,  0x1.12c69ep0,  0x1.17cb78p0,  0x1.1a757ap0,
+    {0x1.000de4p0,  0x1.017b4ap0,  0x1.061a3ap0,  0x1.0c654cp0,  0x1.12c69cp0,  0x1.17cb76p0,  0x1.1a757ap0,
      0x1.1a52bap0,  0x1.176bd6p0,  0x1.121998p0,  0x1.0add7cp0,  0x1.0241a4p0,  0x1.f18a8ep-1, 0x1.dda64ep-1,
      0x1.c97ddap-1, 0x1.b58d02p-1, 0x1.a22a56p-1, 0x1.8f8e9p-1,  0x1.7ddb92p-1, 0x1.6d226ap-1, 0x1.5d683p-1,
      0x1.4ea9c2p-1, 0x1.40dea8p-1, 0x1.33fb12p-1, 0x1.27f162p-1, 0x1.1cb328p-1, 0x1.1231dap-1, 0x1.085f46p-1,
      0x1.fe5bc2p-2, 0x1.ed21d2p-2, 0x1.dcf9p-2,   0x1.cdcb6p-2},
-    {-0x1.856022p-6, -0x1.7e97f2p-4, -0x1.6cbdap-3,  -0x1.fa834cp-3, -0x1.309ee8p-2, -0x1.5017f4p-2, -0x1.5dd434p-2,
+    {-0x1.856022p-6, -0x1.7e97f2p-4, -0x1.6cbdap-3,  -0x1.fa834cp-3, -0x1.309ed8p-2, -0x1.5017e8p-2, -0x1.5dd434p-2,
      -0x1.5d5d84p-2, -0x1.529b4ap-2, -0x1.411fb4p-2, -0x1.2bd3ap-2,  -0x1.14e23ap-2, -0x1.fb966ap-3, -0x1.cf0878p-3,
      -0x1.a538b2p-3, -0x1.7eb5cep-3, -0x1.5baf76p-3, -0x1.3c19eap-3, -0x1.1fc6d6p-3, -0x1.0675e4p-3, -0x1.dfbedcp-4,
      -0x1.b7761ap-4, -0x1.9386fcp-4, -0x1.73711ap-4, -0x1.56c02ap-4, -0x1.3d0c34p-4, -0x1.25f94cp-4, -0x1.1136a2p-4,
@@ -138,21 +138,21 @@ inline constexpr float tanh_pieces_coarse[][32] = {
 
 // tanh(x) / x, in pieces centred on k / 6. Error: 2^-15.25.
 inline constexpr float tanh_pieces_medium[][32] = {
-    {0x1.000006p0,  0x1.001074p0,  0x1.010bb2p0,  0x1.04891ep0,  0x1.0b6e2ep0,  0x1.151d5cp0,  0x1.1fcc9ep0,
-     0x1.296dd8p0,  0x1.306dd8p0,  0x1.33feccp0,  0x1.340568p0,  0x1.30de98p0,  0x1.2b22e8p0,  0x1.2379fp0,
-     0x1.1a7fdcp0,  0x1.10b8e4p0,  0x1.068ddap0,  0x1.f89b5ap-1, 0x1.e46232p-1, 0x1.d0bde2p-1, 0x1.bde066p-1,
-     0x1.abe71p-1,  0x1.9ae02cp-1, 0x1.8acf7ap-1, 0x1.7bb18p-1,  0x1.6d7e12p-1, 0x1.602a1ap-1, 0x1.53a8e4p-1,
-     0x1.47ed0cp-1, 0x1.3ce916p-1, 0x1.328fd2p-1, 0x1.28d4a2p-1},
-    {-0x1.254ab8p-14, -0x1.3241dcp-8, -0x1.18f9ecp-5, -0x1.965b68p-4, -0x1.882e64p-3, -0x1.2ba4a6p-2, -0x1.89445cp-2,
-     -0x1.d0bfe2p-2,  -0x1.fdd9d6p-2, -0x1.091a78p-1, -0x1.093d76p-1, -0x1.021442p-1, -0x1.ec463cp-2, -0x1.cee13cp-2,
-     -0x1.aef762p-2,  -0x1.8e988p-2,  -0x1.6f1922p-2, -0x1.514456p-2, -0x1.358552p-2, -0x1.1c0752p-2, -0x1.04cccap-2,
-     -0x1.df7f3p-3,   -0x1.b977bap-3, -0x1.972e88p-3, -0x1.784aeep-3, -0x1.5c75e8p-3, -0x1.435d32p-3, -0x1.2cb4e8p-3,
-     -0x1.18383ep-3,  -0x1.05a978p-3, -0x1.e9a34p-4,  -0x1.cb002p-4},
-    {-0x1.53a46cp-2, -0x1.3e2dfcp-2, -0x1.031ab8p-2, -0x1.6775d2p-3, -0x1.8a8f9cp-4, -0x1.d5d966p-6, 0x1.5f148ap-6,
-     0x1.b8f93p-5,   0x1.25288p-4,   0x1.42360ap-4,  0x1.42bcb8p-4,  0x1.3276c6p-4,  0x1.1995e4p-4,  0x1.fac3b4p-5,
-     0x1.c207dp-5,   0x1.8c7042p-5,  0x1.5ba656p-5,  0x1.303d4ep-5,  0x1.0a2b5ep-5,  0x1.d22a26p-6,  0x1.98f574p-6,
-     0x1.67a4ecp-6,  0x1.3d2c7ep-6,  0x1.189618p-6,  0x1.f20ddp-7,   0x1.bb811ap-7,  0x1.8c3f08p-7,  0x1.633126p-7,
-     0x1.3f6bccp-7,  0x1.2027fep-7,  0x1.04be08p-7,  0x1.d94158p-8},
+    {0x1.000006p0,  0x1.001074p0,  0x1.010bb2p0,  0x1.04891ep0,  0x1.0b6e2cp0,  0x1.151d5ap0,  0x1.1fcc9cp0,
+     0x1.296dd8p0,  0x1.306dd8p0,  0x1.33feccp0,  0x1.34056cp0,  0x1.30de9ap0,  0x1.2b22eap0,  0x1.2379f2p0,
+     0x1.1a7fdep0,  0x1.10b8e6p0,  0x1.068ddcp0,  0x1.f89b5ep-1, 0x1.e46234p-1, 0x1.d0bde4p-1, 0x1.bde06ap-1,
+     0x1.abe712p-1, 0x1.9ae02ep-1, 0x1.8acf7cp-1, 0x1.7bb182p-1, 0x1.6d7e14p-1, 0x1.602a1ap-1, 0x1.53a8e6p-1,
+     0x1.47ed0ep-1, 0x1.3ce918p-1, 0x1.328fd2p-1, 0x1.28d4a4p-1},
+    {-0x1.254ab8p-14, -0x1.324234p-8, -0x1.18f9ecp-5, -0x1.965b7p-4,  -0x1.882e36p-3, -0x1.2ba494p-2, -0x1.89444cp-2,
+     -0x1.d0bfe2p-2,  -0x1.fdd9d6p-2, -0x1.091a78p-1, -0x1.093d8p-1,  -0x1.021446p-1, -0x1.ec4644p-2, -0x1.cee142p-2,
+     -0x1.aef768p-2,  -0x1.8e9888p-2, -0x1.6f1928p-2, -0x1.51445cp-2, -0x1.358554p-2, -0x1.1c0754p-2, -0x1.04ccdp-2,
+     -0x1.df7f34p-3,  -0x1.b977cp-3,  -0x1.972e8cp-3, -0x1.784af2p-3, -0x1.5c75ecp-3, -0x1.435d32p-3, -0x1.2cb4ecp-3,
+     -0x1.183842p-3,  -0x1.05a97cp-3, -0x1.e9a34p-4,  -0x1.cb0026p-4},
+    {-0x1.53a46cp-2, -0x1.3e2df6p-2, -0x1.031ab8p-2, -0x1.6775cap-3, -0x1.8a8fdep-4, -0x1.d5da06p-6, 0x1.5f140ap-6,
+     0x1.b8f93p-5,   0x1.25288p-4,   0x1.42360ap-4,  0x1.42bcd2p-4,  0x1.3276cep-4,  0x1.1995ecp-4,  0x1.fac3bcp-5,
+     0x1.c207d8p-5,  0x1.8c7052p-5,  0x1.5ba66p-5,   0x1.303d56p-5,  0x1.0a2b5ep-5,  0x1.d22a2ap-6,  0x1.98f586p-6,
+     0x1.67a4fp-6,   0x1.3d2c86p-6,  0x1.18961cp-6,  0x1.f20dd8p-7,  0x1.bb8122p-7,  0x1.8c3f08p-7,  0x1.63312ep-7,
+     0x1.3f6bd4p-7,  0x1.202806p-7,  0x1.04be08p-7,  0x1.d9416p-8},
 };
 
 // tanh(centre + x), in pieces by the leading bits of 3.25 (centre + x) + 2. Error: 2^-24.375.
@@ -189,28 +189,28 @@ inline constexpr float tanh_pieces_full[][32] = {
      0x1.fffff2p-1,
      0x1.fffffcp-1,
      0x1.fffffep-1},
-    {0x1p0,          0x1.f93e52p-1,  0x1.ed85b4p-1,  0x1.dc9c2p-1,   0x1.c73d04p-1, 0x1.ae46d4p-1,  0x1.92a942p-1,
-     0x1.755414p-1,  0x1.4802aap-1,  0x1.0ce788p-1,  0x1.ae0dccp-2,  0x1.51193ep-2, 0x1.04227cp-2,  0x1.8caa32p-3,
-     0x1.2ba62p-3,   0x1.c1942p-4,   0x1.2161eep-4,  0x1.3e048ep-5,  0x1.5adadcp-6, 0x1.78be2p-7,   0x1.984b72p-8,
-     0x1.b9f258p-9,  0x1.de0db2p-10, 0x1.0276cap-10, 0x1.9ad434p-12, 0x1.e011ep-14, 0x1.1869ecp-15, 0x1.47a07ap-17,
-     0x1.7ec7c2p-19, 0x1.bf2c8p-21,  0x1.050e9ep-22, 0x1.36b5a8p-24},
-    {0x1.72a4ccp-17,  -0x1.d05118p-4,  -0x1.7704cp-3,   -0x1.f5388ap-3,  -0x1.2f24dcp-2,  -0x1.57ce84p-2,
-     -0x1.742662p-2,  -0x1.8494ccp-2,  -0x1.8942a4p-2,  -0x1.72949cp-2,  -0x1.4786b4p-2,  -0x1.14175p-2,
+    {0x1p0,          0x1.f93e52p-1,  0x1.ed85b4p-1,  0x1.dc9c2p-1,   0x1.c73d04p-1,  0x1.ae46d4p-1,  0x1.92a942p-1,
+     0x1.755414p-1,  0x1.4802aap-1,  0x1.0ce788p-1,  0x1.ae0dccp-2,  0x1.51193ep-2,  0x1.04227cp-2,  0x1.8caa32p-3,
+     0x1.2ba62p-3,   0x1.c1942p-4,   0x1.2161eep-4,  0x1.3e048ep-5,  0x1.5adadcp-6,  0x1.78be2p-7,   0x1.984b6p-8,
+     0x1.b9f214p-9,  0x1.de0e76p-10, 0x1.027704p-10, 0x1.9ad434p-12, 0x1.e011a4p-14, 0x1.187ac8p-15, 0x1.47936ep-17,
+     0x1.7e9a36p-19, 0x1.bf0ec8p-21, 0x1.05d274p-22, 0x1.185ef8p-24},
+    {0x1.72a7fcp-17,  -0x1.d05118p-4,  -0x1.7704cp-3,   -0x1.f5388ap-3,  -0x1.2f24dcp-2,  -0x1.57ce84p-2,
+     -0x1.742662p-2,  -0x1.8494ccp-2,  -0x1.8942a4p-2,  -0x1.72949cp-2,  -0x1.4786b6p-2,  -0x1.14175p-2,
      -0x1.c15b14p-3,  -0x1.64317ep-3,  -0x1.14dc6ep-3,  -0x1.a830aap-4,  -0x1.16fa2ap-4,  -0x1.37c998p-5,
-     -0x1.57326cp-6,  -0x1.7699f8p-7,  -0x1.975a3ap-8,  -0x1.ba085ep-9,  -0x1.dc309cp-10, -0x1.01dedp-10,
-     -0x1.9b3474p-12, -0x1.e26a58p-14, -0x1.2a8946p-15, -0x1.38b548p-17, -0x1.4b537ep-19, -0x1.9d11d8p-21,
-     -0x1.e14424p-22, 0x1.06f9c2p-19},
-    {-0x1.563a26p-2, -0x1.434a36p-2, -0x1.2542c2p-2, -0x1.f768f6p-3, -0x1.950b12p-3, -0x1.2af3f4p-3, -0x1.82127cp-4,
-     -0x1.75937cp-5, 0x1.09d01ep-6,  0x1.2e86eap-4,  0x1.a6fep-4,    0x1.c63668p-4,  0x1.acfa4p-4,   0x1.772796p-4,
-     0x1.37df54p-4,  0x1.f4f59p-5,   0x1.5a1838p-5,  0x1.9121aep-6,  0x1.c1b7cp-7,   0x1.f00a64p-8,  0x1.0e8168p-8,
-     0x1.25cf32p-9,  0x1.3ead0ap-10, 0x1.591742p-11, 0x1.16c914p-12, 0x1.44a6ecp-14, 0x1.7a9524p-16, 0x1.b9638cp-18,
-     0x1.015136p-19, 0x1.2d04f2p-21, 0x1.660f5ep-23, 0x1.610512p-26},
-    {0x1.4172a2p-6,   0x1.2da55cp-4,   0x1.d61964p-4,  0x1.2b752p-3,    0x1.45f88p-3,    0x1.5b211p-3,
-     0x1.4c81b4p-3,   0x1.3548d2p-3,   0x1.e36e7p-4,   0x1.1d32a8p-4,   0x1.c832ccp-6,   -0x1.20b9bap-10,
-     -0x1.17e26p-6,   -0x1.845112p-6,  -0x1.9ddc6ep-6, -0x1.7a96dp-6,   -0x1.251066p-6,  -0x1.702f3cp-7,
-     -0x1.aa74d6p-8,  -0x1.e10568p-9,  -0x1.e7915p-10, -0x1.cb786ap-11, -0x1.ada3b8p-11, -0x1.9e9ce6p-12,
-     -0x1.0fefc2p-13, -0x1.1b8146p-15, 0x1.6ec5e4p-17, -0x1.05dbb4p-17, -0x1.4c15a6p-18, -0x1.f61a6p-21,
-     0x1.178014p-19,  -0x1.676fc8p-16},
+     -0x1.57326ep-6,  -0x1.7699fap-7,  -0x1.975adap-8,  -0x1.ba0a58p-9,  -0x1.dc35fap-10, -0x1.01e08p-10,
+     -0x1.9b3476p-12, -0x1.e26b62p-14, -0x1.2a50e2p-15, -0x1.3888d6p-17, -0x1.4abce2p-19, -0x1.9cae7p-21,
+     -0x1.dede1ap-22, 0x1.0525f4p-19},
+    {-0x1.563a26p-2, -0x1.434a36p-2, -0x1.2542c2p-2, -0x1.f768f6p-3, -0x1.950b3ap-3, -0x1.2af3f4p-3, -0x1.82127cp-4,
+     -0x1.75937cp-5, 0x1.09d01ep-6,  0x1.2e86eap-4,  0x1.a6fe02p-4,  0x1.c63668p-4,  0x1.acfa42p-4,  0x1.772798p-4,
+     0x1.37df52p-4,  0x1.f4f592p-5,  0x1.5a1838p-5,  0x1.9121aep-6,  0x1.c1b7c6p-7,  0x1.f00a6ep-8,  0x1.0e851ep-8,
+     0x1.25e09ap-9,  0x1.3e7512p-10, 0x1.58f9dp-11,  0x1.16c90ep-12, 0x1.44aba4p-14, 0x1.77f0d8p-16, 0x1.bb6f38p-18,
+     0x1.05085ap-19, 0x1.2f6852p-21, 0x1.46103ep-23, 0x1.6a366cp-23},
+    {0x1.417254p-6,   0x1.2da55cp-4,   0x1.d61964p-4,   0x1.2b752p-3,    0x1.45fcdcp-3,   0x1.5b211p-3,
+     0x1.4c81b4p-3,   0x1.3548d2p-3,   0x1.e36e7p-4,    0x1.1d32a8p-4,   0x1.c847ecp-6,   -0x1.20b9bap-10,
+     -0x1.17e2c4p-6,  -0x1.845112p-6,  -0x1.9ddc36p-6,  -0x1.7a96acp-6,  -0x1.251066p-6,  -0x1.702f3cp-7,
+     -0x1.aa7384p-8,  -0x1.e10416p-9,  -0x1.e712c4p-10, -0x1.c98abp-11,  -0x1.aaadf2p-11, -0x1.9cfa8p-12,
+     -0x1.0fef98p-13, -0x1.1b5b86p-15, 0x1.5d5a24p-17,  -0x1.09457ap-17, -0x1.522dc6p-18, -0x1.fdfc66p-21,
+     0x1.11253ep-19,  -0x1.6294d6p-16},
 };
 inline constexpr float tanh_centres[] = {0,
                                          0x1.d89da8p-4,
@@ -245,75 +245,91 @@ inline constexpr float tanh_centres[] = {0,
                                          0x1.09d89ep3,
                                          0x1.1d89d8p3};
 
-// log2(2 Phi(-x)). The error is absolute. Error: 2^-8.375.
-inline constexpr float normal_tail_coarse[] = {-0x1.889fdp-9, -0x1.20136ap0,   -0x1.fb4dc4p-2, -0x1.153992p-5,
-                                               0x1.986194p-9, -0x1.43f036p-13, 0x1.a49416p-19};
+// log2(2 Phi(-x)). The error is absolute. Error: 2^-10.125.
+inline constexpr float normal_tail_coarse[] = {-0x1.c5c46ep-11, -0x1.24664ep0,   -0x1.e5626p-2,  -0x1.673dcep-5,
+                                               0x1.5cb29p-8,    -0x1.a54b18p-12, 0x1.19fdeep-16, -0x1.3d8c86p-22};
 
-// The same plus x^2 / (2 ln(2)), in x / (x + 4). The error is over 1 + x^2 / 2. Error: 2^-18.125.
-inline constexpr float normal_tail_full[] = {-0x1.26a69ap2, -0x1.bcfaeap-2, 0x1.a2c3e6p-1, -0x1.a0f858p1,
-                                             0x1.5babfap3,  -0x1.9ff82ap4,  0x1.d15c84p4,  -0x1.b6522ap3};
+// The same plus x^2 / (2 ln(2)), in x / (x + 8). The error is over 1 + x^2 / 2. Error: 2^-24.375.
+inline constexpr float normal_tail_full[] = {-0x1.26aeacp3, 0x1.e43cbep2,  -0x1.3ca64cp1, -0x1.6d4d2p3, 0x1.a6cf9cp3,
+                                             0x1.cd5fd8p3,  -0x1.ba13a4p5, 0x1.d1ed1p5,   -0x1.77ceeap4};
 
-// The first again, in pieces by the leading bits of x + 1. The error is over 1 + x^2 / 2. Error: 2^-23.375.
+// The first again, in pieces by the leading bits of 2.095 x + 2. The error is over 1 + x^2 / 2. Error: 2^-23.375.
 inline constexpr float normal_tail_pieces[][32] = {
-    {-0x1.c3da56p-27, -0x1.f905eap-18, -0x1.01aa06p-14, -0x1.eb151p-13, -0x1.468c96p-11, -0x1.5f0cdep-10,
-     -0x1.47a33ep-9,  -0x1.1468bcp-8,  -0x1.059954p-7,  -0x1.041d3ep-6, -0x1.c01b6ep-6,  -0x1.5ccbcap-5,
-     -0x1.f7d61p-5,   -0x1.57afb4p-4,  -0x1.c05fp-4,    -0x1.1a34f2p-3, -0x1.7879ap-3,   -0x1.026b8ep-2,
-     -0x1.4d47e8p-2,  -0x1.9aaaacp-2,  -0x1.e8fbfap-2,  -0x1.1b8d0ap-1, -0x1.421f0cp-1,  -0x1.67f21cp-1,
-     -0x1.9e08dcp-1,  -0x1.e3e3ap-1,   -0x1.12ba66p0,   -0x1.31713cp0,  -0x1.4e39fep0,   -0x1.693dap0,
-     -0x1.82a508p0,   -0x1.9a96a2p0},
-    {-0x1.26ae8ap0,  -0x1.26a396p0,  -0x1.267ap0,    -0x1.26202cp0,  -0x1.2587f8p0,  -0x1.24a72cp0,  -0x1.23776p0,
-     -0x1.21f5aep0,  -0x1.1f2494p0,  -0x1.1a4beap0,  -0x1.146bdcp0,  -0x1.0dbc68p0,  -0x1.0676dep0,  -0x1.fd9fc6p-1,
-     -0x1.ede936p-1, -0x1.de139ep-1, -0x1.c6e032p-1, -0x1.a8ba66p-1, -0x1.8c9914p-1, -0x1.72c19ep-1, -0x1.5b3952p-1,
-     -0x1.45e3b4p-1, -0x1.3294a2p-1, -0x1.211aa6p-1, -0x1.0a367p-1,  -0x1.dfde9p-2,  -0x1.b40b98p-2, -0x1.8f1bf8p-2,
-     -0x1.6fa6ccp-2, -0x1.54988p-2,  -0x1.3d1d6p-2,  -0x1.28915ap-2},
-    {-0x1.d66208p-2, -0x1.d7b2f8p-2, -0x1.da464p-2,  -0x1.de00fep-2, -0x1.e2c0bep-2, -0x1.e85e6cp-2, -0x1.eeb244p-2,
-     -0x1.f5957p-2,  -0x1.004906p-1, -0x1.080c32p-1, -0x1.0fe414p-1, -0x1.178a7ep-1, -0x1.1ed25p-1,  -0x1.25a1a4p-1,
-     -0x1.2bec68p-1, -0x1.31afeap-1, -0x1.394e08p-1, -0x1.41f218p-1, -0x1.48ff46p-1, -0x1.4ec0c8p-1, -0x1.53780cp-1,
-     -0x1.575accp-1, -0x1.5a93e4p-1, -0x1.5d451ep-1, -0x1.60802ep-1, -0x1.63cc44p-1, -0x1.663d7ap-1, -0x1.681778p-1,
-     -0x1.69864ep-1, -0x1.6aa76ep-1, -0x1.6b8efep-1, -0x1.6c4b1cp-1},
-    {-0x1.9f52dep-5,  -0x1.833446p-5,  -0x1.67b406p-5,  -0x1.4d27cp-5,   -0x1.33ccd4p-5,  -0x1.1bd0dcp-5,
-     -0x1.054c2ep-5,  -0x1.e09458p-6,  -0x1.a75f1ep-6,  -0x1.64f384p-6,  -0x1.2d0b0ap-6,  -0x1.fca19ep-7,
-     -0x1.aed378p-7,  -0x1.6e2692p-7,  -0x1.3860c4p-7,  -0x1.0b9b04p-7,  -0x1.ac6f6p-8,   -0x1.42acfep-8,
-     -0x1.ee6adap-9,  -0x1.80f5ap-9,   -0x1.3047eap-9,  -0x1.e7bbf6p-10, -0x1.8be458p-10, -0x1.45170ep-10,
-     -0x1.ee7afcp-11, -0x1.612ce4p-11, -0x1.043732p-11, -0x1.89a842p-12, -0x1.30820ap-12, -0x1.e03e22p-13,
-     -0x1.81119ap-13, -0x1.394a54p-13},
+    {-0x1.776bc2p-27, -0x1.a3e27ap-18, -0x1.ad2c88p-15, -0x1.99ec52p-13, -0x1.1155f8p-11, -0x1.26c212p-10,
+     -0x1.1405fep-9,  -0x1.d35faep-9,  -0x1.bcc4cap-8,  -0x1.bd88a6p-7,  -0x1.82978p-6,   -0x1.2f0e84p-5,
+     -0x1.b8bcd6p-5,  -0x1.2e921cp-4,  -0x1.8d1a44p-4,  -0x1.f6ad52p-4,  -0x1.51da8ep-3,  -0x1.d3fe5ap-3,
+     -0x1.301d9ap-2,  -0x1.7938e4p-2,  -0x1.c3bdf2p-2,  -0x1.0742cp-1,   -0x1.2c5f2p-1,   -0x1.50ec28p-1,
+     -0x1.856ddcp-1,  -0x1.c99202p-1,  -0x1.04e83ep0,   -0x1.231aa2p0,   -0x1.3f7a68p0,   -0x1.5a29bep0,
+     -0x1.734cap0,    -0x1.f4p9},
+    {-0x1.26ae9p0,   -0x1.26a508p0,  -0x1.2680cp0,   -0x1.263224p0,
+     -0x1.25ac7cp0,  -0x1.24e63ep0,  -0x1.23d922p0,  -0x1.2281d6p0,
+     -0x1.1ffbd6p0,  -0x1.1b9ab8p0,  -0x1.163df4p0,  -0x1.1014bp0,
+     -0x1.095136p0,  -0x1.02233cp0,  -0x1.f569bep-1, -0x1.e652dap-1,
+     -0x1.d0058ap-1, -0x1.b2bf1p-1,  -0x1.97262ep-1, -0x1.7d9424p-1,
+     -0x1.662008p-1, -0x1.50bbbp-1,  -0x1.3d45e8p-1, -0x1.2b9552p-1,
+     -0x1.144e9p-1,  -0x1.f2ea22p-2, -0x1.c5efcep-2, -0x1.9fe61ep-2,
+     -0x1.7f6ac2p-2, -0x1.636bfep-2, -0x1.4b15bep-2, 0},
+    {-0x1.d65f86p-2, -0x1.d79224p-2, -0x1.d9ec9ap-2, -0x1.dd57cep-2,
+     -0x1.e1b5f8p-2, -0x1.e6e6p-2,   -0x1.ecc4ecp-2, -0x1.f330b6p-2,
+     -0x1.fd7fdp-2,  -0x1.061892p-1, -0x1.0d97f8p-1, -0x1.14fa5cp-1,
+     -0x1.1c1222p-1, -0x1.22c358p-1, -0x1.28ff26p-1, -0x1.2ebff2p-1,
+     -0x1.366b5cp-1, -0x1.3f3526p-1, -0x1.467414p-1, -0x1.4c6b46p-1,
+     -0x1.515794p-1, -0x1.556c56p-1, -0x1.58d35ep-1, -0x1.5bae2p-1,
+     -0x1.5f1fp-1,   -0x1.62a66p-1,  -0x1.65467ep-1, -0x1.6745ccp-1,
+     -0x1.68d292p-1, -0x1.6a0bfp-1,  -0x1.6b0756p-1, 0},
+    {-0x1.9fd5bep-5, -0x1.851ba4p-5,  -0x1.6ac87ap-5,  -0x1.514a52p-5,
+     -0x1.38ddbp-5,  -0x1.21a8c8p-5,  -0x1.0bc6a4p-5,  -0x1.ee85ecp-6,
+     -0x1.b64cdcp-6, -0x1.747726p-6,  -0x1.3c7d84p-6,  -0x1.0d3f9cp-6,
+     -0x1.cb1acap-7, -0x1.888844p-7,  -0x1.50bb64p-7,  -0x1.21ecp-7,
+     -0x1.d33e98p-8, -0x1.629652p-8,  -0x1.115d26p-8,  -0x1.abe6b4p-9,
+     -0x1.53aebp-9,  -0x1.1138acp-9,  -0x1.bce244p-10, -0x1.6e406cp-10,
+     -0x1.17671p-10, -0x1.90658cp-11, -0x1.27b8e2p-11, -0x1.c032c4p-12,
+     -0x1.5b30bp-12, -0x1.121798p-12, -0x1.b7f40ap-13, 0},
 };
 
 // gelu_erf is least at -root.
 inline constexpr double gelu_root = 0x1.80ead197f00b4p-1;
 
-// log2(2 gelu_erf'(-x) / (1 - x / root)). The error is absolute. Error: 2^-8.3125.
-inline constexpr float gelu_slope_coarse[] = {-0x1.8ad7cep-9, -0x1.69748ep-2,  -0x1.390918p-1, -0x1.4d346cp-6,
-                                              0x1.14de28p-9,  -0x1.d9d44cp-14, 0x1.43c2f6p-19};
+// log2(2 gelu_erf'(-x) / (1 - x / root)). The error is absolute. Error: 2^-9.625.
+inline constexpr float gelu_slope_coarse[] = {-0x1.3e1baap-10, -0x1.79144ap-2,  -0x1.2ebd86p-1, -0x1.eb439cp-6,
+                                              0x1.183094p-8,   -0x1.783bc8p-12, 0x1.0edb02p-16, -0x1.41792ep-22};
 
-// The same plus x^2 / (2 ln(2)), in x / (x + 4). The error is over 1 + x^2 / 2. Error: 2^-23.125.
-inline constexpr float gelu_slope_full[] = {-0x1.88645p0,  0x1.09da42p0,  0x1.966abap-4, -0x1.3bf36cp-1,
-                                            0x1.486b28p-3, 0x1.100604p-2, -0x1.3a64bap-3};
+// The same plus x^2 / (2 ln(2)), in x / (x + 8). The error is over 1 + x^2 / 2. Error: 2^-24.875.
+inline constexpr float gelu_slope_full[] = {-0x1.88657ap1, 0x1.ce3b0ap2, -0x1.55010ap3, 0x1.1083ap2, 0x1.6ccfd4p4,
+                                            -0x1.010cc4p6, 0x1.577c0ap6, -0x1.ec447cp5, 0x1.2df1e8p4};
 
-// The first again, in pieces by the leading bits of x + 1. The error is over 1 + x^2 / 2. Error: 2^-23.375.
+// The first again, in pieces by the leading bits of 2.095 x + 2. The error is over 1 + x^2 / 2. Error: 2^-23.5.
 inline constexpr float gelu_slope_pieces[][32] = {
-    {-0x1.cb04a6p-26, -0x1.d963a6p-17, -0x1.bc6888p-14, -0x1.879182p-12, -0x1.e3d6a8p-11, -0x1.e57a68p-10,
-     -0x1.a8b3dap-9,  -0x1.512abcp-8,  -0x1.254feap-7,  -0x1.07977ap-6,  -0x1.9f0c76p-6,  -0x1.2a281cp-5,
-     -0x1.90d146p-5,  -0x1.004b2p-4,   -0x1.3b62bap-4,  -0x1.7883e8p-4,  -0x1.d43b5ap-4,  -0x1.28488ep-3,
-     -0x1.647d34p-3,  -0x1.9dac6ep-3,  -0x1.d3595ep-3,  -0x1.02b026p-2,  -0x1.19e892p-2,  -0x1.2f6becp-2,
-     -0x1.4c389ap-2,  -0x1.6e8fbep-2,  -0x1.8c27ecp-2,  -0x1.a5d25ap-2,  -0x1.bc3b84p-2,  -0x1.cfef2ep-2,
-     -0x1.e15e0ep-2,  -0x1.f0e334p-2},
-    {-0x1.886372p-2, -0x1.8810c2p-2, -0x1.86f43ap-2, -0x1.84c662p-2, -0x1.81683ep-2, -0x1.7cd852p-2, -0x1.77291ep-2,
-     -0x1.70795cp-2, -0x1.65116ap-2, -0x1.5380d2p-2, -0x1.408a9ap-2, -0x1.2d170ap-2, -0x1.19d012p-2, -0x1.0728bcp-2,
-     -0x1.ead18ap-3, -0x1.c96fd8p-3, -0x1.9c4088p-3, -0x1.66c72cp-3, -0x1.397d64p-3, -0x1.13454ep-3, -0x1.e5fdd8p-4,
-     -0x1.af5084p-4, -0x1.80cc48p-4, -0x1.59064ap-4, -0x1.283d6ep-4, -0x1.e90a16p-5, -0x1.99dc06p-5, -0x1.5c17b4p-5,
-     -0x1.2b1558p-5, -0x1.039a26p-5, -0x1.c6ba02p-6, -0x1.916fa4p-6},
-    {-0x1.1f2c12p-1, -0x1.206c96p-1, -0x1.22a2c6p-1, -0x1.2589e6p-1, -0x1.28e844p-1, -0x1.2c8f3cp-1, -0x1.305a28p-1,
-     -0x1.342d24p-1, -0x1.39beeep-1, -0x1.40cb1ap-1, -0x1.47219ap-1, -0x1.4cb3c2p-1, -0x1.51882p-1,  -0x1.55af4ep-1,
-     -0x1.593d9ep-1, -0x1.5c47a8p-1, -0x1.5ffdf8p-1, -0x1.63d41p-1,  -0x1.66ab4cp-1, -0x1.68cc82p-1, -0x1.6a6ab2p-1,
-     -0x1.6ba984p-1, -0x1.6ca216p-1, -0x1.6d6638p-1, -0x1.6e42aep-1, -0x1.6f128ap-1, -0x1.6f9fd6p-1, -0x1.7002fap-1,
-     -0x1.704a74p-1, -0x1.707f38p-1, -0x1.70a6f8p-1, -0x1.70c57ap-1},
-    {-0x1.a50ee2p-5,  -0x1.6f1a1ep-5,  -0x1.3faa2cp-5,  -0x1.163994p-5,  -0x1.e46124p-6,  -0x1.a5e6eep-6,
-     -0x1.6fdb16p-6,  -0x1.412862p-6,  -0x1.07117ap-6,  -0x1.954974p-7,  -0x1.3acbecp-7,  -0x1.ed539ep-8,
-     -0x1.86026ap-8,  -0x1.371126p-8,  -0x1.f48158p-9,  -0x1.960648p-9,  -0x1.2dde1ep-9,  -0x1.9fb1p-10,
-     -0x1.25f7e8p-10, -0x1.a9d1cap-11, -0x1.3b099p-11,  -0x1.db1aeap-12, -0x1.6c6166p-12, -0x1.1bc394p-12,
-     -0x1.9168fep-13, -0x1.06178ep-13, -0x1.64024cp-14, -0x1.f3c148p-15, -0x1.68b676p-15, -0x1.0aa69ep-15,
-     -0x1.9297c4p-16, -0x1.35697cp-16},
+    {-0x1.7e5bc4p-26, -0x1.8bf2cap-17, -0x1.758f2cp-14, -0x1.4ad9a8p-12, -0x1.9af7d4p-11, -0x1.9e8974p-10,
+     -0x1.6c8946p-9,  -0x1.22e27ep-8,  -0x1.fddcb4p-8,  -0x1.ce7f3p-7,   -0x1.6f48c4p-6,  -0x1.09f33ap-5,
+     -0x1.68217ap-5,  -0x1.cf9eb4p-5,  -0x1.1efc9cp-4,  -0x1.588112p-4,  -0x1.af8e44p-4,  -0x1.13611p-3,
+     -0x1.4dae6cp-3,  -0x1.8585e4p-3,  -0x1.ba4ebap-3,  -0x1.ebcc1ap-3,  -0x1.0cfc78p-2,  -0x1.227828p-2,
+     -0x1.3f5cc6p-2,  -0x1.61fd34p-2,  -0x1.7ff96ap-2,  -0x1.9a140ap-2,  -0x1.b0f12ep-2,  -0x1.c517d8p-2,
+     -0x1.d6f624p-2,  -0x1.f4p9},
+    {-0x1.8863aep-2, -0x1.881b42p-2, -0x1.87209ap-2, -0x1.8531f4p-2,
+     -0x1.82304p-2,  -0x1.7e164cp-2, -0x1.78f0f8p-2, -0x1.72d8bep-2,
+     -0x1.685c36p-2, -0x1.5808acp-2, -0x1.463254p-2, -0x1.33b1eap-2,
+     -0x1.212c04p-2, -0x1.0f14cep-2, -0x1.fb715ap-3, -0x1.da8b26p-3,
+     -0x1.ad9fcap-3, -0x1.77edep-3,  -0x1.49fe76p-3, -0x1.22e6fep-3,
+     -0x1.01a846p-3, -0x1.caa86cp-4, -0x1.9a364cp-4, -0x1.709bc8p-4,
+     -0x1.3d57cap-4, -0x1.06b7a4p-4, -0x1.b966ep-5,  -0x1.77992p-5,
+     -0x1.43396cp-5, -0x1.18eceap-5, -0x1.eca008p-6, 0},
+    {-0x1.1f28dcp-1, -0x1.204ed4p-1, -0x1.225928p-1, -0x1.250b42p-1,
+     -0x1.2831ap-1,  -0x1.2ba1fap-1, -0x1.2f3a94p-1, -0x1.32e134p-1,
+     -0x1.383e1cp-1, -0x1.3f1a5ep-1, -0x1.4558e2p-1, -0x1.4ae5aap-1,
+     -0x1.4fc1f6p-1, -0x1.53f9f2p-1, -0x1.579e7cp-1, -0x1.5ac1aap-1,
+     -0x1.5e9f2cp-1, -0x1.62a808p-1, -0x1.65ac9ep-1, -0x1.67f4bap-1,
+     -0x1.69b39ap-1, -0x1.6b0da6p-1, -0x1.6c1cdp-1,  -0x1.6cf3b6p-1,
+     -0x1.6de66p-1,  -0x1.6ecc54p-1, -0x1.6f6968p-1, -0x1.6fd80ap-1,
+     -0x1.70280cp-1, -0x1.706342p-1, -0x1.708ff8p-1, 0},
+    {-0x1.a65feep-5,  -0x1.728c28p-5,  -0x1.44b838p-5,  -0x1.1c6acap-5,
+     -0x1.f2406cp-6,  -0x1.b4a30ep-6,  -0x1.7ef63ep-6,  -0x1.504432p-6,
+     -0x1.15aecep-6,  -0x1.b029aep-7,  -0x1.52ca84p-7,  -0x1.0bb2ep-7,
+     -0x1.aa7d8ap-8,  -0x1.567f56p-8,  -0x1.153e5p-8,   -0x1.c4531ep-9,
+     -0x1.52bb5ap-9,  -0x1.d65538p-10, -0x1.4ee3dcp-10, -0x1.e7db8ap-11,
+     -0x1.6aa9cep-11, -0x1.129156p-11, -0x1.a69ddcp-12, -0x1.4a17b4p-12,
+     -0x1.d4aa04p-13, -0x1.3338d6p-13, -0x1.a29a64p-14, -0x1.268ceep-14,
+     -0x1.aa15ap-15,  -0x1.3b89a8p-15, -0x1.dd05d4p-16, 0},
 };
 
 }  // namespace benchjit::math::fitted

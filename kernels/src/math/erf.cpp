@@ -19,12 +19,12 @@ constexpr TailFits normal_tail{fitted::normal_tail_coarse, fitted::normal_tail_f
 constexpr TailFits slope_tail{fitted::gelu_slope_coarse, fitted::gelu_slope_full, fitted::gelu_slope_pieces};
 
 // Here the tails have underflowed to 0.
-constexpr double end_of_tail = 14.9;
+constexpr double end_of_tail = 14.25;
 
 Group tail_logarithm(const Group& size, const TailFits& fits, Accuracy accuracy) {
   if (accuracy == Accuracy::coarse) return polynomial(size, fits.coarse);
-  if (has_fast_tables(size)) return piecewise_polynomial(size, widening_piece(size, 2), fits.pieces);
-  Group share = div(size, add(size, 4));
+  if (has_fast_tables(size)) return piecewise_polynomial(size, widening_piece(size, 2.095), fits.pieces);
+  Group share = div(size, add(size, 8));
   Group ratio = polynomial(share, fits.full);
   return mul_add(std::move(ratio), std::move(share), mul(mul(size, -log2e / 2), size));
 }

@@ -35,7 +35,7 @@ Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
     return scale(std::move(mantissa), std::move(t));
   }
   // A power that is too large by these bits, times a polynomial that is too small, underflows gradually.
-  const int spare_bits = exponents == Exponents::below_100 ? 24 : 0;
+  const int spare_bits = exponents == Exponents::below_100 ? 5 : 0;
   t = max_or_nan(std::move(t), -127 - spare_bits);
   if (exponents == Exponents::any) t = min_or_nan(std::move(t), 128);
   Group whole = floor(t);

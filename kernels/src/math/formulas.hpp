@@ -8,7 +8,7 @@ namespace benchjit::math {
 Group elu(const Group& x, double alpha, Accuracy accuracy);
 Group gelu_erf(const Group& x, Accuracy accuracy);
 Group gelu_tanh(const Group& x, Accuracy accuracy);
-Group mish(Group x, Accuracy accuracy);
+Group mish(const Group& x, Accuracy accuracy);
 Group soft_relu(const Group& x, double alpha, Accuracy accuracy);
 Group swish(const Group& x, double alpha, Accuracy accuracy);
 // logistic(alpha * x), which is the slope of soft_relu.

@@ -5,33 +5,33 @@
 namespace benchjit::math {
 namespace {
 
-// Beyond these, the tanh is 0 or 1 to the last bit, and its slope is 0.
-constexpr double mish_lowest = -120;
-constexpr double mish_highest = 20;
+// Beyond it, the tanh is 1 to the last bit.
+constexpr double mish_saturation = 20;
 
 }  // namespace
 
-Group mish(Group x, Accuracy accuracy) {
-  x = max_or_nan(std::move(x), mish_lowest);
+Group mish(const Group& x, Accuracy accuracy) {
   Group n = [&] {
-    const Group power = exp2(mul(min(x, mish_highest), log2e), accuracy, Exponents::below_100);
+    const Group power = exp2(mul(min(x, mish_saturation), log2e), accuracy, Exponents::below_100);
+    if (accuracy != Accuracy::full) return mul(add(power, 2), power);
     return mul_add(power, power, add(power, power));
   }();
   Group sum = add(n, 2);
   Group gate = quotient(std::move(n), std::move(sum), accuracy);
-  return mul(std::move(gate), std::move(x));
+  return mend_where(product_below(1, -tail_start), x, mul(std::move(gate), x),
+                    [](const Group& far) { return times_exp2(far, mul(far, log2e)); });
 }
 
-// (n + 4 x (e^2x + e^x) / (n + 2)) / (n + 2)
+// With s = e^x / (n + 2), it is s (e^x + 2 + 2 x (1 - s e^x)).
 Group mish_slope(Group x) {
-  x = clamp(std::move(x), mish_lowest, mish_highest);
-  Group power = exp2(mul(x, log2e), Accuracy::full, Exponents::below_100);
-  Group both = mul_add(power, power, power);
-  Group n = add(std::move(power), both);
-  Group term = mul(std::move(both), std::move(x));
-  Group share = reciprocal(add(n, 2), Accuracy::full, Divisors::moderate);
-  Group sum = mul_add(mul(std::move(term), share), 4, std::move(n));
-  return mul(std::move(sum), std::move(share));
+  const Group at = min_or_nan(std::move(x), mish_saturation);
+  Group power = exp2(mul(at, log2e), Accuracy::full, Exponents::below_100);
+  Group sum = add(power, 2);
+  Group share = mul(reciprocal(mul_add(sum, power, 2), Accuracy::full, Divisors::moderate), power);
+  Group rest = neg_mul_add(std::move(power), share, 1);
+  sum = mul_add(std::move(rest), add(at, at), std::move(sum));
+  return mend_where(product_below(1, -tail_start), at, mul(std::move(sum), std::move(share)),
+                    [](const Group& far) { return times_exp2(add(far, 1), mul(far, log2e)); });
 }
 
 }  // namespace benchjit::math

@@ -29,7 +29,8 @@ Group pow_by_steps(const Group& x, double exponent, double factor) {
 // the result's last, so it is made exact by splitting the exponent.
 Group pow_by_logarithm(Group size, double exponent, double factor, Accuracy accuracy) {
   int binade = 0;
-  const double leading = std::ldexp(std::trunc(std::ldexp(std::frexp(exponent, &binade), 16)), binade - 16);
+  const double sixteen_bits = std::trunc(0x1p16 * std::frexp(exponent, &binade));
+  const double leading = std::ldexp(sixteen_bits, binade - 16);
   SplitLogarithm split = split_logarithm(std::move(size), Accuracy::full);
   Group small = mul_add(split.exponent, exponent - leading, mul(std::move(split.rest), exponent * log2e));
   Group large = mul(std::move(split.exponent), leading);

@@ -13,7 +13,10 @@ Group soft_relu(const Group& x, double alpha, Accuracy accuracy) {
   Group ratio =
       polynomial(power, for_accuracy(accuracy, fitted::log1p_coarse, fitted::log1p_medium, fitted::log1p_full));
   Group line = alpha > 0 ? max(x, 0) : min(x, 0);
-  Group y = mul_add(times(std::move(power), 1 / alpha), std::move(ratio), std::move(line));
+  // The bound has no room for the rounding of a reciprocal.
+  const bool divides = accuracy == Accuracy::full && std::fabs(alpha) != std::ldexp(1, std::ilogb(alpha));
+  power = divides ? div(std::move(power), alpha) : times(std::move(power), 1 / alpha);
+  Group y = mul_add(std::move(power), std::move(ratio), std::move(line));
   if (std::fabs(1 / alpha) <= largest_factor_of_subnormal) return y;
   return mend_where(product_below(alpha, -tail_start), x, std::move(y),
                     [&](const Group& far) { return times_exp2(constant(far, 1 / alpha), mul(far, alpha * log2e)); });
