@@ -48,7 +48,6 @@ class Constants {
   // Emits `body`, which seldom runs, and gives its constants none of the registers set aside.
   void without_hoisting(const std::function<void()>& body);
 
-  int count() const { return static_cast<int>(images_.size()); }
   std::vector<std::uint8_t> bytes() const;
 
  private:

@@ -15,7 +15,6 @@ constexpr int max_parts = 4;
 struct Needs {
   int vectors;
   int generals;
-  int constants;
   int code_bytes;
 };
 
@@ -44,7 +43,7 @@ Needs run_dry(const Formula& formula, Isa isa, const Fit& fit, const Holdable& h
   });
   // A partial vector takes one register more than a whole one, which makes up for `held`.
   return {generator.vector_pool().peak() + (generator.detours().borrowed ? 1 : 0), generator.general_pool().peak(),
-          generator.constants().count(), static_cast<int>(code_bytes) / fit.parts};
+          static_cast<int>(code_bytes) / fit.parts};
 }
 
 std::optional<Needs> needs_of(const Arithmetic& arithmetic, Isa isa, const Holdable& holdable) {
@@ -109,10 +108,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
       fit.vectors = needs->vectors + (holds ? held_singly : 0);
       fit.generals = needs->generals;
       fit.code_bytes = needs->code_bytes;
-      // Beyond two parts, interleaving gains less than reading constants from memory loses.
-      constexpr int constants_worth_keeping = 6;
-      const int constants = parts > std::max(filling, 2) ? std::min(needs->constants, constants_worth_keeping) : 0;
-      if (fit.vectors + surroundings(fit) + constants <= machine.registers()) return arithmetic;
+      if (fit.vectors + surroundings(fit) <= machine.registers()) return arithmetic;
     }
   }
   // One part, with nothing held, is the least that there is.
