@@ -5,6 +5,7 @@
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/units.hpp"
 #include "engine/generate/routines.hpp"
+#include "engine/plan/tiles.hpp"
 
 namespace benchjit::engine {
 
@@ -35,7 +36,7 @@ void each_chunk_of(int count, const Fit& fit, const Visit& visit) {
 
 // The formula reads the tile from the stack, where its columns lie one after another.
 void evaluate_tile(const Evaluator& evaluator, const Tile& tile, const Binding& followed, const StackArea& area) {
-  const auto column_size = static_cast<std::int64_t>(tile.row_offsets.size()) * tile.cell;
+  const std::int64_t column_size = tile.column_size();
   Tile packed = tile;
   for (std::int64_t column = 0; std::int64_t & offset : packed.column_offsets) offset = column_size * column++;
   transpose_tile(evaluator.generator(), packed, followed.view.type,
@@ -79,16 +80,28 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
   const Arithmetic& arithmetic = evaluator.arithmetic();
   const Binding& followed = *std::ranges::find(arithmetic.bindings, Reach::followed, &Binding::reach);
   const Tile& tile = tiles.tile;
-  if (tiles.copies) {
+  Generator& g = walker.generator();
+  const auto prefetch = [&] {
+    for (const std::int64_t offset : tiles.prefetched) {
+      g.prefetcht1(g.ptr[evaluator.pointers().locate(followed, walker.b(), offset).address]);
+    }
+  };
+  // Stores that bypass the caches must finish one line before they start the next.
+  const bool writes_whole_lines = evaluator.fit().shape.bytes == cache_line && !is_packed(tile);
+  if (tiles.copies && (evaluator.stream_alignment() == 0 || writes_whole_lines)) {
     return walker.each_stretch(walk, [&](int) {
+      prefetch();
       const Location from = evaluator.pointers().locate(followed, walker.b());
       const Location to = evaluator.pointers().locate(*arithmetic.first(Use::result), walker.a());
-      transpose_tile(walker.generator(), tile, from.type, from.address, to.address, evaluator.stream_alignment());
+      transpose_tile(g, tile, from.type, from.address, to.address, evaluator.stream_alignment());
     });
   }
   const auto cells = static_cast<int>(tile.row_offsets.size() * tile.column_offsets.size());
-  const StackArea area(walker.generator().stack(), cells * tile.cell * bytes_of(followed.view.type));
-  walker.each_stretch(walk, [&](int) { evaluate_tile(evaluator, tile, followed, area); });
+  const StackArea area(g.stack(), cells * tile.cell * bytes_of(followed.view.type));
+  walker.each_stretch(walk, [&](int) {
+    prefetch();
+    evaluate_tile(evaluator, tile, followed, area);
+  });
 }
 
 void emit_fill(Walker& walker, const Walk& walk, const Fill& fill) {

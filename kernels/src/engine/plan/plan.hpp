@@ -172,8 +172,9 @@ struct Straight {
 
 // A transfer that transposes a tile at each point of its walk.
 struct Tiles {
-  emit::Tile tile;  // Counted in the followed input's elements.
-  bool copies;      // If not, the tile goes to the stack, and the formula takes it from there.
+  emit::Tile tile;                         // Counted in the followed input's elements.
+  bool copies;                             // If not, the tile goes to the stack, and the formula takes it from there.
+  std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
 };
 
 struct Fill {

@@ -102,6 +102,17 @@ std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
   return walks;
 }
 
+// A few lines further along each row, if the walk goes that way.
+std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, DataType type) {
+  const std::int64_t ahead = 4 * cache_line / bytes_of(type);
+  if (walk.loops.empty() || walk.loops[0].stride.b != tile.row_size() ||
+      walk.loops[0].count * tile.row_size() < 2 * ahead)
+    return {};
+  std::vector<std::int64_t> lines = tile.row_offsets;
+  for (std::int64_t& offset : lines) offset += ahead;
+  return lines;
+}
+
 }  // namespace
 
 bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types) {
@@ -115,17 +126,25 @@ std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, con
   const std::int64_t per_unit = unit_bytes / cell_bytes;
   const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
   // A column fills a cache line.
-  const std::int64_t rows_wanted =
-      std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
+  std::int64_t bytes = cell * (bytes_of(types.from) + bytes_of(types.to));
+  for (const Loop& loop : nest.loops) bytes *= loop.count;
+  const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
+  std::int64_t rows_wanted = std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
 
   TileSide rows(&Position::a, &Position::b, cell);
   TileSide columns(&Position::b, &Position::a, cell);
-  // Sixteen rows of a few bytes each are enough where there are many; where there are few, each fills a register.
-  const auto columns_wanted = [&] { return rows.cells() <= per_unit || cell_bytes >= 4 ? per_register : per_unit; };
+  // Many rows of small cells make a large tile even at one unit each. From memory, each must still use its whole line.
+  const auto columns_wanted = [&] {
+    return rows.cells() <= per_unit || cell_bytes >= 4 || from_memory ? per_register : per_unit;
+  };
   for (bool grew = true; grew;) {
     grew = rows.extend(nest.loops, rows_wanted);
     grew = columns.extend(nest.loops, columns_wanted()) || grew;
   }
+
+  // Columns that end inside a line are better taken whole, so that no line is written twice.
+  if (from_memory && rows.cells() % rows_wanted != 0 && rows.cells() <= 2 * max_side)
+    rows_wanted = next_multiple(rows.cells(), per_unit);
 
   std::vector<Routine> routines;
   for (const TileSide::Part& down : rows.parts(rows_wanted, per_unit)) {
@@ -134,8 +153,11 @@ std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, con
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
       const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
       const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
-      const Tiles tiles{{cell, down.offsets, across.offsets}, types.copies};
-      for (Walk& part : blocked(walk, block)) routines.push_back({std::move(part), tiles});
+      Tiles tiles{{cell, down.offsets, across.offsets}, types.copies};
+      for (Walk& part : blocked(walk, block)) {
+        if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
+        routines.push_back({std::move(part), tiles});
+      }
     }
   }
   return routines;
@@ -161,8 +183,14 @@ int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine
   return std::min(square, machine.registers() / 2) + 3;
 }
 
+bool is_packed(const emit::Tile& tile) {
+  const auto has_gap = [&](std::int64_t column, std::int64_t next) { return next != column + tile.column_size(); };
+  return std::ranges::adjacent_find(tile.column_offsets, has_gap) == tile.column_offsets.end();
+}
+
 std::int64_t store_spacing(const emit::Tile& tile) {
-  std::int64_t spacing = static_cast<std::int64_t>(tile.row_offsets.size()) * tile.cell;
+  std::int64_t spacing = tile.column_size();
+  if (is_packed(tile)) return spacing * std::ssize(tile.column_offsets);
   for (const std::int64_t offset : tile.column_offsets) spacing = std::gcd(spacing, offset);
   return spacing;
 }

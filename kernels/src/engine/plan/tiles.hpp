@@ -27,6 +27,9 @@ std::vector<Walk> blocked_for_short_runs(Walk walk, const TileTypes& types, cons
 // The most that transposing it takes.
 int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine);
 
+// Its columns follow one another where they are written.
+bool is_packed(const emit::Tile& tile);
+
 // Its stores start and end at multiples of this many elements.
 std::int64_t store_spacing(const emit::Tile& tile);
 
