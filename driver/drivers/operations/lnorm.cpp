@@ -132,7 +132,7 @@ class LnormOperation final : public TensorOperation {
   }
 
   std::unique_ptr<Kernel> generate(const Options& options) const override {
-    throw Declined("no kernel for " + std::string(benchjit::name(*options.isa)));
+    return jit_kernel(*this, Lnorm(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

@@ -67,7 +67,7 @@ class ReorderOperation final : public TensorOperation {
   }
 
   std::unique_ptr<Kernel> generate(const Options& options) const override {
-    throw Declined("no kernel for " + std::string(benchjit::name(*options.isa)));
+    return jit_kernel(*this, Reorder(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {
