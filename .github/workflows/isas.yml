@@ -74,18 +74,8 @@ jobs:
       - name: Compare with the base branch
         if: github.event_name == 'pull_request' && steps.unpack.outputs.here == 'true'
         run: |
-          # Both sides run here, in turns, on the same batch file.
-          for run in {1..10}; do
-            for side in old new; do
-              "programs/$side/bin/benchjit" --mode=F --fix-times-per-prb=400 --isa="$ISA" --threads=1 \
-                --json="$side-$run.json" --sdt=f32,bf16:f32 --stag=abx,axb \
-                --batch=programs/new/share/benchjit/inputs/nets/mtcnn >/dev/null
-            done
-          done
-          benchjit merge old-*.json -o reports/old.json
-          benchjit merge new-*.json -o reports/new.json
-          benchjit report reports/old.json reports/new.json -o reports/speed.html
-          benchjit compare reports/old.json reports/new.json --format=markdown >>"$GITHUB_STEP_SUMMARY"
+          benchjit ab programs/old/bin/benchjit programs/new/bin/benchjit --format=markdown --json=reports/ab.json \
+            --isa="$ISA" --threads=1 --sdt=f32,bf16:f32 --stag=abx,axb --batch=nets/mtcnn >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: always()
         with:

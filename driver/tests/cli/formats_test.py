@@ -1,4 +1,4 @@
-"""benchjit report, and benchjit import."""
+"""benchjit report."""
 import csv
 import html
 import io
@@ -95,30 +95,3 @@ class Page(CommandTest):
             "failures": [f"benchjit --prelu --isa=avx2 4:1_n{name}"], "bold": 0, "rows": 50, "sides": "problemsse41avx2",
             "requests": 0, "drawn": True, "slowest": "15 \u00b5s", "trend": "+50.0%",
             "filtered": [f"prelu 4:1 sdt=f32:f32 stag=abx:any ({name})"]})
-
-
-class Import(CommandTest):
-    CALL = "exec,cpu,prelu,jit,forward_training,{},,,2x5x3:1x5x1,0.5"
-
-    def test_every_form_of_a_call_counts_and_the_costliest_is_first(self):
-        today = self.CALL.format("data:f32::blocked:acb::f0 wei:f32:a:blocked:acb::f0")
-        older = self.CALL.format("data_f32::blocked:acb::f0 wei_f32:a:blocked:acb::f0")
-        oldest = self.CALL.format("data_f32::blocked:acb:f0 wei_f32::blocked:acb:f0 diff_undef::undef::f0")
-        log = "\r\n".join([
-            f"onednn_verbose,v1,primitive,{today}", "epoch 1, loss 0.5", f"onednn_verbose,v1,1700000000.25,primitive,{today}",
-            f"50%|###| onednn_verbose,primitive,{older}", f"onednn_verbose,{older}", f"dnnl_verbose,1700000000.5,{oldest}",
-            f"onednn_verbose,v1,primitive,{today.replace('exec', 'create:cache_miss')}",
-            f"onednn_verbose,v1,primitive,{today.replace('prelu', 'eltwise')}",
-            f"dnnl_verbose,{oldest.replace(':1x5x1', '')}",
-            "onednn_verbose,v1,primitive,exec,cpu,prelu,ref,backward,data:bf16:p:blocked:aB8b::f0 wei:f32::blocked:ab::f0,,,4x9:1x9,3",
-            f"onednn_verbose,v1,primitive,{today[:40]}"])
-        done = self.benchjit("import", "-", input=log)
-        self.assertEqual(done.stdout.splitlines()[-2:], [
-            "--dir=BWD_DW --sdt=bf16:f32 --stag=aB8b:ab 4x9:1x9 # 1 call, 3 ms",
-            "--dir=FWD_D --sdt=f32:f32 --stag=acb:acb 2x5x3:1x5x1 # 5 calls, 2.5 ms"])
-        self.assertRegex(done.stderr, ":9: unusable: it lacks the weights' dimensions.*\n.*:11: unusable: it is cut short")
-        self.assertIn("passed:2", self.benchjit("--batch=-", input=done.stdout).stdout)
-
-    def test_a_log_without_calls_says_why(self):
-        self.assertIn("ONEDNN_VERBOSE=1", self.benchjit("import", "-", input="hello", status=2).stderr)
-        self.assertIn("UTF-16", self.benchjit("import", "-", input="o\0n\0e\0", status=2).stderr)

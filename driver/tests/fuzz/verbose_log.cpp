@@ -1,5 +1,5 @@
 // oneDNN's verbose logs.
-#include "driver/drivers/verbose_log.hpp"
+#include "driver/drivers/import/verbose_log.hpp"
 
 #include <sstream>
 
@@ -7,7 +7,7 @@
 
 void benchjit::driver::fuzzing::fuzz(std::string_view input) {
   std::istringstream stream{std::string(input)};
-  for (const LoggedProblem& problem : read_verbose_log(stream).problems) {
+  for (const LoggedProblem& problem : read_verbose_log(stream, driver_table()).problems) {
     require(parse_batch(problem.arguments).jobs.size() == 1);
   }
 }

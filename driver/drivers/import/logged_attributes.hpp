@@ -1,0 +1,17 @@
+// Respells the attributes in a log as options.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "driver/drivers/import/logged_call.hpp"
+
+namespace benchjit::driver {
+
+// `eltwise_relu_use_dst_for_bwd` is `relu_dst`, and `binary_add` is `add`.
+std::string algorithm_option(std::string_view logged);
+
+// A log has no values for scales and zero points, so those that need one are given 0.5 and 1.
+void add_attributes(std::string_view logged, BatchLine& line);
+
+}  // namespace benchjit::driver
