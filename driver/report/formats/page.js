@@ -16,6 +16,9 @@ data.targets.forEach((target, index) => {
   target.shown = true;
 });
 
+const drivers = [...new Set(data.problems.map((problem) => problem.driver))];
+data.problems.sort((a, b) => drivers.indexOf(a.driver) - drivers.indexOf(b.driver));
+
 const results = data.problems.flatMap((problem) => problem.results.map((result) => {
   result.problem = problem;
   result.target = data.targets[result.target];
@@ -219,7 +222,7 @@ find('#errors').hidden = sweeps.length === 0;
 find('#tradeoff').hidden = !sweeps.some((result) => result.bytes > 0);
 const offer = (selector, choices) => find(selector).append(...choices.map((choice) => element('option', '', choice)));
 offer('#errors select', sweptProblems.map((problem) => problem.brief));
-offer('#driver', [...new Set(data.problems.map((problem) => problem.driver))]);
+offer('#driver', drivers);
 offer('#status', [...new Set(results.map((result) => result.status))]);
 find('#search').oninput = find('#status').onchange = find('#driver').onchange = find('#errors select').onchange = showFiltered;
 showOverview();

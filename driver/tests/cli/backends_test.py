@@ -42,12 +42,17 @@ class Plugins(CommandTest):
             self.assertEqual([result["status"] for result in results], statuses)
 
 
-class Peers(CommandTest):
-    def peer(self, name, *arguments):
+class PeerTest(CommandTest):
+    def require(self, name):
         backends = json.loads(self.benchjit("info", "--json=-").stdout)["backends"]
         [state] = [backend for backend in backends if backend["name"] == name]
         if not state["found"]:
             raise unittest.SkipTest(state["reason"])
+
+
+class Peers(PeerTest):
+    def peer(self, name, *arguments):
+        self.require(name)
         return self.report(f"--backend={name}", *arguments)["results"]
 
     def test_onednn_passes_and_says_when_it_falls_back(self):

@@ -10,7 +10,7 @@ import unittest
 from xml.etree import ElementTree
 
 from command_line import HOSTILE_NAME, CommandTest
-from synthetic import report, result
+from synthetic import report, result, sweep
 
 
 class Formats(CommandTest):
@@ -81,17 +81,31 @@ class Page(CommandTest):
         document.body.textContent = JSON.stringify(seen);
     """
 
+    def seen(self, probe, *reports):
+        page = self.benchjit("report", *reports, "--format=html").stdout
+        (self.folder / "page.html").write_text(page.replace("</body>", f"<script>{probe}</script></body>"))
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+                 "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder}/profile"]
+        dom = self.execute("chromium", *flags, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", "page.html").stdout
+        return json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
+
     def test_the_page_shows_sorts_and_filters_and_keeps_text_as_text(self):
         name = HOSTILE_NAME + "</script><!--"
         for file, scale in [("old", 1), ("new", 1.5)]:
             timed = [result(n, 100 * n * scale, isa=isa) for n in range(1, 101) for isa in ("sse41", "avx2")]
             self.save(file, report([*timed, result(name, status="failed")]))
-        page = self.benchjit("report", "old", "new", "--format=html").stdout
-        (self.folder / "page.html").write_text(page.replace("</body>", f"<script>{self.PROBE}</script></body>"))
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                 "--disable-component-update", "--disable-sync", f"--user-data-dir={self.folder}/profile"]
-        dom = self.execute("chromium", *flags, *["--no-sandbox"] * (os.geteuid() == 0), "--dump-dom", "page.html").stdout
-        self.assertEqual(json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1])), {
+        self.assertEqual(self.seen(self.PROBE, "old", "new"), {
             "failures": [f"benchjit --prelu --isa=avx2 4:1_n{name}"], "bold": 0, "rows": 50, "sides": "problemsse41avx2",
             "requests": 0, "drawn": True, "slowest": "15 \u00b5s", "trend": "+50.0%",
             "filtered": [f"prelu 4:1 sdt=f32:f32 stag=abx:any ({name})"]})
+
+    def test_the_page_plots_errors_and_owns_up_to_being_one_shard(self):
+        sweeps = [sweep({-3: 0.5, 0: 0, 4: 900}, ns=100), sweep({-3: 1, 0: 1, 4: 1}, ns=300, backend="other")]
+        self.save("r", {**report(sweeps), "shards": [{"index": 2, "count": 3}]})
+        seen = self.seen("""document.body.textContent = JSON.stringify({
+            notes: find('#notes').textContent, errors: errorChart.marks.map((mark) => mark.describe()),
+            heights: errorChart.marks.map((mark) => mark.y), tradeoff: tradeoffChart.marks.map((mark) => mark.y)});""", "r")
+        self.assertIn("only shard 2 of 3", seen["notes"])
+        self.assertEqual((len(seen["errors"]), seen["errors"][2]), (6, "jit avx2: 900 ulp at 17.6; 1 wrong with this exponent"))
+        self.assertTrue(seen["heights"][2] < seen["heights"][0] < seen["heights"][1])
+        self.assertLess(*seen["tradeoff"])

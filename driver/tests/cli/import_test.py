@@ -3,6 +3,7 @@ import os
 import re
 import unittest
 
+from backends_test import PeerTest
 from command_line import SOURCE, CommandTest
 from run_test import BENCHDNN, repro_lines
 
@@ -43,3 +44,58 @@ class Import(CommandTest):
                         "left out calls on strided tensors: 1 call, 10.0%", "left out ov_cpu_verbose lines"]:
             self.assertIn(account, done.stderr)
             self.assertIn(account, done.stdout)
+
+    def test_attributes_are_respelt_and_never_stick_to_the_next_line(self):
+        def binary(attributes, ms):
+            return ("onednn_verbose,v1,primitive,exec,cpu,binary,jit,undef,src:s8::blocked:ab::f0 src:u8::blocked:ab::f0 "
+                    f"dst:f32:a:blocked:ab::f0,{attributes},alg:binary_mul,4x6:1x6,{ms}\n")
+
+        attributes = ("attr-scratchpad:user attr-scales:src0:0:f32 attr-post-ops:sum:0.5+eltwise_clip:0:1e+10+eltwise_square"
+                      "+binary_add:f32:3:ba+binary_select:f32:2:3:ab+prelu:2")
+        batch = self.benchjit("import", "-", input=binary(attributes, 2) + binary("", 1)).stdout
+        self.assertIn("--attr-scratchpad=user --attr-scales=src:common:0.5 --attr-post-ops=sum:0.5+clip:0:1e10+square"
+                      "+add:f32:3:ba+select:f32.2:3.ab+prelu:2 4x6:1x6", batch)
+        first, second = self.report("--batch=-", input=batch)["results"]
+        self.assertEqual((first["status"], second["status"]), ("passed", "passed"))
+        self.assertNotIn("--attr", second["repro"])
+
+    @unittest.skipUnless(BENCHDNN.exists(), "benchdnn's files aren't here")
+    def test_a_models_log_is_imported_whole(self):
+        batch = self.benchjit("import", BENCHDNN / "pytorch.log").stdout
+        self.assertEqual(sum(map(int, re.findall(r"logged\*(\d+)", batch))), 62)
+        self.assertIn("left out matmul: 14 calls", batch)
+        self.assertIn("skipped:0", self.benchjit("--batch=-", input=batch).stdout)
+
+
+class RoundTrip(PeerTest):
+    PROBLEMS = """
+        --prelu --dir=BWD_DW --stag=aBx8b:aBx8b 2x19x5:1x19x1
+        --eltwise --dir=BWD_D --tag=axb --alg=elu_dst --alpha=0.25 --beta=0 2x3x5
+        --binary --sdt=s8:u8 --ddt=s8 --alg=mul --attr-scales=src1:common:2 --attr-post-ops=sum:0.5+linear:2:1+add:f32:per_oc 2x3x5:1x3x1
+        --binary --sdt= --ddt= --attr-scales= --attr-post-ops= --alg=select 2x3:2x3
+        --reorder --ddt=s8 --stag=abx --dtag=xba --attr-scales=dst:per_dim_1 --attr-zero-points=dst:common:3 2x3x5
+        --reduction --alg=norm_lp_sum --p=2 --eps=0.5 2x3x5:2x1x5
+        --softmax --dir=FWD_I --alg=LOGSOFTMAX --axis=2 2x3x5
+        --lnorm --dir=FWD_I,BWD_DW --flags=CH,GCM 2x3x5
+    """
+
+    def calls_of(self, batch):
+        done = self.benchjit("--mode=R", "--backend=onednn", "--batch=-", input=batch, env={**os.environ, "ONEDNN_VERBOSE": "1"})
+        # A layout that oneDNN chose is marked with an a, and is imported as it was chosen.
+        return done.stderr, sorted(re.sub(r":a(p?):blocked", r":\1:blocked", line).rsplit(",", 1)[0]
+                                   for line in done.stderr.splitlines() if ",exec," in line)
+
+    def test_a_listed_problem_makes_the_call_that_was_logged(self):
+        self.require("onednn")
+        log, calls = self.calls_of(self.PROBLEMS)
+        self.assertEqual(len({call.split(",")[5] for call in calls}), 7)
+        listing = self.benchjit("--mode=L", "--batch=-", input=self.benchjit("import", "-", input=log).stdout).stdout
+        self.assertEqual(self.calls_of("\n".join(listing.splitlines()[:-1]))[1], calls)
+
+
+class Models(CommandTest):
+    def test_every_layer_can_be_generated_and_reads_alike_after_the_other_models(self):
+        self.assertIn("skipped:0", self.benchjit("--mode=I", "--batch=nets/models").stdout)
+        names = re.findall(r"--batch=(\S+)", (SOURCE / "inputs/nets/models").read_text())
+        *alone, together = [repro_lines(self.benchjit("--mode=L", f"--batch={name}").stdout) for name in [*names, "nets/models"]]
+        self.assertEqual(sum(alone, []), together)
