@@ -1,6 +1,7 @@
 #include "driver/input/option_set.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stdexcept>
 
@@ -116,6 +117,13 @@ const Option* OptionSet::find(std::string_view name) const {
 }
 
 void OptionSet::refuse_unknown(std::string_view name) const {
+  constexpr std::array<std::string_view, 18> benchdnns_other_drivers{
+      "bnorm",  "brgemm", "concat",     "conv", "deconv", "gnorm", "graph",   "ip",  "lrn",
+      "matmul", "pool",   "resampling", "rnn",  "sdpa",   "self",  "shuffle", "sum", "zeropad"};
+  if (std::ranges::count(benchdnns_other_drivers, lower_case(name)) != 0) {
+    throw std::invalid_argument(fmt::format("benchjit lacks benchdnn's {} driver; its drivers are --{}",
+                                            lower_case(name), fmt::join(names_of(table_), ", --")));
+  }
   for (std::size_t other = 0; other < drivers_.size(); ++other) {
     if (find(name) != nullptr || find_named(name, drivers_[other].options) == nullptr) continue;
     throw std::invalid_argument(

@@ -238,7 +238,7 @@ class FieldDriver : public Driver {
     for (std::size_t number = 0; number < count; ++number) sink(std::make_unique<GridProblem>(grid, number));
   }
 
-  Columns columns_{fields().size()};
+  Columns columns_ = Columns(fields().size());
   mutable std::shared_ptr<const Columns> shared_columns_;  // A copy of them, made when a descriptor first needs it.
 };
 

@@ -21,9 +21,9 @@ target_link_libraries(linted_only PRIVATE benchjit_driver benchjit_plugin_header
 benchjit_add_tests(driver_tests FOLDERS . ../harness/check/tests ../harness/timing/tests LIBRARIES benchjit_driver)
 
 # A program of its own, since it forks workers and so must not have started OpenMP.
-benchjit_add_tests(toolkit_tests FOLDERS ../drivers/toolkit/tests LIBRARIES benchjit_driver)
+benchjit_add_tests(modelled_tests FOLDERS ../drivers/modelled/tests LIBRARIES benchjit_driver)
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/doc_examples.cmake)
-benchjit_extract_examples(toolkit_tests ${PROJECT_SOURCE_DIR}/docs/toolkit.md toolkit_examples.hpp)
+benchjit_extract_examples(modelled_tests ${PROJECT_SOURCE_DIR}/docs/toolkit.md toolkit_examples.hpp)
 
 benchjit_add_plugin(benchjit_flawed ../harness/check/tests/flawed/flawed_plugin.cpp ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(benchjit_flawed PRIVATE ${PROJECT_SOURCE_DIR})

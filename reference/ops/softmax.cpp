@@ -80,9 +80,11 @@ class SoftmaxOracle final : public Oracle {
         ends.set(i, choose(maximum[i] == open_maximum, anything, round(near)));
       });
     } else {
+      // Other libraries' exponentials stop short of f32's least values.
+      const double least_error = leeway == Leeway::loose ? 0x1p-100 : least_f32;
       for_each_lane(walk.size(), [=](std::size_t i) {
         const double y = elementary::exp(ends.low[i]) * divisor[i];
-        const double error = y == 0 ? 0 : y * (0x1p-17 - 0x1p-23 * ends.low[i]) + least_f32;
+        const double error = y == 0 ? 0 : y * (0x1p-17 - 0x1p-23 * ends.low[i]) + least_error;
         const Range near{std::max(y - room * error, 0.0), y + room * error};
         ends.set(i, choose(maximum[i] == open_maximum, anything, or_flushed(round(near), room * least_normal_f32)));
       });

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "benchjit/emit/operations.hpp"
+#include "driver/drivers/modelled/experiment.hpp"
 #include "driver/drivers/pushpop/callee.hpp"
-#include "driver/drivers/toolkit/experiment.hpp"
 
 namespace benchjit::driver {
 namespace {

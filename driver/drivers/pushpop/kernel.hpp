@@ -12,7 +12,7 @@ namespace benchjit::driver {
 inline constexpr std::size_t pushpop_before = 0;
 inline constexpr std::size_t pushpop_after = 1;
 
-// An experiment (driver/drivers/toolkit/experiment.hpp) between those two tensors. `saver` emits into `generator`.
+// An experiment (driver/drivers/modelled/experiment.hpp) between those two tensors. `saver` emits into `generator`.
 Code generate_pushpop(emit::Generator& generator, Saver& saver, const reference::Program& program);
 
 }  // namespace benchjit::driver

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "driver/base/values.hpp"
-#include "driver/drivers/toolkit/machine_state.hpp"
+#include "driver/drivers/modelled/machine_state.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -2,26 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "driver/drivers/modelled/experiment.hpp"
+#include "driver/drivers/modelled/machine_state.hpp"
 #include "driver/drivers/pushpop/callee.hpp"
 #include "driver/drivers/pushpop/kernel.hpp"
-#include "driver/drivers/toolkit/experiment.hpp"
-#include "driver/drivers/toolkit/machine_state.hpp"
 
 namespace benchjit::driver {
 
 using reference::MachineState;
 
-Description PushpopSpec::describe() const {
-  return {"pushpop",
-          {{"style", std::string(name_in(style_names, style)), style == Style::list},
-           {"body", std::string(name_in(body_names, body)), body == Body::clobber},
-           {"align", std::to_string(stack_alignment), false}},
-          descriptor->text,
-          {}};
-}
-
 std::uint64_t PushpopSpec::work() const {
-  return sizeof(MachineState) * (2 + descriptor->frames.size() + static_cast<std::size_t>(descriptor->random_steps));
+  return sizeof(MachineState) * (2 + sets->frames.size() + static_cast<std::size_t>(sets->random_steps));
 }
 
 std::vector<Tensor> PushpopTrial::tensors() const {
@@ -30,13 +21,13 @@ std::vector<Tensor> PushpopTrial::tensors() const {
 
 std::unique_ptr<Kernel> PushpopTrial::create(const Target& target) {
   const reference::RegisterFile file = register_file(target.isa);
-  for (const RegisterSet& frame : spec_.descriptor->frames) {
+  for (const RegisterSet& frame : spec_.sets->frames) {
     for (const reference::Register& reg : frame.on(file)) {
       if (!file.has(reg)) throw Declined(fmt::format("{} has no {}", name(target.isa), register_name(reg)));
     }
   }
-  programs_[target.isa] = make_program(*spec_.descriptor, spec_.body, file, seed_);
-  return ToolkitTrial::create(target);
+  programs_[target.isa] = make_program(*spec_.sets, spec_.body, file, seed_);
+  return ModelledTrial::create(target);
 }
 
 std::unique_ptr<Kernel> PushpopTrial::generate(Isa isa) const {

@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "driver/base/values.hpp"
+#include "driver/drivers/modelled/modelled_trial.hpp"
 #include "driver/drivers/pushpop/program.hpp"
 #include "driver/drivers/pushpop/savers.hpp"
-#include "driver/drivers/toolkit/toolkit_trial.hpp"
 
 namespace benchjit::driver {
 
@@ -18,16 +18,15 @@ inline constexpr std::array<Choice<Body>, 3> body_names{
     {{"clobber", Body::clobber}, {"sysv", Body::sysv}, {"win64", Body::win64}}};
 
 struct PushpopSpec {
-  std::shared_ptr<const PushpopDescriptor> descriptor;
+  std::shared_ptr<const PushpopDescriptor> sets;
   Style style;
   Body body;
   int stack_alignment;
 
-  Description describe() const;
   std::uint64_t work() const;
 };
 
-class PushpopTrial : public ToolkitTrial {
+class PushpopTrial : public ModelledTrial {
  public:
   PushpopTrial(PushpopSpec spec, const TrialContext& context) : spec_(std::move(spec)), seed_(context.seed) {}
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "driver/drivers/toolkit/experiment.hpp"
+#include "driver/drivers/modelled/experiment.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "driver/drivers/simd/trial.hpp"
-#include "driver/model/list_option.hpp"
+#include "driver/model/fields.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -16,34 +16,53 @@ constexpr std::array<Choice<DataType>, 6> lane_type_names{{{"f32", DataType::f32
                                                            {"s64", DataType::s64},
                                                            {"u64", DataType::u64}}};
 
-class SimdDriver final : public Driver {
- public:
-  std::vector<Option> options() override {
-    return {
-        choice_list_option({"dt", "TYPE", "f32,f64,s32,u32,s64,u64", "The lanes' type."}, types_, lane_type_names),
-        choice_list_option({"width", "LANES", "native,1,8,16", "The lanes in a logical vector."}, widths_, width_names),
-        choice_list_option({"alias", "ALIAS", "none,dst=a,dst=b,a=b,all", "Which operands are the same registers."},
-                           aliases_, alias_names),
-        choice_list_option({"pressure", "PRESSURE", "none,full", "Under full, no register is free for scratch."},
-                           pressures_, pressure_names),
+struct SimdProblem : SimdSpec {
+  static constexpr std::string_view driver = "simd";
+
+  static std::vector<Field<SimdProblem>> fields() {
+    auto types = choice_field<SimdProblem>({"dt", "TYPE", "f32,f64,s32,u32,s64,u64", "The lanes' type."},
+                                           &SimdSpec::type, lane_type_names);
+    types.restrict = [](const SimdProblem& problem) {
+      return problem.operation->applies_to(problem.type) ? std::optional(name(problem.type)) : std::nullopt;
     };
+    auto aliases = choice_field<SimdProblem>(
+        {"alias", "ALIAS", "none,dst=a,dst=b,a=b,all", "Which operands are the same registers."}, &SimdSpec::alias,
+        alias_names);
+    aliases.restrict = [](const SimdProblem& problem) {
+      return std::optional(name_in(alias_names, alias_within(*problem.operation, problem.alias)));
+    };
+    return {
+        types,
+        choice_field<SimdProblem>({"width", "LANES", "native,1,8,16", "The lanes in a logical vector."},
+                                  &SimdSpec::width, width_names),
+        aliases,
+        choice_field<SimdProblem>({"pressure", "PRESSURE", "none,full", "Under full, no register is free for scratch."},
+                                  &SimdSpec::pressure, pressure_names)};
   }
 
+  static std::vector<SimdProblem> parse(std::string_view descriptor) {
+    std::span<const SimdOperation> named = simd_operations();
+    if (!equal_ignoring_case(descriptor, "all")) named = {&parse_named("operation", descriptor, named), 1};
+    std::vector<SimdProblem> problems;
+    for (const SimdOperation& each : named) problems.emplace_back().operation = &each;
+    return problems;
+  }
+
+  std::string descriptor() const { return std::string(operation->name); }
+  std::unique_ptr<Trial> start(TrialContext& context) const { return std::make_unique<SimdTrial>(*this, context); }
+};
+
+// Naming an operation that is for none of the types is an error.
+class SimdDriver final : public FieldDriver<SimdProblem> {
+ public:
   void expand(std::string_view descriptor, const ProblemSink& sink) const override {
-    const std::span<const SimdOperation> table = simd_operations();
-    if (equal_ignoring_case(descriptor, "all")) {
-      for (const SimdOperation& operation : table) expand(operation, sink);
-      return;
-    }
-    const SimdOperation& operation = parse_named("operation", descriptor, table);
-    if (std::ranges::none_of(types_, [&](DataType type) { return operation.applies_to(type); })) {
-      refuse_types(operation);
-    }
-    expand(operation, sink);
-  }
-
- private:
-  [[noreturn]] static void refuse_types(const SimdOperation& operation) {
+    bool has_problems = false;
+    FieldDriver::expand(descriptor, [&](std::unique_ptr<const Problem> problem) {
+      has_problems = true;
+      sink(std::move(problem));
+    });
+    if (has_problems) return;
+    const SimdOperation& operation = *SimdProblem::parse(descriptor).front().operation;
     std::vector<std::string_view> names;
     for (const auto& type : lane_type_names) {
       if (operation.applies_to(type.value)) names.push_back(type.name);
@@ -51,42 +70,13 @@ class SimdDriver final : public Driver {
     throw std::invalid_argument(
         fmt::format("{} is for {}, and --dt names none of them", operation.name, fmt::join(names, ", ")));
   }
-
-  std::vector<Alias> distinct_aliases(const SimdOperation& operation) const {
-    std::vector<Alias> distinct;
-    for (const Alias wanted : aliases_) {
-      const Alias alias = alias_within(operation, wanted);
-      if (std::ranges::find(distinct, alias) == distinct.end()) distinct.push_back(alias);
-    }
-    return distinct;
-  }
-
-  void expand(const SimdOperation& operation, const ProblemSink& sink) const {
-    const std::vector<Alias> aliases = distinct_aliases(operation);
-    for (const DataType type : types_) {
-      if (!operation.applies_to(type)) continue;
-      for (const int width : widths_) {
-        for (const Alias alias : aliases) {
-          for (const Pressure pressure : pressures_) {
-            sink(std::make_unique<ToolkitProblem<SimdSpec, SimdTrial>>(
-                SimdSpec{&operation, type, width, alias, pressure}));
-          }
-        }
-      }
-    }
-  }
-
-  std::vector<DataType> types_;
-  std::vector<int> widths_;
-  std::vector<Alias> aliases_;
-  std::vector<Pressure> pressures_;
 };
 
 }  // namespace
 
 DriverEntry simd_entry() {
   static const std::string syntax = fmt::format("all, or one of: {}.", fmt::join(names_of(simd_operations()), " "));
-  return {"simd",
+  return {SimdProblem::driver,
           "Uniform vector operations, for every aliasing of their operands",
           syntax,
           {"--simd --isa=all --dt=f32 --alias=dst=b --pressure=full sub",

@@ -44,16 +44,6 @@ std::vector<SimdForm> wanted_forms(const SimdSpec& spec) {
 
 }  // namespace
 
-Description SimdSpec::describe() const {
-  return {"simd",
-          {{"dt", std::string(name(type)), false},
-           {"width", std::string(name_in(width_names, width)), false},
-           {"alias", std::string(name_in(alias_names, alias)), false},
-           {"pressure", std::string(name_in(pressure_names, pressure)), false}},
-          std::string(operation->name),
-          {}};
-}
-
 std::uint64_t SimdSpec::work() const { return 2 * (1 + max_simd_inputs) * row_bytes(); }
 
 std::size_t SimdSpec::input_of(std::size_t operand) const {

@@ -8,7 +8,6 @@
 
 #include "driver/base/values.hpp"
 #include "driver/drivers/simd/operations.hpp"
-#include "driver/model/driver.hpp"
 
 namespace benchjit::driver {
 
@@ -35,7 +34,6 @@ struct SimdSpec {
   Alias alias;
   Pressure pressure;
 
-  Description describe() const;
   std::uint64_t work() const;
 
   // Of `simd_elements`.

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "driver/base/random.hpp"
+#include "driver/drivers/modelled/machine_state.hpp"
 #include "driver/drivers/simd/kernel.hpp"
-#include "driver/drivers/toolkit/machine_state.hpp"
 #include "driver/harness/reference_types.hpp"
 #include "driver/harness/value_pools.hpp"
 

@@ -1,12 +1,12 @@
 // The data and the checks of one problem of --simd.
 #pragma once
 
+#include "driver/drivers/modelled/modelled_trial.hpp"
 #include "driver/drivers/simd/plan.hpp"
-#include "driver/drivers/toolkit/toolkit_trial.hpp"
 
 namespace benchjit::driver {
 
-class SimdTrial final : public ToolkitTrial {
+class SimdTrial final : public ModelledTrial {
  public:
   SimdTrial(const SimdSpec& spec, const TrialContext& context)
       : spec_(spec), seed_(context.seed), values_(context.values) {}

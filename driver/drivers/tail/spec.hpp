@@ -3,11 +3,9 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 
 #include "benchjit/data_type.hpp"
 #include "driver/base/values.hpp"
-#include "driver/model/driver.hpp"
 
 namespace benchjit::driver {
 
@@ -27,14 +25,6 @@ struct TailSpec {
   bool copies() const { return operation == TailOperation::copy; }
   // Elements of 1 and 2 bytes are summed and compared as f32.
   DataType result_type() const { return copies() || bytes_of(type) >= 4 ? type : DataType::f32; }
-
-  Description describe() const {
-    return {
-        "tail",
-        {{"dt", std::string(name(type)), false}, {"op", std::string(name_in(tail_operation_names, operation)), false}},
-        std::to_string(count),
-        {}};
-  }
 
   std::uint64_t work() const {
     return (copies() ? 2U : 1U) * static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(bytes_of(type));

@@ -1,12 +1,12 @@
 // The data and the checks of one problem of --tail.
 #pragma once
 
+#include "driver/drivers/modelled/modelled_trial.hpp"
 #include "driver/drivers/tail/spec.hpp"
-#include "driver/drivers/toolkit/toolkit_trial.hpp"
 
 namespace benchjit::driver {
 
-class TailTrial : public ToolkitTrial {
+class TailTrial : public ModelledTrial {
  public:
   TailTrial(const TailSpec& spec, const TrialContext& context) : spec_(spec), values_(context.values) {}
 

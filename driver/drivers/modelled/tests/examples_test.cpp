@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "driver/drivers/toolkit/tests/running.hpp"
+#include "driver/drivers/modelled/tests/running.hpp"
 #include "toolkit_examples.hpp"
 
 namespace benchjit::driver {

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "driver/drivers/modelled/machine_state.hpp"
 #include "driver/drivers/pushpop/kernel.hpp"
 #include "driver/drivers/pushpop/program.hpp"
-#include "driver/drivers/toolkit/machine_state.hpp"
 #include "driver/harness/check/code_audit.hpp"
 
 namespace benchjit::driver {

@@ -1,4 +1,4 @@
-#include "driver/drivers/toolkit/machine_state.hpp"
+#include "driver/drivers/modelled/machine_state.hpp"
 
 #include <fmt/format.h>
 

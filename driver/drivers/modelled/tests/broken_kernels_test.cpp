@@ -3,10 +3,10 @@
 
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
+#include "driver/drivers/modelled/tests/running.hpp"
 #include "driver/drivers/pushpop/trial.hpp"
 #include "driver/drivers/simd/trial.hpp"
 #include "driver/drivers/tail/trial.hpp"
-#include "driver/drivers/toolkit/tests/running.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -78,9 +78,9 @@ struct SavesSixteenMaskBits : Saver {
 template <int offset>
 struct SavesInPlace : Saver {
   using Saver::Saver;
-  Xbyak::Address slot() const { return g_.ptr[g_.rsp + static_cast<std::size_t>(offset)]; }
-  void push(const RegisterList& registers) override { g_.mov(slot(), registers[0]); }
-  void pop(const RegisterList& registers) override { g_.mov(registers[0], slot()); }
+  Xbyak::Address saved() const { return g_.ptr[g_.rsp + static_cast<std::size_t>(offset)]; }
+  void push(const RegisterList& registers) override { g_.mov(saved(), registers[0]); }
+  void pop(const RegisterList& registers) override { g_.mov(registers[0], saved()); }
 };
 
 struct ChangesFlags : Saver {

@@ -9,7 +9,7 @@ ONE_OF_EACH = ["--pushpop", "--align=8", "vmm0-3+rbx",
                "--tail", "--dt=bf16", "--op=max", "13"]
 
 
-class Toolkit(CommandTest):
+class Modelled(CommandTest):
     def assert_all_pass(self, *arguments):
         summary = self.benchjit("--isa=all", *arguments).stdout.splitlines()[-1]
         self.assertRegex(summary, r"^tests:([1-9]\d*) passed:\1 skipped:0 ")

@@ -1,8 +1,8 @@
-#include "driver/drivers/toolkit/experiment.hpp"
+#include "driver/drivers/modelled/experiment.hpp"
 
 #include <algorithm>
 
-#include "driver/drivers/toolkit/machine_state.hpp"
+#include "driver/drivers/modelled/machine_state.hpp"
 #include "driver/harness/check/checked_call.hpp"
 
 namespace benchjit::driver {
