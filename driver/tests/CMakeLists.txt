@@ -34,6 +34,9 @@ benchjit_add_plugin(benchjit_unruly ../harness/check/tests/unruly/unruly_plugin.
 target_compile_options(benchjit_unruly PRIVATE -fno-sanitize=all -ffp-contract=off -fopenmp)
 target_link_options(benchjit_unruly PRIVATE -fopenmp)
 
+benchjit_add_plugin(benchjit_flawed_operations ../drivers/operations/tests/flawed/flawed_operations.cpp ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(benchjit_flawed_operations PRIVATE -ffp-contract=off)
+
 # The program as users meet it is tested from Python, whose readers of JSON, XML and CSV owe nothing to our writers.
 function(has_jsonschema result python)
   execute_process(COMMAND ${python} -c "import jsonschema" RESULT_VARIABLE failed ERROR_QUIET)

@@ -9,7 +9,7 @@ import unittest
 
 from command_line import BENCHJIT, SOURCE, CommandTest
 
-SHARED_CASES = SOURCE.parent / "shared/cases/prelu_values.json"
+KNOWN_FAULTS = SOURCE / "driver/tests/cases/prelu_values.json"
 FILE_IDS = {"src": 1, "dst": 17, "weights": 33, "diff_src": 129, "diff_dst": 145, "diff_weights": 161}
 FORMATS = {"f32": "f", "f16": "e", "f64": "d", "s32": "i", "s8": "b", "u8": "B", "s64": "q"}
 INF, NAN = math.inf, math.nan
@@ -105,9 +105,8 @@ class WorkedExamples(CommandTest):
     def test_our_own(self):
         self.check(OWN_CASES)
 
-    @unittest.skipUnless(SHARED_CASES.exists(), "they aren't here")
-    def test_those_beside_the_checkout(self):
-        self.check(json.loads(SHARED_CASES.read_text()))
+    def test_faults_that_other_libraries_had(self):
+        self.check(json.loads(KNOWN_FAULTS.read_text()))
 
     def test_a_file_of_the_wrong_size_is_refused_with_both_sizes(self):
         (self.folder / "in.1.bin").write_bytes(bytes(10))
@@ -122,18 +121,19 @@ class WorkedExamples(CommandTest):
         self.assertNotEqual(source(), source("--seed=1"))
 
 
-def random_tag(chance, rank):
+def random_tag(chance, rank, most_padding=math.inf):
     order = chance.sample("abcdefgh"[:rank], rank) if chance.random() < 0.7 else list("abcdefgh"[:rank])
     blocks = [(chance.choice([2, 3, 4, 5, 7, 8, 16, 16]), chance.choice(order)) for _ in range(chance.choice([0, 0, 1, 1, 2, 3]))]
+    if math.prod(size for size, _ in blocks) > most_padding:
+        return random_tag(chance, rank, most_padding)
     blocked = {letter for _, letter in blocks}
     tag = "".join(letter.upper() if letter in blocked else letter for letter in order)
     return tag + "".join(f"{size}{letter}" for size, letter in blocks), math.prod(size for size, _ in blocks)
 
 
-def random_problem(chance):
+def random_dims(chance, rooms):
     rank = chance.choice([1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8])
-    # Mostly small, but some are large enough for threads.
-    room = chance.choice([30, 300, 3000, 3000, 30000, 300000])
+    room = chance.choice(rooms)
     dims = []
     for left in range(rank, 0, -1):
         dims.append(chance.randint(1, max(1, round(room ** chance.uniform(0.7 / left, min(1, 2 / left))))))
@@ -141,6 +141,13 @@ def random_problem(chance):
     chance.shuffle(dims)
     if chance.random() < 0.02:
         dims[0] = 0
+    return dims
+
+
+def random_problem(chance):
+    # Mostly small, but some are large enough for threads.
+    dims = random_dims(chance, [30, 300, 3000, 3000, 30000, 300000])
+    rank = len(dims)
     varying = chance.choice([0, 0.3, 0.6, 1])
     slopes = [dim if chance.random() < varying else 1 for dim in dims]
     src_tag, src_block = random_tag(chance, rank)
@@ -148,7 +155,7 @@ def random_problem(chance):
     if math.prod(dims) * max(src_block, weights_block) > 4_000_000:
         return random_problem(chance)
     direction = chance.choice(["FWD_D", "BWD_DW"])
-    types = ":".join(chance.choices(["f32", "bf16", "f16", "s32", "s8", "u8"], k=2))
+    types = ":".join(chance.choices(["f32", "bf16", "f16", "s32", "s8", "u8", "f8_e5m2", "f8_e4m3"], k=2))
     if chance.random() < 0.1:
         types = "s64" if direction == "FWD_D" and chance.random() < 0.5 else "f64"
     return (f"--dir={direction} --sdt={types} --stag={src_tag}:{weights_tag} --threads={chance.randint(1, 4)} "
