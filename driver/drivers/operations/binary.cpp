@@ -1,8 +1,6 @@
 // --binary.
 #include "benchjit/binary.hpp"
 
-#include <fmt/format.h>
-
 #include "driver/drivers/operations/entries.hpp"
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/drivers/tensor/filler.hpp"
@@ -46,19 +44,12 @@ struct BinarySpec : SpecOfOperation<BinarySpec> {
   std::unique_ptr<TensorOperation> operation() const;
 };
 
-Dims broadcast_dims(const Dims& first, const Dims& second) {
-  const auto refuse = [&](const std::string& cause) {
-    throw std::invalid_argument(
-        fmt::format("{} and {} don't broadcast: {}", dims_text(first), dims_text(second), cause));
-  };
-  if (second.size() != first.size()) refuse("the second's rank is above the first's");
-  Dims both = first;
-  for (std::size_t dim = 0; dim < both.size(); ++dim) {
-    if (first[dim] == 1) both[dim] = second[dim];
-    if (second[dim] == 1 || second[dim] == both[dim]) continue;
-    refuse(fmt::format("dimension {} is {} and {}, but must be equal, or 1 in either", dim, first[dim], second[dim]));
+// The library's `validate` says what is wrong with two that don't broadcast.
+Dims broadcast_dims(Dims first, const Dims& second) {
+  for (std::size_t dim = 0; dim < first.size(); ++dim) {
+    if (first[dim] == 1) first[dim] = second[dim];
   }
-  return both;
+  return first;
 }
 
 class BinaryOperation final : public TensorOperation {
@@ -77,6 +68,7 @@ class BinaryOperation final : public TensorOperation {
     desc_.dst = {dims, spec.dst_type.get(), strided_or(spec.strides, 2, dims, spec.dst_tag.layout_or(layout))};
     if (spec.algorithm == select) desc_.condition = TensorDesc{shape.first, DataType::s8, layout};
 
+    validate(desc_);
     add_input(Arg::src, desc_.src);
     add_input(Arg::src1, desc_.src1, shape.second == dims ? Role::input : Role::weights);
     if (desc_.condition) add_input(Arg::condition, *desc_.condition);

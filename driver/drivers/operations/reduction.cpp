@@ -1,8 +1,6 @@
 // --reduction.
 #include "benchjit/reduction.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "driver/drivers/operations/entries.hpp"
@@ -61,17 +59,6 @@ struct ReductionSpec : SpecOfOperation<ReductionSpec> {
   std::unique_ptr<TensorOperation> operation() const;
 };
 
-void require_reduced(const Dims& src, const Dims& dst) {
-  const auto refuse = [&](const std::string& cause) {
-    throw std::invalid_argument(fmt::format("{} can't be reduced to {}: {}", dims_text(src), dims_text(dst), cause));
-  };
-  if (dst.size() != src.size()) refuse("the result's rank is above the source's");
-  for (std::size_t dim = 0; dim < src.size(); ++dim) {
-    if (dst[dim] == 1 || dst[dim] == src[dim]) continue;
-    refuse(fmt::format("dimension {} is {}, but must be 1 or {}", dim, dst[dim], src[dim]));
-  }
-}
-
 // The source's layout, without the blocks of the dimensions that are reduced.
 Layout reduced_layout(const TensorDesc& src, const Dims& dst) {
   Layout layout = src.layout;
@@ -89,13 +76,13 @@ class ReductionOperation final : public TensorOperation {
                                .p = spec.p,
                                .eps = spec.eps}) {
     const Shape& shape = *spec.shape;
-    require_reduced(shape.first, shape.second);
     desc_.algorithm = spec.algorithm;
     desc_.src = {shape.first, spec.src_type.get(), spec.src_tag.layout(shape.first.size())};
     desc_.dst = {shape.second, spec.dst_type.get(), spec.dst_tag.layout_or(reduced_layout(desc_.src, shape.second))};
     desc_.p = spec.p;
     desc_.eps = spec.eps;
     if (is_norm() && spec.p < 1) skip_invalid("a norm with p below 1");
+    validate(desc_);
     add_input(Arg::src, desc_.src);
     add_result(spec, Arg::dst, desc_.dst, Arg::src);
     desc_.attributes = attributes();

@@ -1,8 +1,6 @@
 // --softmax.
 #include "benchjit/softmax.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "driver/drivers/operations/entries.hpp"
@@ -77,15 +75,13 @@ class SoftmaxOperation final : public TensorOperation {
                                .algorithm = softmax_names_for_plugins[static_cast<std::size_t>(spec.algorithm)],
                                .axis = static_cast<std::size_t>(spec.axis)}) {
     const Dims dims = spec.dims();
-    if (spec.axis >= std::ssize(dims)) {
-      throw std::invalid_argument(fmt::format("--axis is {}, but must be below the rank, {}", spec.axis, dims.size()));
-    }
     const Layout layout = spec.src_tag.layout(dims.size());
     desc_.direction = direction_of(spec.propagation);
     desc_.algorithm = spec.algorithm;
     desc_.axis = signature().axis;
     desc_.src = {dims, spec.src_type.get(), layout};
     desc_.dst = {dims, spec.dst_type.get(), spec.dst_tag.layout_or(layout)};
+    validate(desc_);
     if (is_backward()) {
       add_input(Arg::dst, desc_.dst).mixed_along = desc_.axis;
       add_input(Arg::diff_dst, desc_.dst).mixed_along = desc_.axis;

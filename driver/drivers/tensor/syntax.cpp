@@ -74,7 +74,11 @@ std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::strin
   Shape shape{parse_dims(tensors[0]), {}, has_name ? parse_problem_name(named.substr(1)) : ""};
   if (tensors.size() == 2) {
     shape.second = parse_dims(tensors[1]);
-    shape.second.resize(std::max(shape.first.size(), shape.second.size()), 1);
+    if (shape.second.size() > shape.first.size()) {
+      throw std::invalid_argument(fmt::format("the second tensor's rank is {}, but must not be above the first's, {}",
+                                              shape.second.size(), shape.first.size()));
+    }
+    shape.second.resize(shape.first.size(), 1);
   }
   return std::make_shared<const Shape>(std::move(shape));
 }

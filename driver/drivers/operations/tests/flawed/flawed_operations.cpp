@@ -36,7 +36,7 @@ struct Kernel {
   benchjit_type dst_type;
   std::size_t rows = 1;
   std::size_t length = 1;
-  bool has_sum;
+  bool has_sum = false;
   std::vector<int> args{};
 };
 
