@@ -88,11 +88,13 @@ void add_error(const Ranges& truth, const FunctionBound& bound, Leeway leeway, c
   });
 }
 
-// Lets each result be a value of `output` on either side of the true one.
+// Lets each result be a value of `output` on either side of the true one. What would round up to the smallest normal
+// may be flushed first.
 void add_neighbours(const Ranges& truth, Type output, Ranges& results) {
   for_each_lane(truth.size, [low = truth.low.data(), high = high_ends(truth), ends = results.update(),
                              spacing = spacing_of(output)](std::size_t i) {
-    ends.set(i, hull(ends.get(i), Range{spacing.down(low[i]), spacing.up(high[i])}));
+    const Range neighbours{spacing.down(low[i]), spacing.up(high[i])};
+    ends.set(i, hull(ends.get(i), or_flushed(neighbours, least_normal_f32 + least_f32)));
   });
 }
 
@@ -113,6 +115,15 @@ bool has_branching_slope(const Function& function) {
   if (function.kind == pow) return function.beta == 0 || function.beta == 1;
   return has_exact_gradient(function.kind) || function.kind == hardsigmoid || function.kind == hardswish ||
          function.kind == linear;
+}
+
+// Where a sloping derivative jumps, its extremes lie just on either side.
+std::vector<double> beside_jumps(const Function& function) {
+  std::vector<double> points;
+  if (function.kind != FunctionKind::hardswish) return points;
+  for (const double bend : turning_points(function))
+    points.insert(points.end(), {bend * (1 - 1e-12), bend * (1 + 1e-12)});
+  return points;
 }
 
 // A power that isn't whole has no limit at -infinity.
@@ -198,7 +209,7 @@ void apply_gradient(Ranges& ranges, const Values& dy, const Function& function, 
   const auto slopes = [&function](const double* from, double* to, std::size_t count) {
     true_slopes(function, from, to, count);
   };
-  const Curve curve{slopes, {.ulps = 8, .input_ulps = 4, .is_f32 = bound_of(function).is_f32}};
+  const Curve curve{slopes, {.ulps = 8, .input_ulps = 4, .is_f32 = bound_of(function).is_f32}, beside_jumps(function)};
   const Arithmetic arithmetic = arithmetic_of(curve.bound, ranges);
   if (arithmetic.type != ranges.arithmetic.type) round_ends(ranges, arithmetic);
   const std::size_t size = ranges.size;
