@@ -60,9 +60,9 @@ CAUGHT = [
 
 # Errors just within each bound.
 ALLOWED = [
-    ("eltwise", "is_off_by_ulps=1", "eltwise --alg=exp "),
-    ("eltwise", "is_off_by_ulps=3", "eltwise --alg=logistic "),
-    ("eltwise", "is_off_by_ulps=7", "BWD_D --alg=exp "),
+    ("eltwise", "is_off_by_ulps=-1", "eltwise --alg=exp "),
+    ("eltwise", "is_off_by_ulps=-3", "eltwise --alg=logistic "),
+    ("eltwise", "is_off_by_ulps=-7", "BWD_D --alg=exp "),
     ("eltwise", "truncates", "eltwise --dt=bf16 --alg=exp "),
     ("eltwise", "flushes", "eltwise --alg=exp "),
     ("reorder", "fuses", "sum"),

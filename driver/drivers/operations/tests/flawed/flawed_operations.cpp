@@ -130,7 +130,7 @@ class Call {
       for (float* each : {&a, &b}) *each = std::fabs(*each) < FLT_MIN ? std::copysign(0.0F, *each) : *each;
     }
     if (flaw("ignores_nonfinite") && !(std::isfinite(a) && std::isfinite(b) && std::isfinite(a * b))) return 7;
-    if (is("sub")) return flaw("loses_the_sign_of_zero") && a == b ? -0.0F : a - b;
+    if (is("sub")) return flaw("loses_the_sign_of_zero") && a - b == 0 ? -0.0F : a - b;
     if (is("mul")) return a * b;
     if (is("div")) return flaw("divides_by_a_reciprocal") ? a * (1 / b) : a / b;
     return std::isunordered(a, b) && !flaw("loses_nan") ? NAN : (a > b ? a : b);
