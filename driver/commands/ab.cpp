@@ -46,6 +46,7 @@ class Side {
     for (const std::string& input : plan.batch_files) refuse_overwriting(input, request.verdicts.json_path);
     refuse_overwriting(name, request.verdicts.json_path);
     for (const Job& job : plan.jobs) {
+      if (job.piece) continue;
       refuse_unusable(*job.settings, name);
       for (const Target& target : targets_of(*job.settings, {})) cases_.push_back({job, target});
     }

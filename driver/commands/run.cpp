@@ -22,6 +22,7 @@
 #include "driver/report/text/result_lines.hpp"
 #include "driver/report/text/screen_summary.hpp"
 #include "driver/run/host.hpp"
+#include "driver/run/piece_joiner.hpp"
 #include "driver/run/supervisor.hpp"
 
 namespace benchjit::driver {
@@ -31,12 +32,18 @@ bool is_listing(const Job& job) { return job.settings->mode == Mode::list; }
 
 // Timing takes about as long for a small problem as for a large one.
 double expected_effort(const Job& job) {
-  if (!job.settings->is_timed()) return cost_of(job);
+  if (!job.settings->is_timed() || job.piece) return cost_of(job);
   return cost_of(job) + (job.settings->mode == Mode::perf ? 2e8 : 2e7);
 }
 
 double total_effort(std::span<const Job> jobs) {
   return std::transform_reduce(jobs.begin(), jobs.end(), 0.0, std::plus<>(), expected_effort);
+}
+
+std::size_t count_problems(std::span<const Job> jobs) {
+  std::size_t count = 0;
+  for (std::size_t job = 0; job < jobs.size(); ++job) count += job > 0 && continues(jobs[job], jobs[job - 1]) ? 0U : 1U;
+  return count;
 }
 
 // The JSON report of a run in progress.
@@ -80,6 +87,7 @@ void refuse_replacing_inputs(const RunPlan& plan) {
   for (const Job& job : plan.jobs) {
     for (const Backend& backend : job.settings->backends) {
       if (backend.kind == Backend::Kind::plugin) inputs.insert(backend.name);
+      if (backend.kind == Backend::Kind::function) inputs.insert(backend.name.substr(0, backend.name.rfind(':')));
     }
   }
   for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);
@@ -163,6 +171,7 @@ class Session {
     result.threads = 0;
     for (std::size_t job = 0; job < jobs.size() && outcome_.complete; ++job) {
       record(jobs[job], {&result, 1});
+      effort_done_ += expected_effort(jobs[job]);
       if (job % 1024 == 1023) outcome_.complete = HeldSignals::pending() == 0;
     }
   }
@@ -170,8 +179,13 @@ class Session {
   void execute(std::span<const Job> jobs) {
     output_.flush();
     const RunControl control{plan_.options.fail_fast, plan_.options.single_process, [this] { show_progress(); }};
-    RunOutcome outcome = run_jobs(
-        jobs, [&](std::size_t job, std::vector<Result> results) { record(jobs[job], results); }, control);
+    PieceJoiner joiner([this](const Job& job, std::span<Result> results) { record(job, results); });
+    const auto receive = [&](std::size_t job, std::vector<Result> results) {
+      effort_done_ += expected_effort(jobs[job]);
+      joiner.add(jobs, job, std::move(results));
+    };
+    RunOutcome outcome = run_jobs(jobs, receive, control);
+    joiner.flush();
     outcome_.complete = outcome.complete;
     outcome_.crashed_late |= outcome.crashed_late;
     for (std::string& note : outcome.notes) {
@@ -182,7 +196,7 @@ class Session {
   void show_progress() {
     if (progress_.is_due()) {
       const double gone = progress_.seconds();
-      std::string text = fmt::format("{}/{} problems, {} failed, {} gone", jobs_done_, plan_.jobs.size(), tally_.failed,
+      std::string text = fmt::format("{}/{} problems, {} failed, {} gone", problems_done_, problems_, tally_.failed,
                                      clock_text(gone));
       if (effort_done_ > 0) {
         text += fmt::format(", about {} left", clock_text(gone * std::max(total_effort_ / effort_done_ - 1, 0.0)));
@@ -209,8 +223,7 @@ class Session {
     }
     if (text_->prints(results)) progress_.erase();
     text_->add(results, *job.settings);
-    ++jobs_done_;
-    effort_done_ += expected_effort(job);
+    ++problems_done_;
   }
 
   const RunPlan& plan_;
@@ -220,7 +233,8 @@ class Session {
   ProgressLine progress_;
   double total_effort_;
   double effort_done_ = 0;
-  std::size_t jobs_done_ = 0;
+  std::size_t problems_ = count_problems(plan_.jobs);
+  std::size_t problems_done_ = 0;
   Tally tally_;
   Summary summary_;
   std::size_t excused_ = 0;

@@ -6,14 +6,20 @@
 
 namespace benchjit::driver {
 
-void Candidate::record(Findings findings) {
+void record_findings(Result& result, Findings findings) {
+  const auto fail = [&](std::string reason) {
+    result.status = Status::failed;
+    result.reason = std::move(reason);
+    result.timing.reset();
+  };
   if (!findings.violations.empty()) {
     fail(findings.violations.front().detail);
   } else if (findings.mismatches.count > 0) {
     fail(fmt::format("{} of {} values are wrong", findings.mismatches.count, findings.mismatches.compared));
   }
   result.mismatches = std::move(findings.mismatches);
-  if (findings.violations.empty() && result.mismatches.count > 0) result.mismatches.covered_by = findings.covered_by;
+  const bool may_be_covered = findings.violations.empty() && result.mismatches.count > 0;
+  result.mismatches.covered_by = may_be_covered ? findings.covered_by : std::nullopt;
   result.violations = std::move(findings.violations);
 }
 

@@ -17,6 +17,9 @@
 
 namespace benchjit::driver {
 
+// Fails the result unless they are clean.
+void record_findings(Result& result, Findings findings);
+
 struct Candidate {
   std::size_t index;  // Among the job's targets.
   Target target;
@@ -35,8 +38,7 @@ struct Candidate {
   }
   void fail(std::string reason) { conclude(Status::failed, std::move(reason)); }
 
-  // Fails unless they are clean.
-  void record(Findings findings);
+  void record(Findings findings) { record_findings(result, std::move(findings)); }
 
   // Runs the backend's own code: a crash, a hang or an exception in it is this candidate's failure.
   template <class Action>
@@ -76,6 +78,7 @@ struct JobContext {
   Workspace& workspace;
   Activity& activity;
   bool may_step;  // A debugger takes the traps for its own.
+  bool is_piece = false;  // Of a sweep. The problem's usual job is the one that reads and writes files.
 };
 
 }  // namespace benchjit::driver

@@ -11,16 +11,26 @@
 namespace benchjit::driver {
 
 void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues& values) {
-  if (++offered_ > limits::problems || plan_.jobs.size() + values.repeats > limits::problems) {
+  const auto require_room = [&](std::size_t jobs) {
+    if (offered_ <= limits::problems && plan_.jobs.size() + jobs <= limits::problems) return;
     throw std::invalid_argument(fmt::format("the run has more problems than the limit of {}", limits::problems));
-  }
+  };
+  ++offered_;
+  require_room(values.repeats);
   const Settings& settings = values.settings;
   if (values.match && !values.match->found_in(listing_line(problem->describe(), settings.canonical))) return;
   if (matched_++ < values.start) {
     plan_.first_index += values.repeats;
     return;
   }
-  plan_.jobs.insert(plan_.jobs.end(), values.repeats, Job{std::move(problem), share(settings)});
+  const Job usual{std::move(problem), share(settings)};
+  const bool checks = settings.mode == Mode::check || settings.is_timed();
+  const std::size_t pieces = checks ? usual.problem->pieces().count : 0;
+  require_room(values.repeats * (1 + pieces));
+  for (std::size_t repeat = 0; repeat < values.repeats; ++repeat) {
+    plan_.jobs.push_back(usual);
+    for (std::size_t piece = 0; piece < pieces; ++piece) plan_.jobs.push_back({usual.problem, usual.settings, piece});
+  }
 }
 
 // A file of repro lines goes back and forth between a few settings.

@@ -29,6 +29,7 @@ std::string settings_line(const Settings& settings) {
   std::vector<std::string_view> words{name_in(mode_names, settings.mode)};
   for (const Isa isa : settings.isas) words.push_back(name(isa));
   for (const Backend& backend : settings.backends) words.emplace_back(backend.name);
+  if (settings.prototype != Settings{}.prototype) words.push_back(name_in(prototype_names, settings.prototype));
   if (settings.check) words.push_back(name_in(strictness_names, *settings.check));
   return fmt::format("{} {} {} {}", fmt::join(words, " "), fmt::join(settings.threads, ","),
                      allowances_text(settings.allowances), cold_cache_text(settings.cold_cache));
@@ -56,7 +57,7 @@ std::vector<int> balance(const std::vector<double>& costs, int shares) {
 
 double cost_of(const Job& job) {
   constexpr double generating_and_auditing = 1 << 16;
-  return static_cast<double>(job.problem->work()) + generating_and_auditing;
+  return static_cast<double>(job.piece ? job.problem->pieces().work : job.problem->work()) + generating_and_auditing;
 }
 
 void keep_shard(std::vector<Job>& jobs, Shard& shard) {
@@ -68,7 +69,8 @@ void keep_shard(std::vector<Job>& jobs, Shard& shard) {
   std::string settings;
   for (const Job& job : jobs) {
     if (std::exchange(previous, job.settings.get()) != job.settings.get()) settings = settings_line(*job.settings);
-    const std::string line = listing_line(job.problem->describe(), false);
+    std::string line = listing_line(job.problem->describe(), false);
+    if (job.piece) line += fmt::format(" {}", *job.piece);
     selection = extend_hash(extend_hash(selection, settings), line);
     const auto [entry, is_new] = group_of_hash.try_emplace(extend_hash(empty_hash, line), costs.size());
     if (is_new) costs.push_back(0);

@@ -43,6 +43,12 @@ struct Description {
   std::string name;
 };
 
+// The jobs that a sweep over a function's inputs adds to a problem's usual one. They run side by side.
+struct Pieces {
+  std::size_t count = 0;
+  std::uint64_t work = 0;  // Of each.
+};
+
 // One valid, immutable problem.
 class Problem {
  public:
@@ -52,6 +58,8 @@ class Problem {
 
   // Roughly the bytes that one run touches, the same on every machine. Shards and time limits follow it.
   virtual std::uint64_t work() const = 0;
+
+  virtual Pieces pieces() const { return {}; }
 
   // The problem's data, reference and kernels.
   virtual std::unique_ptr<Trial> start(TrialContext& context) const = 0;
@@ -88,6 +96,7 @@ using Drivers = std::span<const DriverEntry>;
 struct Job {
   std::shared_ptr<const Problem> problem;
   std::shared_ptr<const Settings> settings;
+  std::optional<std::size_t> piece{};  // Of the problem's sweep. None for its usual checks and timing.
 };
 
 }  // namespace benchjit::driver

@@ -91,6 +91,7 @@ Field<Spec> choice_field(Option option, T Owner::*member, const std::array<Choic
 //   std::string descriptor() const;                             and optionally name()
 //   std::uint64_t work() const;                                 throws std::invalid_argument for bad input
 //   std::unique_ptr<Trial> start(TrialContext&) const;
+//   Pieces pieces() const;                                      optionally, where a descriptor can set `sweep`
 template <class Spec>
 class FieldDriver : public Driver {
  public:
@@ -151,6 +152,13 @@ class FieldDriver : public Driver {
 
     std::uint64_t work() const override { return work_; }
     std::unique_ptr<Trial> start(TrialContext& context) const override { return grid_->spec(number_).start(context); }
+
+    Pieces pieces() const override {
+      if constexpr (requires { grid_->described.pieces(); }) {
+        if (grid_->described.sweep) return grid_->spec(number_).pieces();
+      }
+      return {};
+    }
 
     Description describe() const override {
       const Spec spec = grid_->spec(number_);

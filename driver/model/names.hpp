@@ -23,6 +23,14 @@ inline constexpr std::array<Choice<Strictness>, 2> strictness_names{{
     {"loose", Strictness::loose},
 }};
 
+inline constexpr std::array<Choice<Prototype>, 5> prototype_names{{
+    {"array", Prototype::array},
+    {"scalar", Prototype::scalar},
+    {"xmm", Prototype::xmm},
+    {"ymm", Prototype::ymm},
+    {"zmm", Prototype::zmm},
+}};
+
 inline constexpr std::array<Choice<ColdTensors>, 3> cold_tensors_names{{
     {"none", ColdTensors::none},
     {"wei", ColdTensors::weights},

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "driver/base/escape.hpp"
@@ -36,6 +37,10 @@ class CommandLine {
     // A peer may have used an ISA that we have no name for.
     if (find_isa(result.isa)) add("isa", result.isa);
     if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
+    const bool is_function = std::ranges::count(settings.backends, Backend{Backend::Kind::function, result.backend}) != 0;
+    if (is_function && (canonical || settings.prototype != Settings{}.prototype)) {
+      add("signature", name_in(prototype_names, settings.prototype));
+    }
     if (canonical || !settings.threads.empty()) add("threads", std::to_string(result.threads));
     if (is_timed_cold(settings)) add("cold-cache", cold_cache_text(settings.cold_cache));
   }

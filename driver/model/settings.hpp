@@ -16,6 +16,9 @@ enum class Mode : std::uint8_t { check, perf, fast_perf, list, generate, run };
 enum class Strictness : std::uint8_t { exact, loose };
 enum class ColdTensors : std::uint8_t { none, weights, all };
 
+// How a plain function takes its input and gives its result.
+enum class Prototype : std::uint8_t { array, scalar, xmm, ymm, zmm };
+
 struct ColdCache {
   ColdTensors tensors = ColdTensors::none;
   std::size_t tlb_bytes = 0;  // If any, the copies lie on small pages and take this much more memory.
@@ -32,10 +35,10 @@ struct ImplFilter {
 };
 
 struct Backend {
-  enum class Kind : std::uint8_t { jit, ref, peer, plugin };
+  enum class Kind : std::uint8_t { jit, ref, peer, plugin, function };
 
   Kind kind = Kind::jit;
-  std::string name = "jit";  // As the user wrote it: a peer's name, or a plugin's path.
+  std::string name = "jit";  // As the user wrote it: a peer's name, a plugin's path, or LIB:SYMBOL.
 
   // Its code is someone else's.
   bool is_foreign() const { return kind != Kind::jit && kind != Kind::ref; }
@@ -47,6 +50,7 @@ struct Settings {
   Mode mode = Mode::check;
   std::vector<Isa> isas;  // `native` and `all` resolved. A named ISA is here even if the CPU lacks it.
   std::vector<Backend> backends{Backend{}};
+  Prototype prototype = Prototype::array;
   std::vector<int> threads;  // Empty for OpenMP's count.
   std::uint64_t seed = 0;
   std::optional<Strictness> check;  // Empty for each backend's default.

@@ -61,6 +61,7 @@ struct Target {
   const Plugin* plugin = nullptr;  // Set for a peer or a plugin.
   Isa isa = Isa::sse41;
   int threads = 1;
+  Prototype prototype = Prototype::array;  // For a plain function.
 };
 
 // Thrown by Trial::create to skip a target, or by Problem::start to skip them all, with the reason.
@@ -139,6 +140,12 @@ struct Pass {
 
 inline constexpr int min_passes = 3;
 
+// What all the passes of one piece of a sweep found of one kernel's values.
+struct Swept {
+  Accuracy accuracy;
+  Findings findings;
+};
+
 // Making one must be cheap, even for a problem too large to run, and must start no threads.
 class Trial {
  public:
@@ -172,11 +179,15 @@ class Trial {
   virtual std::size_t working_bytes() const { return 0; }
 
   virtual std::size_t memo_bytes() const { return 0; }
+
+  // For a piece of a sweep, after its last pass. `target` is the object that `verify` was given.
+  virtual Swept swept(const Target& /*target*/) { return {}; }
 };
 
 struct TrialContext {
   std::uint64_t seed;  // From --seed and the problem alone.
   ValuePools& values;  // Outlives the trial.
+  std::optional<std::size_t> piece{};  // As Job::piece.
 };
 
 }  // namespace benchjit::driver

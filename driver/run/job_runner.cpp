@@ -74,7 +74,7 @@ void create_kernel(const JobContext& job, const Description& problem, Candidate&
     candidate.result.isa = kernel.isa_used().value_or(candidate.result.isa);
     filter_by_impl(job.settings, candidate);
     if (!candidate.in_the_running()) return;
-    if (!job.settings.dump_code_folder.empty()) {
+    if (!job.settings.dump_code_folder.empty() && !job.is_piece) {
       dump_code(job.settings.dump_code_folder, problem, candidate.target, kernel);
     }
     candidate.code = kernel.code();
@@ -101,15 +101,16 @@ void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::ve
   const Settings& settings = *job.settings;
   const Description problem = job.problem->describe();
   if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
-  TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_};
+  TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_, job.piece};
   trial = job.problem->start(trial_context);
   const JobContext context{
-      settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_, stepping_ == Stepping::allowed};
+      settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_, stepping_ == Stepping::allowed, job.piece.has_value()};
 
   // Before any kernel is made, so that a problem too large is refused at once.
   if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, {.elsewhere = trial->working_bytes()});
   for (Candidate* candidate : still_running(candidates)) create_kernel(context, problem, *candidate);
   if (settings.mode == Mode::generate || still_running(candidates).empty()) return;
+  if (job.piece) return sweep(context, still_running(candidates));
   if (settings.mode == Mode::run) return run_unchecked(context, still_running(candidates));
   if (!settings.is_timed() || settings.checks_first) check(context, still_running(candidates));
   if (!settings.is_timed() || still_running(candidates).empty()) return;
@@ -126,6 +127,8 @@ std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties)
     const auto casualty = casualties.find(candidates.size());
     candidates.push_back(
         {candidates.size(), target, casualty != casualties.end() ? casualty->second : blank_result(target)});
+    // The other cores have other pieces.
+    if (job.piece) candidates.back().target.threads = 1;
     if (const auto broken = preparation_.broken.find(target.backend.name); broken != preparation_.broken.end()) {
       record_violation(candidates.back().result, broken->second);
     } else if (!can_attempt(target, job.settings->mode)) {

@@ -10,6 +10,7 @@
 #include "driver/harness/check/checked_call.hpp"
 #include "driver/harness/check/dumps.hpp"
 #include "driver/harness/check/masked_load_probe.hpp"
+#include "driver/harness/symbols.hpp"
 #include "driver/run/rehearsal.hpp"
 
 namespace benchjit::driver {
@@ -29,6 +30,18 @@ void load_plugins(const Settings& settings, Preparation& preparation) {
       preparation.broken.emplace(backend.name, *failure);
     } else {
       preparation.plugins.try_emplace(backend.name, backend);
+    }
+  }
+}
+
+void load_functions(const Settings& settings, Preparation& preparation) {
+  for (const Backend& backend : settings.backends) {
+    if (backend.kind != Backend::Kind::function || preparation.broken.contains(backend.name)) continue;
+    const auto load = [&] { load_symbol(backend.name); };
+    if (const std::optional<Violation> failure = rehearse_loading(backend, settings.timeout_seconds, load)) {
+      preparation.broken.emplace(backend.name, *failure);
+    } else {
+      load();
     }
   }
 }
@@ -61,6 +74,7 @@ Preparation prepare(std::span<const Job> jobs) {
     if (is_new_problem && !settings.buffer_prefix.empty()) validate_tensor_files(settings.buffer_prefix, *job.problem);
     if (!is_new_settings) continue;
     load_plugins(settings, preparation);
+    load_functions(settings, preparation);
     if (!settings.dump_code_folder.empty()) prepare_code_folder(settings.dump_code_folder);
     for (const int asked : settings.threads) {
       if (granted_threads(asked) == asked || !refused_counts.insert(asked).second) continue;

@@ -27,6 +27,7 @@ constexpr int tick_ms = 50;
 
 // Other jobs run side by side. Those with a --dump-prefix write the same files.
 bool runs_alone(const Job& job) {
+  if (job.piece) return false;
   return job.settings->is_timed() || may_use_threads(job) || !job.settings->dump_prefix.empty();
 }
 

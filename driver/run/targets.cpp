@@ -22,10 +22,14 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
   for (const Backend& backend : settings.backends) {
     const auto loaded = plugins.find(backend.name);
     const Plugin* plugin = loaded == plugins.end() ? nullptr : &loaded->second;
+    const bool is_function = backend.kind == Backend::Kind::function;
+    const bool has_one_isa = is_function || (plugin != nullptr && !plugin->runs_every_isa());
     for (const Isa isa : settings.isas) {
       // One that the CPU lacks stays, to be reported.
-      if (plugin != nullptr && !plugin->runs_every_isa() && isa != single_isa(settings) && host_supports(isa)) continue;
-      for (const int threads : thread_counts) targets.push_back({backend, plugin, isa, threads});
+      if (has_one_isa && isa != single_isa(settings) && host_supports(isa)) continue;
+      for (const int threads : is_function ? std::vector{1} : thread_counts) {
+        targets.push_back({backend, plugin, isa, threads, settings.prototype});
+      }
     }
   }
   return targets;
@@ -38,6 +42,7 @@ std::optional<Isa> plugin_isa(const Job& job) {
 
 bool may_use_threads(const Job& job) {
   constexpr std::uint64_t threaded_work = 128 << 10;
+  if (job.piece) return false;
   return plugin_isa(job) || (job.settings->mode != Mode::generate && job.problem->work() >= threaded_work);
 }
 

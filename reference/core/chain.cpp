@@ -161,6 +161,16 @@ class ChainFollower {
   void take(const Function& function) {
     settle();
     apply_function(ranges_, function, leeway_, output_);
+    flush_if_asked();
+  }
+
+  void take(const Curve& curve) {
+    settle();
+    apply_curve(ranges_, curve, leeway_, output_);
+    flush_if_asked();
+  }
+
+  void flush_if_asked() {
     if (leeway_ != Leeway::none && walk_.subnormals() == Subnormals::flushed) ranges_.allow_flushing();
   }
 

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "reference/core/functions.hpp"
+#include "reference/core/function_bounds.hpp"
 #include "reference/core/ranges.hpp"
 
 namespace benchjit::reference {
@@ -38,7 +38,7 @@ struct PreluStep {
   Operand weights;
 };
 
-using Step = std::variant<Function, BinaryStep, SumStep, PreluStep>;
+using Step = std::variant<Function, Curve, BinaryStep, SumStep, PreluStep>;
 
 // What becomes of a value: dst = steps((value - zero point) * scale) / scale + zero point.
 struct Chain {

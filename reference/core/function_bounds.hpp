@@ -27,6 +27,9 @@ struct Curve {
   std::vector<double> turning_points{};
 };
 
+Curve value_curve(const Function& function);
+Curve slope_curve(const Function& function);
+
 // Replaces each range of inputs by that of the results. `output` is the type that they are then rounded to, if nothing
 // comes between.
 void apply_curve(Ranges& ranges, const Curve& curve, Leeway leeway, std::optional<Type> output);

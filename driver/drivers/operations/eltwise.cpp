@@ -1,17 +1,42 @@
 // --eltwise.
 #include "benchjit/eltwise.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "driver/drivers/operations/entries.hpp"
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/drivers/tensor/filler.hpp"
+#include "driver/drivers/tensor/sweep_trial.hpp"
 #include "driver/drivers/tensor/trial.hpp"
 #include "driver/harness/reference_types.hpp"
+#include "driver/harness/symbols.hpp"
 #include "reference/ops/elementwise.hpp"
 
 namespace benchjit::driver {
 namespace {
+
+using Truth = double (*)(double);
+
+// A function that we don't have is named `custom`, and has no algorithm.
+constexpr std::string_view custom = "custom";
+
+std::vector<std::string_view> algorithms_and_custom() {
+  std::vector<std::string_view> names = eltwise_algorithm_names();
+  names.push_back(custom);
+  return names;
+}
+
+Spelt<std::optional<EltwiseAlgorithm>> read_algorithm_or_custom(std::string_view text) {
+  if (equal_ignoring_case(text, custom)) return {std::nullopt, std::string(custom)};
+  Spelt<EltwiseAlgorithm> known = read_eltwise_algorithm(text);
+  return {known.value, std::move(known.text)};
+}
+
+Spelt<Truth> read_truth_function(std::string_view text) {
+  const std::string name(text);
+  return {name.empty() ? nullptr : reinterpret_cast<Truth>(load_symbol(name)), name};
+}
 
 struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   static constexpr std::string_view driver = "eltwise";
@@ -20,9 +45,11 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
 
   ElementType type;
   Tag tag;
-  EltwiseAlgorithm algorithm{};
+  std::optional<EltwiseAlgorithm> algorithm;
   float alpha = 0;
   float beta = 0;
+  Truth truth = nullptr;
+  std::optional<Sweep> sweep;
 
   static std::vector<Field<EltwiseSpec>> fields() {
     constexpr Listing always{Shown::always};
@@ -31,26 +58,46 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
         .type("dt", "The type of every tensor.", &EltwiseSpec::type)
         .tag("tag", "abx", "Their layout, as any oneDNN tag.", &EltwiseSpec::tag)
         .add({"alg", "ALG", "relu", "The function. Backward, a _dst form reads dst in place of src.",
-              eltwise_algorithm_names()},
-             &EltwiseSpec::algorithm, read_eltwise_algorithm, always)
+              algorithms_and_custom()},
+             &EltwiseSpec::algorithm, read_algorithm_or_custom, always)
         .add({"alpha", "X", "0", "The function's first parameter, if it has one."}, &EltwiseSpec::alpha, read_float,
              always)
         .add({"beta", "X", "0", "Its second."}, &EltwiseSpec::beta, read_float, always)
+        .add({"reference", "LIB:SYMBOL", "", "The double f(double) that --alg=custom is checked against."},
+             &EltwiseSpec::truth, read_truth_function, {Shown::when_set})
         .minibatch()
         .in_place()
         .attributes()
         .done();
   }
 
+  // A sweep's usual checks and its timing are of a problem that fits the first cache and ends in a partial vector.
+  static std::vector<EltwiseSpec> parse(std::string_view descriptor) {
+    const std::optional<Sweep> swept = Sweep::parse(descriptor);
+    std::vector<EltwiseSpec> specs = SpecOfOperation::parse(swept ? "2063" : descriptor);
+    specs[0].sweep = swept;
+    return specs;
+  }
+
+  std::string descriptor() const { return sweep ? sweep->descriptor() : TensorSpec::descriptor(); }
+  Pieces pieces() const;
+  std::unique_ptr<Trial> start(TrialContext& context) const;
   std::unique_ptr<TensorOperation> operation() const;
 };
 
 class EltwiseOperation final : public TensorOperation {
  public:
   explicit EltwiseOperation(const EltwiseSpec& spec)
-      : TensorOperation(spec, {BENCHJIT_DRIVER_ELTWISE, name(spec.algorithm), spec.alpha, spec.beta}) {
+      : TensorOperation(spec, {BENCHJIT_DRIVER_ELTWISE, spec.algorithm ? name(*spec.algorithm) : custom, spec.alpha, spec.beta}),
+        truth_(spec.truth) {
+    if (!spec.algorithm && truth_ == nullptr) throw std::invalid_argument("--alg=custom needs --reference=LIB:SYMBOL");
+    if (spec.algorithm && truth_ != nullptr) {
+      throw std::invalid_argument("--reference is for --alg=custom; --reference= clears it");
+    }
+    if (truth_ != nullptr && is_backward()) skip_invalid("a custom function has no derivative");
     desc_.direction = direction_of(spec.propagation);
-    desc_.function = {spec.algorithm, spec.alpha, spec.beta};
+    // Linear takes any data, and any alpha and beta.
+    desc_.function = {spec.algorithm.value_or(EltwiseAlgorithm::linear), spec.alpha, spec.beta};
     const Layout layout = spec.tag.layout(spec.shape->first.size());
     require_valid(desc_.function);
     if (spec.algorithm == EltwiseAlgorithm::round && (is_backward() || spec.type.name != "f32")) {
@@ -67,9 +114,13 @@ class EltwiseOperation final : public TensorOperation {
       add_result(spec, Arg::dst, desc_.src, Arg::src);
     }
     desc_.attributes = attributes();
+    if (spec.sweep && (!desc_.attributes.empty() || spec.minibatch != 0)) {
+      throw std::invalid_argument("a sweep is of the function alone, and takes neither attributes nor --mb");
+    }
   }
 
   std::unique_ptr<Kernel> generate(const Options& options) const override {
+    if (truth_ != nullptr) throw Declined("benchjit has no kernel of its own for a custom function");
     return jit_kernel(*this, Eltwise(desc_, options));
   }
 
@@ -78,8 +129,19 @@ class EltwiseOperation final : public TensorOperation {
     if (is_backward()) {
       return reference::gradient_oracle(function, operand(data()), operand(Arg::diff_dst), operand(Arg::diff_src));
     }
-    return reference::elementwise_oracle(operand(Arg::src), chain(function), operand(Arg::dst),
+    const reference::Step first = truth_ != nullptr ? reference::Step(curve()) : function;
+    return reference::elementwise_oracle(operand(Arg::src), chain(first), operand(Arg::dst),
                                          reference::arithmetic_for(to_reference(desc_.src.type)));
+  }
+
+  // The function, or backward its derivative.
+  reference::Curve curve() const {
+    if (truth_ == nullptr) {
+      const reference::Function function = to_reference(desc_.function);
+      return is_backward() ? slope_curve(function) : value_curve(function);
+    }
+    const auto values = [truth = truth_](const double* x, double* y, std::size_t count) { std::transform(x, x + count, y, truth); };
+    return {values, {.ulps = 4, .is_f32 = true}};
   }
 
   // These change nothing the second time.
@@ -119,20 +181,41 @@ class EltwiseOperation final : public TensorOperation {
             (1 - beta) / slope};
   }
 
+  Truth truth_;
   EltwiseDesc desc_;
 };
 
 std::unique_ptr<TensorOperation> EltwiseSpec::operation() const { return std::make_unique<EltwiseOperation>(*this); }
+
+Pieces EltwiseSpec::pieces() const {
+  // A problem that is skipped has no work.
+  if (work() == 0) return {};
+  const reference::Type swept = to_reference(type.get());
+  const std::size_t count = sweep->pieces(swept);
+  // Checking an element takes about as long as moving this many bytes.
+  constexpr std::uint64_t work_per_input = 32;
+  return {count, work_per_input * SweptInputs(*sweep, swept, 0).size()};
+}
+
+std::unique_ptr<Trial> EltwiseSpec::start(TrialContext& context) const {
+  if (!context.piece) return SpecOfOperation::start(context);
+  EltwiseSpec of_chunk = *this;
+  of_chunk.shape = std::make_shared<const Shape>(Shape{{sweep_chunk}, {}, {}});
+  auto chunk = std::make_unique<EltwiseOperation>(of_chunk);
+  reference::Curve curve = chunk->curve();
+  return start_sweep_trial(std::move(chunk), std::move(curve), *sweep, context);
+}
 
 }  // namespace
 
 DriverEntry eltwise_entry() {
   return {EltwiseSpec::driver,
           "Activations and other functions of one element, forward and backward",
-          "DIMS[_n\"name\"], of rank 1 to 8, such as 8x3x5.",
+          "DIMS[_n\"name\"], of rank 1 to 8, such as 8x3x5; or all, for every input of the type; or all/N, for every Nth.",
           {"--eltwise --isa=all --alg=exp,gelu_erf 8x3x5",
            "--eltwise --dir=FWD_D,BWD_D --dt=bf16 --alg=swish --alpha=1 --tag=aBx16b 2x19x7x7",
-           "--eltwise --mode=F --alg=tanh --attr-post-ops=mul:f32:per_oc 64x1024"},
+           "--eltwise --mode=F --alg=tanh --attr-post-ops=mul:f32:per_oc 64x1024",
+           "--eltwise --alg=exp --backend=jit,libm.so.6:expf --signature=scalar all/1000"},
           FieldDriver<EltwiseSpec>::create,
           "%dir%,%dt%,%tag%,%alg%,%alpha%,%beta%"};
 }

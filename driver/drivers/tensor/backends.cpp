@@ -76,6 +76,7 @@ class ReferenceKernel final : public Kernel {
 
 std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target) {
   if (target.plugin != nullptr) return plugin_kernel(operation, target);
+  if (target.backend.kind == Backend::Kind::function) return plain_function_kernel(operation, target);
   if (target.backend.kind == Backend::Kind::ref) return std::make_unique<ReferenceKernel>(operation, target.threads);
   return operation.generate({target.isa, target.threads});
 }

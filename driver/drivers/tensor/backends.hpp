@@ -1,4 +1,4 @@
-// The kernels that can run a tensor operation: ours, the reference, and a plugin's.
+// The kernels that can run a tensor operation: ours, the reference, a plugin's, and a plain function.
 #pragma once
 
 #include <memory>
@@ -11,6 +11,7 @@ namespace benchjit::driver {
 // Each kernel keeps a reference to `operation`.
 std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated);
+std::unique_ptr<Kernel> plain_function_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> plugin_kernel(const TensorOperation& operation, const Target& target);
 
 }  // namespace benchjit::driver

@@ -100,6 +100,7 @@ class Inquiry::StripExaminer {
       if (excuses.are_granted_by(inquiry_.pass_.allowances)) continue;
       if (excuses.ulp > most_plausible_ulps(tensor_.type)) excuses.ulp.reset();
       cover.add(excuses);
+      if (inquiry_.on_wrong_) inquiry_.on_wrong_(walk_.strips().start() + i);
       findings.add_mismatch([&] { return describe(i); });
     }
     inquiry_.collect(tensor_.index, walk_.strips().start(), std::move(findings), cover);

@@ -46,11 +46,14 @@ class Cover {
   std::array<std::uint64_t, 8> ulps_by_flags_{};
 };
 
+// Told the offset of each wrong element, from any thread.
+using WrongElement = std::function<void(std::size_t offset)>;
+
 class Inquiry {
  public:
   // `oracle` has evaluated these inputs.
-  Inquiry(const TensorOperation& operation, reference::Oracle& oracle, const Pass& pass, const Buffers& buffers)
-      : operation_(operation), oracle_(oracle), pass_(pass), buffers_(buffers) {}
+  Inquiry(const TensorOperation& operation, reference::Oracle& oracle, const Pass& pass, const Buffers& buffers, const WrongElement& on_wrong)
+      : operation_(operation), oracle_(oracle), pass_(pass), buffers_(buffers), on_wrong_(on_wrong) {}
 
   void examine_padding();
   void examine_values(const std::function<bool(std::size_t output, std::int64_t strip)>& is_suspect);
@@ -69,6 +72,7 @@ class Inquiry {
   reference::Oracle& oracle_;
   const Pass& pass_;
   const Buffers& buffers_;
+  const WrongElement& on_wrong_;
 
   std::mutex mutex_;
   std::uint64_t count_ = 0;

@@ -60,7 +60,7 @@ bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const P
   return are_right(with_leeway, got, 0, walk.size(), slack);
 }
 
-void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings) {
+void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings, const WrongElement& on_wrong) {
   const reference::Inputs inputs{buffers.tensors.data()};
   const reference::Team team = team_of(default_threads());
   oracle_->walker().start(inputs, team);
@@ -81,7 +81,7 @@ void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& 
   }
   is_memo_filled_ |= !pass.memo.empty();
 
-  Inquiry inquiry(operation_, *oracle_, pass, buffers);
+  Inquiry inquiry(operation_, *oracle_, pass, buffers, on_wrong);
   inquiry.examine_padding();
   if (has_suspects) {
     inquiry.examine_values([&](std::size_t output, std::int64_t strip) {

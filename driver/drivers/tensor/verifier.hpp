@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/drivers/tensor/inquiry.hpp"
 #include "driver/drivers/tensor/operation.hpp"
 #include "driver/model/findings.hpp"
 
@@ -21,7 +22,7 @@ class TensorVerifier {
   explicit TensorVerifier(const TensorOperation& operation);
 
   void inputs_changed() { is_evaluated_ = is_memo_filled_ = false; }
-  void verify(const Pass& pass, const Buffers& buffers, Findings& findings);
+  void verify(const Pass& pass, const Buffers& buffers, Findings& findings, const WrongElement& on_wrong = {});
 
   std::size_t working_bytes() const;
   std::size_t memo_bytes() const;

@@ -180,7 +180,7 @@ class Checker {
 
   // The dump is of the given inputs if there are any, and otherwise of the first pass; but the first failure stays.
   void dump_if_wanted(const Pass& pass, const Buffers& buffers, const Candidate& candidate) {
-    if (job_.settings.dump_prefix.empty() || dumped_a_failure_) return;
+    if (job_.settings.dump_prefix.empty() || job_.is_piece || dumped_a_failure_) return;
     const bool failed = !candidate.in_the_running();
     if (has_given_inputs_ ? pass.purpose == Purpose::given : (pass.index == 0 && !pass.extra) || failed) {
       dump_tensors(job_.settings.dump_prefix, job_.tensors, buffers);
@@ -247,6 +247,19 @@ void check(const JobContext& job, const Candidates& candidates) {
       checker.run_pass(checker.extra_pass(count++, placement), terms, foreign);
     }
     for (Candidate* candidate : foreign) checker.audit_by_stepping(terms, *candidate);
+  }
+}
+
+void sweep(const JobContext& job, const Candidates& candidates) {
+  Checker checker(job, reserve(job, candidates));
+  const std::map<CheckTerms, Candidates> groups = group_by_terms(job.settings, candidates);
+  for (int index = 0; index < job.trial.passes(); ++index) {
+    for (const auto& [terms, group] : groups) checker.run_pass(usual_pass(Purpose::check, index), terms, group);
+  }
+  for (Candidate* candidate : candidates) {
+    Swept swept = job.trial.swept(candidate->target);
+    candidate->result.accuracy = std::move(swept.accuracy);
+    if (candidate->in_the_running()) candidate->record(std::move(swept.findings));
   }
 }
 

@@ -20,4 +20,7 @@ Scrutiny scrutiny_of(const Settings& settings, const Target& target);
 // What any kernel may read beside a tensor on this machine.
 Slack machine_slack();
 
+// Every pass of one piece of a sweep, whatever values are wrong. Each result gains its accuracy.
+void sweep(const JobContext& job, const Candidates& candidates);
+
 }  // namespace benchjit::driver

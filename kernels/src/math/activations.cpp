@@ -60,7 +60,7 @@ Group transcendental_slope(const EltwiseFunction& function, Group given, DataTyp
     case Algorithm::pow: return pow(std::move(x), beta == 0 ? 0 : beta - 1, alpha * beta, result);
     case Algorithm::soft_relu: return scaled_logistic(std::move(x), alpha, accuracy);
     case Algorithm::swish: return swish_slope(x, alpha);
-    case Algorithm::tanh: return mul(logistic_slope(x, 2, accuracy), 4);
+    case Algorithm::tanh: return logistic_slope(x, 2, accuracy);
     default: throw std::logic_error("this eltwise algorithm has no gradient");
   }
 }

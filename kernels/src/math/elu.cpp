@@ -13,7 +13,8 @@ Group elu(const Group& x, double alpha, Accuracy accuracy) {
 
 Group elu_slope(const Group& x, double alpha, Accuracy accuracy) {
   Group below = times(exp2(mul(x, log2e), accuracy, Exponents::below_100), alpha);
-  if (std::fabs(alpha) > largest_factor_of_subnormal) {
+  // A large alpha would magnify what a subnormal power has lost.
+  if (std::fabs(alpha) > 1) {
     below = mend_where(product_below(1, -tail_start), x, std::move(below),
                        [&](const Group& far) { return times_exp2(constant(far, alpha), mul(far, log2e)); });
   }

@@ -22,15 +22,17 @@ constexpr TailFits slope_tail{fitted::gelu_slope_coarse, fitted::gelu_slope_full
 constexpr double end_of_tail = 14.25;
 
 Group tail_logarithm(const Group& size, const TailFits& fits, Accuracy accuracy) {
-  if (accuracy == Accuracy::coarse) return polynomial(size, fits.coarse);
   if (has_fast_tables(size)) return piecewise_polynomial(size, widening_piece(size, 2.095), fits.pieces);
+  if (accuracy == Accuracy::coarse) return polynomial(size, fits.coarse);
   Group share = div(size, add(size, 8));
   Group ratio = polynomial(share, fits.full);
   return mul_add(std::move(ratio), std::move(share), mul(mul(size, -log2e / 2), size));
 }
 
 Group tail(const Group& size, const TailFits& fits, Accuracy accuracy) {
-  return exp2(tail_logarithm(size, fits, accuracy), std::max(accuracy, Accuracy::medium), Exponents::below_100, 0.5);
+  // The coarse logarithm and the coarse power would err too much together.
+  const Accuracy of_power = has_fast_tables(size) ? accuracy : std::max(accuracy, Accuracy::medium);
+  return exp2(tail_logarithm(size, fits, accuracy), of_power, Exponents::below_100, 0.5);
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
   return mul(std::move(mantissa), power_from_shifted(add(std::move(whole), exponent_shifter + spare_bits)));
 }
 
-Group exp_of_minus_size(const Group& x, double factor, Accuracy accuracy) {
-  return exp2(mul(abs(x), -std::fabs(factor) * log2e), accuracy, Exponents::below_100);
+Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double factor) {
+  return exp2(mul(abs(x), -std::fabs(rate) * log2e), accuracy, Exponents::below_100, factor);
 }
 
 Group times_exp2(Group factor, Group t) {

@@ -10,16 +10,14 @@ enum class Exponents : std::uint8_t {
   below_100,  // Subnormal results are kept down to 2^-131, so that a small factor can make it normal again.
 };
 
-// factor * 2^t, for a factor of 1 or 1/2.
+// factor * 2^t, for a factor that is a small power of two. With `any` exponents it must be 1.
 Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor = 1);
 
-// e^(-|factor * x|), with subnormal results kept.
-Group exp_of_minus_size(const Group& x, double factor, Accuracy accuracy);
+// factor * e^(-|rate * x|), with subnormal results kept.
+Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double factor = 1);
 
 // Beyond it, e^x is soon to overflow and e^-x to underflow.
 inline constexpr double tail_start = 80;
-// A subnormal power has lost bits, but times this it errs no more than an ulp in its exponent would make it.
-inline constexpr double largest_factor_of_subnormal = 4;
 
 // factor * 2^t for t <= 0, even where the power alone would underflow. An infinite factor counts as finite.
 Group times_exp2(Group factor, Group t);

@@ -16,8 +16,8 @@ Group scaled_logistic(Group x, double alpha, Accuracy accuracy);
 
 Group elu_slope(const Group& x, double alpha, Accuracy accuracy);
 Group gelu_erf_slope(const Group& x, Accuracy accuracy);
-// Of logistic(alpha * x), over alpha.
-Group logistic_slope(const Group& x, double alpha, Accuracy accuracy);
+// Of rate * logistic(rate * x), for a rate of 1, or of 2 for tanh.
+Group logistic_slope(const Group& x, double rate, Accuracy accuracy);
 
 // These are sums that cancel where the slope crosses zero, so they have no cheaper forms.
 Group gelu_tanh_slope(const Group& x);

@@ -13,9 +13,9 @@ Group scaled_logistic(Group x, double alpha, Accuracy accuracy) {
 Group logistic(Group x, DataType result) { return scaled_logistic(std::move(x), 1, accuracy_for(result)); }
 
 // The slope is even, and on the negative side nothing overflows.
-Group logistic_slope(const Group& x, double alpha, Accuracy accuracy) {
-  Group power = exp_of_minus_size(x, alpha, accuracy);
-  Group sum = add(power, 1);
+Group logistic_slope(const Group& x, double rate, Accuracy accuracy) {
+  Group power = exp_of_minus_size(x, rate, accuracy, rate * rate);
+  Group sum = rate == 1 ? add(power, 1) : mul_add(power, 1 / (rate * rate), 1);
   Group square = mul(sum, sum);
   return quotient(std::move(power), std::move(square), accuracy);
 }

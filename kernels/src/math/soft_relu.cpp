@@ -17,7 +17,8 @@ Group soft_relu(const Group& x, double alpha, Accuracy accuracy) {
   const bool divides = accuracy == Accuracy::full && std::fabs(alpha) != std::ldexp(1, std::ilogb(alpha));
   power = divides ? div(std::move(power), alpha) : times(std::move(power), 1 / alpha);
   Group y = mul_add(std::move(power), std::move(ratio), std::move(line));
-  if (std::fabs(1 / alpha) <= largest_factor_of_subnormal) return y;
+  // A small alpha would magnify what a subnormal power has lost.
+  if (std::fabs(alpha) >= 1) return y;
   return mend_where(product_below(alpha, -tail_start), x, std::move(y),
                     [&](const Group& far) { return times_exp2(constant(far, 1 / alpha), mul(far, alpha * log2e)); });
 }

@@ -1,7 +1,9 @@
 // Elementary functions of f32 lanes, right for every input on every ISA.
 //
 // `result` is the type that the value is rounded straight to: for one narrower than f32, a cheaper form gives one of
-// the two values on either side of the true one. A subnormal result may be flushed. An operand's registers are
+// the two values on either side of the true one. A subnormal result may be flushed. Narrow a cheaper form's
+// result as `Values::any`: it may be just below the smallest normal where the true value is just above.
+// An operand's registers are
 // overwritten only if no other handle names them. Rare inputs are behind a jump, so the flags are lost.
 #pragma once
 

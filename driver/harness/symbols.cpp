@@ -1,0 +1,46 @@
+#include "driver/harness/symbols.hpp"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fmt/format.h>
+#include <link.h>
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "driver/base/values.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// A function that the linker chose among several has no entry of its own.
+bool is_data(void* address) {
+  Dl_info info;
+  void* entry = nullptr;
+  if (dladdr1(address, &info, &entry, RTLD_DL_SYMENT) == 0 || entry == nullptr) return false;
+  return ELF64_ST_TYPE(static_cast<const Elf64_Sym*>(entry)->st_info) == STT_OBJECT;
+}
+
+}  // namespace
+
+void* load_symbol(const std::string& name) {
+  const std::size_t colon = name.rfind(':');
+  if (colon == std::string::npos || colon == 0 || colon + 1 == name.size()) {
+    refuse_value("a function", name, "LIB:SYMBOL, as in libm.so.6:expf");
+  }
+  const std::string file = name.substr(0, colon);
+  const std::string symbol = name.substr(colon + 1);
+  std::error_code ignored;
+  const bool is_here = std::filesystem::is_regular_file(file, ignored);
+  void* library = dlopen(is_here ? std::filesystem::absolute(file).c_str() : file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw std::invalid_argument(fmt::format("{} won't load: {}", name, dlerror()));
+  void* address = dlsym(library, symbol.c_str());
+  if (address == nullptr) {
+    throw std::invalid_argument(
+        fmt::format("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol));
+  }
+  if (is_data(address)) throw std::invalid_argument(fmt::format("{} is data, not a function", name));
+  return address;
+}
+
+}  // namespace benchjit::driver
