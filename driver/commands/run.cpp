@@ -196,8 +196,8 @@ class Session {
   void show_progress() {
     if (progress_.is_due()) {
       const double gone = progress_.seconds();
-      std::string text = fmt::format("{}/{} problems, {} failed, {} gone", problems_done_, problems_, tally_.failed,
-                                     clock_text(gone));
+      std::string text =
+          fmt::format("{}/{} problems, {} failed, {} gone", problems_done_, problems_, tally_.failed, clock_text(gone));
       if (effort_done_ > 0) {
         text += fmt::format(", about {} left", clock_text(gone * std::max(total_effort_ / effort_done_ - 1, 0.0)));
       }

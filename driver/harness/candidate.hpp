@@ -77,7 +77,7 @@ struct JobContext {
   std::uint64_t seed;
   Workspace& workspace;
   Activity& activity;
-  bool may_step;  // A debugger takes the traps for its own.
+  bool may_step;          // A debugger takes the traps for its own.
   bool is_piece = false;  // Of a sweep. The problem's usual job is the one that reads and writes files.
 };
 

@@ -36,8 +36,7 @@ void* load_symbol(const std::string& name) {
   if (library == nullptr) throw std::invalid_argument(fmt::format("{} won't load: {}", name, dlerror()));
   void* address = dlsym(library, symbol.c_str());
   if (address == nullptr) {
-    throw std::invalid_argument(
-        fmt::format("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol));
+    throw std::invalid_argument(fmt::format("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol));
   }
   if (is_data(address)) throw std::invalid_argument(fmt::format("{} is data, not a function", name));
   return address;

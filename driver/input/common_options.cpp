@@ -45,7 +45,8 @@ Backend parse_backend(Text item) {
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(item, ignored);
   // A symbol has neither a slash nor a dot, as the rest of a path with a colon in it would.
-  if (const std::size_t colon = item.rfind(':'); !is_file && colon != Text::npos && item.find_first_of("/.", colon) == Text::npos) {
+  if (const std::size_t colon = item.rfind(':');
+      !is_file && colon != Text::npos && item.find_first_of("/.", colon) == Text::npos) {
     return {Backend::Kind::function, std::string(item)};
   }
   if (item.find('/') == Text::npos && !item.ends_with(".so")) {
@@ -168,10 +169,13 @@ std::vector<Option> running_options(CommonValues& values) {
                 "native is this CPU's best and all is all that it has, up to ONEDNN_MAX_CPU_ISA.",
                 [&s](Text text) { s.isas = parse_isa_list(text); })
       .choices = isa_choices();
-  list.add_list("backend", "NAME", "jit", "Whose kernels run: a name, the path of a plugin (.so), or a plain function as LIB:SYMBOL.",
+  list.add_list("backend", "NAME", "jit",
+                "Whose kernels run: a name, the path of a plugin (.so), or a plain function as LIB:SYMBOL.",
                 [&s](Text text) { s.backends = parse_backends(text); })
       .choices = names_of(named_backends);
-  list.add("signature", "FORM", "array", "A plain function's: void f(const T* x, T* y, size_t n), or from float to float, or from one vector to another.",
+  list.add("signature", "FORM", "array",
+           "A plain function's: void f(const T* x, T* y, size_t n), or from float to float, or from one vector to "
+           "another.",
            [&s](Text text) { s.prototype = parse_named("signature", text, prototype_names).value; })
       .choices = names_of(prototype_names);
   list.add_list("threads", "N", "auto", "Thread counts; auto is OpenMP's.",

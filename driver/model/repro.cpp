@@ -37,7 +37,8 @@ class CommandLine {
     // A peer may have used an ISA that we have no name for.
     if (find_isa(result.isa)) add("isa", result.isa);
     if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
-    const bool is_function = std::ranges::count(settings.backends, Backend{Backend::Kind::function, result.backend}) != 0;
+    const bool is_function =
+        std::ranges::count(settings.backends, Backend{Backend::Kind::function, result.backend}) != 0;
     if (is_function && (canonical || settings.prototype != Settings{}.prototype)) {
       add("signature", name_in(prototype_names, settings.prototype));
     }

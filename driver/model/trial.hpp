@@ -185,8 +185,8 @@ class Trial {
 };
 
 struct TrialContext {
-  std::uint64_t seed;  // From --seed and the problem alone.
-  ValuePools& values;  // Outlives the trial.
+  std::uint64_t seed;                  // From --seed and the problem alone.
+  ValuePools& values;                  // Outlives the trial.
   std::optional<std::size_t> piece{};  // As Job::piece.
 };
 

@@ -103,8 +103,14 @@ void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::ve
   if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
   TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_, job.piece};
   trial = job.problem->start(trial_context);
-  const JobContext context{
-      settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_, stepping_ == Stepping::allowed, job.piece.has_value()};
+  const JobContext context{settings,
+                           *trial,
+                           trial->tensors(),
+                           trial_context.seed,
+                           workspace_,
+                           activity_,
+                           stepping_ == Stepping::allowed,
+                           job.piece.has_value()};
 
   // Before any kernel is made, so that a problem too large is refused at once.
   if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, {.elsewhere = trial->working_bytes()});

@@ -170,6 +170,17 @@ FunctionBound bound_of(const Function& function) {
   }
 }
 
+Curve value_curve(const Function& function) {
+  const auto values = [function](const double* x, double* y, std::size_t count) { true_values(function, x, y, count); };
+  return {values, bound_of(function), turning_points(function)};
+}
+
+Curve slope_curve(const Function& function) {
+  const auto slopes = [function](const double* x, double* y, std::size_t count) { true_slopes(function, x, y, count); };
+  if (has_exact_gradient(function.kind)) return {slopes, {}};
+  return {slopes, {.ulps = 8, .input_ulps = 4, .is_f32 = bound_of(function).is_f32}, beside_jumps(function)};
+}
+
 void apply_curve(Ranges& ranges, const Curve& curve, Leeway leeway, std::optional<Type> output) {
   const Arithmetic arithmetic = arithmetic_of(curve.bound, ranges);
   if (arithmetic.type != ranges.arithmetic.type) round_ends(ranges, arithmetic);
@@ -198,25 +209,19 @@ void apply_curve(Ranges& ranges, const Curve& curve, Leeway leeway, std::optiona
 void apply_function(Ranges& ranges, const Function& function, Leeway leeway, std::optional<Type> output) {
   Values x;
   if (function.kind == FunctionKind::pow) std::copy_n(ranges.low.data(), ranges.size, x.data());
-  const auto values = [&function](const double* from, double* to, std::size_t count) {
-    true_values(function, from, to, count);
-  };
-  apply_curve(ranges, {values, bound_of(function), turning_points(function)}, leeway, output);
+  apply_curve(ranges, value_curve(function), leeway, output);
   if (leeway != Leeway::none) leave_open_powers(function, x, ranges);
 }
 
 void apply_gradient(Ranges& ranges, const Values& dy, const Function& function, Leeway leeway, Type output) {
-  const auto slopes = [&function](const double* from, double* to, std::size_t count) {
-    true_slopes(function, from, to, count);
-  };
-  const Curve curve{slopes, {.ulps = 8, .input_ulps = 4, .is_f32 = bound_of(function).is_f32}, beside_jumps(function)};
+  const Curve curve = slope_curve(function);
   const Arithmetic arithmetic = arithmetic_of(curve.bound, ranges);
   if (arithmetic.type != ranges.arithmetic.type) round_ends(ranges, arithmetic);
   const std::size_t size = ranges.size;
   Values x;
   std::copy_n(ranges.low.data(), size, x.data());
   Values slope;
-  slopes(x.data(), slope.data(), size);
+  curve.values(x.data(), slope.data(), size);
   Ranges truth(size, ranges.arithmetic);
   for_each_lane(size, [to = truth.low.data(), a = slope.data(), b = dy.data()](std::size_t i) { to[i] = a[i] * b[i]; });
 

@@ -88,7 +88,8 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
 class EltwiseOperation final : public TensorOperation {
  public:
   explicit EltwiseOperation(const EltwiseSpec& spec)
-      : TensorOperation(spec, {BENCHJIT_DRIVER_ELTWISE, spec.algorithm ? name(*spec.algorithm) : custom, spec.alpha, spec.beta}),
+      : TensorOperation(
+            spec, {BENCHJIT_DRIVER_ELTWISE, spec.algorithm ? name(*spec.algorithm) : custom, spec.alpha, spec.beta}),
         truth_(spec.truth) {
     if (!spec.algorithm && truth_ == nullptr) throw std::invalid_argument("--alg=custom needs --reference=LIB:SYMBOL");
     if (spec.algorithm && truth_ != nullptr) {
@@ -140,7 +141,9 @@ class EltwiseOperation final : public TensorOperation {
       const reference::Function function = to_reference(desc_.function);
       return is_backward() ? slope_curve(function) : value_curve(function);
     }
-    const auto values = [truth = truth_](const double* x, double* y, std::size_t count) { std::transform(x, x + count, y, truth); };
+    const auto values = [truth = truth_](const double* x, double* y, std::size_t count) {
+      std::transform(x, x + count, y, truth);
+    };
     return {values, {.ulps = 4, .is_f32 = true}};
   }
 
@@ -209,15 +212,16 @@ std::unique_ptr<Trial> EltwiseSpec::start(TrialContext& context) const {
 }  // namespace
 
 DriverEntry eltwise_entry() {
-  return {EltwiseSpec::driver,
-          "Activations and other functions of one element, forward and backward",
-          "DIMS[_n\"name\"], of rank 1 to 8, such as 8x3x5; or all, for every input of the type; or all/N, for every Nth.",
-          {"--eltwise --isa=all --alg=exp,gelu_erf 8x3x5",
-           "--eltwise --dir=FWD_D,BWD_D --dt=bf16 --alg=swish --alpha=1 --tag=aBx16b 2x19x7x7",
-           "--eltwise --mode=F --alg=tanh --attr-post-ops=mul:f32:per_oc 64x1024",
-           "--eltwise --alg=exp --backend=jit,libm.so.6:expf --signature=scalar all/1000"},
-          FieldDriver<EltwiseSpec>::create,
-          "%dir%,%dt%,%tag%,%alg%,%alpha%,%beta%"};
+  return {
+      EltwiseSpec::driver,
+      "Activations and other functions of one element, forward and backward",
+      "DIMS[_n\"name\"], of rank 1 to 8, such as 8x3x5; or all, for every input of the type; or all/N, for every Nth.",
+      {"--eltwise --isa=all --alg=exp,gelu_erf 8x3x5",
+       "--eltwise --dir=FWD_D,BWD_D --dt=bf16 --alg=swish --alpha=1 --tag=aBx16b 2x19x7x7",
+       "--eltwise --mode=F --alg=tanh --attr-post-ops=mul:f32:per_oc 64x1024",
+       "--eltwise --alg=exp --backend=jit,libm.so.6:expf --signature=scalar all/1000"},
+      FieldDriver<EltwiseSpec>::create,
+      "%dir%,%dt%,%tag%,%alg%,%alpha%,%beta%"};
 }
 
 }  // namespace benchjit::driver

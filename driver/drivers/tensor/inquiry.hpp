@@ -52,7 +52,8 @@ using WrongElement = std::function<void(std::size_t offset)>;
 class Inquiry {
  public:
   // `oracle` has evaluated these inputs.
-  Inquiry(const TensorOperation& operation, reference::Oracle& oracle, const Pass& pass, const Buffers& buffers, const WrongElement& on_wrong)
+  Inquiry(const TensorOperation& operation, reference::Oracle& oracle, const Pass& pass, const Buffers& buffers,
+          const WrongElement& on_wrong)
       : operation_(operation), oracle_(oracle), pass_(pass), buffers_(buffers), on_wrong_(on_wrong) {}
 
   void examine_padding();

@@ -68,7 +68,8 @@ class SweepTrial final : public Trial {
   Swept swept(const Target& target) override {
     Record& record = records_[&target];
     Accuracy accuracy{record.bound_ulp, {}};
-    for (const auto& [key, errors] : record.by_exponent) accuracy.by_exponent.push_back({!key.first, key.second, errors});
+    for (const auto& [key, errors] : record.by_exponent)
+      accuracy.by_exponent.push_back({!key.first, key.second, errors});
     record.findings.mismatches.count = accuracy.total().wrong;
     record.findings.mismatches.compared = accuracy.total().inputs;
     return {std::move(accuracy), std::move(record.findings)};
@@ -100,7 +101,9 @@ class SweepTrial final : public Trial {
     Findings findings;
     verifier_.verify(with_loose_allowances(pass), buffers, findings, [&](std::size_t offset) { is_wrong[offset] = 1; });
     std::vector<Mismatch>& shown = findings.mismatches.first;
-    const auto place_of = [&](const Mismatch& each) { return first_of(pass) + static_cast<std::uint64_t>(each.index[0]); };
+    const auto place_of = [&](const Mismatch& each) {
+      return first_of(pass) + static_cast<std::uint64_t>(each.index[0]);
+    };
     std::erase_if(shown, [&](const Mismatch& each) { return place_of(each) >= inputs_.size(); });
     for (Mismatch& each : shown) each.index[0] = static_cast<std::int64_t>(inputs_.at(place_of(each)).bits);
     so_far.append(findings);

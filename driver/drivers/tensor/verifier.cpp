@@ -60,7 +60,8 @@ bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const P
   return are_right(with_leeway, got, 0, walk.size(), slack);
 }
 
-void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings, const WrongElement& on_wrong) {
+void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings,
+                            const WrongElement& on_wrong) {
   const reference::Inputs inputs{buffers.tensors.data()};
   const reference::Team team = team_of(default_threads());
   oracle_->walker().start(inputs, team);

@@ -14,7 +14,8 @@ Computation computation_of(const EltwiseDesc& desc) {
   const DataType computed = computing_type({desc.src.type});
   const DataType rounded_to = desc.attributes.empty() ? desc.src.type : computed;
   const bool is_long = is_transcendental(function.algorithm);
-  const Values values = is_long ? Values::flushable : Values::any;
+  // A cheaper form may land just below the smallest normal where the true value is just above it.
+  const Values values = is_long && rounded_to == computed ? Values::flushable : Values::any;
   Computation computation{"eltwise"};
 
   if (desc.direction == Direction::forward) {
