@@ -46,64 +46,6 @@ void look_up_at_once(const Vec& dst, const Vec& indices, std::span<const float> 
   g.pshufb(dst, control);
 }
 
-// Pairs of entries are 128 words, which two permutations of 64 reach.
-void look_up_bytes_in_words(const Vec& dst, const Vec& indices, std::span<const std::uint8_t, 256> table) {
-  Generator& g = dst.generator();
-  const VecShape words{DataType::f16, 64};
-  Scratch scratch(indices.as(words), {dst});
-  const Vec pair_index = scratch.vec();
-  const Vec upper = scratch.vec();
-  const std::array<Vec, 2> pairs{scratch.vec(), scratch.vec()};
-  const Opmask mask = scratch.opmask();
-  const Vec all = indices.as(words);
-  const auto quarter = [&](std::size_t index) { return in_memory(all, image_of(table.subspan(64 * index, 64))); };
-  for (const int byte : {0, 1}) {
-    const Vec& pair = pairs[static_cast<std::size_t>(byte)];
-    const auto test_bit = [&](int bit) {
-      g.vptestmw(mask, all, in_memory(all, repeated(static_cast<std::uint16_t>(1 << (8 * byte + bit)))).operand());
-    };
-    shift_right(pair_index, all, 8 * byte + 1);
-    copy(pair, quarter(0));
-    g.vpermt2w(pair, pair_index, quarter(1).operand());
-    copy(upper, quarter(2));
-    g.vpermt2w(upper, pair_index, quarter(3).operand());
-    test_bit(7);
-    select(pair, mask, upper, pair);
-    test_bit(0);
-    g.vpsrlw(Xbyak::Xmm(pair) | mask, pair, 8);
-  }
-  g.vpsllw(pairs[1], pairs[1], 8);
-  select_by_bits(pairs[0], in_memory(all, repeated(std::uint16_t{0xff})), pairs[0], pairs[1]);
-  copy(dst, pairs[0].as(dst.shape()));
-}
-
-// pshufb reads a row of 16 entries, and gives 0 for a negative index. Counting an index down by 16 for each row makes
-// it read every row up to its own, so each row holds its difference from the one before.
-void look_up_bytes_by_rows(const Vec& dst, const Vec& indices, std::span<const std::uint8_t, 256> table) {
-  Scratch scratch(indices.as(DataType::s8), {dst});
-  const Vec left = scratch.vec();
-  const Vec picked = scratch.vec();
-  const Vec result = scratch.vec();
-  for (std::size_t row = 0; row < 16; ++row) {
-    if (row == 0) {
-      copy(left, indices);
-    } else if (row == 8) {
-      bit_xor(left, indices, in_memory(dst, repeated(std::uint8_t{0x80})));
-    } else {
-      sub_saturated(left, left, in_memory(dst, repeated(std::uint8_t{16})));
-    }
-    std::array<std::uint8_t, 16> differences{};
-    for (std::size_t column = 0; column < 16; ++column) {
-      differences[column] = table[16 * row + column] ^ (row % 8 == 0 ? 0 : table[16 * (row - 1) + column]);
-    }
-    const Vec& target = row == 0 ? result : picked;
-    copy(target, in_memory(dst, repeated(differences)));
-    apply(BENCHJIT_INSTRUCTION(pshufb, matters), target, target, left);
-    if (row != 0) bit_xor(result, result, picked);
-  }
-  copy(dst, result);
-}
-
 }  // namespace
 
 void look_up(const Vec& dst, const Vec& indices, std::span<const float> table) {
@@ -156,15 +98,6 @@ Group look_up(Group indices, std::span<const float> table) {
     g.vpermi2ps(result, low, high);
     return result;
   });
-}
-
-void look_up(const Vec& dst, const Vec& indices, std::span<const std::uint8_t, 256> table) {
-  if (bytes_of(indices.type()) != 1) refuse_type("a look-up of bytes", indices.type());
-  if (is_too_wide_for_integers(indices)) {
-    return by_halves(dst, indices, indices, [&](const Vec& to, const Vec& x, const Vec&) { look_up(to, x, table); });
-  }
-  if (dst.generator().encodes(Encoding::evex)) return look_up_bytes_in_words(dst, indices, table);
-  look_up_bytes_by_rows(dst, indices, table);
 }
 
 }  // namespace benchjit::emit

@@ -37,6 +37,11 @@ struct PreluFormula {
     chunk.store(result, sloped(takes_slope, std::move(value), chunk.load(weights)));
   }
 
+  // Forward, a NaN gives NaN either way, so a 16-bit float's bits can be compared as an integer.
+  Condition stored_takes_slope(const Vec& x) const {
+    return !diff_weights && bytes_of(stored) == 2 ? compare(Comparison::less, x, splat_bits(x, 1)) : not_positive(x);
+  }
+
   // Only the product is converted. The choice is made among stored values, so what passes through is untouched.
   void converting(Chunk& chunk) const {
     std::vector<Vec> products;
@@ -52,7 +57,7 @@ struct PreluFormula {
     const std::vector<Vec> values = chunk.load_bits(passed);
     const std::vector<Vec> x = diff_weights ? chunk.load_bits(src) : values;
     for (std::size_t index = 0; index < results.size(); ++index) {
-      results[index] = select(not_positive(x[index]), std::move(results[index]), values[index]);
+      results[index] = select(stored_takes_slope(x[index]), std::move(results[index]), values[index]);
     }
     chunk.store_bits(result, std::move(results));
   }
@@ -92,7 +97,10 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
                        stored};
   if (backward) formula.diff_weights = computation.total(emit::Binary::add, desc.weights, Arg::diff_weights);
   const auto form = stored == computed ? &PreluFormula::as_stored : &PreluFormula::converting;
-  computation.steps.push_back({src, computed, std::bind_front(form, formula)});
+  engine::Step& step = computation.steps.emplace_back(engine::Step{src, computed, std::bind_front(form, formula)});
+  // An integer zero stays zero under any slope.
+  if (stored == DataType::s8 && !backward) step.changes = ByteDomain::negative;
+  if (stored == DataType::u8 && !backward) step = copy_step(computation, src, formula.result);
   return computation;
 }
 

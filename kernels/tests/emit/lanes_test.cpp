@@ -2,6 +2,7 @@
 #include <array>
 #include <numeric>
 
+#include "benchjit/emit/byte_table.hpp"
 #include "benchjit/emit/loops.hpp"
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/tables.hpp"
@@ -80,12 +81,32 @@ TEST(Verbs, AreRightOnIntegersInTheWidestRegister) {
 }
 
 TEST(Tables, EveryByteFindsItsEntry) {
-  std::array<std::uint8_t, 256> table{};
-  for (std::size_t index = 0; index < table.size(); ++index)
-    table[index] = static_cast<std::uint8_t>(index * index * index / 7 + 11 * index);
-  expect_in_each_lane<std::uint8_t>(
-      DataType::u8, [&](const Vec& dst, const Vec& a, const Vec&) { look_up(dst, a, table); },
-      [&](std::uint8_t a, std::uint8_t) { return table[a]; });
+  struct Data {
+    std::array<std::uint8_t, 256> entries;
+    std::array<std::uint8_t, 256> bytes;
+  };
+  on_each_isa([](Isa isa) {
+    for (const ByteDomain domain : {ByteDomain::all, ByteDomain::negative}) {
+      Data data{};
+      for (std::size_t index = 0; index < 256; ++index) {
+        data.entries[index] = static_cast<std::uint8_t>(index * index * index / 7 + 11 * index);
+        data.bytes[index] = static_cast<std::uint8_t>(37 * index);
+      }
+      run(isa, &data, [&](Generator& g, const Gpr& at) {
+        const ByteTable table(g, domain, [&] { return at + offsetof(Data, entries); });
+        const VecShape shape = g.widest(DataType::u8);
+        for (std::size_t first = offsetof(Data, bytes); first < sizeof data;
+             first += static_cast<std::size_t>(shape.bytes)) {
+          store(at + first, table.look_up(load(g, shape, at + first, shape.bytes)), shape.bytes);
+        }
+      });
+      const auto first_entry = static_cast<std::size_t>(256 - entry_count(domain));
+      for (std::size_t index = 0; index < 256; ++index) {
+        const std::size_t byte = 37 * index % 256;
+        ASSERT_EQ(data.bytes[index], byte < first_entry ? byte : data.entries[byte - first_entry]) << byte;
+      }
+    }
+  });
 }
 
 TEST(Tables, SmallOnesRepeat) {

@@ -18,7 +18,4 @@ constexpr int native_table_entries(Isa isa, int register_bytes) {
 void look_up(const Vec& dst, const Vec& indices, std::span<const float> table);
 Group look_up(Group indices, std::span<const float> table);
 
-// Each byte, read as unsigned, picks an entry.
-void look_up(const Vec& dst, const Vec& indices, std::span<const std::uint8_t, 256> table);
-
 }  // namespace benchjit::emit

@@ -53,6 +53,11 @@ Vec broadcast_value(Generator& generator, VecShape shape, const Location& from) 
   return prepared(std::move(value), from);
 }
 
+void store_at(const Location& to, int first, const Vec& bits, int count) {
+  if (to.stream_alignment != 0) return store_streaming(to.at(first), bits, count, to.stream_alignment);
+  store(to.at(first), bits, count);
+}
+
 int Chunk::live_lanes(int part) const { return std::min(shape_.lanes(), count_ - part * shape_.lanes()); }
 
 int Chunk::parts_per_register(DataType stored) const { return bytes_of(shape_.type) / bytes_of(stored); }
@@ -121,11 +126,7 @@ void Chunk::store_bits(OperandId result, std::vector<Vec> bits) {
       value = without_padding(std::move(value),
                               slots_.subspan(static_cast<std::size_t>(first), static_cast<std::size_t>(count)));
     }
-    if (to->stream_alignment != 0) {
-      store_streaming(to->at(first), value, count, to->stream_alignment);
-    } else {
-      emit::store(to->at(first), value, count);
-    }
+    store_at(*to, first, value, count);
     first += per_register;
   }
 }

@@ -31,6 +31,8 @@ struct Location {
 emit::Vec load_values(emit::Generator& generator, emit::VecShape shape, const Location& from, int first, int count);
 emit::Vec broadcast_value(emit::Generator& generator, emit::VecShape shape, const Location& from);
 
+void store_at(const Location& to, int first, const emit::Vec& bits, int count);
+
 // Changes a register that holds part of a total.
 using Update = std::function<void(const emit::Vec& accumulator)>;
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "benchjit/emit/byte_table.hpp"
 #include "benchjit/emit/operations.hpp"
 #include "benchjit/operation.hpp"
 #include "benchjit/tensor.hpp"
@@ -42,6 +43,8 @@ struct Step {
   Formula formula;
   int interleave = 1;   // How many vectors to work on at once, if registers allow, for a formula with long chains.
   bool copies = false;  // The formula only moves the bits of its one input to its one result.
+  // For a formula from bytes to bytes: those that it may change.
+  emit::ByteDomain changes = emit::ByteDomain::all;
   // A temporary with a value for each row. The step would change nothing in rows where that is 0, so may leave them
   // out.
   std::optional<OperandId> needed = std::nullopt;

@@ -43,6 +43,7 @@ void Evaluator::evaluate(const Extent& extent, const Supply& supply) const {
     const Binding* binding = arithmetic_.find(operand);
     if (binding != nullptr && binding->reach == Reach::followed && supply.followed) return supply.followed(*binding);
     if (binding == nullptr || binding->reach != Reach::dense) return std::nullopt;
+    if (supply.dense) return supply.dense(*binding);
     Location location = pointers_.locate(*binding, walker_.a(), extent.offset);
     if (use == Use::result) location.stream_alignment = stream_alignment_;
     return location;

@@ -24,7 +24,8 @@ struct Supply {
   std::function<emit::Vec(const Binding&, int part)> value{};
   bool is_uniform = false;  // The whole chunk has one slot.
   std::function<Location(const Binding&)> followed{};
-  std::span<const emit::Vec> accumulators{};  // One for each part.
+  std::function<Location(const Binding&)> dense{};  // In place of their own locations.
+  std::span<const emit::Vec> accumulators{};        // One for each part.
 };
 
 class Evaluator {

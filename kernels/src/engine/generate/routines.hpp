@@ -8,6 +8,7 @@ namespace benchjit::engine {
 
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Rows& rows);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Pattern& pattern);
+void emit_work(const Evaluator& evaluator, const Walk& walk, const LookUp& look_up);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& straight);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles);
 

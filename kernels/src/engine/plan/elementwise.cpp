@@ -48,6 +48,22 @@ TensorDesc assign_reaches(const Planning& planning, const TensorDesc& walked, st
   return varying.value_or(TensorDesc{Dims(walked.dims.size(), 1), walked.type, {walked.layout.order, {}}});
 }
 
+// Whether the step is from one dense input of bytes to one result of bytes, and takes much longer than looking up.
+bool pays_to_tabulate(const Arithmetic& arithmetic, emit::ByteDomain domain, Isa isa) {
+  int dense_bytes = 0;
+  for (const Binding& binding : arithmetic.bindings) {
+    if (binding.reach == Reach::dense) dense_bytes += bytes_of(binding.view.type);
+  }
+  const Fit& fit = arithmetic.fit;
+  const auto dense = std::ranges::count(arithmetic.bindings, Reach::dense, &Binding::reach);
+  if (fit.has_total || dense != 2 || dense_bytes != 2 ||
+      std::ranges::count(arithmetic.bindings, Use::result, &Binding::use) != 1)
+    return false;
+  constexpr int instruction_bytes = 6;
+  const int formula_instructions = fit.code_bytes * info(isa).integer_bytes / fit.lanes() / instruction_bytes;
+  return formula_instructions >= 2 * look_up_instructions(isa, domain);
+}
+
 // The walked tensor as nests of loops.
 struct Cover {
   std::vector<Nest> nests;
@@ -82,8 +98,9 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
            const Machine& machine) {
   const Fit& fit = arithmetic->fit;
   const auto* pattern = std::get_if<Pattern>(&routine.work);
-  const int around =
-      pattern != nullptr ? registers_around(*pattern, fit) : registers_around(std::get<Rows>(routine.work), fit);
+  int around = emit::byte_table_registers;
+  if (pattern != nullptr) around = registers_around(*pattern, fit);
+  if (const auto* rows = std::get_if<Rows>(&routine.work)) around = registers_around(*rows, fit);
   const std::int64_t spacing = pattern != nullptr ? std::gcd(pattern->abreast.stride.a, pattern->chained.stride.a) : 0;
   routine.arithmetic = arithmetic;
   routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
@@ -91,6 +108,7 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
 }
 
 std::string_view method_name(const Routine& routine, const Fit& fit) {
+  if (std::holds_alternative<LookUp>(routine.work)) return "table";
   if (fit.slotted_inputs == 0 && !fit.has_total) return "flat";
   const auto* pattern = std::get_if<Pattern>(&routine.work);
   if (pattern == nullptr) return "rows";
@@ -122,6 +140,7 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   }
 
   Arithmetic arithmetic = fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, most_registers_around);
+  if (pays_to_tabulate(arithmetic, step.changes, machine.isa)) arithmetic.fit.tabulates = step.changes;
   const Fit fit = arithmetic.fit;
   const Cover cover = cover_of(walked, slots, fit, machine);
   Sharing sharing{shares_for(elements * element_cost(arithmetic), machine.threads)};

@@ -19,6 +19,8 @@ constexpr std::int64_t min_row_length = 32;
 constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
 // A stretch this long hides the loop's own instructions.
 constexpr std::int64_t min_stretch_parts = 4;
+// A table pays for a row this many times as long.
+constexpr std::int64_t min_uses_of_entry = 5;
 // A formula longer than this hides them by itself.
 constexpr int max_unrolled_code_bytes = 160;
 // A stretch is unrolled whole, so this bounds the time to generate it.
@@ -177,6 +179,10 @@ std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machi
   const bool plain = contiguous > 0 && nest.padding == 0;
   const std::int64_t row = plain ? nest.loops.front().count : 0;
   const bool one_slot_a_row = plain && broadcasts(nest.loops.front());
+  if (one_slot_a_row && fit.tabulates && row >= min_uses_of_entry * emit::entry_count(*fit.tabulates)) {
+    const std::int64_t stretch = 2L * info(machine.isa).integer_bytes;
+    return {{Walk{nest.origin, {nest.loops.begin() + 1, nest.loops.end()}, row, stretch}, LookUp{*fit.tabulates}}};
+  }
   if (one_slot_a_row && row >= (contiguous == 1 ? fit.lanes() : std::min(min_row_length, max_group(fit)))) {
     return {rows_routine(nest, fit)};
   }

@@ -10,7 +10,7 @@
 
 namespace benchjit::engine {
 
-// Rows or Patterns, without their arithmetic.
+// Rows, Patterns or a LookUp, without their arithmetic.
 std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machine& machine);
 
 // The most elements that may repeat as a unit within a Pattern. More would leave more totals unfinished at a time than

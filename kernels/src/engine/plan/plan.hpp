@@ -125,8 +125,9 @@ struct Fit {
   int code_bytes = 0;  // For each part.
   int slotted_inputs = 0;
   bool has_total = false;
-  int accumulators = 2;     // For a long run of one total, so that one addition needn't wait for the last.
-  int narrowest_bytes = 4;  // Of the elements that are loaded or stored in order.
+  int accumulators = 2;  // For a long run of one total, so that one addition needn't wait for the last.
+  std::optional<emit::ByteDomain> tabulates = std::nullopt;  // Set if looking up is cheaper than the formula.
+  int narrowest_bytes = 4;                                   // Of the elements that are loaded or stored in order.
 
   int lanes() const { return shape.lanes(); }
 };
@@ -162,6 +163,11 @@ struct Pattern {
   // Runs with the same slots are taken together, so that their terms reach the table of totals as one.
   Loop abreast{};  // Side by side, combining in registers.
   Loop chained{};  // One after another, combining in a table of recent totals.
+};
+
+// Runs that each have one slot, from bytes to bytes. The formula fills a table for each, in which the run is looked up.
+struct LookUp {
+  emit::ByteDomain domain;
 };
 
 // A transfer whose runs are consecutive on both sides.
@@ -227,8 +233,8 @@ struct Streaming {
 
 struct Routine {
   Walk walk;
-  std::variant<Rows, Pattern, Straight, Tiles, Fill, Rowwise> work;
-  std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // For the first four kinds.
+  std::variant<Rows, Pattern, LookUp, Straight, Tiles, Fill, Rowwise> work;
+  std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // For all but the last two kinds.
   int hoisted_constants = 0;
   Streaming streaming{};
 };
