@@ -35,6 +35,16 @@ void confine_to(int cpu) {
 
 bool threads_are_openmps(const Target& target) { return target.plugin == nullptr || target.plugin->uses_openmp(); }
 
+void unbind_this_thread() {
+  cpu_set_t all_places{};
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> cpus(static_cast<std::size_t>(omp_get_place_num_procs(place)));
+    omp_get_place_proc_ids(place, cpus.data());
+    for (const int cpu : cpus) CPU_SET(cpu, &all_places);
+  }
+  if (CPU_COUNT(&all_places) != 0) sched_setaffinity(0, sizeof all_places, &all_places);
+}
+
 Pinning::Pinning() {
   if (!environment_value("OMP_PROC_BIND").empty()) return;
   if (omp_get_proc_bind() != omp_proc_bind_false || sched_getaffinity(0, sizeof allowed_, &allowed_) != 0) return;

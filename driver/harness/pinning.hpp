@@ -12,6 +12,9 @@ namespace benchjit::driver {
 // Whether the threads that a kernel uses, if any, are OpenMP's.
 bool threads_are_openmps(const Target& target);
 
+// OMP_PROC_BIND binds a program's first thread to one place, which is then all that a program started from it sees.
+void unbind_this_thread();
+
 // Does nothing where OMP_PROC_BIND has done it already, or forbids it. The threads are set free again at the end.
 class Pinning {
  public:

@@ -132,6 +132,7 @@ class Contest {
 }  // namespace
 
 BothSides<std::vector<Result>> hold_contest(std::size_t cases, const ContestRules& rules) {
+  unbind_this_thread();
   return Contest(cases, rules).hold();
 }
 

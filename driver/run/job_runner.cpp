@@ -8,7 +8,6 @@
 #include "benchjit/cpu.hpp"
 #include "driver/base/random.hpp"
 #include "driver/harness/check/checker.hpp"
-#include "driver/harness/check/code_audit.hpp"
 #include "driver/harness/check/dumps.hpp"
 #include "driver/harness/check/team.hpp"
 #include "driver/harness/timing/timer.hpp"
@@ -64,7 +63,7 @@ void reserve_scratch(const JobContext& job, Candidate& candidate) {
   }
 }
 
-void create_kernel(const JobContext& job, const Description& problem, Candidate& candidate) {
+void create_kernel(const JobContext& job, const Description& problem, Auditor& auditor, Candidate& candidate) {
   candidate.attempt(job.activity, Phase::creating, [&] {
     const Stopwatch stopwatch;
     candidate.kernel = job.trial.create(candidate.target);
@@ -84,7 +83,7 @@ void create_kernel(const JobContext& job, const Description& problem, Candidate&
         audits && !(candidate.target.backend.is_foreign() && candidate.code.empty());
     if (!audits) return;
     Findings findings;
-    for (const Instructions function : candidate.code) audit(function, candidate.target.isa, findings);
+    for (const Instructions function : candidate.code) auditor.audit(function, candidate.target.isa, findings);
     candidate.record(std::move(findings));
   });
   if (candidate.in_the_running()) reserve_scratch(job, candidate);
@@ -114,7 +113,7 @@ void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::ve
 
   // Before any kernel is made, so that a problem too large is refused at once.
   if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, {.elsewhere = trial->working_bytes()});
-  for (Candidate* candidate : still_running(candidates)) create_kernel(context, problem, *candidate);
+  for (Candidate* candidate : still_running(candidates)) create_kernel(context, problem, auditor_, *candidate);
   if (settings.mode == Mode::generate || still_running(candidates).empty()) return;
   if (job.piece) return sweep(context, still_running(candidates));
   if (settings.mode == Mode::run) return run_unchecked(context, still_running(candidates));

@@ -8,6 +8,7 @@
 
 #include "driver/harness/activity.hpp"
 #include "driver/harness/candidate.hpp"
+#include "driver/harness/check/code_audit.hpp"
 #include "driver/harness/value_pools.hpp"
 #include "driver/harness/workspace.hpp"
 #include "driver/model/driver.hpp"
@@ -36,6 +37,7 @@ class JobRunner {
   Activity& activity_;
   Stepping stepping_;
   Workspace workspace_;
+  Auditor auditor_;
   std::optional<ValuePools> values_;
   std::optional<BriefSpinning> brief_spinning_;
 };

@@ -152,6 +152,20 @@ void audit(Instructions function, Isa isa, Findings& findings) {
   }
 }
 
+void Auditor::audit(Instructions function, Isa isa, Findings& findings) {
+  std::string code(function.begin(), function.end());
+  if (const auto known = clean_.find(code); known != clean_.end() && known->second <= isa) return;
+  driver::audit(function, isa, findings);
+  if (!findings.clean()) return;
+  constexpr std::size_t most_bytes = std::size_t{16} << 20;
+  if (bytes_ > most_bytes) {
+    clean_.clear();
+    bytes_ = 0;
+  }
+  bytes_ += code.size();
+  clean_[std::move(code)] = isa;
+}
+
 std::optional<std::string> isa_objection(Instructions bytes, Isa isa) {
   const ZydisDecoder decoder = long_mode_decoder();
   ZydisDecodedInstruction instruction;

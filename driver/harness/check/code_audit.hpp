@@ -1,8 +1,10 @@
 // What can be learnt from generated code without running it.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
+#include <unordered_map>
 
 #include "benchjit/isa.hpp"
 #include "driver/model/findings.hpp"
@@ -12,6 +14,16 @@ namespace benchjit::driver {
 
 // Finds instructions outside the ISA, bytes that don't decode, and a path that returns without `vzeroupper`.
 void audit(Instructions function, Isa isa, Findings& findings);
+
+// Many problems of a batch generate the same code, and decoding it can take longer than checking them.
+class Auditor {
+ public:
+  void audit(Instructions function, Isa isa, Findings& findings);
+
+ private:
+  std::unordered_map<std::string, Isa> clean_;  // With the ISA that each was last found within.
+  std::size_t bytes_ = 0;
+};
 
 // Why the ISA can't run the instruction that these bytes start with: `is AVX2, which avx lacks`. Nothing if it can.
 std::optional<std::string> isa_objection(Instructions bytes, Isa isa);

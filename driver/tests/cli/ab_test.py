@@ -1,8 +1,10 @@
 """benchjit ab, with real processes. How often its verdicts are right is for contest_test.cpp and the benchmarks."""
 import json
 import shutil
+import unittest
 
 from command_line import BENCHJIT, SOURCE, CommandTest
+from trust_test import TWO_CPUS, environment
 
 
 class Ab(CommandTest):
@@ -39,6 +41,13 @@ class Ab(CommandTest):
         self.assertEqual([row["id"].split()[0] for row in rows][::len(rows) - 1], ["prelu", "tail"])
         self.assertIn("backend=ref", rows[1]["id"])
         self.assertEqual({row["verdict"] for row in rows}, {"inconclusive"})
+
+    @unittest.skipUnless(TWO_CPUS, "it takes two CPUs")
+    def test_bound_threads_leave_each_side_all_its_cpus(self):
+        (self.folder / "counting").write_text(f'#!/bin/sh\nenv -i /usr/bin/nproc >>cpus\nexec "{BENCHJIT}" "$@"\n')
+        (self.folder / "counting").chmod(0o755)
+        self.benchjit("ab", "./counting", "./counting", "--budget=0", "9:1", env=environment(OMP_PROC_BIND="true"))
+        self.assertNotIn("1", (self.folder / "cpus").read_text().split())
 
     def test_bad_input_names_its_cause(self):
         for arguments, cause in [(["jit"], "new is required"), (["jit", "ref"], "no problem was selected"),

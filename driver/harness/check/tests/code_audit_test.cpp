@@ -51,6 +51,16 @@ TEST(CodeAudit, AnInstructionIsAcceptedFromItsOwnIsaUp) {
   }
 }
 
+TEST(CodeAudit, CodeThatWasCleanForOneIsaIsStillAuditedForALowerOne) {
+  const Bytes popcnt{0xf3, 0x0f, 0xb8, 0xc1};
+  Auditor auditor;
+  for (const Isa isa : {Isa::avx2, Isa::sse41, Isa::avx, Isa::sse41}) {
+    Findings findings;
+    auditor.audit(popcnt, isa, findings);
+    EXPECT_EQ(findings.clean(), isa != Isa::sse41);
+  }
+}
+
 TEST(CodeAudit, FindsAPathThatJumpsOverVzeroupper) {
   // vaddps ymm0, ymm0, ymm1; jz +0; vzeroupper; ret
   Bytes code{0xc5, 0xfc, 0x58, 0xc1, 0x74, 0x00, 0xc5, 0xf8, 0x77, 0xc3};
