@@ -49,7 +49,7 @@ std::optional<Batching> choose_batching(const TensorDesc& own, const Dims& rows,
   const bool turns = geometry->is_consecutive() &&
                      geometry->length * work.dense_operands < turning_length * work.passes &&
                      geometry->rows() >= lanes && !work.has_column_totals && work.dense_operands <= 4;
-  Batching batching{walked, *geometry, Rowwise::Lanes::across, turns, 0, shares};
+  Batching batching{walked, rows, *geometry, Rowwise::Lanes::across, turns, 0, shares};
   if (turns || geometry->piece == 1) {
     batching.rows = std::int64_t{lanes} * (work.most_row_totals > 1 ? 2 : 4);
   } else {

@@ -20,6 +20,7 @@ struct RowWork {
 
 struct Batching {
   TensorDesc walked;  // The layout that every dense operand must have.
+  Dims row_dims;
   RowGeometry geometry;
   Rowwise::Lanes lanes;
   bool turns;  // Each batch is transposed.

@@ -104,7 +104,8 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
   const std::int64_t spacing = pattern != nullptr ? std::gcd(pattern->abreast.stride.a, pattern->chained.stride.a) : 0;
   routine.arithmetic = arithmetic;
   routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
-  routine.streaming = streaming_for(arithmetic->bindings, elements, routine.walk, spacing, fit.shape.bytes, machine);
+  routine.streaming =
+      streaming_for(arithmetic->bindings, elements, routine.walk, {spacing, fit.shape.bytes, true}, machine);
 }
 
 std::string_view method_name(const Routine& routine, const Fit& fit) {

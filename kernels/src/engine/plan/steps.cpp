@@ -12,7 +12,7 @@ namespace benchjit::engine {
 
 namespace {
 
-// A longer formula isn't repeated for each vector of a tile.
+// A formula with more is long, and would be repeated for each vector of a tile.
 constexpr std::size_t max_transfer_operands = 8;
 
 // A total of no terms.

@@ -5,8 +5,8 @@
 
 namespace benchjit::engine {
 
-Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk,
-                        std::int64_t spacing, int vector_bytes, const Machine& machine) {
+Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
+                        const Machine& machine) {
   Streaming streaming;
   int results = 0;
   std::int64_t bytes_read = 0;
@@ -30,11 +30,12 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
   const int result_bytes = bytes_of(streaming.result.type);
   if (last_cache == 0 || std::max(bytes_read, elements * result_bytes) <= last_cache / 16 * sixteenths) return {};
 
+  std::int64_t spacing = stores.spacing;
   if (walk.length > walk.stretch) spacing = std::gcd(spacing, walk.stretch);
   for (const Loop& loop : walk.loops) spacing = std::gcd(spacing, loop.stride.a);
   // The best that the walk allows, and the least that streams, which is what malloc gives.
-  constexpr int least = 16;
-  const auto best = static_cast<int>(std::gcd(spacing * result_bytes, vector_bytes));
+  const int least = stores.in_order ? 16 : cache_line;
+  const auto best = static_cast<int>(std::gcd(spacing * result_bytes, std::max(stores.vector_bytes, least)));
   if (best > least) streaming.alignments.push_back(best);
   if (best >= least) streaming.alignments.push_back(least);
   return streaming;

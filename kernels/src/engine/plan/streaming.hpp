@@ -8,9 +8,15 @@
 
 namespace benchjit::engine {
 
-// For a step over `elements`. Every store of the routine must lie a multiple of `spacing` elements from the start of
-// its stretch. Without alignments if the result should stay in the caches.
-Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk,
-                        std::int64_t spacing, int vector_bytes, const Machine& machine);
+// What a routine's stores are like.
+struct Stores {
+  std::int64_t spacing;  // Each lies a multiple of this many elements from the start of its stretch; 0 for any.
+  int vector_bytes;
+  bool in_order;  // Stores that bypass the caches are slow unless they follow one another, or fill whole lines.
+};
+
+// For a step over `elements`. Without alignments if the result should stay in the caches.
+Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
+                        const Machine& machine);
 
 }  // namespace benchjit::engine

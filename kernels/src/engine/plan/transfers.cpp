@@ -58,12 +58,10 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
     const auto* tiles = std::get_if<Tiles>(&routine.work);
     const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : folding;
     routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
-    // Stores that bypass the caches are slow unless they fill whole lines, one after another.
-    const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : routine.walk.length;
     const bool in_order = tiles == nullptr && routine.walk.loops.empty();
+    const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : in_order ? 0 : routine.walk.length;
     routine.streaming =
-        streaming_for(arithmetic->bindings, elements, routine.walk, in_order ? 0 : spacing, cache_line, machine);
-    if (!in_order) std::erase_if(routine.streaming.alignments, [](int bytes) { return bytes < cache_line; });
+        streaming_for(arithmetic->bindings, elements, routine.walk, {spacing, fit.shape.bytes, in_order}, machine);
   }
   return routines;
 }
