@@ -38,6 +38,9 @@ int default_threads() {
   return threads;
 }
 
+WithoutThreads::WithoutThreads() : levels_(omp_get_max_active_levels()) { omp_set_max_active_levels(0); }
+WithoutThreads::~WithoutThreads() { omp_set_max_active_levels(levels_); }
+
 void in_parallel(std::size_t count, std::size_t item_bytes, const std::function<void(const Share&)>& work,
                  int max_threads) {
   constexpr std::size_t least_share_bytes = std::size_t{128} * 1024;

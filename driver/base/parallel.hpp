@@ -12,6 +12,18 @@ int granted_threads(int asked);
 // OpenMP's count within any quota of CPU time, as it was when first asked for, whatever a backend has set since.
 int default_threads();
 
+// While one lives, every OpenMP region runs on the calling thread alone.
+class WithoutThreads {
+ public:
+  WithoutThreads();
+  WithoutThreads(const WithoutThreads&) = delete;
+  WithoutThreads& operator=(const WithoutThreads&) = delete;
+  ~WithoutThreads();
+
+ private:
+  int levels_;
+};
+
 struct Share {
   std::size_t begin;
   std::size_t end;

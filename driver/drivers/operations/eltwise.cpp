@@ -202,11 +202,12 @@ Pieces EltwiseSpec::pieces() const {
 
 std::unique_ptr<Trial> EltwiseSpec::start(TrialContext& context) const {
   if (!context.piece) return SpecOfOperation::start(context);
+  SweptInputs inputs(*sweep, to_reference(type.get()), *context.piece);
   EltwiseSpec of_chunk = *this;
-  of_chunk.shape = std::make_shared<const Shape>(Shape{{sweep_chunk}, {}, {}});
+  of_chunk.shape = std::make_shared<const Shape>(Shape{{static_cast<std::int64_t>(inputs.chunk())}, {}, {}});
   auto chunk = std::make_unique<EltwiseOperation>(of_chunk);
   reference::Curve curve = chunk->curve();
-  return start_sweep_trial(std::move(chunk), std::move(curve), *sweep, context);
+  return start_sweep_trial(std::move(chunk), std::move(curve), std::move(inputs), context);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "driver/drivers/tensor/trial.hpp"
 #include "driver/drivers/tensor/verifier.hpp"
@@ -20,37 +19,37 @@ Pass with_loose_allowances(Pass pass) {
 
 class SweepTrial final : public Trial {
  public:
-  SweepTrial(std::unique_ptr<const TensorOperation> operation, reference::Curve curve, const Sweep& sweep,
+  SweepTrial(std::unique_ptr<const TensorOperation> operation, reference::Curve curve, SweptInputs inputs,
              TrialContext& context)
       : operation_(*operation),
         usual_(start_tensor_trial(std::move(operation), context)),
         verifier_(operation_),
         curve_(std::move(curve)),
         type_(to_reference(operation_.parameters()[0].desc.type)),
-        inputs_(sweep, type_, *context.piece) {}
+        inputs_(std::move(inputs)) {}
 
   std::vector<Tensor> tensors() const override { return usual_->tensors(); }
   std::unique_ptr<Kernel> create(const Target& target) override { return usual_->create(target); }
-  int passes() const override { return static_cast<int>((inputs_.size() - 1) / chunk + 1); }
+  int passes() const override { return static_cast<int>((inputs_.size() - 1) / chunk_ + 1); }
   std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
 
   void fill(const Pass& pass, const Buffers& buffers) override {
-    inputs_.write(first_of(pass), chunk, buffers.at(0));
+    inputs_.write(first_of(pass), chunk_, buffers.at(0));
     if (operation_.is_backward()) {
-      const std::vector<double> ones(chunk, 1);
-      reference::round_all(ones.data(), chunk, type_, buffers.at(operation_.place_of(Arg::diff_dst)));
+      const std::vector<double> ones(chunk_, 1);
+      reference::round_all(ones.data(), chunk_, type_, buffers.at(operation_.place_of(Arg::diff_dst)));
     }
     verifier_.inputs_changed();
     if (std::exchange(pass_of_truth_, pass.index) == pass.index) return;
-    reference::widen_all(type_, buffers.at(0), chunk, truth_.data());
-    curve_.values(truth_.data(), truth_.data(), chunk);
+    reference::widen_all(type_, buffers.at(0), chunk_, truth_.data());
+    curve_.values(truth_.data(), truth_.data(), chunk_);
   }
 
   // Wrong values are kept back, so that the kernel goes on to the next pass.
   void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& /*findings*/) override {
     const std::byte* results = buffers.at(operation_.place_of(operation_.is_backward() ? Arg::diff_src : Arg::dst));
     const std::uint64_t first = first_of(pass);
-    const std::uint64_t last = std::min(first + chunk, inputs_.size());
+    const std::uint64_t last = std::min(first + chunk_, inputs_.size());
     Record& record = records_[&target];
     record.bound_ulp = std::max<double>(stated_ulps(), pass.allowances.ulp);
     const std::vector<char> is_wrong = find_wrong(pass, buffers, results, record.findings);
@@ -76,15 +75,13 @@ class SweepTrial final : public Trial {
   }
 
  private:
-  static constexpr std::size_t chunk = sweep_chunk;
-
   struct Record {
     double bound_ulp = 0;
     std::map<std::pair<bool, int>, ErrorSummary> by_exponent;  // By whether the input is positive, and its exponent.
     Findings findings;
   };
 
-  static std::uint64_t first_of(const Pass& pass) { return static_cast<std::uint64_t>(pass.index) * chunk; }
+  std::uint64_t first_of(const Pass& pass) const { return static_cast<std::uint64_t>(pass.index) * chunk_; }
 
   double stated_ulps() const {
     if (curve_.bound.ulps == 0) return 0.5;
@@ -96,8 +93,8 @@ class SweepTrial final : public Trial {
     // An allowance counts from the true value rounded.
     const double ulps = std::max(curve_.bound.ulps, curve_.bound.ulps > 0 ? pass.allowances.ulp - 0.5 : 0);
     const auto* singles = static_cast<const float*>(results);
-    if (type_ == reference::Type::f32 && reference::are_near(singles, truth_.data(), chunk, ulps)) return {};
-    std::vector<char> is_wrong(chunk);
+    if (type_ == reference::Type::f32 && reference::are_near(singles, truth_.data(), chunk_, ulps)) return {};
+    std::vector<char> is_wrong(chunk_);
     Findings findings;
     verifier_.verify(with_loose_allowances(pass), buffers, findings, [&](std::size_t offset) { is_wrong[offset] = 1; });
     std::vector<Mismatch>& shown = findings.mismatches.first;
@@ -116,7 +113,8 @@ class SweepTrial final : public Trial {
   reference::Curve curve_;
   reference::Type type_;
   SweptInputs inputs_;
-  std::vector<double> truth_ = std::vector<double>(chunk);
+  std::size_t chunk_ = inputs_.chunk();
+  std::vector<double> truth_ = std::vector<double>(chunk_);
   int pass_of_truth_ = -1;
   std::map<const Target*, Record> records_;
 };
@@ -124,8 +122,8 @@ class SweepTrial final : public Trial {
 }  // namespace
 
 std::unique_ptr<Trial> start_sweep_trial(std::unique_ptr<const TensorOperation> operation, reference::Curve curve,
-                                         const Sweep& sweep, TrialContext& context) {
-  return std::make_unique<SweepTrial>(std::move(operation), std::move(curve), sweep, context);
+                                         SweptInputs inputs, TrialContext& context) {
+  return std::make_unique<SweepTrial>(std::move(operation), std::move(curve), std::move(inputs), context);
 }
 
 }  // namespace benchjit::driver

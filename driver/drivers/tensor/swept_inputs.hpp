@@ -1,6 +1,7 @@
 // The inputs of the problems `all` and `all/N`, and how they are divided.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -30,6 +31,8 @@ class SweptInputs {
   SweptInputs(const Sweep& sweep, reference::Type type, std::size_t piece);
 
   std::uint64_t size() const { return strided_ + specials_.size(); }
+  // How many to take at once. They and their truth stay in the second cache while every kernel takes its turn.
+  std::size_t chunk() const { return std::min<std::uint64_t>(size(), 1 << 15); }
   reference::Number at(std::uint64_t place) const;
 
   // Writes `count` from `first`. Past the end, the last is repeated.

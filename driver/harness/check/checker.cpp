@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "benchjit/cpu.hpp"
+#include "driver/base/parallel.hpp"
 #include "driver/base/random.hpp"
 #include "driver/harness/check/checked_call.hpp"
 #include "driver/harness/check/dumps.hpp"
@@ -251,6 +252,7 @@ void check(const JobContext& job, const Candidates& candidates) {
 }
 
 void sweep(const JobContext& job, const Candidates& candidates) {
+  const WithoutThreads other_cores_have_other_pieces;
   Checker checker(job, reserve(job, candidates));
   const std::map<CheckTerms, Candidates> groups = group_by_terms(job.settings, candidates);
   for (int index = 0; index < job.trial.passes(); ++index) {

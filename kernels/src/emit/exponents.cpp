@@ -45,6 +45,8 @@ Group steps_in(Group x, int bits) {
 Group magnitude_up_to(Group x, double limit) {
   constexpr std::uint8_t least_magnitude_without_sign = 0b1010;
   return each_result(std::move(x), [&](Generator& g, const Vec& dst, const Vec& a) {
+    // Sapphire Rapids waits for this instruction's destination, as if it were read.
+    if (!Source(a).is(dst)) clear(dst);
     g.vrangeps(dst, a, splat(a, limit).operand(), least_magnitude_without_sign);
   });
 }
