@@ -1,37 +1,51 @@
 """How soon the driver answers: whole batch files beside benchdnn, and the time that a measurement takes to settle."""
 import os
+import re
 import statistics
 import subprocess
 import time
 
 from common import PROGRAM, heading, results_of, row, table
 
-# benchdnn 3.13 isn't packaged. These are its seconds for one ISA on two threads: the better of a Zen 5 and an Ice Lake.
-BENCHDNN_SECONDS = {"test_prelu_ci": 0.25, "test_prelu_all": 1224}
+# benchdnn 3.13 isn't packaged. These are its seconds for one ISA on two threads of a Zen 5 (for PReLU, the better of that
+# and an Ice Lake), and how many of each file's problems it ran where it skips those that we run.
+BENCHDNN = {
+    "test_prelu_ci": (0.25, None),
+    "test_prelu_all": (1224, None),
+    "eltwise/test_eltwise_ci": (0.4, 1576),
+    "binary/test_binary_ci": (1.2, 4208),
+    "reorder/test_reorder_ci": (1.3, 3930),
+    "reduction/test_reduction_ci": (2.1, 6624),
+    "softmax/test_softmax_ci": (1.9, 4416),
+    "lnorm/test_lnorm_ci": (115, 7680),
+}
 
 
 def timed_run(arguments):
-    """Seconds, the largest process's peak memory in MB, and the summary line."""
+    """Seconds, the largest process's peak memory in MB, and how many results passed."""
     start = time.perf_counter()
     with subprocess.Popen([PROGRAM, *arguments], stdout=subprocess.PIPE, text=True) as process:
-        lines = process.stdout.read().splitlines()
+        output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
     if status != 0:
-        raise SystemExit(f"benchjit {' '.join(arguments)} failed: {lines[-1:]}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1000, " ".join(lines[-1].split()[1:3])
+        raise SystemExit(f"benchjit {' '.join(arguments)} failed: {output[-500:]}")
+    return seconds, usage.ru_maxrss / 1000, int(re.search(r"^tests:\d+ passed:(\d+)", output, re.M)[1])
 
 
 def against_benchdnn(inputs):
-    heading("The driver against benchdnn, every check on, 2 threads")
-    if not inputs.exists():
-        print("\nLeft out: pass --benchdnn-inputs, the folder of oneDNN's PReLU batch files.")
+    heading("The driver against benchdnn: one ISA, every check on, 2 threads")
+    if inputs is None:
+        print("\nLeft out: pass --benchdnn-inputs, a folder with oneDNN's batch files.")
         return
-    table("batch file", "ISAs", "results", "time", "peak memory", "benchdnn, one ISA", "speed-up")
-    for name, isa, runs in [("test_prelu_ci", "native", 9), ("test_prelu_all", "native", 1), ("test_prelu_all", "all", 1)]:
-        arguments = ["--prelu", "--threads=2", f"--isa={isa}", f"--batch={inputs / name}"]
-        seconds, megabytes, summary = sorted(timed_run(arguments) for _ in range(runs))[runs // 2]
-        row(f"`{name}`", isa, summary, f"{seconds:.3g} s", f"{megabytes:.0f} MB", f"{BENCHDNN_SECONDS[name]} s",
-            f"{BENCHDNN_SECONDS[name] / seconds:.1f}x")
+    table("batch file", "problems run", "time", "peak memory", "benchdnn", "speed-up")
+    for name, (their_seconds, their_problems) in BENCHDNN.items():
+        runs = 5 if their_seconds < 10 else 1
+        arguments = ["--" + name.split("_")[1], "--threads=2", f"--batch={inputs / name}"]
+        seconds, megabytes, problems = sorted(timed_run(arguments) for _ in range(runs))[runs // 2]
+        speed_up = their_seconds / seconds * (problems / their_problems if their_problems else 1)
+        row(f"`{name.split('/')[-1]}`", problems, f"{seconds:.3g} s", f"{megabytes:.0f} MB",
+            f"{their_seconds} s" + (f" for {their_problems}" if their_problems else ""), f"{speed_up:.1f}x")
 
 
 def settling():

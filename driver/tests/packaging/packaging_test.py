@@ -24,7 +24,7 @@ class Packaging(CommandTest):
         shutil.copytree(SOURCE / "driver/tests/packaging/consumer", self.folder / "consumer")
         self.execute("cmake", "-S", "consumer", "-B", "build", "-G", "Ninja", "-DCMAKE_UNITY_BUILD=ON", option)
         self.execute("cmake", "--build", "build", "--parallel", "2")
-        self.assertEqual(self.execute("build/consumer").stdout, "3 -2 7\n")
+        self.assertEqual(self.execute("build/consumer").stdout, "0.881 1\n3 -2 7\n")
 
     def test_an_installation_runs_and_builds_a_plugin(self):
         prefix = self.install()

@@ -1,7 +1,13 @@
-// Uses PReLU and the toolkit, as another project would.
+// Uses each operation and the toolkit, as another project would.
 #include <array>
+#include <benchjit/binary.hpp>
+#include <benchjit/eltwise.hpp>
 #include <benchjit/emit/generator.hpp>
+#include <benchjit/lnorm.hpp>
 #include <benchjit/prelu.hpp>
+#include <benchjit/reduction.hpp>
+#include <benchjit/reorder.hpp>
+#include <benchjit/softmax.hpp>
 #include <cstdio>
 
 int main() {  // NOLINT(bugprone-exception-escape): ending the program fails the test
@@ -12,6 +18,21 @@ int main() {  // NOLINT(bugprone-exception-escape): ending the program fails the
   const float slope = 0.25F;
   std::vector<char> scratch(prelu.scratch_bytes());
   prelu({.src = values.data(), .weights = &slope, .dst = values.data(), .scratch = scratch.data()});
+
+  // {3, -2} to {3, 2}, {6, 4}, {1, -1}, two probabilities, and their sum as a byte.
+  const TensorDesc row{{2}, DataType::f32, plain};
+  const TensorDesc one{{1}, DataType::f32, plain};
+  std::array work = values;
+  float sum = 0;
+  signed char byte = 0;
+  const auto in_place = {Argument{Arg::src, work.data()}, {Arg::src1, work.data()}, {Arg::dst, work.data()}};
+  Eltwise({.function = {EltwiseAlgorithm::abs}, .src = row})(in_place);
+  Binary({BinaryAlgorithm::add, row, row, row})(in_place);
+  Lnorm({.src = row, .dst = row, .eps = 0})(in_place);
+  Softmax({.axis = 0, .src = row, .dst = row})(in_place);
+  Reduction({ReductionAlgorithm::sum, row, one})({{Arg::src, work.data()}, {Arg::dst, &sum}});
+  Reorder({one, {{1}, DataType::s8, plain}})({{Arg::src, &sum}, {Arg::dst, &byte}});
+  std::printf("%.3f %d\n", work[0], byte);
 
   emit::Generator generator(Isa::sse41);
   generator.mov(generator.dword[generator.begin_function()], 7);
