@@ -147,7 +147,8 @@ class BandwidthChart extends Chart {
 // A logarithmic axis has no place for an exact result, or for an infinite error.
 const plottedUlp = (ulp) => Math.min(Math.max(Number(ulp) || (ulp === 0 ? 0 : Infinity), 0.1), 1e10);
 
-// Inputs run from the most negative to the most positive, with a step for each exponent.
+// Inputs run from the most negative to the most positive, with a step for each exponent. The steps are longest near 1,
+// where most functions have their detail.
 class ErrorChart extends Chart {
   hint = 'The worst error for each exponent of the input, from 0.1 ulp up. The dashed line is the bound, and a large mark has wrong results.';
 
@@ -156,12 +157,13 @@ class ErrorChart extends Chart {
     const exponents = parts.map((part) => part.exponent);
     const [least, most] = [Math.min(...exponents), Math.max(...exponents)];
     const middle = (Chart.left + this.width - 24) / 2;
-    const x = (sign, exponent) => middle + sign * (middle - Chart.left - 8) * (exponent - least + 1) / (most - least + 1);
+    const stretched = (exponent) => Math.asinh(exponent / 8) - Math.asinh((least - 1) / 8);
+    const x = (sign, exponent) => middle + sign * (middle - Chart.left - 8) * stretched(exponent) / stretched(most);
     const bounds = results.map((result) => result.accuracy.bound).filter((bound) => bound > 0);
     const y = this.verticalAxis([...bounds, ...parts.map((part) => plottedUlp(part.ulp))], 'ulp');
     this.tick('0', middle);
-    const step = 2 ** Math.ceil(Math.log2(Math.max((most - least) * 150 / this.width, 1)));
-    for (let exponent = Math.ceil((least + step / 2) / step) * step; exponent <= most; exponent += step) {
+    const marked = this.width > 1000 ? [-24, -8, 0, 8, 24, 128] : [-16, 0, 16];
+    for (const exponent of marked.filter((each) => each > least && each <= most)) {
       const text = exponent === 0 ? '1' : `2^${exponent}`;
       this.tick(text, x(1, exponent));
       this.tick(`\u2212${text}`, x(-1, exponent));

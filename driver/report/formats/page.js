@@ -200,7 +200,7 @@ function showFiltered() {
   const swept = sweptProblems[find('#errors select').selectedIndex];
   bandwidthChart.show(timed);
   errorChart.show(kept.filter((result) => result.problem === swept && result.accuracy?.exponents.length > 0));
-  tradeoffChart.show(timed.filter((result) => result.accuracy));
+  tradeoffChart.show(timed.filter((result) => result.problem === swept && result.accuracy));
   showSideBySide(sideBySide, kept);
   resultTable.show(resultColumns, kept);
 }

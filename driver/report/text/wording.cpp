@@ -68,7 +68,9 @@ std::string speed_text(double ns, double baseline_ns) {
 
 double times_the_limit(const Timing& timing) { return timing.limit_ns > 0 ? timing.median_ns / timing.limit_ns : 0; }
 
-std::string ulp_text(double ulp) { return fmt::format("{:.{}g}", ulp, ulp < 1 ? 3 : 4); }
+std::string ulp_text(double ulp) {
+  return ulp >= 1000 && ulp < 1e9 ? fmt::format("{:.0f}", ulp) : fmt::format("{:.{}g}", ulp, ulp < 1 ? 3 : 4);
+}
 
 std::string worst_input_text(const Result& result) {
   const double input = result.accuracy->total().worst_input;
