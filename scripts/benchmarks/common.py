@@ -8,12 +8,12 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build/benchjit"
 
 
-def results_of(*arguments, may_fail=None):
-    """Ends the benchmark if the run fails, but for wrong results of the backend `may_fail`."""
+def results_of(*arguments, may_fail=()):
+    """Ends the benchmark if the run fails, but for wrong results of the backends `may_fail`."""
     done = subprocess.run([PROGRAM, "--json=-", *map(str, arguments)], capture_output=True, text=True)
     results = json.loads(done.stdout)["results"] if done.returncode in (0, 1) else []
     failed = {result["backend"] for result in results if result["status"] == "failed"}
-    if done.returncode != 0 and failed != {may_fail}:
+    if done.returncode != 0 and not (failed and failed <= set(may_fail)):
         causes = [line for line in done.stderr.splitlines() if "PASSED" not in line and not line.startswith("perf,")]
         raise SystemExit(f"benchjit {' '.join(map(str, arguments))} exited with {done.returncode}:\n" + "\n".join(causes))
     return results

@@ -44,7 +44,7 @@ class Case:
 
 def cases_of(*arguments, peer=None):
     """A peer may fail its check, which only leaves that case out. None of ours may."""
-    results = results_of("--mode=F", f"--backend=jit,{peer}" if peer else "--backend=jit", *arguments, may_fail=peer)
+    results = results_of("--mode=F", f"--backend=jit,{peer}" if peer else "--backend=jit", *arguments, may_fail=[peer])
     return [Case(*pair) for pair in zip(results[::2], results[1::2])] if peer else [Case(result) for result in results]
 
 

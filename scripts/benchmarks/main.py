@@ -6,6 +6,7 @@ import subprocess
 
 import commands
 import driver
+import functions
 import kernels
 import pushpop
 import verdicts
@@ -14,7 +15,11 @@ from common import PROGRAM, heading
 SLOW = "compare"
 
 
-def tables(options):
+def has_peer(info, peer):
+    return any(backend["name"] == peer and backend["found"] for backend in info["backends"])
+
+
+def tables(options, info):
     """Each table's name, the peer that it needs, and what prints it."""
     def against(peer, threads, isa):
         return peer, lambda: kernels.against(peer, options.operations, threads, isa)
@@ -28,6 +33,7 @@ def tables(options):
         "xnnpack": against("xnnpack", 1, "native"),
         "wide": (None, kernels.wide),
         "library": (None, kernels.library),
+        "functions": (None, lambda: functions.errors_and_speeds(info["host"]["isas"][-1], has_peer(info, "onednn"), options.inputs)),
         "pushpop": (None, pushpop.list_against_naive),
         "settling": (None, driver.settling),
         "driver": (None, lambda: driver.against_benchdnn(options.benchdnn_inputs)),
@@ -40,12 +46,13 @@ def main():
     info = json.loads(subprocess.check_output([PROGRAM, "info", "--json=-"], stderr=subprocess.DEVNULL))
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     options = argparse.Namespace()
-    known = tables(options)
+    known = tables(options, info)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(known)}; by default all but {SLOW}")
     parser.add_argument("--operations", nargs="+", choices=kernels.OPERATIONS, default=kernels.OPERATIONS, metavar="NAME",
                         help="for the tables against peers, which run inputs/speed/NAME")
     parser.add_argument("--benchdnn-inputs", type=pathlib.Path, metavar="FOLDER",
                         help="oneDNN's batch files, for the driver's table: PReLU's, and a folder for each other driver")
+    parser.add_argument("--inputs", default="all", metavar="PROBLEM", help="for the functions' table: all, or all/N for a quicker one")
     parser.parse_args(namespace=options)
     if unknown := set(options.tables) - set(known):
         parser.error(f"no table is named {', '.join(unknown)}")
@@ -53,7 +60,7 @@ def main():
     print(f"# {info['host']['cpu']}, {info['host']['cores']} cores, {info['host']['isas'][-1]}")
     for name in options.tables or [name for name in known if name != SLOW]:
         peer, print_table = known[name]
-        if peer is None or any(backend["name"] == peer and backend["found"] for backend in info["backends"]):
+        if peer is None or has_peer(info, peer):
             print_table()
         else:
             heading(f"Left out: {name}, since {peer} isn't available")

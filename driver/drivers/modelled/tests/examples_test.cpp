@@ -42,6 +42,17 @@ TEST(ToolkitPage, OneSourceServesEveryWidth) {
   }
 }
 
+TEST(ToolkitPage, TheBellServesAnyCount) {
+  for (const Isa isa : isas_here()) {
+    std::vector<float> values(46, 2);
+    const std::array arguments{reinterpret_cast<std::uintptr_t>(values.data()), values.size() - 1};
+    generate_bell(isa).entry()(arguments.data());
+    EXPECT_EQ(values.back(), 2);
+    values.pop_back();
+    EXPECT_THAT(values, testing::Each(testing::FloatEq(0.135335283F)));
+  }
+}
+
 TEST(ToolkitPage, TheCallUpdatesItsInteger) {
   std::int64_t value = 14;
   generate_update(*host_isa(), [](std::int64_t number) { return 3 * number; }).entry()(&value);
