@@ -69,6 +69,20 @@ class BrokenKernels(UnrulyTest):
         self.assertEqual(affinities(), {"1"})
         self.assertNotIn("1", affinities("--mode=F", "--fix-times-per-prb=3", OMP_PROC_BIND="false"))
 
+    @unittest.skipUnless(TWO_CPUS, "it takes two CPUs")
+    def test_a_race_shows_even_after_a_serial_stretch(self):
+        for problem in ("9:1", "100000:1"):
+            self.unruly("races", f"--threads=2 --repeats-per-prb=200 --fail-fast {problem}")
+
+    def test_a_plugin_can_declare_allowances(self):
+        source = (SOURCE / "driver/plugins/example.c").read_text().replace("slope * x[i];", "slope * x[i] + 0.0F;")
+        declared = source.replace(".create = create", ".create = create, .flags = BENCHJIT_ALLOW_SIGNED_ZERO | BENCHJIT_ALLOW_ULP, .allowed_ulp = 3")
+        for text, status in [(source, 1), (declared, 0)]:
+            self.execute("cc", "-shared", "-fPIC", f"-I{SOURCE}/driver/plugins", "-xc", "-", "-o", "mine.so", input=text)
+            [found] = self.report("--backend=./mine.so", "300:1", status=status)["results"]
+            self.assertEqual((found.get("check"), found["mismatches"].get("covered_by")),
+                             (None, "signed-zero") if status else ("signed-zero,ulp:3", None))
+
     def test_mxcsr_left_changed_on_a_worker_thread(self):
         self.assertRegex(self.reason("leaves_a_worker_flushing", "--threads=2 9:1"), "MXCSR.* on a worker thread")
 
@@ -103,6 +117,11 @@ class Crashes(UnrulyTest):
         for flaw, status in [("wants_all_memory", "failed"), ("wants_too_much_memory", "skipped"), ("crashes_on_its_own_thread", "failed")]:
             results = self.unruly(flaw, f"--backend=jit,{UNRULY},ref --threads=1 --mode=P --max-ms-per-prb=50 9:1")["results"]
             self.assertEqual([each["status"] for each in results], ["passed", status, "passed"], flaw)
+
+    def test_a_crash_that_comes_during_a_later_problem_is_still_the_plugins(self):
+        found = self.unruly("crashes_on_its_own_thread", "--mode=R --threads=1 9:1 --backend=jit --mode=P --max-ms-per-prb=200 9:1")
+        self.assertEqual(found["results"][1]["status"], "passed")
+        self.assertIn("SIGABRT", found["results"][0]["reason"] + " ".join(found["notes"]))
 
     def test_a_single_process_crashes_where_a_debugger_sees_it(self):
         arguments = ["--single-process", f"--backend={UNRULY}", "9:1"]
