@@ -9,8 +9,8 @@ VECTORS = {"sse41": ("xmm", 4, "b"), "avx": ("ymm", 8, "c"), "avx2": ("ymm", 8, 
 
 
 def error_text(accuracy):
-    wrong = f", {accuracy['wrong']:,} wrong" if accuracy["wrong"] else ""
-    return f"{accuracy['max_ulp']:.3g} ulp{wrong}"
+    wrong = f", {accuracy['wrong']:,} past the bound" if accuracy["wrong"] else ""
+    return f"{accuracy['max_ulp']:.4g} ulp{wrong}"
 
 
 def errors_and_speeds(isa, has_onednn, inputs):
