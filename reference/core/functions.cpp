@@ -173,14 +173,15 @@ void true_slopes(const Function& function, const double* x, double* y, std::size
       });
     case hardsigmoid:
       return each([=](double v) {
-        const double gate = times(alpha, v) + beta;
-        return (gate > 0) & (gate < 1) ? alpha : 0;
+        // The product is exact, but its sum with beta would round a tiny one away.
+        const double product = times(alpha, v);
+        return (product > -beta) & (product < 1 - beta) ? alpha : 0;
       });
     case hardswish:
       return each([=](double v) {
-        const double gate = times(alpha, v) + beta;
-        const double if_open = gate >= 1 ? 1 : times(2 * alpha, v) + beta;
-        return gate > 0 ? if_open : 0;
+        const double product = times(alpha, v);
+        const double if_open = product >= 1 - beta ? 1 : 2 * product + beta;
+        return product > -beta ? if_open : 0;
       });
     case linear: return each([=](double) { return alpha; });
     case log: return each([](double v) { return 1 / v; });

@@ -127,6 +127,12 @@ class Sweeps(FunctionTest):
         self.assertEqual((results[0]["status"], results[0]["reason"]), ("skipped", "the sweep didn't finish"))
         self.assertLess(0, results[0]["accuracy"]["inputs"])
 
+    def test_our_functions_take_extreme_parameters(self):
+        self.benchjit("--eltwise", "--isa=all", "--dir=FWD_D,BWD_D",
+                      "--alg=elu,swish,soft_relu", "--alpha=3e38,-1e-30", "all/4000037",
+                      "--alg=hardswish,hardsigmoid,linear", "--alpha=3e38,0.1", "--beta=1,-3e38", "all/4000037",
+                      "--alg=pow", "--alpha=3e38,1e-42", "--beta=1e-8,-127.5,3e38", "all/4000037")
+
     def test_our_functions_keep_their_bounds_on_every_isa(self):
         self.benchjit("--eltwise", "--isa=all", "--dir=FWD_D,BWD_D",
                       "--alg=exp,log,tanh,logistic,gelu_erf,gelu_tanh,mish", "all/16411",

@@ -1,5 +1,7 @@
 #include "math/exp2.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "benchjit/emit/tables.hpp"
@@ -45,13 +47,12 @@ Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
 }
 
 Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double factor) {
-  return exp2(mul(abs(x), -std::fabs(rate) * log2e), accuracy, Exponents::below_100, factor);
+  return exp2(times(abs(x), -std::fabs(rate) * log2e), accuracy, Exponents::below_100, factor);
 }
 
 Group times_exp2(Group factor, Group t) {
-  constexpr double largest = std::numeric_limits<float>::max();
   const Group root = exp2(mul(std::move(t), 0.5), Accuracy::full, Exponents::below_100);
-  return mul(mul(clamp(std::move(factor), -largest, largest), root), root);
+  return mul(mul(clamp(std::move(factor), -largest_f32, largest_f32), root), root);
 }
 
 Group power_from_shifted(Group shifted) {

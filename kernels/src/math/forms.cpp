@@ -1,6 +1,7 @@
 #include "math/forms.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "benchjit/emit/tables.hpp"
 #include "emit/exponents.hpp"
@@ -50,7 +51,10 @@ Group with_sign_of(const Group& x, Group magnitude) {
   });
 }
 
-Group times(Group x, double factor) { return factor == 1 ? std::move(x) : mul(std::move(x), factor); }
+Group times(Group x, double factor) {
+  if (std::fabs(factor) > largest_f32) return mul(mul(std::move(x), factor / 4), 4);
+  return factor == 1 ? std::move(x) : mul(std::move(x), factor);
+}
 
 // An estimate and a step of Newton's take about half as long as a division of 16 lanes. The older estimate is too poor
 // for one step, and the narrower division is quicker.
@@ -88,8 +92,7 @@ Group mend_where(const std::function<GroupCondition(const Group& x)>& is_rare, c
 
 std::function<GroupCondition(const Group&)> product_below(double factor, double limit) {
   // An infinite x stays beyond it.
-  constexpr double largest = std::numeric_limits<float>::max();
-  const double edge = std::clamp(limit / factor, -largest, largest);
+  const double edge = std::clamp(limit / factor, -largest_f32, largest_f32);
   return [=](const Group& x) { return compare(factor > 0 ? Comparison::less : Comparison::greater, x, edge); };
 }
 

@@ -16,9 +16,9 @@ using namespace emit;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double largest_f32 = std::numeric_limits<float>::max();
 inline constexpr double ln2 = std::numbers::ln2;
 inline constexpr double log2e = std::numbers::log2e;
-inline constexpr LaneBits sign_of_f32{0x80000000};
 
 // Adding it to a small f32 leaves the nearest whole number in the low bits.
 inline constexpr double whole_shifter = 0x1.8p23;
@@ -52,7 +52,7 @@ Group widening_piece(const Group& x, double slope);
 // NaN stays NaN.
 Group clamp(Group x, double low, double high);
 Group with_sign_of(const Group& x, Group magnitude);
-// No instruction for a factor of 1.
+// No instruction for a factor of 1, and two for one just beyond the range of f32.
 Group times(Group x, double factor);
 
 enum class Divisors : std::uint8_t {

@@ -6,7 +6,7 @@
 namespace benchjit::math {
 
 Group scaled_logistic(Group x, double alpha, Accuracy accuracy) {
-  Group power = exp2(mul(std::move(x), -alpha * log2e), accuracy, Exponents::any);
+  Group power = exp2(times(std::move(x), -alpha * log2e), accuracy, Exponents::any);
   return reciprocal(add(std::move(power), 1), accuracy, Divisors::from_one);
 }
 

@@ -7,7 +7,7 @@ namespace benchjit::math {
 namespace {
 
 double largest_in(const Group& lanes) {
-  return lanes.type() == DataType::f64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  return lanes.type() == DataType::f64 ? std::numeric_limits<double>::max() : largest_f32;
 }
 
 // Where alpha x + beta is above `level` (or below, with the opposite `side`), for an alpha that isn't 0. Comparing x
@@ -33,6 +33,9 @@ Group relu(Group x, double alpha) {
 
 Group linear(Group x, double alpha, double beta) {
   if (alpha == 0) return clamp(std::move(x), beta, beta);
+  // The product may overflow where the sum doesn't, and twice an alpha may be beyond an f32.
+  if (std::fabs(beta) > 0x1p100 || std::fabs(alpha) > largest_f32)
+    return mul(mul_add(std::move(x), alpha / 4, beta / 4), 4);
   return beta == 0 ? times(std::move(x), alpha) : mul_add(std::move(x), alpha, beta);
 }
 
@@ -72,7 +75,7 @@ Group hardsigmoid_gradient(const Group& x, Group diff_dst, double alpha, double 
 
 Group hardswish_gradient(const Group& x, Group diff_dst, double alpha, double beta) {
   if (alpha == 0) return mul(std::move(diff_dst), std::clamp(beta, 0.0, 1.0));
-  Group slope = mul_add(x, 2 * alpha, beta);
+  Group slope = linear(x, 2 * alpha, beta);
   slope = select(is_past(x, alpha, beta, 1, -1), std::move(slope), 1);
   Group gradient = mul(std::move(slope), std::move(diff_dst));
   return keep_where(is_past(x, alpha, beta, 0, 1), std::move(gradient));

@@ -1,4 +1,5 @@
 // factor * x^exponent.
+#include <algorithm>
 #include <cmath>
 
 #include "benchjit/math/functions.hpp"
@@ -34,7 +35,7 @@ Group pow_by_logarithm(Group size, double exponent, double factor, Accuracy accu
   SplitLogarithm split = split_logarithm(std::move(size), Accuracy::full);
   Group small = mul_add(split.exponent, exponent - leading, mul(std::move(split.rest), exponent * log2e));
   Group large = mul(std::move(split.exponent), leading);
-  constexpr double out_of_range = 400;
+  constexpr double out_of_range = 512;
   Group whole = round(clamp(add(large, small), -out_of_range, out_of_range));
   Group fraction = clamp(add(sub(std::move(large), whole), std::move(small)), -1, 1);
   const double factor_mantissa = 2 * std::frexp(factor, &binade);
@@ -51,7 +52,8 @@ Group pow(Group x, double exponent, double factor, DataType result) {
   if (is_factor_normal && is_whole(2 * exponent) && std::fabs(exponent) <= 4)
     return pow_by_steps(own, exponent, factor);
 
-  Group y = pow_by_logarithm(abs(own), exponent, factor, accuracy_for(result));
+  // Beyond this, every size but 1 already gives 0 or infinity.
+  Group y = pow_by_logarithm(abs(own), std::clamp(exponent, -0x1p40, 0x1p40), factor, accuracy_for(result));
   const Group size = abs(own);
   const double unbounded = factor == 0 ? 0 : factor * infinity;
   y = select(compare(Comparison::equal, size, 0), exponent > 0 ? 0 : unbounded, std::move(y));

@@ -20,7 +20,7 @@ Group soft_relu(const Group& x, double alpha, Accuracy accuracy) {
   // A small alpha would magnify what a subnormal power has lost.
   if (std::fabs(alpha) >= 1) return y;
   return mend_where(product_below(alpha, -tail_start), x, std::move(y),
-                    [&](const Group& far) { return times_exp2(constant(far, 1 / alpha), mul(far, alpha * log2e)); });
+                    [&](const Group& far) { return times_exp2(constant(far, 1 / alpha), times(far, alpha * log2e)); });
 }
 
 }  // namespace benchjit::math

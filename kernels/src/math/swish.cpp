@@ -16,7 +16,7 @@ struct Gate {
 };
 
 Gate swish_gate(double alpha) {
-  return {[=](const Group& x) { return mul(x, -alpha * log2e); }, product_below(alpha, -tail_start)};
+  return {[=](const Group& x) { return times(x, -alpha * log2e); }, product_below(alpha, -tail_start)};
 }
 
 // 0.5 (1 + tanh(u)) is logistic(2 u).
