@@ -53,7 +53,7 @@ struct PreluFormula {
       }
       products.push_back(mul(std::move(value), chunk.load(weights, part)));
     }
-    std::vector<Vec> results = chunk.narrow(std::move(products), stored, Values::tame_products);
+    std::vector<Vec> results = chunk.narrow(std::move(products), stored, Values::bounded_products);
     const std::vector<Vec> values = chunk.load_bits(passed);
     const std::vector<Vec> x = diff_weights ? chunk.load_bits(src) : values;
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -87,7 +87,8 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
 
   Computation computation{broadcast_kind(desc)};
   engine::Operand weights{desc.weights, Arg::weights};
-  if (needs_taming(isa, stored)) weights.prepare = [stored](Vec slopes) { return tame(std::move(slopes), stored); };
+  if (needs_bounded_factors(isa, stored))
+    weights.prepare = [stored](Vec slopes) { return bounded_factor(std::move(slopes), stored); };
   const OperandId src = computation.argument(Arg::src, desc.src);
   PreluFormula formula{src,
                        backward ? computation.argument(Arg::diff_dst, desc.src) : src,

@@ -95,10 +95,9 @@ TEST(Conversions, NarrowingRoundsOnceToNearestEven) {
     on_each_isa([&](Isa isa) {
       for (const DataType stored : stored_types) {
         for (int bytes = 16; bytes <= info(isa).vector_bytes; bytes *= 2) {
-          const int room = bytes_of(stored) == 4 ? bytes : std::min(bytes, info(isa).integer_bytes);
           const VecShape shape{computed, bytes};
           for (const int parts : {1, 2, 3, 4, 8}) {
-            if (parts * shape.lanes() * bytes_of(stored) <= room) expect_narrowing(isa, shape, parts, stored, lanes);
+            if (parts * shape.lanes() * bytes_of(stored) <= bytes) expect_narrowing(isa, shape, parts, stored, lanes);
           }
         }
       }

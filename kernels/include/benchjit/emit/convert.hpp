@@ -1,4 +1,5 @@
-// Conversions between the type that is stored and the type, f32 or f64, that is computed in.
+// Conversions between the type that is stored and the type, f32 or f64, that is computed in. Lanes of s32 may also be
+// widened from s8 and u8, and narrowed to them.
 #pragma once
 
 #include <cstdint>
@@ -19,13 +20,13 @@ enum class Values : std::uint8_t {
   any,
   flushable,  // Any value, but a result below the smallest normal f32 may become zero.
   in_range,   // Never NaN, and for an integer type within the range of s32. A subnormal may be flushed.
-  // Products of a value of the stored type and a factor from tame(). They need fewer instructions, and a bf16 result
-  // below the smallest normal may become zero.
-  tame_products,
+  // Products of a value of the stored type and a factor from bounded_factor(). They need fewer instructions, and a bf16
+  // result below the smallest normal may become zero.
+  bounded_products,
 };
 
-// Rounds to nearest even; integers saturate, and NaN becomes 0. The lanes of all `parts`, in order, must fit a
-// register. Rare values are behind a jump, so the flags are lost.
+// Rounds to nearest even; integers saturate, and NaN becomes 0. The lanes of all `parts`, in order, must fit one
+// of their registers. Rare values are behind a jump, so the flags are lost.
 Vec narrow(std::vector<Vec> parts, DataType stored, Values values);
 
 // `count` lanes, narrowed as any values.
@@ -33,7 +34,7 @@ void store_as(DataType stored, const Xbyak::RegExp& to, Vec value, int count);
 
 // A factor whose products with values of type `stored` narrow as those of `factor` do, but are never out of the
 // conversion instructions' range, nor a NaN that rounding could carry out of.
-Vec tame(Vec factor, DataType stored);
-bool needs_taming(Isa isa, DataType stored);
+Vec bounded_factor(Vec factor, DataType stored);
+bool needs_bounded_factors(Isa isa, DataType stored);
 
 }  // namespace benchjit::emit

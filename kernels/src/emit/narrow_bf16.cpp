@@ -1,0 +1,73 @@
+// Rounding to bf16.
+#include <array>
+
+#include "emit/narrowing.hpp"
+
+namespace benchjit::emit {
+namespace {
+
+// high + 1 where the low half is above a tie, or at one with `high` odd.
+Vec rounded_high_halves(Vec high, Vec low) {
+  Generator& g = high.generator();
+  const Source one = splat_bits(high, 1);
+  if (g.encodes(Encoding::evex)) {
+    constexpr std::uint8_t first_or_second_and_third = 0xf8;
+    constexpr std::uint8_t above = 6;
+    const Opmask round_up = g.opmask();
+    g.vpternlogd(low, high, one.operand(), first_or_second_and_third);
+    g.vpcmpuw(round_up, low, splat_bits(low, 0x8000).operand(), above);
+    g.vpaddw(Xbyak::Xmm(high) | round_up, high, one.operand());
+    return high;
+  }
+  // Taking 1 from the low half of an even number leaves its top bit set only where it rounds up.
+  apply(BENCHJIT_INSTRUCTION(psubusw, matters), low, low, bit_andn(high, one));
+  return applied(BENCHJIT_INSTRUCTION(paddw, commutes), std::move(high), shift_right(std::move(low), 15));
+}
+
+// Splitting the halves first lets one sequence round both parts.
+Vec emulated_bf16(Parts parts) {
+  constexpr std::array<std::uint8_t, 16> low_then_high{0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+  const Source split = parts[0].generator().constants().frequent(parts[0].shape(), repeated(low_then_high));
+  for (Vec& part : parts) {
+    part = applied(BENCHJIT_INSTRUCTION(pshufb, matters), std::move(part), split).as(DataType::bf16);
+  }
+  Vec high = applied(BENCHJIT_INSTRUCTION(punpckhqdq, matters), parts[0], parts.back());
+  Vec low = std::move(packed_pairs(BENCHJIT_INSTRUCTION(punpcklqdq, matters), std::move(parts))[0]);
+  return in_part_order(rounded_high_halves(std::move(high), std::move(low)), 2);
+}
+
+// The native instruction flushes subnormals, so a register that has one is converted again.
+Vec native_bf16(Parts parts, Values values) {
+  Generator& g = parts[0].generator();
+  Vec result = values == Values::any ? g.vec(parts[0].shape()) : result_for(parts[0]);
+  g.vcvtne2ps2bf16(result, parts.back(), parts[0]);
+  if (values != Values::any) return result;
+  std::vector<Condition> found;
+  for (const Vec& part : parts) {
+    constexpr std::uint8_t subnormal = 0x20;
+    found.emplace_back(g.opmask());
+    g.vfpclassps(std::get<Opmask>(found.back()), part, subnormal);
+  }
+  if_any(g, std::move(found), [&] {
+    // NaNs are made quiet, as the instruction makes them, so that a lane's result doesn't depend on its neighbours.
+    for (Vec& part : parts) {
+      const Condition is_nan = compare(Comparison::unordered, part, part);
+      const Vec quiet = bit_or(bit_and(part, splat_bits(part, 0xffff0000)), splat_bits(part, plain_nan));
+      part = select(is_nan, quiet, part);
+    }
+    copy(result, emulated_bf16(std::move(parts)));
+  });
+  return result;
+}
+
+}  // namespace
+
+Vec to_bf16(Parts parts, Values values) {
+  if (parts[0].generator().isa().bf16) return native_bf16(std::move(parts), values);
+  if (values == Values::any || values == Values::flushable) {
+    replace_nans(parts, plain_nan);
+  }
+  return emulated_bf16(in_integer_registers(std::move(parts)));
+}
+
+}  // namespace benchjit::emit

@@ -1,0 +1,75 @@
+// Rounding to f16 and the 8-bit floats, whose exponents are shorter than an f32's.
+#include <algorithm>
+#include <cmath>
+
+#include "emit/narrowing.hpp"
+
+namespace benchjit::emit {
+namespace {
+
+// The power of two whose last place is that of a type with these bits and this least normal, at `size`. Adding it makes
+// the FPU round to that type.
+Vec shifter_for(const Vec& size, int mantissa_bits, double least_normal) {
+  return mul(max(bit_and(size, splat_bits(size, 0x7f800000)), splat(size, least_normal)),
+             splat(size, std::ldexp(1, 23 - mantissa_bits)));
+}
+
+Vec rounded_to_f16(Vec size) {
+  const Vec shifter = shifter_for(size, 10, 0x1p-14);
+  return sub(add(std::move(size), shifter), shifter);
+}
+
+// Without F16C: after rounding, the rest is rebiasing.
+Vec emulated_f16_bits(const Vec& value) {
+  const Vec size = mul(rounded_to_f16(at_most(65536, abs(value))), splat(value, 0x1p-112));
+  Vec bits = bit_and(shift_left(size.as(DataType::u32), 3), splat_bits(value, 0x7fffffff));
+  bit_and(size, value, splat_bits(value, 0x80000000));
+  return shift_right(bit_or(std::move(bits), size), 16);
+}
+
+// The bits of an f8, in s32 lanes. As in oneDNN, it is rounded from an f16.
+Vec f8_bits(const Vec& value, DataType stored) {
+  const bool is_e5m2 = stored == DataType::f8_e5m2;
+  const int mantissa_bits = is_e5m2 ? 2 : 3;
+  const double least_normal = is_e5m2 ? 0x1p-14 : 0x1p-6;
+  // Overflow gives what stands after the greatest value: e5m2's infinity, and e4m3's NaN.
+  Vec size = at_most(is_e5m2 ? 65536 : 480, abs(value));
+  size = rounded_to_f16(std::move(size));
+  const Vec shifter = shifter_for(size, mantissa_bits, least_normal);
+  // The sum's last bits count the steps of the binade, and the shifter's exponent counts the binades.
+  Vec steps = bit_and(add(std::move(size), shifter), splat_bits(value, 0xff)).as(DataType::s32);
+  const int first_binade = std::ilogb(least_normal) + 127 + 23 - mantissa_bits;
+  Vec binades = shift_right(shifter.as(DataType::u32), 23 - mantissa_bits);
+  Vec bits = sub(add(std::move(steps), binades), splat(binades, first_binade << mantissa_bits));
+  bits =
+      select(is_number(value), std::move(bits), in_register(value.generator(), binades.shape(), splat(binades, 0x7f)));
+  shift_right(binades, value.as(DataType::u32), 24);
+  bit_and(binades, binades, splat(binades, 0x80));
+  return bit_or(std::move(bits), binades);
+}
+
+}  // namespace
+
+Vec to_f16(Parts parts) {
+  Generator& g = parts[0].generator();
+  const int half_bytes = parts[0].bytes() / 2;
+  if (!g.isa().f16c) {
+    for (Vec& part : parts) part = emulated_f16_bits(part);
+    parts = in_integer_registers(std::move(parts));
+    return std::move(packed_pairs(BENCHJIT_INSTRUCTION(packusdw, matters), std::move(parts))[0]);
+  }
+  constexpr std::uint8_t nearest_even = 0;
+  for (Vec& part : parts) {
+    Vec half = result_for(part).resized(std::max(16, half_bytes));
+    g.vcvtps2ph(half, part, nearest_even);
+    part = std::move(half);
+  }
+  return std::move(joined_pairs(std::move(parts), half_bytes)[0]);
+}
+
+Vec to_f8(Parts parts, DataType stored) {
+  for (Vec& part : parts) part = f8_bits(part, stored);
+  return packed_bytes(std::move(parts), DataType::u8);
+}
+
+}  // namespace benchjit::emit
