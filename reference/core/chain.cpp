@@ -19,12 +19,12 @@ void with_binary(BinaryKind kind, const Action& action) {
     case div: return action([](double x, double y) { return x / y; });
     case min: return action([](double x, double y) { return (x < y) | std::isnan(x) ? x : y; });
     case max: return action([](double x, double y) { return (x > y) | std::isnan(x) ? x : y; });
-    case ge: return action([](double x, double y) { return x >= y ? 1.0 : 0.0; });
-    case gt: return action([](double x, double y) { return x > y ? 1.0 : 0.0; });
-    case le: return action([](double x, double y) { return x <= y ? 1.0 : 0.0; });
-    case lt: return action([](double x, double y) { return x < y ? 1.0 : 0.0; });
-    case eq: return action([](double x, double y) { return x == y ? 1.0 : 0.0; });
-    default: return action([](double x, double y) { return x != y ? 1.0 : 0.0; });
+    case ge: return action([](double x, double y) { return choose(x >= y, 1, 0); });
+    case gt: return action([](double x, double y) { return choose(x > y, 1, 0); });
+    case le: return action([](double x, double y) { return choose(x <= y, 1, 0); });
+    case lt: return action([](double x, double y) { return choose(x < y, 1, 0); });
+    case eq: return action([](double x, double y) { return choose(x == y, 1, 0); });
+    default: return action([](double x, double y) { return choose(x != y, 1, 0); });
   }
 }
 
@@ -50,8 +50,7 @@ class ChainFollower {
     }
     quantize();
     settle();
-    if (leeway_ != Leeway::none && !is_one_ieee_step(chain_)) ranges_.allow_flushing();
-    round_ranges(ranges_, leeway_, expected);
+    round_ranges(ranges_, leeway_, expected, is_one_ieee_step(chain_) ? Subnormals::kept : Subnormals::flushed);
   }
 
  private:
@@ -132,7 +131,7 @@ class ChainFollower {
     const double least = walk_.subnormals() == Subnormals::flushed ? least_normal_f32 : 0;
     spread([least, round = round_, f = factor_.data(), y = operand_.data(), g = operand_factor_.data()](Range x,
                                                                                                         std::size_t i) {
-      const auto product = [&](double a, double b) { return std::fabs(a * b) < least ? 0 : round(a * b); };
+      const auto product = [&](double a, double b) { return choose(std::fabs(a * b) < least, 0, round(a * b)); };
       const double addend = product(y[i], g[i]);
       const auto sums = [&](double value) {
         const double own = product(value, f[i]);
@@ -257,6 +256,13 @@ class ChainFollower {
 
 void follow_chain(const Chain& chain, Ranges& ranges, Walk& walk, Leeway leeway, Expected& expected) {
   ChainFollower(chain, ranges, walk, leeway).follow(expected);
+}
+
+void finish_results(const Chain& chain, Ranges& results, Walk& walk, Leeway leeway, Expected& expected) {
+  if (chain.empty()) return round_ranges(results, leeway, expected, Subnormals::flushed);
+  results.round_to(results.arithmetic);
+  if (leeway != Leeway::none) results.allow_flushing();
+  follow_chain(chain, results, walk, leeway, expected);
 }
 
 }  // namespace benchjit::reference

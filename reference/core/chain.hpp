@@ -45,9 +45,14 @@ struct Chain {
   Quantization src{};
   std::vector<Step> steps{};
   Quantization dst{};
+
+  bool empty() const { return src.empty() && steps.empty() && dst.empty(); }
 };
 
 // Takes `ranges`, of the strip that `walk` is at, through the chain and to the output's type.
 void follow_chain(const Chain& chain, Ranges& ranges, Walk& walk, Leeway leeway, Expected& expected);
+
+// The same for an operation's results, which have yet to be rounded to their arithmetic, and which it may flush.
+void finish_results(const Chain& chain, Ranges& results, Walk& walk, Leeway leeway, Expected& expected);
 
 }  // namespace benchjit::reference

@@ -19,29 +19,30 @@ class BitOrder {
     if (!is_floating(type)) return;
     const Number infinity = Number::rounded(type, INFINITY);
     largest_ = static_cast<Bits>(infinity.is_nan() ? infinity.bits - 1 : infinity.bits);
-    if (!infinity.is_nan()) infinity_ = largest_;
+    infinity_ = static_cast<Bits>(infinity.bits);
   }
 
-  // With `&` and `|` in place of `&&` and `||`, there are no branches to keep the loop from being vectorised.
-  bool is_between(Bits low, Bits high, Bits got) const {
-    const bool is_anything = (high == infinity_) & (low == (infinity_ | top)) & (infinity_ != 0);
+  // All ones if it is, and otherwise 0.
+  Bits is_between(Bits low, Bits high, Bits got) const {
     const Bits place = place_of(got);
-    const auto below = static_cast<Bits>(std::max(place_of(low), place) - place);
-    const auto above = static_cast<Bits>(place - std::min(place_of(high), place));
-    const bool must_be_nan = is_nan(low) & (low == high);
-    const bool is_near = (std::max(below, above) <= ulps_) & !must_be_nan;
-    return (is_nan(got) & (is_nan(low) | is_nan(high) | is_anything)) | (!is_nan(got) & is_near);
+    const auto below = static_cast<Bits>(greater(place_of(low), place) - place);
+    const auto above = static_cast<Bits>(place - lesser(place_of(high), place));
+    const auto must_be_nan = static_cast<Bits>(is_nan(low) & mask_of<Bits>(low == high));
+    const auto is_near = static_cast<Bits>(mask_of<Bits>(greater(below, above) <= ulps_) & ~must_be_nan);
+    const auto ends_apart = static_cast<Bits>((high ^ infinity_) | (low ^ infinity_ ^ top));
+    const auto may_be_nan = static_cast<Bits>(is_nan(low) | is_nan(high) | mask_of<Bits>(ends_apart == 0));
+    return static_cast<Bits>((is_nan(got) & may_be_nan) | (~is_nan(got) & is_near));
   }
 
  private:
   static constexpr auto top = static_cast<Bits>(Bits{1} << (8 * sizeof(Bits) - 1));
 
-  bool is_nan(Bits bits) const { return (bits & magnitude_) > largest_; }
+  Bits is_nan(Bits bits) const { return mask_of<Bits>(static_cast<Bits>(bits & magnitude_) > largest_); }
 
   // Counts up from the lowest value.
   Bits place_of(Bits bits) const {
-    const auto negative = static_cast<Bits>((bits ^ magnitude_ ^ bias_) + zeros_joined_);
-    return bits >= top ? negative : static_cast<Bits>(bits ^ bias_);
+    const auto negative = mask_of<Bits>(bits >= top);
+    return static_cast<Bits>((bits ^ bias_ ^ (negative & magnitude_)) + (negative & zeros_joined_));
   }
 
   Bits magnitude_;  // Of a float; integers have no such field.
@@ -49,7 +50,7 @@ class BitOrder {
   Bits zeros_joined_;
   Bits ulps_;
   Bits largest_ = 0;   // Of the sizes that aren't NaN.
-  Bits infinity_ = 0;  // If there is one.
+  Bits infinity_ = 0;  // Or the NaN that stands for it.
 };
 
 template <class Bits>
@@ -58,15 +59,13 @@ bool are_between(const Expected& expected, const void* all, std::size_t first, s
   const Bits* got = static_cast<const Bits*>(all) + first;
   const Bits* low = static_cast<const Bits*>(expected.low) + first;
   const Bits* high = expected.form >= Form::either ? static_cast<const Bits*>(expected.high) + first : low;
-  const bool either = expected.form == Form::either;
+  const auto either = mask_of<Bits>(expected.form == Form::either);
   return vectorised([=] {
     Bits wrong = 0;
     for (std::size_t i = 0; i < count; ++i) {
-      const Bits least = low[i];
-      const Bits most = high[i];
-      const Bits value = got[i];
-      const bool is_high = either & (value == most);
-      wrong |= static_cast<Bits>(!(order.is_between(least, either ? least : most, value) | is_high));
+      const auto most = static_cast<Bits>((either & low[i]) | (~either & high[i]));
+      wrong |=
+          static_cast<Bits>(~(order.is_between(low[i], most, got[i]) | (either & mask_of<Bits>(got[i] == high[i]))));
     }
     return wrong == 0;
   });

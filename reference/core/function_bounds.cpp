@@ -28,14 +28,6 @@ bool is_narrower_than_f32(std::optional<Type> type) { return type && bytes_of(*t
 
 const double* high_ends(const Ranges& ranges) { return ranges.are_points ? ranges.low.data() : ranges.high.data(); }
 
-void round_ends(Ranges& ranges, Arithmetic round) {
-  const auto round_each = [&](Values& values) {
-    for_each_lane(ranges.size, [round, x = values.data()](std::size_t i) { x[i] = round(x[i]); });
-  };
-  round_each(ranges.low);
-  if (!ranges.are_points) round_each(ranges.high);
-}
-
 // The true values that the curve takes over each range of `x`.
 void find_image(const Curve& curve, const Ranges& x, Ranges& image) {
   curve.values(x.low.data(), image.low.data(), x.size);
@@ -139,9 +131,9 @@ void multiply_slopes(Ranges& slopes, const Values& dy, double slope_ulps) {
   const double underflow = slope_ulps * least_f32;
   for_each_lane(slopes.size, [=, ends = slopes.update(), factors = dy.data()](std::size_t i) {
     const Range slope = ends.get(i);
-    const double blur = (slope.low == 0) & (slope.high == 0) ? 0 : underflow;
-    const Range held = or_flushed({slope.low < -greatest_f32 ? -infinity : slope.low - blur,
-                                   slope.high > greatest_f32 ? infinity : slope.high + blur});
+    const double blur = choose((slope.low == 0) & (slope.high == 0), 0, underflow);
+    const Range held = or_flushed({choose(slope.low < -greatest_f32, -infinity, slope.low - blur),
+                                   choose(slope.high > greatest_f32, infinity, slope.high + blur)});
     const Range product = hull(held.low * factors[i], held.high * factors[i]);
     const bool is_zero_times_infinity = std::isnan(product.low) & !std::isunordered(slope.low, factors[i]);
     ends.set(i, choose(is_zero_times_infinity, anything, product));
@@ -183,15 +175,15 @@ Curve slope_curve(const Function& function) {
 
 void apply_curve(Ranges& ranges, const Curve& curve, Leeway leeway, std::optional<Type> output) {
   const Arithmetic arithmetic = arithmetic_of(curve.bound, ranges);
-  if (arithmetic.type != ranges.arithmetic.type) round_ends(ranges, arithmetic);
+  if (arithmetic.type != ranges.arithmetic.type) ranges.round_to(arithmetic);
   Ranges truth(ranges.size, ranges.arithmetic);
   if (leeway == Leeway::none) {
     curve.values(ranges.low.data(), ranges.low.data(), ranges.size);
-    round_ends(ranges, arithmetic);
+    ranges.round_to(arithmetic);
   } else if (curve.bound.ulps == 0) {
     find_image(curve, ranges, truth);
     copy_ranges(truth, ranges);
-    round_ends(ranges, arithmetic);
+    ranges.round_to(arithmetic);
   } else {
     Ranges nearby(ranges.size, ranges.arithmetic);
     find_nearby_image(curve, ranges, nearby);
@@ -216,7 +208,7 @@ void apply_function(Ranges& ranges, const Function& function, Leeway leeway, std
 void apply_gradient(Ranges& ranges, const Values& dy, const Function& function, Leeway leeway, Type output) {
   const Curve curve = slope_curve(function);
   const Arithmetic arithmetic = arithmetic_of(curve.bound, ranges);
-  if (arithmetic.type != ranges.arithmetic.type) round_ends(ranges, arithmetic);
+  if (arithmetic.type != ranges.arithmetic.type) ranges.round_to(arithmetic);
   const std::size_t size = ranges.size;
   Values x;
   std::copy_n(ranges.low.data(), size, x.data());
@@ -227,7 +219,7 @@ void apply_gradient(Ranges& ranges, const Values& dy, const Function& function, 
 
   if (leeway == Leeway::none || has_exact_gradient(function.kind)) {
     copy_ranges(truth, ranges);
-    round_ends(ranges, arithmetic);
+    ranges.round_to(arithmetic);
     ranges.zero_signs = ZeroSigns::equal;
   } else {
     Ranges nearby(size, ranges.arithmetic);

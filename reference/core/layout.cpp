@@ -36,8 +36,11 @@ std::int64_t Layout::elements() const {
 
 std::int64_t Layout::offset_along(std::size_t dim, std::int64_t position) const {
   std::int64_t offset = 0;
+  if (position == 0) return offset;
   for (const Axis& axis : axes_) {
     if (axis.dim != dim || position < axis.step) continue;
+    // A dimension's innermost axis needs no division.
+    if (axis.step == 1) return offset + position * axis.stride;
     offset += position / axis.step * axis.stride;
     position %= axis.step;
   }

@@ -1,6 +1,7 @@
 #include "reference/core/numbers.hpp"
 
 #include <cstring>
+#include <vector>
 
 #include "reference/core/vectorised.hpp"
 
@@ -73,9 +74,21 @@ std::int64_t Number::ordinal() const {
 
 void round_all(const double* values, std::size_t count, Type type, void* rounded) {
   with_format(type, [&]<class Format>(Format) {
-    vectorised([=, out = static_cast<typename Format::Stored*>(rounded)] {
-      for (std::size_t i = 0; i < count; ++i) out[i] = round_from_double<Format>(values[i]);
+    for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
+      out[i] = round_from_double<Format>(values[i]);
     });
+  });
+}
+
+void round_all(const float* values, std::size_t count, Type type, void* rounded) {
+  with_format(type, [&]<class Format>(Format) {
+    if constexpr (std::is_same_v<typename Format::Wide, float>) {
+      for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
+        out[i] = Format::narrow(values[i]);
+      });
+    } else {
+      round_all(std::vector<double>(values, values + count).data(), count, type, rounded);
+    }
   });
 }
 

@@ -176,6 +176,7 @@ struct Number {
 };
 
 void round_all(const double* values, std::size_t count, Type type, void* rounded);
+void round_all(const float* values, std::size_t count, Type type, void* rounded);
 
 // Exact, except for 64-bit integers.
 void widen_all(Type type, const void* stored, std::size_t count, double* values);

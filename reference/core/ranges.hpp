@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "reference/core/expected.hpp"
+#include "reference/core/vectorised.hpp"
 #include "reference/core/walk.hpp"
 
 namespace benchjit::reference {
@@ -37,12 +38,12 @@ inline constexpr Range anything{-infinity, infinity};
 inline bool is_anything(Range range) { return (range.low == -infinity) & (range.high == infinity); }
 
 inline Range choose(bool condition, Range a, Range b) {
-  return {condition ? a.low : b.low, condition ? a.high : b.high};
+  return {choose(condition, a.low, b.low), choose(condition, a.high, b.high)};
 }
 
 // The least range that holds both. Only `anything` holds both a number and NaN.
 inline Range hull(Range a, Range b) {
-  const Range both{a.low < b.low ? a.low : b.low, a.high > b.high ? a.high : b.high};
+  const Range both{lesser(a.low, b.low), greater(a.high, b.high)};
   return choose(std::isnan(a.low) != std::isnan(b.low), anything, both);
 }
 
@@ -56,8 +57,8 @@ inline Range around(double value, double margin) {
 
 // With zero too, if it reaches below `least` in size.
 inline Range or_flushed(Range range, double least = least_normal_f32) {
-  return {(range.low > 0) & (range.low < least) ? 0 : range.low,
-          (range.high < 0) & (range.high > -least) ? -0.0 : range.high};
+  return {choose((range.low > 0) & (range.low < least), 0, range.low),
+          choose((range.high < 0) & (range.high > -least), -0.0, range.high)};
 }
 
 // The type that a kernel computes in.
@@ -66,7 +67,7 @@ struct Arithmetic {
 
   double operator()(double value) const {
     const double single = static_cast<float>(value);
-    return type == Type::f64 ? value : single;
+    return choose(type == Type::f64, value, single);
   }
 
   Range operator()(Range range) const { return {(*this)(range.low), (*this)(range.high)}; }
@@ -75,7 +76,7 @@ struct Arithmetic {
   double fused(double a, double b, double c) const {
     const double single = std::fma(static_cast<float>(a), static_cast<float>(b), static_cast<float>(c));
     const double wide = std::fma(a, b, c);
-    return type == Type::f64 ? wide : single;
+    return choose(type == Type::f64, wide, single);
   }
 };
 
@@ -92,14 +93,17 @@ class Spacing {
   // Beyond the format's range, it stays what it was at the end of it.
   double at(double value) const {
     const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & 0x7ff0000000000000);
-    const double raised = power < least_power_ ? least_power_ : power;
-    return (raised > greatest_power_ ? greatest_power_ : raised) * unit_;
+    return lesser(greater(power, least_power_), greatest_power_) * unit_;
   }
 
-  double down(double value) const { return std::floor(value / at(value)) * at(value); }
-  double up(double value) const { return std::ceil(value / at(value)) * at(value); }
+  double down(double value) const { return std::floor(value * inverse(at(value))) * at(value); }
+  double up(double value) const { return std::ceil(value * inverse(at(value))) * at(value); }
 
  private:
+  static double inverse(double power) {
+    return std::bit_cast<double>(2 * std::bit_cast<std::uint64_t>(1.0) - std::bit_cast<std::uint64_t>(power));
+  }
+
   double unit_ = 1;
   double least_power_ = 1;
   double greatest_power_ = 1;
@@ -128,6 +132,8 @@ struct Ranges {
   // For a loop that also reads them.
   Ends update();
 
+  void round_to(Arithmetic round);
+
   // Lets a value below f32's smallest normal be zero.
   void allow_flushing();
 
@@ -139,8 +145,9 @@ struct Ranges {
   Values high;
 };
 
-// Rounds to the output's type. The ranges are left in pieces.
-void round_ranges(Ranges& ranges, Leeway leeway, Expected& expected);
+// Rounds to the arithmetic's type and then to the output's, after `allow_flushing` if `subnormals` says so. The ranges
+// are left in pieces.
+void round_ranges(Ranges& ranges, Leeway leeway, Expected& expected, Subnormals subnormals = Subnormals::kept);
 
 // What a sum may be off by: a share of the sum of its terms' sizes, and what each term may have lost to underflow.
 struct SumBound {
@@ -153,8 +160,8 @@ struct SumBound {
 
   // `sizes` leaves out terms that aren't finite.
   double margin(double sizes) const {
-    const double error = sizes == 0 ? 0 : sizes * share + underflow;
-    return sizes > overflow ? infinity : error;
+    const double error = choose(sizes == 0, 0, sizes * share + underflow);
+    return choose(sizes > overflow, infinity, error);
   }
 };
 

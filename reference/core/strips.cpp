@@ -3,6 +3,8 @@
 #include <cstring>
 #include <optional>
 
+#include "reference/core/vectorised.hpp"
+
 namespace benchjit::reference {
 namespace {
 
@@ -11,6 +13,10 @@ void gather_run(const Element* from, const Run run, Element* to) {
   // Runs are often one block long, and then a copy of a fixed size beats a call of memcpy or memset.
   constexpr std::size_t block = 8;
   std::size_t i = 0;
+  if (run.stride == 0 && run.length >= 8 * block) {
+    for_each_lane(run.length, [to, value = *from](std::size_t place) { to[place] = value; });
+    return;
+  }
   if (run.stride == 0) {
     for (const Element value = *from; i + block <= run.length; i += block) std::fill_n(to + i, block, value);
   } else if (run.stride == 1 && run.length <= 2 * block) {

@@ -1,7 +1,9 @@
 // Lets the compiler vectorise a scalar loop for the CPU that runs it, in a binary built for any x86-64.
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 
 namespace benchjit::reference {
 
@@ -22,6 +24,29 @@ auto vectorised(Loop loop) {
     return compiled_for_avx512(loop);
   }
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? compiled_for_avx2(loop) : loop();
+}
+
+// All ones or all zeros. A loop with a choice in it vectorises only if the compiler makes no branch of that, which it
+// does with `?:` on conditions that depend on one another. It never does with masks.
+template <class Bits>
+Bits mask_of(bool condition) {
+  return static_cast<Bits>(Bits{0} - static_cast<Bits>(condition));
+}
+
+inline double choose(bool condition, double a, double b) {
+  const auto mask = mask_of<std::uint64_t>(condition);
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(a) & mask) | (std::bit_cast<std::uint64_t>(b) & ~mask));
+}
+
+// By value, unlike std::min and std::max, whose references keep a loop from being vectorised. NaN gives `b`.
+template <class T>
+T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+T greater(T a, T b) {
+  return a > b ? a : b;
 }
 
 // Calls `body` with each index below `count`. What one call writes, no other may read or write.

@@ -15,9 +15,7 @@ class ElementwiseOracle final : public Oracle {
   }
 
  private:
-  bool moves_bits() const {
-    return src_.type == dst_.type && chain_.steps.empty() && chain_.src.empty() && chain_.dst.empty();
-  }
+  bool moves_bits() const { return src_.type == dst_.type && chain_.empty(); }
 
   void find(std::size_t /*output*/, Walk& walk, Leeway leeway, Expected& expected) const override {
     if (moves_bits()) {

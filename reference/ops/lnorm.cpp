@@ -9,9 +9,20 @@ namespace {
 // Of 1 + |n|, for a normalized value n, and of the sizes of the terms that it goes into.
 constexpr double lnorm_share = 0x1p-16;
 
-void read_or_fill(Walk& walk, const std::optional<Operand>& operand, double missing, Values& values) {
-  if (operand) return walk.read(*operand, values);
-  std::fill_n(values.data(), walk.size(), missing);
+const Values& filled_with(bool ones) {
+  static const auto both = [] {
+    std::array<Values, 2> all;
+    all[0].fill(0);
+    all[1].fill(1);
+    return all;
+  }();
+  return both[ones ? 1 : 0];
+}
+
+// A difference that overflows f32 gives an infinite n, which leaves all that it goes into unjudged.
+inline double normalized(double x, double mean, double factor) {
+  const double difference = x - mean;
+  return choose(std::fabs(difference) > greatest_f32, infinity, difference * factor);
 }
 
 // Has each row's mean, and its factor 1 / sqrt(variance + eps). An infinite factor marks a row that isn't judged.
@@ -59,16 +70,25 @@ class RowStatisticsOracle : public Oracle {
     });
   }
 
-  // Leaves the rows' factors in `factors`.
-  void read_normalized(Walk& walk, Values& normalized, Values& factors) const {
+  // Each element's x, and its row's mean and factor.
+  struct Elements {
+    Elements(const RowStatisticsOracle& oracle, Walk& walk) {
+      walk.read(oracle.operands_.src, x);
+      if (!oracle.operands_.is_rms) walk.read(oracle.rows_, oracle.means_.data(), means);
+      walk.read(oracle.rows_, oracle.factors_.data(), factors);
+      mean = oracle.operands_.is_rms ? filled_with(false).data() : means.data();
+    }
+
+    Values x;
     Values means;
-    walk.read(operands_.src, normalized);
-    walk.read(rows_, means_.data(), means);
-    walk.read(rows_, factors_.data(), factors);
-    for_each_lane(walk.size(), [n = normalized.data(), mean = means.data(), factor = factors.data()](std::size_t i) {
-      const double difference = n[i] - mean[i];
-      n[i] = std::fabs(difference) > greatest_f32 ? infinity : difference * factor[i];
-    });
+    Values factors;
+    const double* mean;
+  };
+
+  const double* read_scales(Walk& walk, Values& room) const {
+    if (!operands_.scale) return filled_with(true).data();
+    walk.read(*operands_.scale, room);
+    return room.data();
   }
 
   LnormOperands operands_;
@@ -158,23 +178,23 @@ class LnormOracle final : public RowStatisticsOracle {
       find_saved(operands_.mean && output == 1, walk, is_judged, ranges);
     }
     ranges.are_points = !is_judged;
-    if (output == 0) return follow_chain(chain_, ranges, walk, leeway, expected);
+    if (output == 0) return finish_results(chain_, ranges, walk, leeway, expected);
     round_ranges(ranges, leeway, expected);
   }
 
   void find_results(Walk& walk, bool is_judged, Ranges& ranges) const {
-    Values factors;
+    const Elements elements(*this, walk);
     Values scales;
-    read_normalized(walk, ranges.low, factors);
-    read_or_fill(walk, operands_.scale, 1, scales);
-    read_or_fill(walk, shift_, 0, ranges.high);
-    const double least = is_judged ? least_normal_f32 : 0;
-    for_each_lane(walk.size(), [=, ends = ranges.overwrite(), factor = factors.data(), scale = scales.data(),
-                                round = ranges.arithmetic](std::size_t i) {
-      const double n = ends.low[i];
-      const double error = factor[i] == 0 ? 0 : std::fabs(scale[i]) * lnorm_share * (1 + std::fabs(n));
-      const double margin = factor[i] == infinity ? infinity : error;
-      ends.set(i, or_flushed(round(around(n * scale[i] + ends.high[i], is_judged ? margin : 0)), least));
+    Values shifts;
+    if (shift_) walk.read(*shift_, shifts);
+    const double share = is_judged ? lnorm_share : 0;
+    const double open_factor = is_judged ? infinity : not_a_number;
+    for_each_lane(walk.size(), [=, ends = ranges.overwrite(), x = elements.x.data(), mean = elements.mean,
+                                factor = elements.factors.data(), scale = read_scales(walk, scales),
+                                shift = (shift_ ? shifts : filled_with(false)).data()](std::size_t i) {
+      const double n = normalized(x[i], mean[i], factor[i]);
+      const double error = choose((factor[i] == 0) | (share == 0), 0, std::fabs(scale[i]) * share * (1 + std::fabs(n)));
+      ends.set(i, around(n * scale[i] + shift[i], choose(factor[i] == open_factor, infinity, error)));
     });
   }
 
@@ -233,7 +253,6 @@ class LnormGradientOracle final : public RowStatisticsOracle {
     add_output(gradients_.diff_src);
     if (gradients_.diff_scale) add_output(*gradients_.diff_scale);
     if (gradients_.diff_shift) add_output(*gradients_.diff_shift);
-    ones_.fill(1);
   }
 
   std::size_t working_bytes(int threads) const override {
@@ -274,16 +293,17 @@ class LnormGradientOracle final : public RowStatisticsOracle {
   }
 
   void take_terms(Walk& walk) {
-    Values normalized;
-    Values gradients;
-    read_normalized(walk, normalized, gradients);
+    Elements elements(*this, walk);
+    Values& gradients = elements.factors;
+    for_each_lane(walk.size(), [x = elements.x.data(), mean = elements.mean, factor = elements.factors.data()](
+                                   std::size_t i) { x[i] = normalized(x[i], mean[i], factor[i]); });
     walk.read(gradients_.diff_dst, gradients);
-    if (gradients_.diff_scale) scale_sums_.take(walk, gradients, normalized);
-    if (gradients_.diff_shift) shift_sums_.take(walk, gradients, ones_);
+    if (gradients_.diff_scale) scale_sums_.take(walk, gradients, elements.x);
+    if (gradients_.diff_shift) shift_sums_.take(walk, gradients, filled_with(true));
     if (operands_.has_given_statistics) return;
     scale_gradients(walk, gradients);
-    weighted_row_sums_.take(walk, gradients, normalized);
-    if (!operands_.is_rms) row_sums_.take(walk, gradients, ones_);
+    weighted_row_sums_.take(walk, gradients, elements.x);
+    if (!operands_.is_rms) row_sums_.take(walk, gradients, filled_with(true));
   }
 
   void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
@@ -304,43 +324,46 @@ class LnormGradientOracle final : public RowStatisticsOracle {
     round_ranges(ranges, leeway, expected);
   }
 
+  // `sum` is dx over the row's factor, and `sizes` that of its terms' sizes.
+  static Range diff_src_range(double sum, double sizes, double factor, bool is_judged) {
+    const double error = factor * (lnorm_share * sizes + least_normal_f32) + least_normal_f32;
+    const double margin = choose((factor == infinity) | (sizes > greatest_f32 / 2), infinity, error);
+    return around(factor * sum, choose(is_judged, margin, 0));
+  }
+
   void find_diff_src(Walk& walk, bool is_judged, Ranges& ranges) const {
-    Values factors;
     walk.read(gradients_.diff_dst, ranges.low);
     scale_gradients(walk, ranges.low);
-    // ranges.low becomes dx over the factor, and ranges.high the sizes of its terms.
     const Ranges::Ends ends = ranges.overwrite();
-    if (operands_.has_given_statistics) {
-      walk.read(rows_, factors_.data(), factors);
-      true_values({FunctionKind::abs}, ends.low, ends.high, walk.size());
-    } else {
-      Values normalized;
-      read_normalized(walk, normalized, factors);
-      std::array<Values, 4> tables;
-      row_sums_.sums.read(walk, tables[0]);
-      row_sums_.sizes.read(walk, tables[1]);
-      weighted_row_sums_.sums.read(walk, tables[2]);
-      weighted_row_sums_.sizes.read(walk, tables[3]);
-      for_each_lane(walk.size(), [ends, n = normalized.data(), sum = tables[0].data(), size = tables[1].data(),
-                                  weighted_sum = tables[2].data(), weighted_size = tables[3].data(),
-                                  share = 1 / static_cast<double>(length_)](std::size_t i) {
-        const double g = ends.low[i];
-        const double sizes = std::fabs(g) + share * (size[i] + std::fabs(n[i]) * weighted_size[i]);
-        const bool may_overflow = size[i] + weighted_size[i] > greatest_f32 / 2;
-        ends.set(i, {g - share * (sum[i] + n[i] * weighted_sum[i]), may_overflow ? infinity : sizes});
-      });
-    }
-    for_each_lane(walk.size(), [=, factor = factors.data(), round = ranges.arithmetic](std::size_t i) {
-      const double error = factor[i] * (lnorm_share * ends.high[i] + least_normal_f32) + least_normal_f32;
-      const double margin = (factor[i] == infinity) | (ends.high[i] > greatest_f32 / 2) ? infinity : error;
-      ends.set(i, round(around(factor[i] * ends.low[i], is_judged ? margin : 0)));
-    });
     ranges.are_points = !is_judged;
+    if (operands_.has_given_statistics) {
+      walk.read(rows_, factors_.data(), ranges.high);
+      for_each_lane(walk.size(), [=](std::size_t i) {
+        ends.set(i, diff_src_range(ends.low[i], std::fabs(ends.low[i]), ends.high[i], is_judged));
+      });
+      return;
+    }
+    const Elements elements(*this, walk);
+    std::array<Values, 4> tables;
+    row_sums_.sums.read(walk, tables[0]);
+    row_sums_.sizes.read(walk, tables[1]);
+    weighted_row_sums_.sums.read(walk, tables[2]);
+    weighted_row_sums_.sizes.read(walk, tables[3]);
+    for_each_lane(walk.size(),
+                  [=, x = elements.x.data(), mean = elements.mean, factor = elements.factors.data(),
+                   sum = tables[0].data(), size = tables[1].data(), weighted_sum = tables[2].data(),
+                   weighted_size = tables[3].data(), share = 1 / static_cast<double>(length_)](std::size_t i) {
+                    const double g = ends.low[i];
+                    const double n = normalized(x[i], mean[i], factor[i]);
+                    const double sizes = std::fabs(g) + share * (size[i] + std::fabs(n) * weighted_size[i]);
+                    const bool may_overflow = size[i] + weighted_size[i] > greatest_f32 / 2;
+                    ends.set(i, diff_src_range(g - share * (sum[i] + n * weighted_sum[i]),
+                                               choose(may_overflow, infinity, sizes), factor[i], is_judged));
+                  });
   }
 
   LnormGradients gradients_;
   Layout columns_;
-  Values ones_;
   SizedSums row_sums_{rows_};
   SizedSums weighted_row_sums_{rows_};
   SizedSums scale_sums_{columns_};

@@ -156,8 +156,7 @@ class PreluOracle final : public Oracle {
     }
     bound_sums(ranges, sizes, SumBound::of(operands_.src.type, terms_per_sum(), walk.subnormals(), has_exact_sums()),
                leeway);
-    if (expected.type == Type::bf16 && leeway != Leeway::none) ranges.allow_flushing();
-    round_ranges(ranges, leeway, expected);
+    round_ranges(ranges, leeway, expected, expected.type == Type::bf16 ? Subnormals::flushed : Subnormals::kept);
   }
 
   PreluOperands operands_;

@@ -105,11 +105,8 @@ class ReductionOracle final : public Oracle {
     } else if (total_for(problem_.kind) == Total::sum) {
       bound_totals(ranges, walk, leeway);
     }
-    if (ranges.are_points) {
-      for_each_lane(ranges.size, [x = ranges.low.data(), round = arithmetic_](std::size_t i) { x[i] = round(x[i]); });
-    } else {
-      ranges.allow_flushing();
-    }
+    if (tables_.size() > 1) return finish_results(problem_.chain, ranges, walk, leeway, expected);
+    // An extreme is one of the elements, exactly.
     follow_chain(problem_.chain, ranges, walk, leeway, expected);
   }
 
@@ -130,7 +127,7 @@ class ReductionOracle final : public Oracle {
       const bool has_nan = std::isnan(large[i]);
       const bool order_matters = !has_nan && (large[i] > most || small[i] < least);
       const double margin = std::isfinite(product) && !has_exact_sums() ? share * std::fabs(product) : 0;
-      ends.set(i, arithmetic_(order_matters ? anything : around(product, margin)));
+      ends.set(i, order_matters ? anything : around(product, margin));
     }
   }
 
@@ -157,8 +154,8 @@ class ReductionOracle final : public Oracle {
     };
     for (std::size_t i = 0; i < ranges.size; ++i) {
       if (!ranges.are_points && is_anything({ranges.low[i], ranges.high[i]})) continue;
-      ranges.low[i] = arithmetic_(blurred(ranges.low[i], -1));
-      if (!ranges.are_points) ranges.high[i] = arithmetic_(blurred(ranges.high[i], 1));
+      ranges.low[i] = blurred(ranges.low[i], -1);
+      if (!ranges.are_points) ranges.high[i] = blurred(ranges.high[i], 1);
     }
   }
 

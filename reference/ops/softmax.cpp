@@ -60,8 +60,7 @@ class SoftmaxOracle final : public Oracle {
   }
 
   void find(std::size_t /*output*/, Walk& walk, Leeway leeway, Expected& expected) const override {
-    constexpr Arithmetic round{Type::f32};
-    Ranges ranges(walk.size(), round);
+    Ranges ranges(walk.size(), {Type::f32});
     Values maxima;
     Values divisors;
     read_differences(walk, ranges.low, maxima);
@@ -77,20 +76,20 @@ class SoftmaxOracle final : public Oracle {
       for_each_lane(walk.size(), [=, spacing = f32_spacing](std::size_t i) {
         const double y = ends.low[i] - divisor[i];
         const Range near = around(y, room * (0x1p-17 + 2 * spacing.at(y)));
-        ends.set(i, choose(maximum[i] == open_maximum, anything, round(near)));
+        ends.set(i, choose(maximum[i] == open_maximum, anything, near));
       });
     } else {
       // Other libraries' exponentials stop short of f32's least values.
       const double least_error = leeway == Leeway::loose ? 0x1p-100 : least_f32;
       for_each_lane(walk.size(), [=](std::size_t i) {
         const double y = elementary::exp(ends.low[i]) * divisor[i];
-        const double error = y == 0 ? 0 : y * (0x1p-17 - 0x1p-23 * ends.low[i]) + least_error;
-        const Range near{std::max(y - room * error, 0.0), y + room * error};
-        ends.set(i, choose(maximum[i] == open_maximum, anything, or_flushed(round(near), room * least_normal_f32)));
+        const double error = choose(y == 0, 0, y * (0x1p-17 - 0x1p-23 * ends.low[i]) + least_error);
+        const Range near{greater(0.0, y - room * error), y + room * error};
+        ends.set(i, choose(maximum[i] == open_maximum, anything, near));
       });
     }
     ranges.are_points = leeway == Leeway::none;
-    follow_chain(chain_, ranges, walk, leeway, expected);
+    finish_results(chain_, ranges, walk, leeway, expected);
   }
 
   SoftmaxKind kind_;
@@ -149,8 +148,7 @@ class SoftmaxGradientOracle final : public Oracle {
   }
 
   void find(std::size_t /*output*/, Walk& walk, Leeway leeway, Expected& expected) const override {
-    constexpr Arithmetic round{Type::f32};
-    Ranges ranges(walk.size(), round);
+    Ranges ranges(walk.size(), {Type::f32});
     Values factors;
     Values sums;
     Values sizes;
@@ -165,19 +163,18 @@ class SoftmaxGradientOracle final : public Oracle {
     const double lost = walk.subnormals() == Subnormals::flushed ? least_normal_f32 : least_f32;
     for_each_lane(walk.size(), [=, is_log = is_log_, ends = ranges.overwrite(), y = factors.data(), sum = sums.data(),
                                 size = sizes.data()](std::size_t i) {
-      const double first = is_log ? ends.low[i] : ends.low[i] * y[i];
+      const double first = ends.low[i] * choose(is_log, 1, y[i]);
       const double second = sum[i] * y[i];
       const double parts = std::fabs(first) + std::fabs(second);
       const double error = std::fabs(y[i]) * (bound.margin(size[i]) + lost) + 0x1p-21 * parts +
                            flushed_factor * std::fabs(sum[i]) + 2 * lost;
-      const double largest = std::max(parts, std::fabs(ends.low[i]) + std::fabs(sum[i]));
+      const double largest = greater(parts, std::fabs(ends.low[i]) + std::fabs(sum[i]));
       const bool may_overflow = (size[i] > bound.overflow) | (largest > bound.overflow) | (y[i] > greatest_f32);
-      const double margin = may_overflow ? infinity : error;
-      ends.set(i, round(around(first - second, is_judged ? margin : 0)));
+      const double margin = choose(may_overflow, infinity, error);
+      ends.set(i, around(first - second, choose(is_judged, margin, 0)));
     });
     ranges.are_points = !is_judged;
-    if (is_judged) ranges.allow_flushing();
-    round_ranges(ranges, leeway, expected);
+    round_ranges(ranges, leeway, expected, Subnormals::flushed);
   }
 
   bool is_log_;

@@ -73,6 +73,20 @@ std::int64_t Rows::offset_within(const Dims& dims, std::int64_t number) const {
   return offset;
 }
 
+// Along the last dimension, unless it is blocked, offsets go up in even steps.
+void Rows::offsets_from(std::int64_t position, std::span<std::int64_t> offsets) const {
+  std::size_t last = position_dims_.size() - 1;
+  while (last > 0 && position_dims_[last] == 1) --last;
+  const std::int64_t even = layout_.block_size(last) == 1 ? position_dims_[last] : 1;
+  const std::int64_t stride = even > 1 ? layout_.offset_along(last, 1) : 0;
+  for (auto next = offsets.begin(); next != offsets.end();) {
+    const std::int64_t count = std::min(even - position % even, offsets.end() - next);
+    const std::int64_t start = offset_within(position_dims_, position);
+    for (std::int64_t i = 0; i < count; ++i) *next++ = start + i * stride;
+    position += count;
+  }
+}
+
 std::int64_t Rows::rows_in_a_pass(std::size_t recipes) const {
   if (length_ == 0 || length_ > longest_written_row) return 0;
   constexpr std::int64_t elements_in_a_pass = 512;
@@ -107,9 +121,7 @@ void Rows::write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
   std::array<double, piece_elements> room;
   for (std::int64_t first = 0; first < length_ && each > 0; first += piece_elements) {
     const std::span values(room.data(), std::min(piece_elements, static_cast<std::size_t>(length_ - first)));
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      offsets[i] = offset_within(position_dims_, first + static_cast<std::int64_t>(i));
-    }
+    offsets_from(first, std::span(offsets).first(values.size()));
     for (const ChosenRow& row : chosen) {
       make_piece(row, first, values, filler.pools(), random);
       scatter_piece(values, offsets.data(), type, tensor + static_cast<std::size_t>(row.start) * bytes_of(type));
