@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 
-#include "driver/base/parallel.hpp"
+#include "driver/base/bulk_writes.hpp"
 #include "driver/base/random.hpp"
 #include "driver/harness/reference_types.hpp"
 
@@ -157,15 +156,11 @@ void ValuePools::fill(std::span<std::byte> tensor, DataType type, Spread spread,
   const std::size_t stretches = (tensor.size() + stretch_bytes - 1) / stretch_bytes;
   const std::byte* usual = pool(type, spread);
   const std::byte* middle = spread == Spread::wild && stretches > 4 ? pool(type, Spread::ordinary) : usual;
-  in_parallel(stretches, stretch_bytes, [&](const Share& share) {
-    for (std::size_t stretch = share.begin; stretch < share.end; ++stretch) {
-      Random random(derive_seed(seed, stretch));
-      const bool at_an_end = stretch < 2 || stretch + 2 >= stretches;
-      const std::byte* source = at_an_end || random.below(16) == 0 ? usual : middle;
-      const std::size_t start = stretch * stretch_bytes;
-      std::memcpy(&tensor[start], source + random.below(pool_elements - stretch_elements) * element_bytes,
-                  std::min(stretch_bytes, tensor.size() - start));
-    }
+  write_pieces(tensor, stretch_bytes, [&](std::size_t stretch) {
+    Random random(derive_seed(seed, stretch));
+    const bool at_an_end = stretch < 2 || stretch + 2 >= stretches;
+    const std::byte* source = at_an_end || random.below(16) == 0 ? usual : middle;
+    return source + random.below(pool_elements - stretch_elements) * element_bytes;
   });
 }
 

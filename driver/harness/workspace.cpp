@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "driver/base/available_memory.hpp"
-#include "driver/base/parallel.hpp"
+#include "driver/base/bulk_writes.hpp"
 #include "driver/base/random.hpp"
 #include "driver/base/round_up.hpp"
 
@@ -19,15 +19,11 @@ std::string size_text(double bytes) {
 }
 
 void copy_in_parallel(const std::byte* from, std::span<std::byte> to) {
-  in_parallel(to.size(), 1,
-              [&](const Share& share) { std::memcpy(&to[share.begin], from + share.begin, share.end - share.begin); });
+  constexpr std::size_t piece_bytes = 65536;
+  write_pieces(to, piece_bytes, [&](std::size_t piece) { return from + piece * piece_bytes; });
 }
 
-void fill_in_parallel(std::span<std::byte> bytes, std::byte value) {
-  in_parallel(bytes.size(), 1, [&](const Share& share) {
-    std::memset(&bytes[share.begin], static_cast<int>(value), share.end - share.begin);
-  });
-}
+void fill_in_parallel(std::span<std::byte> bytes, std::byte value) { write_repeated(bytes, {&value, 1}); }
 
 }  // namespace
 

@@ -43,7 +43,7 @@ class ChainFollower {
   void follow(Expected& expected) {
     if (chain_.src.zero_points) combine(BinaryKind::sub, read(*chain_.src.zero_points, operand_));
     if (chain_.src.scales) hold_factor(*chain_.src.scales);
-    for (const Step& step : chain_.steps) {
+    for (const ChainStep& step : chain_.steps) {
       const bool is_last = &step == &chain_.steps.back() && chain_.dst.empty();
       output_ = is_last ? std::optional(expected.type) : std::nullopt;
       std::visit([this](const auto& each) { take(each); }, step);

@@ -38,12 +38,12 @@ struct PreluStep {
   Operand weights;
 };
 
-using Step = std::variant<Function, Curve, BinaryStep, SumStep, PreluStep>;
+using ChainStep = std::variant<Function, Curve, BinaryStep, SumStep, PreluStep>;
 
 // What becomes of a value: dst = steps((value - zero point) * scale) / scale + zero point.
 struct Chain {
   Quantization src{};
-  std::vector<Step> steps{};
+  std::vector<ChainStep> steps{};
   Quantization dst{};
 
   bool empty() const { return src.empty() && steps.empty() && dst.empty(); }

@@ -56,12 +56,21 @@ void Walk::repeat_period(const Layout& layout, void* elements, std::size_t eleme
   if (partner_for(layout) != nullptr) partners_in(layout).repeat_period(elements, element_bytes);
 }
 
+// Work on a strip reads memory in short bursts, between which the hardware's own prefetching stands idle.
+void Walk::prefetch_next_strip(const std::byte* tensor, std::size_t element_bytes) const {
+  constexpr std::size_t line_bytes = 64;
+  const std::size_t next = own_.start() + size();
+  const std::size_t end = std::min(next + size(), static_cast<std::size_t>(walked_.size())) * element_bytes;
+  for (std::size_t byte = next * element_bytes; byte < end; byte += line_bytes) __builtin_prefetch(tensor + byte, 0, 2);
+}
+
 const void* Walk::stored_period(const Operand& operand, StripBytes& room) {
   const std::size_t element_bytes = bytes_of(operand.type);
   const auto* tensor = static_cast<const std::byte*>(inputs_.addresses[operand.index]);
   const void* elements = room.data();
   if (partner_for(operand.layout) == nullptr) {
     elements = tensor + own_.start() * element_bytes;
+    prefetch_next_strip(tensor, element_bytes);
   } else {
     partners_in(operand.layout).gather(tensor, room.data(), element_bytes);
   }

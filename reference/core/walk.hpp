@@ -79,6 +79,7 @@ class Walk {
   };
 
   Partner* partner_for(const Layout& layout);
+  void prefetch_next_strip(const std::byte* tensor, std::size_t element_bytes) const;
 
   const Layout& walked_;
   const Inputs& inputs_;

@@ -36,6 +36,18 @@ Wide wrapping_product(Wide a, Wide b) {
   }
 }
 
+template <class Format>
+bool is_above_zero(typename Format::Stored x) {
+  // From the least subnormal to infinity, which is far cheaper to see in the bits than after widening them.
+  if constexpr (std::is_same_v<Format, F16>) return static_cast<std::uint16_t>(x - 1) < 0x7c00;
+  return Format::widen(x) > 0;
+}
+
+// The narrowest type in which a product of two values is exact, or else double.
+template <class Format>
+using ProductOf =
+    std::conditional_t<sizeof(typename Format::Stored) == 1 || std::is_same_v<Format, F16>, float, double>;
+
 // It computes in the formats' own types, since s64 doesn't fit a double, and PReLU's tensors are often very large.
 class PreluOracle final : public Oracle {
  public:
@@ -120,12 +132,13 @@ class PreluOracle final : public Oracle {
   void apply_slopes(Format, Walk& walk, void* results) const {
     std::array<StripBytes, 3> rooms;
     const auto* x = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
-    const auto* passed = static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
+    const bool is_forward = operands_.passed.index == operands_.src.index;
+    const auto* passed = is_forward ? x : static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
     const auto* w = read_slopes<typename Format::Wide>(walk, rooms[2]);
     for_each_lane(walk.size(), [=, out = static_cast<Stored*>(results)](std::size_t i) {
       const Stored value = passed[i];
       const Stored product = Format::narrow(wrapping_product(w[i], Format::widen(value)));
-      out[i] = Format::widen(x[i]) > 0 ? value : product;
+      out[i] = is_above_zero<Format>(x[i]) ? value : product;
     });
   }
 
@@ -136,11 +149,17 @@ class PreluOracle final : public Oracle {
           const auto* src = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
           const auto* diff_dst = static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
           for_each_lane(walk.size(), [=, term = terms.data(), size = sizes.data()](std::size_t i) {
-            const auto x = static_cast<double>(Format::widen(src[i]));
-            const auto dy = static_cast<double>(Format::widen(diff_dst[i]));
-            const double product = x > 0 ? 0 : x * dy;
+            using Product = ProductOf<Format>;
+            const auto x = static_cast<Product>(Format::widen(src[i]));
+            const auto dy = static_cast<Product>(Format::widen(diff_dst[i]));
+            const Product product = x > 0 ? 0 : x * dy;
             term[i] = product;
-            size[i] = std::isfinite(x * 0.5 + dy * 0.5) ? std::fabs(product) : 0;
+            if constexpr (std::is_same_v<Format, F64>) {
+              // A product of finite values that overflows must count, so that its sum isn't judged.
+              size[i] = std::isfinite(x / 2 + dy / 2) ? std::fabs(product) : 0;
+            } else {
+              size[i] = std::isfinite(product) ? std::fabs(product) : 0;
+            }
           });
         });
   }

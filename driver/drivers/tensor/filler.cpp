@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "driver/base/bulk_writes.hpp"
 #include "driver/base/parallel.hpp"
 #include "driver/base/random.hpp"
 #include "driver/harness/reference_types.hpp"
@@ -123,15 +124,8 @@ void Filler::draw_at(std::size_t place, Spread spread) {
 }
 
 void Filler::set(Arg arg, double value) {
-  const std::span<std::byte> tensor = bytes(arg);
   const Number number = Number::rounded(to_reference(desc_of(arg).type), value);
-  reference::with_format(number.type, [&]<class Format>(Format) {
-    typename Format::Stored stored{};
-    number.store(&stored, 0);
-    auto* elements = reinterpret_cast<decltype(stored)*>(tensor.data());
-    in_parallel(tensor.size() / sizeof stored, sizeof stored,
-                [&](const Share& share) { std::fill(elements + share.begin, elements + share.end, stored); });
-  });
+  write_repeated(bytes(arg), std::as_bytes(std::span(&number.bits, 1)).first(bytes_of(number.type)));
 }
 
 void Filler::draw_factors(Arg arg, bool may_be_wild) {

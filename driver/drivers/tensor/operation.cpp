@@ -143,7 +143,7 @@ reference::Quantization TensorOperation::quantization(Arg tensor) const {
   return {operand_if_any(scales_of(tensor)), operand_if_any(zero_points_of(tensor))};
 }
 
-reference::Chain TensorOperation::chain(std::optional<reference::Step> first) const {
+reference::Chain TensorOperation::chain(std::optional<reference::ChainStep> first) const {
   reference::Chain chain{quantization(Arg::src), {}, quantization(Arg::dst)};
   if (first) chain.steps.push_back(std::move(*first));
   for (std::size_t index = 0; index < attributes_.post_ops.size(); ++index) {

@@ -94,7 +94,7 @@ class TensorOperation {
   reference::Operand operand(Arg arg) const;
   std::optional<reference::Operand> operand_if_any(Arg arg) const;
   reference::Quantization quantization(Arg tensor) const;
-  reference::Chain chain(std::optional<reference::Step> first = std::nullopt) const;
+  reference::Chain chain(std::optional<reference::ChainStep> first = std::nullopt) const;
 
  private:
   void add_quantizations(const TensorSpec& spec, const TensorDesc& dst, std::initializer_list<Arg> sources);

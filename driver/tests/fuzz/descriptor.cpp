@@ -1,6 +1,8 @@
-// PReLU's descriptors, and those of the drivers with no fuzzer of their own.
+// The tensor drivers' descriptors, and those of the drivers with no fuzzer of their own.
 #include "driver/tests/fuzz/fuzzing.hpp"
 
 void benchjit::driver::fuzzing::fuzz(std::string_view input) {
-  for (const std::string_view driver : {"prelu", "simd", "tail"}) fuzz_descriptor(driver, input);
+  for (const std::string_view driver :
+       {"prelu", "eltwise", "binary", "reorder", "reduction", "softmax", "lnorm", "simd", "tail"})
+    fuzz_descriptor(driver, input);
 }
