@@ -4,7 +4,6 @@
 
 #include "benchjit/emit/convert.hpp"
 #include "benchjit/math/functions.hpp"
-#include "math/exp2.hpp"
 #include "math/formulas.hpp"
 #include "math/piecewise.hpp"
 
@@ -51,7 +50,7 @@ Group transcendental_slope(const EltwiseFunction& function, Group given, DataTyp
   const double beta = function.beta;
   switch (function.algorithm) {
     case Algorithm::elu: return elu_slope(x, alpha, accuracy);
-    case Algorithm::exp: return exp2(mul(std::move(x), log2e), accuracy, Exponents::any);
+    case Algorithm::exp: return exp(std::move(x), result);
     case Algorithm::gelu_erf: return gelu_erf_slope(x, accuracy);
     case Algorithm::gelu_tanh: return gelu_tanh_slope(x);
     case Algorithm::log: return reciprocal(std::move(x), accuracy, Divisors::any);
