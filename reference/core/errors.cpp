@@ -41,7 +41,7 @@ WorstError worst_error(Type type, const void* results, const double* truth, std:
     for_each_lane(size, [=, values = errors.data(), wanted = truth + first](std::size_t i) {
       const double error = std::fabs(values[i] - wanted[i]) / spacing.at(wanted[i]);
       const bool counts = (std::fabs(wanted[i]) >= least) & (wanted[i] > lowest) & (wanted[i] < most);
-      values[i] = counts & (error < infinity) ? error : 0;
+      values[i] = (counts & (error < infinity)) ? error : 0;
     });
     const double greatest = greatest_of(errors.data(), size);
     if (greatest <= worst.ulps) continue;
@@ -59,10 +59,11 @@ bool are_near(const float* results, const double* truth, std::size_t count, doub
       const double got = results[i];
       const double nearest = static_cast<float>(truth[i]);
       const double smaller = std::fabs(got) < std::fabs(truth[i]) ? got : truth[i];
-      const bool is_near = (got == nearest) | (std::isnan(got) & std::isnan(nearest)) |
-                           (std::fabs(got - truth[i]) <= ulps * spacing.at(smaller)) |
-                           ((got == 0) & (std::fabs(truth[i]) < flushed_below));
-      misses += is_near ? 0 : 1;
+      const bool is_nan = std::isnan(got);
+      const bool must_be_nan = std::isnan(nearest);
+      const bool is_within = std::fabs(got - truth[i]) <= ulps * spacing.at(smaller);
+      const bool may_flush = std::fabs(truth[i]) < flushed_below;
+      misses += ((got == nearest) | (is_nan & must_be_nan) | is_within | ((got == 0) & may_flush)) ? 0 : 1;
     }
     return misses == 0;
   });

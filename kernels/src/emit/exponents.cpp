@@ -7,7 +7,7 @@ namespace {
 
 template <class Emit>
 Group each_result(Group x, const Emit& emit) {
-  return map_parts(std::move(x), [&](Vec part, std::size_t) {
+  return map_parts(std::move(x), [&](const Vec& part, std::size_t) {
     Vec result = result_for(part);
     emit(part.generator(), result, part);
     return result;

@@ -80,7 +80,7 @@ Group look_up(Group indices, std::span<const float> table) {
   Generator& g = indices.generator();
   const VecShape shape{DataType::f32, indices.parts()[0].bytes()};
   if (table.size() != entries_at_once(indices.parts()[0]) || !g.encodes(Encoding::evex)) {
-    return map_parts(std::move(indices), [&](Vec part, std::size_t) {
+    return map_parts(std::move(indices), [&](const Vec& part, std::size_t) {
       Vec result = result_for(part);
       look_up(result, part, table);
       return std::move(result).as(shape);
@@ -92,7 +92,7 @@ Group look_up(Group indices, std::span<const float> table) {
   };
   const Vec low = half(table.first(table.size() / 2));
   const Vec high = half(table.last(table.size() / 2));
-  return map_parts(std::move(indices), [&](Vec part, std::size_t) {
+  return map_parts(std::move(indices), [&](const Vec& part, std::size_t) {
     Vec result = result_for(part).as(shape);
     copy(result, part);
     g.vpermi2ps(result, low, high);

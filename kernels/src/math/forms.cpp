@@ -44,7 +44,7 @@ Group clamp(Group x, double low, double high) {
 }
 
 Group with_sign_of(const Group& x, Group magnitude) {
-  return map_parts(std::move(magnitude), [&](Vec part, std::size_t index) {
+  return map_parts(std::move(magnitude), [&](const Vec& part, std::size_t index) {
     Vec result = result_for(part);
     flip_sign_by(result, part, x.parts()[index]);
     return result;

@@ -37,21 +37,26 @@ std::vector<double> hard_values() {
   return values;
 }
 
+std::size_t whole_steps(std::size_t count, int step) { return count - count % static_cast<std::size_t>(step); }
+
 struct Arrays {
   const void* from;
   void* to;
 };
 
-// Converts `count` elements, `step` at a time.
-void convert(Isa isa, const void* from, DataType from_type, void* to, DataType to_type, std::size_t count, int step,
+// Converts `count` elements, `lanes` at a time.
+void convert(Isa isa, const void* from, DataType from_type, void* to, DataType to_type, std::size_t count, int lanes,
              const std::function<Vec(Generator&, const Gpr& from)>& converted) {
   const Code code = generate(isa, [&](Generator& g, const Gpr& arrays) {
     const Gpr source = g.gpr();
     g.mov(source, g.ptr[arrays]);
     g.mov(arrays, g.ptr[arrays + 8]);
-    store(arrays, converted(g, source), step);
+    store(arrays, converted(g, source), lanes);
   });
-  const auto at = [](auto* bytes, DataType type, std::size_t index) { return bytes + index * bytes_of(type); };
+  const auto step = static_cast<std::size_t>(lanes);
+  const auto at = [](auto* bytes, DataType type, std::size_t index) {
+    return bytes + index * bytes_of(to_reference(type));
+  };
   for (std::size_t index = 0; index + step <= count; index += step) {
     const Arrays arrays{at(static_cast<const char*>(from), from_type, index),
                         at(static_cast<char*>(to), to_type, index)};
@@ -73,11 +78,12 @@ void expect_same(DataType from_type, const void* from, DataType to_type, const v
 void expect_narrowing(Isa isa, VecShape shape, int parts, DataType stored, const std::vector<std::uint64_t>& lanes) {
   SCOPED_TRACE(testing::Message() << parts << " parts of " << shape.bytes << " bytes");
   const int step = parts * shape.lanes();
-  const std::size_t count = lanes.size() / step * step;
+  const std::size_t count = whole_steps(lanes.size(), step);
   std::vector<std::uint32_t> results(count);
   convert(isa, lanes.data(), shape.type, results.data(), stored, count, step, [&](Generator& g, const Gpr& from) {
     std::vector<Vec> loaded;
-    for (std::size_t offset = 0; static_cast<int>(loaded.size()) < parts; offset += shape.bytes) {
+    for (std::size_t offset = 0; static_cast<int>(loaded.size()) < parts;
+         offset += static_cast<std::size_t>(shape.bytes)) {
       loaded.push_back(load(g, shape, from + offset, shape.lanes()));
     }
     return narrow(std::move(loaded), stored, Values::any);
@@ -116,7 +122,7 @@ TEST(Conversions, WideningIsExact) {
         for (int bytes = 16; bytes <= info(isa).vector_bytes; bytes *= 2) {
           const VecShape shape{computed, bytes};
           for (const int step : {shape.lanes(), shape.lanes() - 1}) {
-            const std::size_t count = 2 * patterns.size() / bytes_of(stored) / step * step;
+            const std::size_t count = whole_steps(2 * patterns.size() / bytes_of(to_reference(stored)), step);
             std::vector<double> results(count);
             convert(isa, patterns.data(), stored, results.data(), computed, count, step,
                     [&](Generator& g, const Gpr& from) { return load_as(g, shape, stored, from, step); });

@@ -12,7 +12,7 @@ double f32_ulp(double value) { return std::ldexp(1, std::max(std::ilogb(value), 
 
 std::vector<float> sampled_floats() {
   constexpr float infinity = std::numeric_limits<float>::infinity();
-  std::vector<float> inputs{0, -1, 1, infinity, -infinity, std::numeric_limits<float>::max(), 88.5, 88.8};
+  std::vector<float> inputs{0, -1, 1, infinity, -infinity, std::numeric_limits<float>::max(), 88.5F, 88.8F};
   for (std::uint64_t bits = 1; bits < 1ULL << 32; bits += 200'003)
     inputs.push_back(std::bit_cast<float>(std::uint32_t(bits)));
   inputs.resize((inputs.size() / 32 + 1) * 32);
@@ -30,7 +30,8 @@ void expect_function(const std::function<Group(Group)>& function, double (*truth
       store(data, function(std::move(x)), width);
     });
     std::vector<float> results = inputs;
-    for (std::size_t first = 0; first < results.size(); first += width) code.entry()(&results[first]);
+    for (std::size_t first = 0; first < results.size(); first += static_cast<std::size_t>(width))
+      code.entry()(&results[first]);
     for (std::size_t index = 0; index < inputs.size(); ++index) {
       const double x = inputs[index];
       const double y = truth(x);

@@ -25,7 +25,8 @@ void expect_in_each_lane(DataType type, const LaneVerb& verb, Formula formula) {
       verb(b, a, b);
       store(data + 64, b, shape.lanes());
     });
-    for (std::uint64_t first = 0; first < 256; first += shape.lanes()) {
+    const auto lanes = static_cast<std::size_t>(shape.lanes());
+    for (std::uint64_t first = 0; first < 256; first += lanes) {
       std::array<std::array<Lane, 64 / sizeof(Lane)>, 2> data{};
       for (std::size_t lane = 0; lane < data[0].size(); ++lane) {
         data[0][lane] = static_cast<Lane>((first + lane) * 0x9e37'79b9'7f4a'7c15);
@@ -33,7 +34,7 @@ void expect_in_each_lane(DataType type, const LaneVerb& verb, Formula formula) {
       }
       const auto given = data;
       code.entry()(data.data());
-      for (int lane = 0; lane < shape.lanes(); ++lane) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
         ASSERT_EQ(data[1][lane], static_cast<Lane>(formula(given[0][lane], given[1][lane]))) << name(type);
       }
     }
@@ -43,22 +44,22 @@ void expect_in_each_lane(DataType type, const LaneVerb& verb, Formula formula) {
 template <class Lane>
 void expect_integer_verbs(DataType type) {
   using Bits = std::make_unsigned_t<Lane>;
-  expect_in_each_lane<Lane>(type, add, [](Bits a, Bits b) { return a + b; });
-  expect_in_each_lane<Lane>(type, sub, [](Bits a, Bits b) { return a - b; });
+  expect_in_each_lane<Lane>(type, add, [](Lane a, Lane b) { return Bits(a) + Bits(b); });
+  expect_in_each_lane<Lane>(type, sub, [](Lane a, Lane b) { return Bits(a) - Bits(b); });
   expect_in_each_lane<Lane>(type, min, [](Lane a, Lane b) { return std::min(a, b); });
   expect_in_each_lane<Lane>(type, max, [](Lane a, Lane b) { return std::max(a, b); });
   expect_in_each_lane<Lane>(
-      type, [](const Vec& dst, const Vec& a, const Vec&) { neg(dst, a); }, [](Bits a, Bits) { return 0 - a; });
+      type, [](const Vec& dst, const Vec& a, const Vec&) { neg(dst, a); }, [](Lane a, Lane) { return 0 - Bits(a); });
   expect_in_each_lane<Lane>(
       type, [](const Vec& dst, const Vec& a, const Vec& b) { compare(Comparison::greater_equal, dst, a, b); },
       [](Lane a, Lane b) { return a >= b ? -1 : 0; });
   if constexpr (std::is_signed_v<Lane>) {
     expect_in_each_lane<Lane>(
         type, [](const Vec& dst, const Vec& a, const Vec&) { abs(dst, a); },
-        [](Lane a, Lane) { return a < 0 ? 0 - static_cast<Bits>(a) : a; });
+        [](Lane a, Lane) { return a < 0 ? 0 - Bits(a) : Bits(a); });
   }
   if constexpr (sizeof(Lane) >= 4) {
-    expect_in_each_lane<Lane>(type, mul, [](Bits a, Bits b) { return a * b; });
+    expect_in_each_lane<Lane>(type, mul, [](Lane a, Lane b) { return Bits(a) * Bits(b); });
     expect_in_each_lane<Lane>(
         type, [](const Vec& dst, const Vec& a, const Vec&) { shift_right(dst, a, 5); },
         [](Lane a, Lane) { return a >> 5; });
@@ -110,7 +111,7 @@ TEST(Tables, EveryByteFindsItsEntry) {
 }
 
 TEST(Tables, SmallOnesRepeat) {
-  for (const std::size_t size : {4, 8, 16}) {
+  for (const std::size_t size : {4U, 8U, 16U}) {
     std::vector<float> table(size);
     std::iota(table.begin(), table.end(), 1.F);
     expect_in_each_lane<std::uint32_t>(
