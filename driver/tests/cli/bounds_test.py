@@ -1,8 +1,8 @@
 """Each bound, and each fault that other libraries have had, against a plugin with that flaw and our own CI files."""
 import os
-import pathlib
+import re
 
-from command_line import BUILD, CommandTest
+from command_line import BUILD, SOURCE, CommandTest
 
 PLUGIN = f"--backend={BUILD}/driver/tests/flawed_operations.so"
 DRIVERS = ("eltwise", "binary", "reorder", "reduction", "softmax", "lnorm")
@@ -137,6 +137,14 @@ class Allowances(BoundTest):
         self.assertNotIn("--allow", self.flawed("wraps_at_16_bits", "--binary", "--alg=sub", "70001:70001").stdout)
 
 
+class Timing(BoundTest):
+    def test_values_dont_drift_under_calls_in_place(self):
+        problem = ["--mode=F", "--eltwise", "--alg=exp", "--inplace=true", "1000"]
+        self.flawed("aborts_on_drift", "--check=loose", *problem, status=0)
+        # The full check's wild values show that the flaw does abort.
+        self.assertIn("SIGABRT", self.flawed("aborts_on_drift", *problem).stdout)
+
+
 class Messages(BoundTest):
     def test_an_element_that_was_never_written_is_called_that(self):
         self.assertIn("never written", self.flawed("drops_the_last_element", "--reorder", "12").stdout)
@@ -146,11 +154,24 @@ class Messages(BoundTest):
         self.assertRegex(text, r"\(5 ulp\); from src=\S+ least_allowed=\S+ most_allowed=\S+")
 
 
+class Manual(CommandTest):
+    def test_each_plugin_on_the_page_passes_what_it_takes_of_ci(self):
+        examples = re.findall(r"```c\n(.*?)```", (SOURCE / "docs/plugins.md").read_text(), re.S)
+        self.assertEqual(len(examples), 2)
+        for source, driver in zip(examples, ("prelu", "eltwise")):
+            self.execute("cc", "-O2", "-shared", "-fPIC", f"-I{SOURCE}/driver/plugins", "-xc", "-", "-o", "mine.so", input=source)
+            self.benchjit("--backend=./mine.so", f"--{driver}", f"--batch={driver}/{driver}_ci")
+
+    def test_a_plugin_without_the_flag_sees_only_what_it_was_written_for(self):
+        results = self.report(f"--backend={BUILD}/example.so", "3:1", "--sdt=f8_e4m3", "3:1", "--eltwise", "3")["results"]
+        self.assertEqual(["BENCHJIT_EVERY_DRIVER" in result.get("reason", "") for result in results], [False, True, True])
+
+
 class PreluPlugins(CommandTest):
     """Changes to the example, which takes f32 with one slope or one for each channel."""
 
     def changed_example(self, old, new):
-        plugins = pathlib.Path(__file__).resolve().parents[2] / "plugins"
+        plugins = SOURCE / "driver/plugins"
         source = (plugins / "example.c").read_text()
         self.assertIn(old, source)
         self.execute("cc", "-O1", "-shared", "-fPIC", f"-I{plugins}", "-xc", "-", "-o", "changed.so", input=source.replace(old, new, 1))

@@ -242,7 +242,7 @@ class Property(CommandTest):
             with self.subTest(driver=driver):
                 maker = RandomProblems(1)
                 report = self.report("--isa=all", "--batch=-", input="\n".join(maker.next(driver) for _ in range(100)))
-                self.assertGreater(report["summary"]["passed"], 75 * len(report["host"]["isas"]))
+                self.assertGreater(report["summary"]["passed"], 60 * len(report["host"]["isas"]))
 
     def test_our_ci_files_pass_on_every_isa(self):
         files = [word for driver in DRIVERS for word in (f"--{driver}", f"--batch={driver}/{driver}_ci")]

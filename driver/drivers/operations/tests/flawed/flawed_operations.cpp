@@ -107,6 +107,7 @@ class Call {
   }
 
   static double exponential(double x) {
+    if (flaw("aborts_on_drift") && !(std::fabs(x) < 10)) std::abort();
     if (flaw("clamps_high")) return std::exp(x > 88.4 && x < 88.73 ? 88.4 : x);
     if (flaw("clamps_low")) return x < -87 ? 0 : std::exp(x);
     if (flaw("loses_nan") && std::isnan(x)) return INFINITY;
