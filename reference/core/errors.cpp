@@ -28,12 +28,12 @@ double beyond_range(Type type) {
 
 }  // namespace
 
-WorstError worst_error(Type type, const void* results, const double* truth, std::size_t count, double known_ulps) {
+WorstError worst_error(Type type, const void* results, const double* truth, std::size_t count) {
   const Spacing spacing(type);
   const double least = smallest_normal(type);
   const double most = beyond_range(type);
   const double lowest = is_floating(type) ? -most : Number::rounded(type, -infinity).value() - 1;
-  WorstError worst{known_ulps};
+  WorstError worst;
   std::array<double, 1024> errors;
   for (std::size_t first = 0; first < count; first += errors.size()) {
     const std::size_t size = std::min(errors.size(), count - first);

@@ -1,6 +1,7 @@
 #include "driver/drivers/tensor/sweep_trial.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include "driver/drivers/tensor/trial.hpp"
@@ -48,19 +49,12 @@ class SweepTrial final : public Trial {
   // Wrong values are kept back, so that the kernel goes on to the next pass.
   void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& /*findings*/) override {
     const std::byte* results = buffers.at(operation_.place_of(operation_.is_backward() ? Arg::diff_src : Arg::dst));
-    const std::uint64_t first = first_of(pass);
-    const std::uint64_t last = std::min(first + chunk_, inputs_.size());
     Record& record = records_[&target];
     record.bound_ulp = std::max<double>(stated_ulps(), pass.allowances.ulp);
-    const std::vector<char> is_wrong = find_wrong(pass, buffers, results, record.findings);
-    for (std::uint64_t from = first, to = 0; from < last; from = to) {
-      to = inputs_.end_of_exponent(from, last);
-      ErrorSummary& errors = record.by_exponent[{!inputs_.is_negative(from), inputs_.exponent_at(from)}];
-      const std::size_t offset = from - first;
-      const reference::WorstError worst =
-          worst_error(type_, results + offset * bytes_of(type_), &truth_[offset], to - from, errors.max_ulp);
-      const auto wrong = is_wrong.empty() ? 0 : std::count(&is_wrong[offset], is_wrong.data() + (to - first), 1);
-      errors.add({to - from, static_cast<std::uint64_t>(wrong), worst.ulps, inputs_.at(from + worst.index).value()});
+    if (!verdict_.holds_for(pass, results)) verdict_ = judge(pass, buffers, results);
+    record.findings.append(verdict_.findings);
+    for (const ExponentErrors& part : verdict_.by_exponent) {
+      record.by_exponent[{!part.negative, part.exponent}].add(part.errors);
     }
   }
 
@@ -81,6 +75,38 @@ class SweepTrial final : public Trial {
     Findings findings;
   };
 
+  // What one chunk of results came to. For most chunks the next kernel's are the same.
+  struct Verdict {
+    Pass pass{.index = -1};
+    std::vector<std::byte> results{};
+    std::vector<ExponentErrors> by_exponent{};
+    Findings findings{};
+
+    bool holds_for(const Pass& other, const std::byte* other_results) const {
+      return other.index == pass.index && other.strictness == pass.strictness && other.allowances == pass.allowances &&
+             std::memcmp(results.data(), other_results, results.size()) == 0;
+    }
+  };
+
+  Verdict judge(const Pass& pass, const Buffers& buffers, const std::byte* results) {
+    Verdict verdict{pass, {results, results + chunk_ * bytes_of(type_)}};
+    const std::vector<char> is_wrong = find_wrong(pass, buffers, results, verdict.findings);
+    const std::uint64_t first = first_of(pass);
+    const std::uint64_t last = std::min(first + chunk_, inputs_.size());
+    for (std::uint64_t from = first, to = 0; from < last; from = to) {
+      to = inputs_.end_of_exponent(from, last);
+      const std::size_t offset = from - first;
+      const reference::WorstError worst =
+          worst_error(type_, results + offset * bytes_of(type_), &truth_[offset], to - from);
+      const auto wrong = is_wrong.empty() ? 0 : std::count(&is_wrong[offset], is_wrong.data() + (to - first), 1);
+      verdict.by_exponent.push_back(
+          {inputs_.is_negative(from),
+           inputs_.exponent_at(from),
+           {to - from, static_cast<std::uint64_t>(wrong), worst.ulps, inputs_.at(from + worst.index).value()}});
+    }
+    return verdict;
+  }
+
   std::uint64_t first_of(const Pass& pass) const { return static_cast<std::uint64_t>(pass.index) * chunk_; }
 
   double stated_ulps() const {
@@ -89,13 +115,12 @@ class SweepTrial final : public Trial {
   }
 
   // A flag for each element, or none if all are right.
-  std::vector<char> find_wrong(const Pass& pass, const Buffers& buffers, const void* results, Findings& so_far) {
+  std::vector<char> find_wrong(const Pass& pass, const Buffers& buffers, const void* results, Findings& findings) {
     // An allowance counts from the true value rounded.
     const double ulps = std::max(curve_.bound.ulps, curve_.bound.ulps > 0 ? pass.allowances.ulp - 0.5 : 0);
     const auto* singles = static_cast<const float*>(results);
     if (type_ == reference::Type::f32 && reference::are_near(singles, truth_.data(), chunk_, ulps)) return {};
     std::vector<char> is_wrong(chunk_);
-    Findings findings;
     verifier_.verify(with_loose_allowances(pass), buffers, findings, [&](std::size_t offset) { is_wrong[offset] = 1; });
     std::vector<Mismatch>& shown = findings.mismatches.first;
     const auto place_of = [&](const Mismatch& each) {
@@ -103,7 +128,6 @@ class SweepTrial final : public Trial {
     };
     std::erase_if(shown, [&](const Mismatch& each) { return place_of(each) >= inputs_.size(); });
     for (Mismatch& each : shown) each.index[0] = static_cast<std::int64_t>(inputs_.at(place_of(each)).bits);
-    so_far.append(findings);
     return is_wrong;
   }
 
@@ -116,6 +140,7 @@ class SweepTrial final : public Trial {
   std::size_t chunk_ = inputs_.chunk();
   std::vector<double> truth_ = std::vector<double>(chunk_);
   int pass_of_truth_ = -1;
+  Verdict verdict_;
   std::map<const Target*, Record> records_;
 };
 
