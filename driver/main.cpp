@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -27,6 +28,8 @@ int main(int count, char** words) {
   fill_closed_streams();
   // A limit on file size is then an error like a full disk, after which the old file is still whole.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Each kernel's code buffer would make the allocator merge its lists of small blocks, a tenth of a small problem.
+  mallopt(M_MXFAST, 0);
   try {
     return static_cast<int>(benchjit::driver::dispatch(std::vector<std::string>(words + 1, words + count)));
   } catch (const std::bad_alloc&) {

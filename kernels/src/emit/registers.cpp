@@ -13,11 +13,9 @@ bool has_register(Isa isa, const Xbyak::Reg& reg) {
 }
 
 std::optional<int> RegisterPool::lowest_free() const {
-  for (std::uint32_t left = members_; left != 0; left &= left - 1) {
-    const int index = std::countr_zero(left);
-    if (users_[static_cast<std::size_t>(index)] == 0) return index;
-  }
-  return std::nullopt;
+  const std::uint32_t free = members_ & ~live_;
+  if (free == 0) return std::nullopt;
+  return std::countr_zero(free);
 }
 
 RegisterPool::Claim RegisterPool::take() {
@@ -31,13 +29,5 @@ RegisterPool::Claim RegisterPool::claim(int index) {
   ever_taken_ |= 1U << index;
   return {*this, index};
 }
-
-std::uint32_t RegisterPool::live() const {
-  std::uint32_t bits = 0;
-  for (std::size_t index = 0; index < users_.size(); ++index) bits |= (users_[index] != 0 ? 1U : 0U) << index;
-  return bits;
-}
-
-int RegisterPool::free_count() const { return std::popcount(members_ & ~live()); }
 
 }  // namespace benchjit::emit

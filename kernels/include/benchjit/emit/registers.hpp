@@ -37,25 +37,28 @@ class RegisterPool {
   // A counted claim on one register.
   class Claim {
    public:
-    Claim(RegisterPool& pool, int index) : users_(&pool.users_.at(static_cast<std::size_t>(index))), index_(index) {
-      ++*users_;
+    Claim(RegisterPool& pool, int index) : pool_(&pool), index_(index) {
+      ++pool.users_.at(static_cast<std::size_t>(index));
+      pool.live_ |= 1U << index;
     }
-    Claim(const Claim& other) : users_(other.users_), index_(other.index_) { ++*users_; }
-    Claim(Claim&& other) noexcept : users_(std::exchange(other.users_, nullptr)), index_(other.index_) {}
+    Claim(const Claim& other) : pool_(other.pool_), index_(other.index_) { ++users(); }
+    Claim(Claim&& other) noexcept : pool_(std::exchange(other.pool_, nullptr)), index_(other.index_) {}
     Claim& operator=(Claim other) noexcept {
-      std::swap(users_, other.users_);
+      std::swap(pool_, other.pool_);
       std::swap(index_, other.index_);
       return *this;
     }
     ~Claim() {
-      if (users_ != nullptr) --*users_;
+      if (pool_ != nullptr && --users() == 0) pool_->live_ &= ~(1U << index_);
     }
 
     int index() const { return index_; }
-    bool is_sole() const { return *users_ == 1; }
+    bool is_sole() const { return users() == 1; }
 
    private:
-    int* users_;
+    int& users() const { return pool_->users_[static_cast<std::size_t>(index_)]; }
+
+    RegisterPool* pool_;
     int index_;
   };
 
@@ -69,8 +72,8 @@ class RegisterPool {
   // The lowest free register or, if there is none, a share in register `index`.
   Claim take_or_share(int index);
   // A bit for each register that is claimed.
-  std::uint32_t live() const;
-  int free_count() const;
+  std::uint32_t live() const { return live_; }
+  int free_count() const { return std::popcount(members_ & ~live_); }
   // The most that were ever taken at once.
   int peak() const { return std::popcount(ever_taken_); }
 
@@ -80,6 +83,7 @@ class RegisterPool {
 
   const char* kind_;
   std::uint32_t members_;
+  std::uint32_t live_ = 0;
   std::uint32_t ever_taken_ = 0;
   std::array<int, 32> users_{};
 };
