@@ -17,8 +17,8 @@ void with_binary(BinaryKind kind, const Action& action) {
     case sub: return action([](double x, double y) { return x - y; });
     case mul: return action([](double x, double y) { return x * y; });
     case div: return action([](double x, double y) { return x / y; });
-    case min: return action([](double x, double y) { return (x < y) | std::isnan(x) ? x : y; });
-    case max: return action([](double x, double y) { return (x > y) | std::isnan(x) ? x : y; });
+    case min: return action([](double x, double y) { return choose((x < y) | std::isnan(x), x, y); });
+    case max: return action([](double x, double y) { return choose((x > y) | std::isnan(x), x, y); });
     case ge: return action([](double x, double y) { return choose(x >= y, 1, 0); });
     case gt: return action([](double x, double y) { return choose(x > y, 1, 0); });
     case le: return action([](double x, double y) { return choose(x <= y, 1, 0); });

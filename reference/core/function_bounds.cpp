@@ -135,7 +135,8 @@ void multiply_slopes(Ranges& slopes, const Values& dy, double slope_ulps) {
     const Range held = or_flushed({choose(slope.low < -greatest_f32, -infinity, slope.low - blur),
                                    choose(slope.high > greatest_f32, infinity, slope.high + blur)});
     const Range product = hull(held.low * factors[i], held.high * factors[i]);
-    const bool is_zero_times_infinity = std::isnan(product.low) & !std::isunordered(slope.low, factors[i]);
+    const bool are_numbers = !std::isunordered(slope.low, factors[i]);
+    const bool is_zero_times_infinity = std::isnan(product.low) & are_numbers;
     ends.set(i, choose(is_zero_times_infinity, anything, product));
   });
 }

@@ -17,7 +17,8 @@ using elementary::clamped;
 // As a limit: zero times infinity is zero.
 inline double times(double a, double b) {
   const double product = a * b;
-  return std::isnan(product) & !std::isunordered(a, b) ? 0 : product;
+  const bool are_numbers = !std::isunordered(a, b);
+  return choose(std::isnan(product) & are_numbers, 0, product);
 }
 
 // The logistic function of x and of -x, which add up to 1.
@@ -89,7 +90,7 @@ void powers(double factor, double exponent, const EachElement& each) {
   const double negative_sign = is_whole ? odd_sign : not_a_number;
   each([=](double x) {
     const double size = elementary::exp(exponent * elementary::log(std::fabs(x)));
-    const double if_negative = (x == 0) | (x == -infinity) ? odd_sign : negative_sign;
+    const double if_negative = choose((x == 0) | (x == -infinity), odd_sign, negative_sign);
     // Exact powers come out exact, since an f32 has far fewer digits than are right here.
     const double nearest = static_cast<float>(size);
     const double snapped = std::fabs(size - nearest) < size * 1e-13 ? nearest : size;
@@ -157,8 +158,8 @@ void true_slopes(const Function& function, const double* x, double* y, std::size
   const double beta = function.beta;
   switch (function.kind) {
     case abs: return each([](double v) { return v == 0 ? 0 : std::copysign(1.0, v); });
-    case clip: return each([=](double v) { return (v > alpha) & (v <= beta) ? 1.0 : 0.0; });
-    case clip_v2: return each([=](double v) { return (v > alpha) & (v < beta) ? 1.0 : 0.0; });
+    case clip: return each([=](double v) { return choose((v > alpha) & (v <= beta), 1.0, 0.0); });
+    case clip_v2: return each([=](double v) { return choose((v > alpha) & (v < beta), 1.0, 0.0); });
     case elu: return each([=](double v) { return v > 0 ? 1 : alpha * elementary::exp(v); });
     case exp: return true_values(function, x, y, count);
     case gelu_erf:
@@ -175,7 +176,7 @@ void true_slopes(const Function& function, const double* x, double* y, std::size
       return each([=](double v) {
         // The product is exact, but its sum with beta would round a tiny one away.
         const double product = times(alpha, v);
-        return (product > -beta) & (product < 1 - beta) ? alpha : 0;
+        return choose((product > -beta) & (product < 1 - beta), alpha, 0);
       });
     case hardswish:
       return each([=](double v) {

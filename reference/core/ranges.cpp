@@ -11,7 +11,7 @@ namespace {
 // The usual case, in twice as many lanes: the ends are f32 values. NaN gets one sign, or it would span every number.
 void round_singles(const Ranges& ranges, float least, Expected& expected) {
   StripBytes room;
-  float* const low = room.data<float>();
+  auto* const low = room.data<float>();
   float* const high = low + Strips::max_size;
   const double* from_high = ranges.are_points ? ranges.low.data() : ranges.high.data();
   if (expected.form == Form::one) {

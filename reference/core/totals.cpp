@@ -24,8 +24,8 @@ template <class Action>
 void with_joining(Total kind, const Action& action) {
   switch (kind) {
     case Total::product: return action(std::multiplies<double>());
-    case Total::maximum: return action([](double a, double b) { return (a > b) | std::isnan(a) ? a : b; });
-    case Total::minimum: return action([](double a, double b) { return (a < b) | std::isnan(a) ? a : b; });
+    case Total::maximum: return action([](double a, double b) { return choose((a > b) | std::isnan(a), a, b); });
+    case Total::minimum: return action([](double a, double b) { return choose((a < b) | std::isnan(a), a, b); });
     default: return action(std::plus<double>());
   }
 }

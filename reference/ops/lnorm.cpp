@@ -188,7 +188,7 @@ class LnormOracle final : public RowStatisticsOracle {
     Values shifts;
     if (shift_) walk.read(*shift_, shifts);
     const double share = is_judged ? lnorm_share : 0;
-    const double open_factor = is_judged ? infinity : not_a_number;
+    const double open_factor = choose(is_judged, infinity, not_a_number);
     for_each_lane(walk.size(), [=, ends = ranges.overwrite(), x = elements.x.data(), mean = elements.mean,
                                 factor = elements.factors.data(), scale = read_scales(walk, scales),
                                 shift = (shift_ ? shifts : filled_with(false)).data()](std::size_t i) {

@@ -132,11 +132,11 @@ class PreluOracle final : public Oracle {
   void apply_slopes(Format, Walk& walk, void* results) const {
     std::array<StripBytes, 3> rooms;
     const auto* x = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
-    const bool is_forward = operands_.passed.index == operands_.src.index;
-    const auto* passed = is_forward ? x : static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
+    const bool is_forward = operands_.carried.index == operands_.src.index;
+    const auto* carried = is_forward ? x : static_cast<const Stored*>(walk.stored(operands_.carried, rooms[1]));
     const auto* w = read_slopes<typename Format::Wide>(walk, rooms[2]);
     for_each_lane(walk.size(), [=, out = static_cast<Stored*>(results)](std::size_t i) {
-      const Stored value = passed[i];
+      const Stored value = carried[i];
       const Stored product = Format::narrow(wrapping_product(w[i], Format::widen(value)));
       out[i] = is_above_zero<Format>(x[i]) ? value : product;
     });
@@ -147,7 +147,7 @@ class PreluOracle final : public Oracle {
     with_prelu_format(
         operands_.src.type, [&]<class Format, class Stored = typename Format::Stored>(Format) {
           const auto* src = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
-          const auto* diff_dst = static_cast<const Stored*>(walk.stored(operands_.passed, rooms[1]));
+          const auto* diff_dst = static_cast<const Stored*>(walk.stored(operands_.carried, rooms[1]));
           for_each_lane(walk.size(), [=, term = terms.data(), size = sizes.data()](std::size_t i) {
             using Product = ProductOf<Format>;
             const auto x = static_cast<Product>(Format::widen(src[i]));

@@ -8,13 +8,13 @@
 
 namespace benchjit::reference {
 
-// result = x > 0 ? passed : w * passed. Forward, `passed` is the source itself; backward, it is diff_dst.
+// result = x > 0 ? carried : w * carried. Forward, `carried` is the source itself; backward, it is diff_dst.
 struct PreluOperands {
   Operand src;
   Operand weights;
-  Operand passed;
+  Operand carried;
   Operand result;
-  std::optional<Operand> diff_weights{};  // The sums of x > 0 ? 0 : x * passed.
+  std::optional<Operand> diff_weights{};  // The sums of x > 0 ? 0 : x * carried.
 };
 
 std::unique_ptr<Oracle> prelu_oracle(PreluOperands operands);

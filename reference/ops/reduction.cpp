@@ -88,8 +88,8 @@ class ReductionOracle final : public Oracle {
     };
     if (problem_.kind == mul) {
       // The largest and the smallest product that any order of the factors can pass through.
-      take_sizes(sizes_, [](double size) { return (size < 1) | (size == infinity) ? 1 : size; });
-      take_sizes(small_factors_, [](double size) { return (size < 1) & (size != 0) ? size : 1; });
+      take_sizes(sizes_, [](double size) { return choose((size < 1) | (size == infinity), 1, size); });
+      take_sizes(small_factors_, [](double size) { return choose((size < 1) & (size != 0), size, 1); });
     } else if (tables_.size() > 1) {
       take_sizes(sizes_, [](double size) { return size < infinity ? size : 0; });
     }

@@ -69,7 +69,7 @@ class SoftmaxOracle final : public Oracle {
     const double* divisor = divisors.data();
     const double room = leeway == Leeway::none ? 0 : 1;
     // A row with +infinity isn't judged.
-    const double open_maximum = leeway == Leeway::none ? not_a_number : infinity;
+    const double open_maximum = choose(leeway == Leeway::none, not_a_number, infinity);
     const Ranges::Ends ends = ranges.overwrite();
     if (kind_ == SoftmaxKind::logsoftmax) {
       static const Spacing f32_spacing(Type::f32);

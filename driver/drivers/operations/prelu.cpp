@@ -61,7 +61,7 @@ class PreluOperation final : public TensorOperation {
     add_input(Arg::src, desc_.src);
     add_input(Arg::weights, desc_.weights, Role::weights);
     if (is_backward()) add_input(Arg::diff_dst, desc_.src);
-    add_result(spec, result(), desc_.src, passed());
+    add_result(spec, result(), desc_.src, carried());
     if (is_backward()) add_output(Arg::diff_weights, desc_.weights);
   }
 
@@ -70,7 +70,7 @@ class PreluOperation final : public TensorOperation {
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {
-    return reference::prelu_oracle({operand(Arg::src), operand(Arg::weights), operand(passed()), operand(result()),
+    return reference::prelu_oracle({operand(Arg::src), operand(Arg::weights), operand(carried()), operand(result()),
                                     operand_if_any(Arg::diff_weights)});
   }
 
@@ -107,7 +107,7 @@ class PreluOperation final : public TensorOperation {
   Arg result() const { return is_backward() ? Arg::diff_src : Arg::dst; }
 
   // The input that passes through where x is positive.
-  Arg passed() const { return is_backward() ? Arg::diff_dst : Arg::src; }
+  Arg carried() const { return is_backward() ? Arg::diff_dst : Arg::src; }
 
   // Where x is positive, dy takes no part in the sum, even if it is infinite. Wild data can't show that in a long sum.
   void plant_unused_infinities(Filler& filler) const {

@@ -11,7 +11,7 @@ class JitKernel final : public Kernel {
  public:
   JitKernel(const TensorOperation& operation, Operation generated) : generated_(std::move(generated)) {
     for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
-      if (!operation.is_passed(place)) continue;
+      if (!operation.is_argument(place)) continue;
       places_.push_back(place);
       arguments_.push_back({operation.parameters()[place].arg, nullptr});
     }

@@ -104,7 +104,7 @@ void Filler::fill_attributes() {
     if (operation_.has(of_post_op(index, Arg::condition))) draw(of_post_op(index, Arg::condition), Spread::small);
   }
   for (std::size_t place = 0; place < operation_.parameters().size(); ++place) {
-    if (operation_.is_passed(place)) continue;
+    if (operation_.is_argument(place)) continue;
     // What dst holds before a sum.
     draw_at(place, is_full_check(pass_) && pass_.index % 4 == 0 ? Spread::wild : Spread::ordinary);
   }

@@ -70,7 +70,7 @@ class TensorOperation {
 
   // Under a sum post-op, what dst held is an input before it, with dst's own number.
   const std::vector<Parameter>& parameters() const { return parameters_; }
-  bool is_passed(std::size_t place) const { return place_of(parameters_[place].arg) == place; }
+  bool is_argument(std::size_t place) const { return place_of(parameters_[place].arg) == place; }
 
   bool has(Arg arg) const;
   std::size_t place_of(Arg arg) const;

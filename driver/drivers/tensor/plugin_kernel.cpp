@@ -47,7 +47,7 @@ class PluginProblem {
   PluginProblem(const TensorOperation& operation, const Target& target)
       : isa_(name(target.isa)), algorithm_(operation.signature().algorithm) {
     for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
-      if (operation.is_passed(place)) add_argument(operation.parameters()[place]);
+      if (operation.is_argument(place)) add_argument(operation.parameters()[place]);
     }
     for (const PostOp& post_op : operation.attributes().post_ops) {
       post_ops_.push_back(plugin_post_op(post_op, operation.desc_of(Arg::dst).type));
@@ -108,7 +108,7 @@ class PluginKernel final : public Kernel {
     if (kernel_.run == nullptr) throw std::runtime_error("the plugin's `create` set no `run`");
     impl_ = kernel_.impl != nullptr ? kernel_.impl : "plugin";
     for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
-      if (operation.is_passed(place)) places_.push_back(place);
+      if (operation.is_argument(place)) places_.push_back(place);
     }
   }
 

@@ -10,7 +10,7 @@ namespace benchjit::driver {
 
 std::string shown_name(const TensorOperation& operation, std::size_t place) {
   const std::string own = name(operation.parameters()[place].arg);
-  return operation.is_passed(place) ? own : own + "_before";
+  return operation.is_argument(place) ? own : own + "_before";
 }
 
 TensorVerifier::TensorVerifier(const TensorOperation& operation) : operation_(operation), oracle_(operation.oracle()) {}
