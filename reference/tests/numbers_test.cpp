@@ -20,7 +20,7 @@ double decode(unsigned bits, int fraction_bits) {
   return ((bits & 0x8000) != 0 ? -1 : 1) * (exponent == 2 * bias + 1 ? special : finite);
 }
 
-constexpr std::array<std::pair<Type, int>, 2> half_types{{{Type::f16, 10}, {Type::bf16, 7}}};
+constexpr auto half_types = std::to_array<std::pair<Type, int>>({{Type::f16, 10}, {Type::bf16, 7}});
 
 TEST(Numbers, EveryHalfWidensToItsValueAndRoundsBackToItself) {
   for (const auto& [type, fraction_bits] : half_types) {

@@ -117,7 +117,11 @@ void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, con
   g.nop(-g.getSize() % 64);
   g.L(round);
   experiment.round();
-  experiment.counter ? g.dec(*experiment.counter) : g.dec(rounds);
+  if (experiment.counter) {
+    g.dec(*experiment.counter);
+  } else {
+    g.dec(rounds);
+  }
   g.jnz(round);
   g.jmp(done);
 

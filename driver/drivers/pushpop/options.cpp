@@ -7,7 +7,7 @@ namespace benchjit::driver {
 namespace {
 
 // A call leaves rsp 8 past a multiple of 16.
-constexpr std::array<Choice<int>, 4> entry_alignments{{{"8", 8}, {"24", 24}, {"40", 40}, {"56", 56}}};
+constexpr auto entry_alignments = std::to_array<Choice<int>>({{"8", 8}, {"24", 24}, {"40", 40}, {"56", 56}});
 
 struct PushpopProblem : PushpopSpec {
   static constexpr std::string_view driver = "pushpop";

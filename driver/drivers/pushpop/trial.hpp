@@ -12,10 +12,10 @@
 
 namespace benchjit::driver {
 
-inline constexpr std::array<Choice<Style>, 4> style_names{
-    {{"list", Style::list}, {"each", Style::each}, {"scope", Style::scope}, {"naive", Style::naive}}};
-inline constexpr std::array<Choice<Body>, 3> body_names{
-    {{"clobber", Body::clobber}, {"sysv", Body::sysv}, {"win64", Body::win64}}};
+inline constexpr auto style_names = std::to_array<Choice<Style>>(
+    {{"list", Style::list}, {"each", Style::each}, {"scope", Style::scope}, {"naive", Style::naive}});
+inline constexpr auto body_names =
+    std::to_array<Choice<Body>>({{"clobber", Body::clobber}, {"sysv", Body::sysv}, {"win64", Body::win64}});
 
 struct PushpopSpec {
   std::shared_ptr<const PushpopDescriptor> sets;

@@ -18,11 +18,11 @@ inline constexpr std::size_t simd_state_before = 5;
 inline constexpr std::size_t simd_state_after = 6;
 
 // For tensors 0 to 4. Every other register holds the machine state under test.
-inline constexpr std::array<reference::Register, 5> simd_pointers{{{reference::RegisterKind::general, 0},
-                                                                   {reference::RegisterKind::general, 5},
-                                                                   {reference::RegisterKind::general, 12},
-                                                                   {reference::RegisterKind::general, 1},
-                                                                   {reference::RegisterKind::general, 9}}};
+inline constexpr auto simd_pointers = std::to_array<reference::Register>({{reference::RegisterKind::general, 0},
+                                                                          {reference::RegisterKind::general, 5},
+                                                                          {reference::RegisterKind::general, 12},
+                                                                          {reference::RegisterKind::general, 1},
+                                                                          {reference::RegisterKind::general, 9}});
 
 std::unique_ptr<Kernel> generate_simd(Isa isa, const SimdSpec& spec, const SimdPlan& plan);
 

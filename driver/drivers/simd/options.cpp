@@ -9,12 +9,12 @@
 namespace benchjit::driver {
 namespace {
 
-constexpr std::array<Choice<DataType>, 6> lane_type_names{{{"f32", DataType::f32},
-                                                           {"f64", DataType::f64},
-                                                           {"s32", DataType::s32},
-                                                           {"u32", DataType::u32},
-                                                           {"s64", DataType::s64},
-                                                           {"u64", DataType::u64}}};
+constexpr auto lane_type_names = std::to_array<Choice<DataType>>({{"f32", DataType::f32},
+                                                                  {"f64", DataType::f64},
+                                                                  {"s32", DataType::s32},
+                                                                  {"u32", DataType::u32},
+                                                                  {"s64", DataType::s64},
+                                                                  {"u64", DataType::u64}});
 
 struct SimdProblem : SimdSpec {
   static constexpr std::string_view driver = "simd";

@@ -15,13 +15,15 @@ enum class Alias : std::uint8_t { none, dst_a, dst_b, a_b, all };
 enum class Pressure : std::uint8_t { none, full };
 inline constexpr int native_lanes = 0;
 
-inline constexpr std::array<Choice<int>, 4> width_names{{{"native", native_lanes}, {"1", 1}, {"8", 8}, {"16", 16}}};
-inline constexpr std::array<Choice<Alias>, 5> alias_names{{{"none", Alias::none},
-                                                           {"dst=a", Alias::dst_a},
-                                                           {"dst=b", Alias::dst_b},
-                                                           {"a=b", Alias::a_b},
-                                                           {"all", Alias::all}}};
-inline constexpr std::array<Choice<Pressure>, 2> pressure_names{{{"none", Pressure::none}, {"full", Pressure::full}}};
+inline constexpr auto width_names =
+    std::to_array<Choice<int>>({{"native", native_lanes}, {"1", 1}, {"8", 8}, {"16", 16}});
+inline constexpr auto alias_names = std::to_array<Choice<Alias>>({{"none", Alias::none},
+                                                                  {"dst=a", Alias::dst_a},
+                                                                  {"dst=b", Alias::dst_b},
+                                                                  {"a=b", Alias::a_b},
+                                                                  {"all", Alias::all}});
+inline constexpr auto pressure_names =
+    std::to_array<Choice<Pressure>>({{"none", Pressure::none}, {"full", Pressure::full}});
 
 // In each input: several logical vectors of any width.
 inline constexpr std::size_t simd_elements = 128;

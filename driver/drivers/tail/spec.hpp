@@ -11,8 +11,8 @@ namespace benchjit::driver {
 
 enum class TailOperation : std::uint8_t { copy, sum, max };
 
-inline constexpr std::array<Choice<TailOperation>, 3> tail_operation_names{
-    {{"copy", TailOperation::copy}, {"sum", TailOperation::sum}, {"max", TailOperation::max}}};
+inline constexpr auto tail_operation_names = std::to_array<Choice<TailOperation>>(
+    {{"copy", TailOperation::copy}, {"sum", TailOperation::sum}, {"max", TailOperation::max}});
 
 // Terms of up to 4 then sum exactly in f32.
 inline constexpr int max_tail_count = 1 << 22;

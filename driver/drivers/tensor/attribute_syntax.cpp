@@ -119,8 +119,8 @@ Spelt<std::int32_t> read_zero_point(std::string_view text) {
   return {value, std::to_string(value)};
 }
 
-constexpr std::array<Choice<Arg>, 5> quantized_names{
-    {{"src", Arg::src}, {"src0", Arg::src}, {"src1", Arg::src1}, {"dst", Arg::dst}, {"wei", Arg::weights}}};
+constexpr auto quantized_names = std::to_array<Choice<Arg>>(
+    {{"src", Arg::src}, {"src0", Arg::src}, {"src1", Arg::src1}, {"dst", Arg::dst}, {"wei", Arg::weights}});
 
 Spelt<WrittenQuantization> read_quantization(std::string_view text, std::string_view usual_type) {
   Parts parts(text, ':', "ARG:common:VALUE[:TYPE] or ARG:POLICY[:TYPE], as in src:common:2 or dst:per_dim_1");

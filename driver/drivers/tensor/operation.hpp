@@ -32,7 +32,7 @@ struct Parameter {
 // What a plugin is told beside the tensors and the post-ops.
 struct Signature {
   benchjit_driver_kind driver;
-  std::string_view algorithm = "";
+  std::string_view algorithm{};
   float alpha = 0;
   float beta = 0;
   float p = 0;

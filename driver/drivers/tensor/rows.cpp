@@ -24,11 +24,11 @@ struct ChosenRow {
 
 void make_piece(const ChosenRow& row, std::int64_t first, std::span<double> values, ValuePools& pools, Random& random) {
   const RowRecipe& recipe = *row.recipe;
-  const float* drawn = pools.stretch<float>(DataType::f32, recipe.spread, values.size(), random.next());
+  const auto* drawn = pools.stretch<float>(DataType::f32, recipe.spread, values.size(), random.next());
   std::ranges::transform(drawn, drawn + values.size(), values.begin(),
                          [&](double value) { return recipe.offset + recipe.gain * value; });
   for (std::size_t i = 0; i < values.size() && recipe.masked_in_8 > 0; ++i) {
-    if (random.between(0, 7) < recipe.masked_in_8) values[i] = -INFINITY;
+    if (random.between(0, 7) < recipe.masked_in_8) values[i] = -reference::infinity;
   }
   const std::int64_t deciding = row.deciding_position - first;
   if (recipe.deciding && deciding >= 0 && deciding < std::ssize(values)) {
