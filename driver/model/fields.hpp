@@ -191,7 +191,8 @@ class FieldDriver : public Driver {
     static const auto places = [] {
       std::vector<std::size_t> order(fields().size());
       std::iota(order.rbegin(), order.rend(), 0);
-      std::ranges::stable_partition(order, [](std::size_t place) { return fields()[place].listing.varies_fastest; });
+      std::stable_partition(order.begin(), order.end(),
+                            [](std::size_t place) { return fields()[place].listing.varies_fastest; });
       return order;
     }();
     return places;

@@ -151,7 +151,7 @@ class SoftmaxOperation final : public TensorOperation {
     if (Rows::takes_recipes(pass)) rows_of(desc_.dst).write(filler, Arg::diff_dst, softmax_gradient_recipes);
     if (!is_full_check(pass)) return;
     // What a masked entry gave.
-    if (pass.index == 1) rows_of(desc_.dst).plant_in_each(filler, Arg::dst, is_log ? -INFINITY : 0);
+    if (pass.index == 1) rows_of(desc_.dst).plant_in_each(filler, Arg::dst, is_log ? -reference::infinity : 0);
     filler.spoil_padding(Arg::dst);
     filler.spoil_padding(Arg::diff_dst);
   }
