@@ -1,4 +1,6 @@
 // x above zero and alpha (e^x - 1) below, and its slope.
+//
+// Worst error of elu, for an alpha of 1: 1.50 ulp at -0.286499828.
 #include <cmath>
 
 #include "math/exp2.hpp"

@@ -1,4 +1,7 @@
 // e^x - 1.
+//
+// Worst error over every 17th input: 4.49 ulp at 87.33137, or without FMA 68 ulp at 72.08711. That is less than an ulp
+// in x would make. For negative x, see elu.cpp.
 #include "benchjit/math/functions.hpp"
 #include "math/coefficients.hpp"
 #include "math/exp2.hpp"

@@ -1,4 +1,6 @@
 // The natural logarithm.
+//
+// Worst error: 1.50 ulp at 0.992259979 by the table, and 1.67 ulp at 1.41387105 by the polynomial.
 #include "math/log.hpp"
 
 #include "benchjit/emit/tables.hpp"

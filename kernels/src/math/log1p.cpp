@@ -1,4 +1,6 @@
 // log(1 + x).
+//
+// Worst error over every 17th input: 2.02 ulp at 0.41385978.
 #include "benchjit/math/functions.hpp"
 #include "math/forms.hpp"
 

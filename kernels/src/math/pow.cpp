@@ -1,4 +1,6 @@
 // factor * x^exponent.
+//
+// Worst error of x^0.3: 2.62 ulp at 10.0664978.
 #include <algorithm>
 #include <cmath>
 

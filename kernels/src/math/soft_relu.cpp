@@ -1,4 +1,7 @@
 // log(1 + e^(alpha x)) / alpha, which is x or 0, plus log(1 + e^-|alpha x|) / alpha.
+//
+// Worst error, for an alpha of 1: above -1, 3.46 ulp at -0.612084985.
+// In the tail, where the bound forgives an error in x, 65 ulp at -86.6493454.
 #include <cmath>
 
 #include "math/coefficients.hpp"
