@@ -34,6 +34,14 @@ class BitOrder {
     return static_cast<Bits>((is_nan(got) & may_be_nan) | (~is_nan(got) & is_near));
   }
 
+  // The same for one value with no ulps to spare, in far fewer steps.
+  Bits is_same(Bits a, Bits b) const {
+    const auto size_a = static_cast<Bits>(a & magnitude_);
+    const auto size_b = static_cast<Bits>(b & magnitude_);
+    return static_cast<Bits>(mask_of<Bits>(a == b) | mask_of<Bits>(lesser(size_a, size_b) > largest_) |
+                             mask_of<Bits>(greater(size_a, size_b) < zeros_joined_));
+  }
+
  private:
   static constexpr auto top = static_cast<Bits>(Bits{1} << (8 * sizeof(Bits) - 1));
 
@@ -58,6 +66,13 @@ bool are_between(const Expected& expected, const void* all, std::size_t first, s
   const BitOrder<Bits> order(expected.type, std::max(expected.zero_signs, slack.zero_signs), slack.ulps);
   const Bits* got = static_cast<const Bits*>(all) + first;
   const Bits* low = static_cast<const Bits*>(expected.low) + first;
+  if (expected.form < Form::either && slack.ulps == 0) {
+    return vectorised([=] {
+      Bits wrong = 0;
+      for (std::size_t i = 0; i < count; ++i) wrong |= static_cast<Bits>(~order.is_same(low[i], got[i]));
+      return wrong == 0;
+    });
+  }
   const Bits* high = expected.form >= Form::either ? static_cast<const Bits*>(expected.high) + first : low;
   const auto either = mask_of<Bits>(expected.form == Form::either);
   return vectorised([=] {
