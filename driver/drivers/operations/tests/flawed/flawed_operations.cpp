@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <functional>
+#include <limits>
 #include <numbers>
 #include <string>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "benchjit_plugin.h"
 
 namespace {
+
+constexpr double unbounded = std::numeric_limits<double>::infinity();
+constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
 
 bool flaw(const char* name) {
   static const std::string chosen = std::getenv("FLAW") != nullptr ? std::getenv("FLAW") : "";
@@ -23,7 +27,7 @@ bool flaw(const char* name) {
 double amount_of(const char* name) { return flaw(name) ? std::atof(std::getenv("AMOUNT")) : 0; }
 
 float moved_by_ulps(float value, double ulps) {
-  const float moved = std::bit_cast<float>(std::bit_cast<std::int32_t>(value) + static_cast<std::int32_t>(ulps));
+  const auto moved = std::bit_cast<float>(std::bit_cast<std::int32_t>(value) + static_cast<std::int32_t>(ulps));
   return std::isnormal(value) && std::isnormal(moved) ? moved : value;
 }
 
@@ -110,7 +114,7 @@ class Call {
     if (flaw("aborts_on_drift") && !(std::fabs(x) < 10)) std::abort();
     if (flaw("clamps_high")) return std::exp(x > 88.4 && x < 88.73 ? 88.4 : x);
     if (flaw("clamps_low")) return x < -87 ? 0 : std::exp(x);
-    if (flaw("loses_nan") && std::isnan(x)) return INFINITY;
+    if (flaw("loses_nan") && std::isnan(x)) return unbounded;
     if (!flaw("has_a_short_polynomial") || !(std::fabs(x) < 80)) return std::exp(x);
     const double doublings = std::nearbyint(x * std::numbers::log2e);
     const double r = x - doublings * std::numbers::ln2;
@@ -123,7 +127,7 @@ class Call {
     if (is("relu")) return flaw("loses_nan") ? std::fmax(x, 0) : std::max(x, 0.0);
     const double share = std::erfc(-x / std::numbers::sqrt2) / 2;
     if (flaw("cancels_in_the_tail")) return x * (static_cast<float>(share - 0.5) + 0.5);
-    return x == -INFINITY && !flaw("has_no_limit") ? 0 : x * share;
+    return x == -unbounded && !flaw("has_no_limit") ? 0 : x * share;
   }
 
   double pair(float a, float b) const {
@@ -134,7 +138,7 @@ class Call {
     if (is("sub")) return flaw("loses_the_sign_of_zero") && a - b == 0 ? -0.0F : a - b;
     if (is("mul")) return a * b;
     if (is("div")) return flaw("divides_by_a_reciprocal") ? a * (1 / b) : a / b;
-    return std::isunordered(a, b) && !flaw("loses_nan") ? NAN : (a > b ? a : b);
+    return std::isunordered(a, b) && !flaw("loses_nan") ? no_number : (a > b ? a : b);
   }
 
   void map_elements(std::size_t start) const {
@@ -155,7 +159,7 @@ class Call {
         const std::size_t bytes = kernel_.src_type == BENCHJIT_F32 ? 4 : 2;
         std::memcpy(tensor<char>(BENCHJIT_ARG_DST) + i * bytes, tensor<char>(BENCHJIT_ARG_SRC) + from * bytes, bytes);
       } else {
-        store(i, std::isnan(x) ? NAN : x);
+        store(i, std::isnan(x) ? no_number : x);
       }
     }
   }
@@ -166,10 +170,10 @@ class Call {
   }
 
   static double maximum_of(const Row& row) {
-    double maximum = flaw("starts_the_maximum_at_zero") ? 0 : -INFINITY;
+    double maximum = flaw("starts_the_maximum_at_zero") ? 0 : -unbounded;
     if (flaw("starts_the_maximum_at_a_finite_number")) maximum = amount_of("starts_the_maximum_at_a_finite_number");
     for (std::size_t i = 0; i < row.size(); ++i) {
-      if (std::isnan(row[i]) && !flaw("loses_nan")) return NAN;
+      if (std::isnan(row[i]) && !flaw("loses_nan")) return no_number;
       if (!is_skipped(i, row, "skips_a_place_in_the_maximum")) maximum = std::fmax(maximum, row[i]);
     }
     return maximum;
@@ -199,7 +203,7 @@ class Call {
   Row softmax(std::size_t start) const {
     Row x = read(BENCHJIT_ARG_SRC, start);
     double maximum = flaw("takes_no_maximum") ? 0 : maximum_of(x);
-    if (is("softmax_inf_as_zero") && maximum == -INFINITY && !flaw("gives_nan_for_a_masked_row")) return Row(x.size());
+    if (is("softmax_inf_as_zero") && maximum == -unbounded && !flaw("gives_nan_for_a_masked_row")) return Row(x.size());
     for (double& each : x) each = flaw("clamps_masked_entries") ? std::max(each - maximum, -87.0) : each - maximum;
     const auto power = [&](std::size_t i) { return double{static_cast<float>(std::exp(x[i]))}; };
     const double sum = sum_of(x, power);
