@@ -7,7 +7,8 @@ from common import heading, mean_ratio, results_of, row, table
 
 OPERATIONS = ["prelu", "eltwise", "binary", "reorder", "reduction", "softmax", "lnorm"]
 # The repro line's options that are the same throughout a table.
-SETTINGS = ("--mode", "--threads", "--isa", "--backend")
+SETTINGS = ("--mode", "--threads", "--isa", "--backend", "--global-skip-impl")
+SCALAR_IMPLS = ("ref", "simple")
 
 
 @dataclasses.dataclass
@@ -31,7 +32,7 @@ class Case:
         """'vector' for generated code, 'scalar' for the peer's plain C++, or None."""
         if "timing" not in self.peer:
             return None
-        return "scalar" if self.peer["impl"].startswith(("ref", "simple")) else "vector"
+        return "scalar" if self.peer["impl"].startswith(SCALAR_IMPLS) else "vector"
 
     @property
     def speed_up(self):
@@ -64,10 +65,11 @@ def print_cases(title, cases):
 
 def against(peer, operations, threads, isa):
     heading(f"Against {peer}: {isa} ISA, {threads} thread{'s' * (threads > 1)}")
-    measured = {name: cases_of(f"--threads={threads}", f"--isa={isa}", f"--batch=speed/{name}", peer=peer)
+    # A peer's scalar code would take most of the time, and has a table of its own.
+    vector_only = "--global-skip-impl=" + ",".join(SCALAR_IMPLS)
+    measured = {name: cases_of(f"--threads={threads}", f"--isa={isa}", vector_only, f"--batch=speed/{name}", peer=peer)
                 for name in operations}
-    table("operation", "speed-up", "by type", "worst", "under 0.9x", "time over limit", "only moving the bytes",
-          "against scalar code", "left out")
+    table("operation", "speed-up", "by type", "worst", "under 0.9x", "time over limit", "only moving the bytes", "left out")
     worst = []
     for name, cases in measured.items():
         kinds = grouped(cases, lambda case: case.peer_runs)
@@ -77,8 +79,7 @@ def against(peer, operations, threads, isa):
                             for workload, group in sorted(grouped(vector, lambda case: case.workload).items()))
         row(name, mean_ratio(case.speed_up for case in vector), by_type, f"{vector[0].speed_up:.2f}x",
             f"{sum(case.speed_up < 0.9 for case in vector)} of {len(vector)}", mean_ratio(case.over_limit for case in vector),
-            mean_ratio(case.speed_up * case.over_limit for case in vector),
-            f"{mean_ratio(case.speed_up for case in kinds['scalar'])} ({len(kinds['scalar'])})", len(kinds[None]))
+            mean_ratio(case.speed_up * case.over_limit for case in vector), len(kinds[None]))
         worst += vector[:3]
     print_cases("worst cases", worst)
 
