@@ -181,15 +181,15 @@ class Description {
   dnnl::primitive_desc_base prelu() const {
     if (problem_.in_place != 0) throw std::invalid_argument("oneDNN's PReLU can't be run in place");
     const memory::desc weights = at(DNNL_ARG_WEIGHTS);
-    const dnnl::prelu_forward::primitive_desc forward(engine_, forward_kind(), src(), weights, dst());
+    dnnl::prelu_forward::primitive_desc forward(engine_, forward_kind(), src(), weights, dst());
     if (!backward()) return forward;
     return dnnl::prelu_backward::primitive_desc(engine_, src(), weights, src(), weights, dst(), forward);
   }
 
   dnnl::primitive_desc_base eltwise() const {
     const dnnl::algorithm algorithm = algorithm_of("eltwise", problem_.algorithm);
-    const dnnl::eltwise_forward::primitive_desc forward(engine_, forward_kind(), algorithm, src(), dst(),
-                                                        problem_.alpha, problem_.beta, attributes());
+    dnnl::eltwise_forward::primitive_desc forward(engine_, forward_kind(), algorithm, src(), dst(), problem_.alpha,
+                                                  problem_.beta, attributes());
     if (!backward()) return forward;
     return dnnl::eltwise_backward::primitive_desc(engine_, algorithm, src(), dst(), src(), problem_.alpha,
                                                   problem_.beta, forward);
@@ -209,8 +209,7 @@ class Description {
     if (name != "softmax" && name != "logsoftmax") throw std::invalid_argument("oneDNN doesn't export that algorithm");
     const auto algorithm = name == "softmax" ? dnnl::algorithm::softmax_accurate : dnnl::algorithm::softmax_log;
     const auto axis = static_cast<int>(problem_.axis);
-    const dnnl::softmax_forward::primitive_desc forward(engine_, forward_kind(), algorithm, src(), dst(), axis,
-                                                        attributes());
+    dnnl::softmax_forward::primitive_desc forward(engine_, forward_kind(), algorithm, src(), dst(), axis, attributes());
     if (!backward()) return forward;
     return dnnl::softmax_backward::primitive_desc(engine_, algorithm, src(), dst(), dst(), axis, forward);
   }
@@ -232,8 +231,7 @@ class Description {
       return Forward(engine_, forward_kind(), src(), dst(), parameters, problem_.eps, flags, attributes());
     }
     const memory::desc statistics = at(DNNL_ARG_VARIANCE);
-    const Forward forward(engine_, forward_kind(), src(), dst(), statistics, parameters, problem_.eps, flags,
-                          attributes());
+    Forward forward(engine_, forward_kind(), src(), dst(), statistics, parameters, problem_.eps, flags, attributes());
     if (!backward()) return forward;
     const bool of_parameters = has(DNNL_ARG_DIFF_SCALE) || has(DNNL_ARG_DIFF_SHIFT);
     return dnnl::layer_normalization_backward::primitive_desc(

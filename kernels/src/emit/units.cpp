@@ -97,7 +97,9 @@ class TileMover {
   // Lines so short that a unit holds several, and with no gaps between them.
   bool is_few_and_packed(int cells, std::span<const std::int64_t> lines) const {
     if (cells >= per_unit_ || cells > 8) return false;
-    const auto has_gap = [&](std::int64_t line, std::int64_t next) { return next != line + cells * tile_.cell; };
+    const auto has_gap = [&](std::int64_t line, std::int64_t next) {
+      return next != line + std::int64_t{cells} * tile_.cell;
+    };
     return lines.size() > 1 && std::ranges::adjacent_find(lines, has_gap) == lines.end();
   }
 
@@ -166,17 +168,18 @@ class TileMover {
     const auto row_of = [&](int row) {
       UnitPlaces units;
       for (const Square& square : squares) {
-        if (square.row + row >= rows_) break;
-        units.push_back(place(tile_.row_offsets[static_cast<std::size_t>(square.row + row)], square.column, columns_));
+        const int line = square.row + row;
+        if (line >= rows_) break;
+        units.push_back(place(tile_.row_offsets[static_cast<std::size_t>(line)], square.column, columns_));
       }
       return gather(units, register_for(squares.size()));
     };
     const auto write_column = [&](int column, const Vec& value) {
       UnitPlaces units;
       for (const Square& square : squares) {
-        if (square.column + column >= columns_) break;
-        units.push_back(
-            place(tile_.column_offsets[static_cast<std::size_t>(square.column + column)], square.row, rows_));
+        const int line = square.column + column;
+        if (line >= columns_) break;
+        units.push_back(place(tile_.column_offsets[static_cast<std::size_t>(line)], square.row, rows_));
       }
       scatter(value, units);
     };

@@ -86,9 +86,10 @@ class Filled {
       left[dim] /= size;
       stride *= size;
     };
-    for (auto block = desc_.layout.blocks.rbegin(); block != desc_.layout.blocks.rend(); ++block)
-      take_digit(block->dim, block->size);
-    for (auto dim = desc_.layout.order.rbegin(); dim != desc_.layout.order.rend(); ++dim) take_digit(*dim, left[*dim]);
+    const Layout& layout = desc_.layout;
+    std::for_each(layout.blocks.rbegin(), layout.blocks.rend(),
+                  [&](Block block) { take_digit(block.dim, block.size); });
+    std::for_each(layout.order.rbegin(), layout.order.rend(), [&](std::size_t dim) { take_digit(dim, left[dim]); });
     return static_cast<char*>(data()) + static_cast<std::size_t>(offset) * bytes();
   }
 
@@ -143,7 +144,8 @@ void run(const Computation& computation, std::initializer_list<Argument> argumen
 RC_GTEST_PROP(SmallMachine, AReorderKeepsEveryElement, ()) {
   const TensorDesc from = any_small_tensor(any_of(test_types));
   TensorDesc to = any_like(from, from.dims, any_below(2) == 0 ? from.type : any_of(test_types));
-  std::ranges::rotate(to.layout.order, to.layout.order.begin() + any_below(std::ssize(to.layout.order)));
+  auto& order = to.layout.order;
+  std::rotate(order.begin(), order.begin() + any_below(std::ssize(order)), order.end());
   Filled src(from, 1);
   Filled dst(to, 0);
   run(ops::computation_of(ReorderDesc{from, to}), {{Arg::src, src.data()}, {Arg::dst, dst.data()}});

@@ -13,13 +13,17 @@ using namespace emit;
 
 namespace {
 
+std::vector<std::int64_t> spaced(std::int64_t count, std::int64_t stride) {
+  std::vector<std::int64_t> offsets(static_cast<std::size_t>(count));
+  for (std::size_t index = 1; index < offsets.size(); ++index) offsets[index] = offsets[index - 1] + stride;
+  return offsets;
+}
+
 // Between a batch's rows in their tensor, and its columns in the slab.
 void turn(Walker& walker, const Batch& batch, const Turned& turned) {
   const RowGeometry& geometry = batch.rowwise.geometry;
-  std::vector<std::int64_t> outside_offsets;
-  std::vector<std::int64_t> local_offsets;
-  for (int row = 0; row < batch.rows; ++row) outside_offsets.push_back(row * geometry.pitch);
-  for (int column = 0; column < geometry.length; ++column) local_offsets.push_back(column * batch.walk.b_per_stretch);
+  const std::vector<std::int64_t> outside_offsets = spaced(batch.rows, geometry.pitch);
+  const std::vector<std::int64_t> local_offsets = spaced(geometry.length, batch.walk.b_per_stretch);
 
   const View& view = turned.outside.view;
   const Gpr tensor = walker.buffer(view.buffer, view.byte_offset);

@@ -45,7 +45,7 @@ std::optional<Batching> choose_batching(const TensorDesc& own, const Dims& rows,
   // Each pass costs about as much as moving an f32 in and out.
   const int shares = shares_for(elements_of(walked) * 8 * work.passes, machine.threads);
   // Each pass over a short row pays for its empty lanes and its own totals, and each tensor would pay for transposing.
-  constexpr int turning_length = 16;
+  constexpr std::int64_t turning_length = 16;
   const bool turns = geometry->is_consecutive() &&
                      geometry->length * work.dense_operands < turning_length * work.passes &&
                      geometry->rows() >= lanes && !work.has_column_totals && work.dense_operands <= 4;

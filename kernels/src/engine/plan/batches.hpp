@@ -28,7 +28,7 @@ struct Batching {
   int shares;
 };
 
-std::optional<Batching> choose_batching(const TensorDesc& walked, const Dims& rows, const RowWork& work, int lanes,
+std::optional<Batching> choose_batching(const TensorDesc& own, const Dims& rows, const RowWork& work, int lanes,
                                         const Machine& machine);
 
 }  // namespace benchjit::engine

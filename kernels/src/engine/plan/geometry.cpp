@@ -38,7 +38,8 @@ std::optional<RowGeometry> row_geometry(const TensorDesc& walked, const Dims& ro
 
 Layout with_consecutive_rows(const TensorDesc& walked, const Dims& rows) {
   Layout layout{walked.layout.order, {}};
-  std::ranges::stable_partition(layout.order, [&](std::size_t dim) { return rows[dim] == walked.dims[dim]; });
+  std::stable_partition(layout.order.begin(), layout.order.end(),
+                        [&](std::size_t dim) { return rows[dim] == walked.dims[dim]; });
   return layout;
 }
 

@@ -126,7 +126,7 @@ std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, con
   const std::int64_t per_unit = unit_bytes / cell_bytes;
   const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
   // A column fills a cache line.
-  std::int64_t bytes = cell * (bytes_of(types.from) + bytes_of(types.to));
+  std::int64_t bytes = std::int64_t{cell} * (bytes_of(types.from) + bytes_of(types.to));
   for (const Loop& loop : nest.loops) bytes *= loop.count;
   const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
   std::int64_t rows_wanted = std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
