@@ -21,7 +21,7 @@ class ByteMover {
   // Every way of moving these streams that may be the fastest on this CPU. The limit is the best of their times.
   static std::vector<ByteMover> candidates(std::span<const Stream> streams, int threads);
 
-  // One 64-byte-aligned buffer for each stream. The written ones receive bytes of those that are read, or zeros.
+  // One 64-byte-aligned buffer for each stream. The written ones receive bytes of those that are read, or a filler.
   void operator()(std::span<void* const> buffers) const;
 
  private:

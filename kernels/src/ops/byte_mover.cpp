@@ -78,7 +78,9 @@ void emit_leg(Walker& walker, const Leg& leg, std::span<const Stream> streams, S
   const emit::VecShape shape{DataType::u8, g.isa().vector_bytes};
   std::vector<emit::Gpr> pointers;
   for (const Cursor& cursor : leg.cursors) pointers.push_back(walker.buffer(cursor.stream, cursor.first_byte));
-  const emit::Vec zero = emit::zeros(g, shape);
+  // Some machines write lines of zeros faster than any others.
+  const emit::Vec filler = g.vec(shape);
+  g.move(filler, g.constants().address(emit::repeated(std::uint64_t{0x0123456789abcdef})));
   walker.each_stretch(leg.walk, [&](int count) {
     for (int offset = 0; offset < turn_bytes; offset += shape.bytes) {
       std::optional<emit::Vec> carried;
@@ -92,9 +94,9 @@ void emit_leg(Walker& walker, const Leg& leg, std::span<const Stream> streams, S
             const emit::Vec value = emit::load(g, shape, at, bytes);
             if (!carried) carried = value;
           } else if (stores == Stores::streaming) {
-            emit::store_streaming(at, carried.value_or(zero), bytes, line_bytes);
+            emit::store_streaming(at, carried.value_or(filler), bytes, line_bytes);
           } else {
-            emit::store(at, carried.value_or(zero), bytes);
+            emit::store(at, carried.value_or(filler), bytes);
           }
         }
       }

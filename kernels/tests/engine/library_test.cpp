@@ -139,5 +139,17 @@ TEST(ByteMover, EveryCandidateWritesEveryByteAndNoMore) {
   }
 }
 
+// Or the limit of a kernel that widens its elements would be out of its reach.
+TEST(ByteMover, WritesNoZerosOfItsOwn) {
+  alignas(64) std::array<std::uint8_t, 1024> source;
+  source.fill(1);
+  const std::array streams{Stream{Access::read, source.size()}, Stream{Access::write, 4 * source.size()}};
+  for (const ByteMover& mover : ByteMover::candidates(streams, 1)) {
+    alignas(64) std::array<std::uint8_t, 4 * source.size()> target{};
+    mover(std::array<void*, 2>{source.data(), target.data()});
+    EXPECT_EQ(std::ranges::count(target, 0), 0);
+  }
+}
+
 }  // namespace
 }  // namespace benchjit
