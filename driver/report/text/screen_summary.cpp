@@ -53,8 +53,8 @@ void ScreenSummary::add_timings(std::span<const Result> results) {
     if (results.size() > 1 && first == nullptr) output_.print("{}\n", printable(short_label(result)));
     const double spread = std::max(timing.ci95_ns.high - timing.median_ns, timing.median_ns - timing.ci95_ns.low);
     output_.print(timing_row, duration_text(timing.median_ns),
-                  spread < timing.median_ns ? fmt::format("+-{:.1f}%", 100 * spread / timing.median_ns) : "wide", figure_text(timing.gbps, 1),
-                  figure_text(times_the_limit(timing), 2),
+                  spread < timing.median_ns ? fmt::format("+-{:.1f}%", 100 * spread / timing.median_ns) : "wide",
+                  figure_text(timing.gbps, 1), figure_text(times_the_limit(timing), 2),
                   first == nullptr ? "" : speed_text(timing.median_ns, first->median_ns), printable(on));
     if (first == nullptr) first = &timing;
   }

@@ -185,5 +185,5 @@ class OlderCpus(CommandTest):
                 self.assertEqual({result["isa"] for result in results if result["status"] == "passed"}, set(isas[:count]))
 
     def test_an_isa_that_the_cpu_lacks_is_skipped_with_the_reason(self):
-        text = self.execute("qemu-x86_64", "-cpu", "Penryn", BENCHJIT, "--isa=sse41,avx2", "3:1").stdout
+        text = self.execute("qemu-x86_64", "-cpu", "Penryn", BENCHJIT, "--isa=sse41,avx2", "3:1", status=1).stdout
         self.assertRegex(text, r"0:PASSED .*\n1:SKIPPED \(this CPU lacks avx2\)")
