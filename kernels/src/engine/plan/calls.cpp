@@ -12,6 +12,9 @@ std::vector<Call> calls_of(const Routine& routine, int slice, int shares, int sl
   if (fill != nullptr && fill->target.buffer == slab_buffer) {
     return slice % slices == 0 ? share_of(routine.walk, 0, 1) : std::vector<Call>{};
   }
+  if (const auto* tiles = std::get_if<Tiles>(&routine.work); tiles != nullptr && tiles->undivided) {
+    return slice == shares * slices - 1 ? share_of(routine.walk, 0, 1) : std::vector<Call>{};
+  }
   std::vector<Call> calls = share_of(routine.walk, slice, shares * slices);
   if (const auto* rows = std::get_if<Rows>(&routine.work)) {
     // A call that starts inside its run does so inside a row.

@@ -158,6 +158,7 @@ struct Rows {
 struct Pattern {
   int parts;
   std::vector<int> slots;    // For each element of a stretch, counted from `b`.
+  bool undivided = false;    // The last thread takes them all.
   int resident_vectors = 0;  // If slotted inputs and totals stay in registers for a whole run, how many of each.
   int accumulators = 0;      // In that case.
   // Runs with the same slots are taken together, so that their terms reach the table of totals as one.
@@ -181,6 +182,7 @@ struct Tiles {
   emit::Tile tile;                         // Counted in the followed input's elements.
   bool copies;                             // If not, the tile goes to the stack, and the formula takes it from there.
   std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
+  bool undivided = false;                  // The last thread takes them all.
 };
 
 struct Fill {

@@ -32,8 +32,10 @@ RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands)
   return work;
 }
 
-int accumulators_for(const Batching& batching, int row_totals, int lanes) {
+int accumulators_for(const Batching& batching, int row_totals, int lanes, bool only_reads_memory) {
   if (batching.lanes == Rowwise::Lanes::across) return static_cast<int>(batching.rows) / lanes;
+  // From memory, a loop that runs far ahead of its data gets it more slowly than one that waits for each addition.
+  if (only_reads_memory) return 1;
   // Short rows overlap one another in the CPU without help.
   const std::int64_t vectors = batching.geometry.length / lanes;
   if (vectors >= 16 && row_totals == 1) return 4;
@@ -42,7 +44,7 @@ int accumulators_for(const Batching& batching, int row_totals, int lanes) {
 
 // Binds the step to the operands' places, and returns the vector registers that it takes.
 int fit_step(const Planning& planning, const Step& step, const Operands& operands, const Batching& batching,
-             RowwiseStep& rowwise) {
+             bool only_reads_memory, RowwiseStep& rowwise) {
   std::vector<Binding> bindings = std::move(rowwise.arithmetic.bindings);
   for (Binding& binding : bindings) {
     const Use use = binding.use;
@@ -50,7 +52,8 @@ int fit_step(const Planning& planning, const Step& step, const Operands& operand
     binding.use = use;
   }
   const auto row_totals = static_cast<int>(std::ranges::count_if(bindings, is_row_total));
-  rowwise.accumulators = accumulators_for(batching, row_totals, planning.shape(step.computed).lanes());
+  rowwise.accumulators =
+      accumulators_for(batching, row_totals, planning.shape(step.computed).lanes(), only_reads_memory);
   const bool along = !rowwise.over_rows && batching.lanes == Rowwise::Lanes::along;
   const auto holdable = [&](const Binding& binding) { return is_same_along_row(binding, along); };
   if (step.needed) rowwise.needed = operands.at(*step.needed).view;
@@ -139,12 +142,16 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
   const Placement placement = place_operands(planning, operands, *batching);
   Rowwise rowwise{batching->lanes,  batching->geometry,    std::move(outlined),
                   placement.turned, placement.stack_bytes, placement.batches_per_pour};
+  const std::int64_t bytes = elements_of(*walked) * work.bytes;
+  const bool is_plain = work.passes == 1 && work.bytes == bytes_of(walked->type);
+  const bool only_reads_memory = is_plain && std::cmp_greater(bytes, 2 * machine.caches.last());
   constexpr int turning_registers = 12;
   int registers = batching->turns ? turning_registers : 0;
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    registers = std::max(registers, fit_step(planning, steps[index], operands, *batching, rowwise.steps[index]));
+    registers = std::max(
+        registers, fit_step(planning, steps[index], operands, *batching, only_reads_memory, rowwise.steps[index]));
   }
-  if (std::cmp_greater(elements_of(*walked) * work.bytes, machine.caches.l2)) choose_prefetches(rowwise, operands);
+  if (std::cmp_greater(bytes, machine.caches.l2)) choose_prefetches(rowwise, operands);
 
   std::vector<Routine> routines = placement.beginning;
   routines.push_back({walk_of(*batching), std::move(rowwise), nullptr, hoisted_constants(machine, registers),

@@ -4,6 +4,18 @@
 #include <numeric>
 
 namespace benchjit::engine {
+namespace {
+
+// The last cache is shared: beside inputs of 3/8 of it, results no longer stay there. A team waits until the tensors
+// can't fit at all, since the cache's bandwidth grows with threads and memory's doesn't.
+bool crowds_last_cache(std::int64_t bytes_read, std::int64_t bytes_written, const Machine& machine) {
+  const auto eighth = static_cast<std::int64_t>(machine.caches.last()) / 8;
+  if (eighth == 0) return false;
+  if (machine.threads == 1) return std::max(bytes_read, bytes_written) > 3 * eighth;
+  return bytes_read + bytes_written > 9 * eighth;
+}
+
+}  // namespace
 
 Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
                         const Machine& machine) {
@@ -23,12 +35,8 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
   // A temporary is read again soon.
   if (results != 1 || streaming.result.buffer < first_argument_buffer) return {};
 
-  // The last cache is shared: beside inputs of this size, results no longer stay in it. A team waits a little longer,
-  // since the cache's bandwidth grows with threads and memory's doesn't.
-  const auto last_cache = static_cast<std::int64_t>(machine.caches.last());
-  const std::int64_t sixteenths = machine.threads == 1 ? 6 : 7;
   const int result_bytes = bytes_of(streaming.result.type);
-  if (last_cache == 0 || std::max(bytes_read, elements * result_bytes) <= last_cache / 16 * sixteenths) return {};
+  if (!crowds_last_cache(bytes_read, elements * result_bytes, machine)) return {};
 
   std::int64_t spacing = stores.spacing;
   if (walk.length > walk.stretch) spacing = std::gcd(spacing, walk.stretch);

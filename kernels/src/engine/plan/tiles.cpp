@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "engine/core/team.hpp"
+
 #include "engine/plan/planning.hpp"
 
 namespace benchjit::engine {
@@ -102,6 +104,13 @@ std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
   return walks;
 }
 
+// Threads take whole blocks, as many each. Within a block they would write to the same lines of the result.
+std::int64_t tiles_in_block(std::int64_t tiles, std::int64_t row_bytes, int threads) {
+  const std::int64_t burst = divide_up(min_burst_bytes, row_bytes);
+  if (threads == 1) return burst;
+  return std::max(tiles / next_multiple(divide_up(tiles, burst), threads), std::int64_t{1});
+}
+
 // A few lines further along each row, if the walk goes that way.
 std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, DataType type) {
   const std::int64_t ahead = 4 * cache_line / bytes_of(type);
@@ -152,10 +161,14 @@ std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, con
       Walk walk{nest.origin + down.origin + across.origin, {across.tiles, down.tiles}};
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
       const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
-      const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
+      const std::int64_t block =
+          down.tiles.count == 1 ? across.tiles.count : tiles_in_block(across.tiles.count, row_bytes, machine.threads);
       Tiles tiles{{cell, down.offsets, across.offsets}, types.copies};
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
+        // The last few columns could only be divided within the result's lines.
+        const std::int64_t part_bytes = part.runs() * row_bytes * std::ssize(down.offsets);
+        tiles.undivided = nest.loops.empty() && down.tiles.count > 1 && part_bytes < min_share_bytes / 16;
         routines.push_back({std::move(part), tiles});
       }
     }
