@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <csignal>
 #include <exception>
-#include <map>
 #include <numeric>
 #include <optional>
 #include <set>
@@ -134,7 +133,6 @@ class Session {
       error = std::current_exception();
       outcome_.complete = false;
     }
-    for (const auto& [backend, count] : unaudited_) outcome_.notes.push_back(unaudited_note(backend, count));
     if (report_ != nullptr) report_->finish(outcome_);
     if (error) std::rethrow_exception(error);
     text_->finish(tally_, summary_);
@@ -145,12 +143,6 @@ class Session {
   std::size_t excused() const { return excused_; }
 
  private:
-  static std::string unaudited_note(std::string_view backend, std::size_t count) {
-    return fmt::format(
-        "{}: no instruction was audited in {}; that takes an --isa below this CPU's best, and the full check",
-        printable(backend), counted(count, "result"));
-  }
-
   void run_all() {
     for (std::span rest = plan_.jobs; !rest.empty() && outcome_.complete;) {
       const bool listing = is_listing(rest.front());
@@ -214,9 +206,6 @@ class Session {
       if (report_ != nullptr || result.timing || result.accuracy)
         result.problem = problem_fields(problem, *job.settings);
       if (plan_.options.allow_missing && std::exchange(result.missing, false)) ++excused_;
-      if (result.status == Status::passed && !result.scrutiny.isa_audited && result.scrutiny.depth != Depth::executed) {
-        ++unaudited_[result.backend];
-      }
       if (report_ != nullptr) report_->add(result, problem, *job.settings);
       tally_.add(result);
       summary_.add(result);
@@ -238,7 +227,6 @@ class Session {
   Tally tally_;
   Summary summary_;
   std::size_t excused_ = 0;
-  std::map<std::string, std::size_t> unaudited_;  // By backend.
   RunOutcome outcome_;
 };
 

@@ -45,8 +45,9 @@ inline constexpr std::array<Choice<Depth>, 5> depth_names{{
     {"initialized", Depth::initialized},
 }};
 
-inline constexpr std::array<Choice<Status>, 4> status_names{{
+inline constexpr std::array<Choice<Status>, 5> status_names{{
     {"passed", Status::passed},
+    {"mistrusted", Status::mistrusted},
     {"failed", Status::failed},
     {"skipped", Status::skipped},
     {"listed", Status::listed},

@@ -14,6 +14,7 @@ void Tally::add(const Result& result) {
   if (result.missing) ++missing;
   switch (result.status) {
     case Status::passed: ++passed; break;
+    case Status::mistrusted: ++mistrusted; break;
     case Status::failed: ++failed; break;
     case Status::skipped: ++skipped; break;
     case Status::listed: ++listed; break;
@@ -24,6 +25,14 @@ Tally tally(std::span<const Result> results) {
   Tally counts;
   for (const Result& result : results) counts.add(result);
   return counts;
+}
+
+std::vector<const Result*> results_with(Status status, std::span<const Result> results) {
+  std::vector<const Result*> found;
+  for (const Result& result : results) {
+    if (result.status == status) found.push_back(&result);
+  }
+  return found;
 }
 
 std::optional<std::uint64_t> call_count(const Result& result) {

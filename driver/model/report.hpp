@@ -52,6 +52,7 @@ struct Report {
 struct Tally {
   std::size_t tests = 0;
   std::size_t passed = 0;
+  std::size_t mistrusted = 0;
   std::size_t failed = 0;
   std::size_t skipped = 0;
   std::size_t listed = 0;
@@ -63,6 +64,8 @@ struct Tally {
 };
 
 Tally tally(std::span<const Result> results);
+
+std::vector<const Result*> results_with(Status status, std::span<const Result> results);
 
 // The number of calls that a name such as `gelu*12` stands for, if it gives one.
 std::optional<std::uint64_t> call_count(const Result& result);

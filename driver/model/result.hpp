@@ -14,7 +14,8 @@
 
 namespace benchjit::driver {
 
-enum class Status : std::uint8_t { passed, failed, skipped, listed };
+// A result is mistrusted when no fault was found, but too few of its values could be judged for that to mean much.
+enum class Status : std::uint8_t { passed, mistrusted, failed, skipped, listed };
 
 // 64-bit integers don't fit a double. Text is for values that are no number, such as a register's bytes.
 using Value = std::variant<double, std::int64_t, std::uint64_t, std::string>;
@@ -102,6 +103,9 @@ struct Result {
   std::optional<Timing> timing;
   std::optional<Accuracy> accuracy{};
   double elapsed_ms = 0;
+
+  // It ran, and nothing wrong was found. Only such a result has a timing.
+  bool is_faultless() const { return status == Status::passed || status == Status::mistrusted; }
 };
 
 }  // namespace benchjit::driver

@@ -49,8 +49,7 @@ class Contest {
   std::vector<std::size_t> timeable() const {
     std::vector<std::size_t> indices;
     for (std::size_t index = 0; index < cases_; ++index) {
-      if (results_[0][index].status == Status::passed && results_[1][index].status == Status::passed)
-        indices.push_back(index);
+      if (results_[0][index].is_faultless() && results_[1][index].is_faultless()) indices.push_back(index);
     }
     return indices;
   }

@@ -16,11 +16,11 @@ void join_piece(Result& whole, Result piece) {
   whole.elapsed_ms += piece.elapsed_ms;
   if (whole.accuracy && piece.accuracy) whole.accuracy->join(*piece.accuracy);
   if (!whole.accuracy) whole.accuracy = std::move(piece.accuracy);
-  if (whole.status == Status::passed && piece.status != Status::passed) {
+  if (whole.is_faultless() && piece.status != Status::passed) {
     whole.status = piece.status;
     whole.reason = piece.reason;
     whole.missing = piece.missing;
-    whole.timing.reset();
+    if (!whole.is_faultless()) whole.timing.reset();
   }
   // Each piece would repeat a violation.
   if (!whole.violations.empty()) piece.violations.clear();
@@ -53,7 +53,7 @@ void PieceJoiner::add(std::span<const Job> jobs, std::size_t index, std::vector<
 void PieceJoiner::flush() {
   if (latest_ == nullptr) return;
   for (Result& result : held_) {
-    if (result.status != Status::passed) continue;
+    if (!result.is_faultless()) continue;
     result.status = Status::skipped;
     result.reason = "the sweep didn't finish";
     result.timing.reset();

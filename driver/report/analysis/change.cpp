@@ -158,7 +158,7 @@ std::vector<double> each_of(std::span<const Shift> shifts, Field field) {
 
 bool is_measurable(const Result& result) {
   const auto is_timed = [](const RunTiming& run) { return run.median_ns > 0; };
-  return result.status == Status::passed && result.timing && result.timing->median_ns > 0 &&
+  return result.is_faultless() && result.timing && result.timing->median_ns > 0 &&
          std::ranges::all_of(result.timing->runs, is_timed);
 }
 

@@ -13,13 +13,17 @@
 namespace benchjit::driver {
 namespace {
 
-bool has_run(const Result& result) { return result.status == Status::passed || result.status == Status::failed; }
+bool has_run(const Result& result) { return result.is_faultless() || result.status == Status::failed; }
+
+bool was_checked(const Result& result) {
+  return has_run(result) && result.status != Status::mistrusted && result.scrutiny.checked_values();
+}
 
 bool did_less(const Result& old, const Result& now) {
   if (!has_run(old) || now.status == Status::failed) return false;
   const auto inputs = [](const Result& result) { return result.accuracy ? result.accuracy->total().inputs : 0; };
   return !has_run(now) || (old.timing && !now.timing) || inputs(now) < inputs(old) ||
-         (old.scrutiny.checked_values() && !now.scrutiny.checked_values());
+         (was_checked(old) && !was_checked(now));
 }
 
 bool is_less_accurate(const Result& old, const Result& now) {
@@ -100,6 +104,7 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
   comparison.pairing = pairing;
   comparison.complete = before.complete && after.complete;
   comparison.threshold = threshold;
+  comparison.mistrusted = results_with(Status::mistrusted, after.results);
   std::unordered_map<std::string_view, const Result*> unmatched(before.results.size());
   for (const Result& result : before.results) unmatched.emplace(result.id, &result);
   std::vector<ResultPair> pairs;

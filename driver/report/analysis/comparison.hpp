@@ -34,6 +34,7 @@ struct Comparison {
   std::vector<ResultPair> less_accurate;  // Sweeps whose error has grown, past its bound.
   std::vector<const Result*> fixed;
   std::vector<const Result*> missing;  // Of the old report: gone from the new one, or no longer run, checked or timed.
+  std::vector<const Result*> mistrusted;  // Of the new report.
   std::vector<const Result*> added;
   std::vector<GroupMean> means;
   std::vector<std::string> warnings;

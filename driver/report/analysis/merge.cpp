@@ -22,7 +22,8 @@ constexpr std::string_view interrupted_mark = "Incomplete: ";
 
 int precedence(const Result& result) {
   switch (result.status) {
-    case Status::failed: return 6;
+    case Status::failed: return 7;
+    case Status::mistrusted: return 6;
     case Status::passed:
       if (result.timing) return 5;
       return result.scrutiny.checked_values() ? 4 : 3;
@@ -80,11 +81,10 @@ void join_result(Result& into, Result&& other, const std::string& source) {
   }
   std::optional<Accuracy> accuracy = into.accuracy ? into.accuracy : other.accuracy;
   if (into.accuracy && other.accuracy) accuracy->join(*other.accuracy);
-  if (precedence(other) > precedence(into)) {
-    into = std::move(other);
-  } else if (into.status == other.status && into.timing && other.timing) {
-    pool_timing(*into.timing, *other.timing);
-  }
+  std::optional<Timing> timing = into.timing ? into.timing : other.timing;
+  if (into.timing && other.timing) pool_timing(*timing, *other.timing);
+  if (precedence(other) > precedence(into)) into = std::move(other);
+  if (into.is_faultless()) into.timing = std::move(timing);
   into.accuracy = std::move(accuracy);
   if (const ErrorSummary total = into.accuracy.value_or(Accuracy{}).total(); total.wrong > into.mismatches.count) {
     into.mismatches.count = total.wrong;

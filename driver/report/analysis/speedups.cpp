@@ -115,9 +115,8 @@ Speedups find_speedups(const Report& report, const Baseline& baseline, double th
   Speedups speedups;
   speedups.baseline = baseline;
   speedups.lost_work = !report.complete || tally(report.results).missing != 0;
-  for (const Result& result : report.results) {
-    if (result.status == Status::failed) speedups.failed.push_back(&result);
-  }
+  speedups.failed = results_with(Status::failed, report.results);
+  speedups.mistrusted = results_with(Status::mistrusted, report.results);
   std::vector<ResultPair> pairs;
   std::vector<ResultPair> isa_pairs;
   for (ProblemGroup& group : group_by_problem(report.results, baseline.key)) {

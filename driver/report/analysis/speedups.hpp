@@ -32,6 +32,7 @@ struct Speedups {
   std::vector<BaselineMean> means;
   std::vector<ComparedPair> newer_isa_slower;
   std::vector<const Result*> failed;
+  std::vector<const Result*> mistrusted;
   std::size_t unpaired = 0;  // Timed results whose problem has no timed baseline.
   bool lost_work = false;    // The report is incomplete, or has results that couldn't run.
 };

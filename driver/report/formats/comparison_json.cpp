@@ -47,6 +47,7 @@ void write_json(Output& output, const Comparison& comparison) {
   });
   write_ids(json, "fixed", comparison.fixed);
   write_ids(json, "missing", comparison.missing);
+  write_ids(json, "mistrusted", comparison.mistrusted);
   write_ids(json, "added", comparison.added);
   json.key("geometric_means").objects(comparison.means, [&](const GroupMean& mean) {
     json.member("by", mean.by);
@@ -81,6 +82,7 @@ void write_json(Output& output, const Speedups& speedups) {
   });
   json.key("newer_isa_slower").objects(speedups.newer_isa_slower, write_pair);
   write_ids(json, "failed", speedups.failed);
+  write_ids(json, "mistrusted", speedups.mistrusted);
   json.member("unpaired", speedups.unpaired);
   json.close('}');
 }

@@ -95,6 +95,7 @@ std::string headline_of(const Comparison& comparison) {
   for (const auto& [name, verdict] : verdict_names) headline += fmt::format("{} {}, ", comparison.count(verdict), name);
   headline += fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
   if (!comparison.less_accurate.empty()) headline += fmt::format(", {} less accurate", comparison.less_accurate.size());
+  if (!comparison.mistrusted.empty()) headline += fmt::format(", {} mistrusted", comparison.mistrusted.size());
   if (comparison.slower_means() != 0) headline += "; a geometric mean is slower";
   return headline;
 }
@@ -120,6 +121,7 @@ Document to_document(const Comparison& comparison) {
   document.sections.push_back(
       {"Missing: gone, or no longer run, checked or timed", id_table(comparison.missing), Colour::red});
   document.sections.push_back({"Still failing", failure_table(comparison.still_failing), Colour::red});
+  document.sections.push_back({"Mistrusted", failure_table(comparison.mistrusted), Colour::yellow});
   document.sections.push_back({"Faster", change_table(comparison, Verdict::faster), Colour::green});
   document.sections.push_back({"No longer failing", id_table(comparison.fixed), Colour::green});
   document.sections.push_back({"Inconclusive", change_table(comparison, Verdict::inconclusive), Colour::yellow});
@@ -148,6 +150,7 @@ Document to_document(const Speedups& speedups) {
   }
   if (speedups.lost_work) document.remarks.emplace_back("Warning: the report lacks work that was asked for.");
   document.sections.push_back({"Failed", failure_table(speedups.failed), Colour::red});
+  document.sections.push_back({"Mistrusted", failure_table(speedups.mistrusted), Colour::yellow});
   document.sections.push_back({"Geometric means", std::move(means)});
   document.sections.push_back({"A newer ISA is slower than an older one",
                                pair_table(speedups.newer_isa_slower, {"older", "newer"}), Colour::yellow});

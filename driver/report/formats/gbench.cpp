@@ -46,7 +46,11 @@ void write_benchmark(JsonWriter& json, const Result& result, std::size_t family)
   json.member("time_unit", "ns");
   if (timing.gbps > 0) json.member("bytes_per_second", Measured{1e9 * timing.gbps});
   if (result.accuracy) json.member("max_ulp", Measured{result.accuracy->total().max_ulp});
-  if (result.scrutiny.is_relaxed()) json.member("label", relaxation_text(result.scrutiny));
+  if (result.status == Status::mistrusted) {
+    json.member("label", "mistrusted: " + result.reason);
+  } else if (result.scrutiny.is_relaxed()) {
+    json.member("label", relaxation_text(result.scrutiny));
+  }
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "driver/base/escape.hpp"
+#include "driver/model/names.hpp"
 #include "driver/report/analysis/problem_groups.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/json/json_writer.hpp"
@@ -60,7 +61,9 @@ void write_overview(JsonWriter& json, std::span<const Report> reports) {
   json.key("caches").array(
       std::array{report.header.host.caches.l1, report.header.host.caches.l2, report.header.host.caches.l3});
   json.key("command").array(report.header.command, [&](const std::string& word) { json.value(shell_word(word)); });
-  json.member("good", counts.failed == 0 && counts.missing == 0 && report.complete);
+  const Status at_best = counts.mistrusted == 0 ? Status::passed : Status::mistrusted;
+  const bool is_good = counts.failed == 0 && counts.missing == 0 && report.complete;
+  json.member("status", name_in(status_names, is_good ? at_best : Status::failed));
   json.key("coverage").array(coverage_remarks(report));
   json.key("notes").array(report.notes);
   json.key("reports").objects(reports, [&](const Report& each) {
@@ -84,8 +87,8 @@ void write_page_result(JsonWriter& json, const Result& result, std::span<const M
     json.member("cause", relaxation);
   }
   if (result.accuracy) json.key("accuracy").object([&] { write_page_accuracy(json, result); });
-  if (result.status == Status::failed || result.status == Status::skipped) json.member("cause", cause_text(result));
-  if (result.status == Status::failed) {
+  if (has_cause(result)) json.member("cause", cause_text(result));
+  if (result.status == Status::failed || result.status == Status::mistrusted) {
     json.member("repro", repro_command(result));
     json.key("findings").array(finding_lines(result));
   }

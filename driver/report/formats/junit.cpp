@@ -25,7 +25,7 @@ std::string total_attributes(const Tally& counts) {
 // Jenkins's schema allows `skipped` here alone.
 std::string suite_attributes(const Tally& counts) {
   return fmt::format(R"({} skipped="{}")", total_attributes(counts),
-                     counts.skipped - counts.missing + counts.listed + counts.unchecked);
+                     counts.skipped - counts.missing + counts.listed + counts.unchecked + counts.mistrusted);
 }
 
 std::string verdict_element(const Result& result) {
@@ -39,6 +39,9 @@ std::string verdict_element(const Result& result) {
   }
   if (result.status == Status::skipped) {
     return fmt::format(R"(<{} message="{}"/>)", result.missing ? "error" : "skipped", xml_text(result.reason));
+  }
+  if (result.status == Status::mistrusted) {
+    return fmt::format(R"(<skipped message="mistrusted: {}"/>)", xml_text(result.reason));
   }
   if (result.status == Status::passed && result.scrutiny.checked_values()) return "";
   return fmt::format(R"(<skipped message="only {}"/>)", outcome_name(result));

@@ -18,7 +18,7 @@ Table passed_table(std::span<const Result> results) {
   const bool timed = std::ranges::any_of(results, [](const Result& result) { return result.timing.has_value(); });
   if (timed) table.add_columns({"median", "GB/s", "time / limit"}, CellKind::number);
   for (const Result& result : results) {
-    if (result.status != Status::passed && result.status != Status::listed) continue;
+    if (!result.is_faultless() && result.status != Status::listed) continue;
     std::string outcome(outcome_name(result));
     if (const std::string relaxation = relaxation_text(result.scrutiny); !relaxation.empty())
       outcome += ": " + relaxation;
@@ -57,16 +57,13 @@ Table failure_table(std::span<const Result* const> failures) {
 void write_markdown_report(Output& output, std::span<const Report> reports) {
   const Report& report = reports.back();
   const Summary summary(report.results);
-  std::vector<const Result*> failures;
-  for (const Result& result : report.results) {
-    if (result.status == Status::failed) failures.push_back(&result);
-  }
   Document document{"benchjit: " + tally_text(tally(report.results))};
   document.remarks = coverage_remarks(report);
   if (const std::string totals = summary.weighted_totals(); !totals.empty()) document.remarks.push_back(totals);
   document.remarks.push_back(fmt::format("{}; benchjit {}.", host_text(report.header.host), report.header.version));
   document.remarks.insert(document.remarks.end(), report.notes.begin(), report.notes.end());
-  document.sections.push_back({"Failures", failure_table(failures)});
+  document.sections.push_back({"Failures", failure_table(results_with(Status::failed, report.results))});
+  document.sections.push_back({"Mistrusted", failure_table(results_with(Status::mistrusted, report.results))});
   document.sections.push_back({"By driver and ISA", summary.counts()});
   document.sections.push_back({"Accuracy", summary.accuracies()});
   document.sections.push_back({std::string(means_caption), summary.means()});

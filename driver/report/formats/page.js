@@ -164,20 +164,25 @@ function showWorded(name) {
   new PagedTable(`#${name}`, 50).show(columns.map(column), rows);
 }
 
+function showCauses(section, status) {
+  const rows = results.filter((result) => result.status === status);
+  find(section).hidden = rows.length === 0;
+  new PagedTable(section, 10).show([
+    {title: 'repro', style: 'wide', value: (result) => result.repro, show: (result) => element('code', '', result.repro)},
+    {title: 'cause', style: 'wide', value: (result) => [result.cause, ...result.findings].join('\n')},
+  ], rows);
+}
+
 function showOverview() {
-  const failures = results.filter((result) => result.status === 'failed');
   const latest = data.reports.at(-1);
   document.title = `benchjit: ${data.headline}`;
-  Object.assign(find('#headline'), {textContent: data.headline, className: data.good ? 'passed' : 'failed'});
+  Object.assign(find('#headline'), {textContent: data.headline, className: data.status});
   find('#origin').textContent = [data.host, latest.started, `version ${data.version}`, data.command.join(' ')].filter(Boolean).join(' \u00b7 ');
   const notes = [...data.coverage, ...data.notes].map((note) => element('p', 'skipped', note));
   if (data.reports.length > 1) notes.push(element('p', 'quiet', `Trends run through ${data.reports.map((report) => report.source).join(', ')}.`));
   find('#notes').append(...notes);
-  find('#failures').hidden = failures.length === 0;
-  new PagedTable('#failures', 10).show([
-    {title: 'repro', style: 'wide', value: (result) => result.repro, show: (result) => element('code', '', result.repro)},
-    {title: 'cause', style: 'wide', value: (result) => [result.cause, ...result.findings].join('\n')},
-  ], failures);
+  showCauses('#failures', 'failed');
+  showCauses('#mistrusted', 'mistrusted');
   find('#totals').textContent = data.totals;
   find('#means-caption').textContent = data.meansCaption;
   ['counts', 'means', 'accuracies', 'skips'].forEach(showWorded);

@@ -142,6 +142,7 @@ void ReportWriter::finish(std::span<const std::string> notes, bool complete) {
   json_.key("summary").object([&] {
     json_.member("tests", tally_.tests);
     json_.member("passed", tally_.passed);
+    json_.member("mistrusted", tally_.mistrusted);
     json_.member("failed", tally_.failed);
     json_.member("skipped", tally_.skipped);
     json_.member("listed", tally_.listed);

@@ -16,6 +16,7 @@ std::pair<Colour, std::string_view> status_word(const Result& result) {
       if (result.scrutiny.depth == Depth::executed) return {Colour::none, "EXECUTED"};
       if (result.scrutiny.depth == Depth::initialized) return {Colour::none, "INITIALIZED"};
       return {Colour::green, "PASSED"};
+    case Status::mistrusted: return {Colour::yellow, "MISTRUSTED"};
     case Status::failed: return {Colour::red, "FAILED"};
     case Status::skipped: return {Colour::yellow, "SKIPPED"};
     case Status::listed: break;
@@ -64,7 +65,7 @@ void ResultLines::add_status_line(const Result& result) {
   std::string& text = output_.buffer();
   const std::size_t start = text.size();
   text.append(fmt::format_int(index_).c_str()).append(1, ':').append(palette_.paint(colour, word));
-  if (result.status == Status::failed || result.status == Status::skipped) {
+  if (has_cause(result)) {
     text += fmt::format(" ({})", cause_text(result));
   } else if (result.scrutiny.is_relaxed() && result.scrutiny.checked_values()) {
     text += fmt::format(" ({})", relaxation_text(result.scrutiny));
@@ -94,8 +95,8 @@ void ResultLines::list_failures(std::size_t count) {
 
 void ResultLines::finish(const Tally& tally, const Summary& summary) {
   if (lists_failures_ && tally.failed != 0) list_failures(tally.failed);
-  output_.print("tests:{} passed:{} skipped:{} mistrusted:0 unimplemented:0 invalid_arguments:0 failed:{} listed:{}\n",
-                tally.tests, tally.passed, tally.skipped, tally.failed, tally.listed);
+  output_.print("tests:{} passed:{} skipped:{} mistrusted:{} unimplemented:0 invalid_arguments:0 failed:{} listed:{}\n",
+                tally.tests, tally.passed, tally.skipped, tally.mistrusted, tally.failed, tally.listed);
   if (template_) output_.print("total perf: min(ms):{:g} avg(ms):{:g}\n", total_min_ns_ / 1e6, total_mean_ns_ / 1e6);
   output_.flush();
   // benchdnn has no such lines, so they stay out of what its scripts read.

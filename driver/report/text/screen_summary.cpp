@@ -12,6 +12,7 @@ namespace benchjit::driver {
 namespace {
 
 constexpr std::size_t most_failures_shown = 10;
+constexpr std::size_t most_mistrusted_shown = 3;
 
 // Rows are printed as they come, so the widths are fixed.
 constexpr std::string_view timing_row = "{:>9} {:>9} {:>7} {:>8} {:>14}  {}\n";
@@ -19,13 +20,15 @@ constexpr std::string_view timing_row = "{:>9} {:>9} {:>7} {:>8} {:>14}  {}\n";
 }  // namespace
 
 bool ScreenSummary::prints(std::span<const Result> results) const {
-  return std::ranges::any_of(results,
-                             [](const Result& result) { return result.status == Status::failed || result.timing; });
+  return std::ranges::any_of(results, [](const Result& result) {
+    return result.status == Status::failed || result.status == Status::mistrusted || result.timing;
+  });
 }
 
 void ScreenSummary::add(std::span<const Result> results, const Settings& /*settings*/) {
   for (const Result& result : results) {
     if (result.status == Status::failed) add_failure(result);
+    if (result.status == Status::mistrusted) add_mistrusted(result);
   }
   if (std::ranges::any_of(results, [](const Result& result) { return result.timing.has_value(); }))
     add_timings(results);
@@ -37,6 +40,13 @@ void ScreenSummary::add_failure(const Result& result) {
   output_.print("{} {}\n", palette_.paint(Colour::red, "FAILED"), repro_command(result));
   if (result.violations.empty()) output_.print("  {}\n", printable(result.reason));
   for (const std::string& line : finding_lines(result, 2)) output_.print("  {}\n", line);
+}
+
+void ScreenSummary::add_mistrusted(const Result& result) {
+  if (++mistrusted_ > most_mistrusted_shown) return;
+  has_printed_ = true;
+  output_.print("{} {}\n  {}\n", palette_.paint(Colour::yellow, "MISTRUSTED"), repro_command(result),
+                cause_text(result));
 }
 
 void ScreenSummary::add_timings(std::span<const Result> results) {
@@ -68,18 +78,21 @@ void ScreenSummary::add_table(const Table& table, std::string_view caption) {
 }
 
 void ScreenSummary::finish(const Tally& tally, const Summary& summary) {
-  if (failures_ > most_failures_shown) {
-    output_.print("... and {}; --display=lines or --json=FILE gives them all.\n",
-                  counted(failures_ - most_failures_shown, "more failure"));
-  }
+  const auto count_the_rest = [&](std::size_t count, std::size_t shown, std::string_view noun) {
+    if (count <= shown) return;
+    output_.print("... and {}; --display=lines or --json=FILE gives them all.\n", counted(count - shown, noun));
+  };
+  count_the_rest(failures_, most_failures_shown, "more failure");
+  count_the_rest(mistrusted_, most_mistrusted_shown, "more mistrusted result");
   add_table(summary.accuracies());
   if (timed_problems_ > 1) add_table(summary.means(), means_caption);
   if (timed_problems_ == 0) add_table(summary.counts());
   add_table(summary.skips(4));
   output_.write("\n");
   if (const std::string totals = summary.weighted_totals(); !totals.empty()) output_.print("{}\n", printable(totals));
-  const bool is_good = tally.failed == 0 && tally.missing == 0;
-  output_.print("{}\n", palette_.paint(is_good ? Colour::green : Colour::red, tally_text(tally)));
+  Colour colour = tally.mistrusted == 0 ? Colour::green : Colour::yellow;
+  if (tally.failed != 0 || tally.missing != 0) colour = Colour::red;
+  output_.print("{}\n", palette_.paint(colour, tally_text(tally)));
   output_.flush();
 }
 

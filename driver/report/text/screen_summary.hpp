@@ -19,12 +19,14 @@ class ScreenSummary final : public RunText {
 
  private:
   void add_failure(const Result& result);
+  void add_mistrusted(const Result& result);
   void add_timings(std::span<const Result> results);
   void add_table(const Table& table, std::string_view caption = "");
 
   Output& output_;
   Palette palette_;
   std::size_t failures_ = 0;
+  std::size_t mistrusted_ = 0;
   std::size_t timed_problems_ = 0;
   bool has_printed_ = false;
 };

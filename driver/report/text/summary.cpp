@@ -59,6 +59,7 @@ Table Summary::counts() const {
       const Tally counts = found == tallies_.at(driver).end() ? Tally{} : found->second;
       std::string& cell = row.emplace_back(counts.tests == 0 ? "" : std::to_string(counts.passed - counts.unchecked));
       if (counts.unchecked != 0) cell += fmt::format(", {} unchecked", counts.unchecked);
+      if (counts.mistrusted != 0) cell += fmt::format(", {} mistrusted", counts.mistrusted);
       if (counts.failed != 0) cell += fmt::format(", {} FAILED", counts.failed);
     }
   }

@@ -107,6 +107,7 @@ std::string tally_text(const Tally& counts) {
   std::string text = fmt::format("{} passed", counts.passed - counts.unchecked);
   if (counts.relaxed != 0) text += fmt::format(" ({} under a relaxed check)", counts.relaxed);
   if (counts.unchecked != 0) text += fmt::format(", {} only executed or initialized", counts.unchecked);
+  if (counts.mistrusted != 0) text += fmt::format(", {} mistrusted", counts.mistrusted);
   text += fmt::format(", {} failed", counts.failed);
   if (counts.missing != 0) text += fmt::format(", {} couldn't run here", counts.missing);
   if (counts.skipped != counts.missing) text += fmt::format(", {} skipped", counts.skipped - counts.missing);
@@ -140,6 +141,8 @@ std::string short_label(const Result& result) {
   const std::string_view name = problem_field(result, "name");
   return name.empty() ? label : fmt::format("{} ({})", label, name);
 }
+
+bool has_cause(const Result& result) { return result.status != Status::passed && result.status != Status::listed; }
 
 std::string cause_text(const Result& result) {
   if (result.mismatches.count != 0) {

@@ -53,7 +53,8 @@ std::string problem_label(const Result& result, std::string_view without_option 
 // The same with only the options that aren't at their defaults.
 std::string short_label(const Result& result);
 
-// Why it failed or was skipped, in one line.
+// Why it failed, was skipped or is mistrusted, in one line.
+bool has_cause(const Result& result);
 std::string cause_text(const Result& result);
 
 // A line for each violation and for each of the first mismatches, and what they have in common.

@@ -96,7 +96,7 @@ class BrokenKernels(UnrulyTest):
     def test_a_result_without_an_audit_says_so(self):
         found = self.unruly("", "--backend=jit," + UNRULY + " 9:1", status=0, ONEDNN_MAX_CPU_ISA="all")
         self.assertEqual([each.get("isa_audited") for each in found["results"]], [None, False])
-        self.assertIn("no instruction was audited in 1 result", found["notes"][-1])
+        self.assertNotIn("audited", " ".join(found["notes"]))
 
 
 class Crashes(UnrulyTest):
@@ -221,6 +221,7 @@ class LostFiles(CommandTest):
         released = SOURCE / "driver/tests/cli/released_report.json"
         original, merged = json.loads(released.read_text()), json.loads(self.benchjit("merge", released).stdout)
         self.assertEqual(merged["summary"].pop("skips"), {"not this shape": 1})
+        self.assertEqual(merged["summary"].pop("mistrusted"), 0)
         self.assertEqual(merged, original)
         for format_name in ("html", "markdown", "junit", "csv", "gbench"):
             self.assertIn("2x3:1x3", self.benchjit("report", released, f"--format={format_name}").stdout)
