@@ -53,26 +53,22 @@ jobs:
         with:
           name: programs
       - name: Unpack
-        id: unpack
         run: |
           sudo apt-get update -qq
           sudo apt-get install -y -qq libfmt-dev libzydis-dev
           tar -xf programs.tar
           mkdir reports
           echo "$PWD/programs/new/bin" >>"$GITHUB_PATH"
-          # Runners differ, so this one may lack an ISA that the first had.
-          echo "here=$(programs/new/bin/benchjit info --json=- | jq '.host.isas | any(. == env.ISA)')" >>"$GITHUB_OUTPUT"
-      - name: Check, or audit the code for an ISA that this runner lacks
-        env:
-          MODE: ${{ steps.unpack.outputs.here == 'true' && 'C' || 'I' }}
+      # Runners differ, so this one may lack an ISA that the first had. Then nothing can be checked, and the job fails.
+      - name: Check
         run: |
           status=0
-          benchjit --mode="$MODE" --isa="$ISA" --json=reports/check.json --batch=ci >reports/check.log || status=$?
+          benchjit --isa="$ISA" --json=reports/check.json --batch=ci >reports/check.log || status=$?
           benchjit report reports/check.json --format=junit -o reports/junit.xml
           benchjit report reports/check.json --format=markdown >>"$GITHUB_STEP_SUMMARY"
           exit "$status"
       - name: Compare with the base branch
-        if: github.event_name == 'pull_request' && steps.unpack.outputs.here == 'true'
+        if: github.event_name == 'pull_request'
         run: |
           benchjit ab programs/old/bin/benchjit programs/new/bin/benchjit --format=markdown --json=reports/ab.json \
             --isa="$ISA" --threads=1 --sdt=f32,bf16:f32 --stag=abx,axb --batch=nets/mtcnn >>"$GITHUB_STEP_SUMMARY"

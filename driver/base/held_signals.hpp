@@ -3,8 +3,12 @@
 
 #include <array>
 #include <csignal>
+#include <exception>
 
 namespace benchjit::driver {
+
+// Thrown by work that is given up for a held signal.
+struct Interrupted : std::exception {};
 
 // A signal that came meanwhile takes effect at the end of this object's life.
 class HeldSignals {
@@ -31,6 +35,14 @@ class HeldSignals {
       if (sigismember(&waiting, signal) == 1) return signal;
     }
     return 0;
+  }
+
+  // Whether one is waiting. If so, the process dies of it when it is no longer held: a shell stops its own script only
+  // for a child that died of the signal.
+  static bool stop_for_pending() {
+    const int signal = pending();
+    if (signal != 0) std::signal(signal, SIG_DFL);
+    return signal != 0;
   }
 
  private:

@@ -3,10 +3,14 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 
+#include "benchjit/cpu.hpp"
 #include "driver/base/escape.hpp"
+#include "driver/base/held_signals.hpp"
+#include "driver/commands/idleness.hpp"
 #include "driver/commands/verdict_output.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/input/parser.hpp"
@@ -48,9 +52,30 @@ class Side {
     for (const Job& job : plan.jobs) {
       if (job.piece) continue;
       refuse_unusable(*job.settings, name);
-      for (const Target& target : targets_of(*job.settings, {})) cases_.push_back({job, target});
+      jobs_.push_back(job);
     }
   }
+
+  // A plain function has one ISA and one thread, so it stands against each of the other side's.
+  void line_up_with(const Side& other) {
+    if (jobs_.size() != other.jobs_.size()) throw std::invalid_argument("the input changed while it was being read");
+    for (std::size_t place = 0; place < jobs_.size(); ++place) {
+      const Job& job = jobs_[place];
+      const std::vector<Target> own = targets_of(*job.settings, {});
+      const std::vector<Target> theirs = targets_of(*other.jobs_[place].settings, {});
+      if (own.size() >= theirs.size()) {
+        for (const Target& target : own) cases_.push_back({job, target});
+        continue;
+      }
+      repeats_cases_ = true;
+      for (const Target& target : theirs) {
+        const Isa isa = host_supports(target.isa) ? single_isa(*job.settings) : target.isa;
+        cases_.push_back({job, *std::ranges::find(own, isa, &Target::isa)});
+      }
+    }
+  }
+
+  bool repeats_cases() const { return repeats_cases_; }
 
   bool names_a_program() const { return is_program_; }
   std::size_t size() const { return cases_.size(); }
@@ -103,7 +128,9 @@ class Side {
 
   bool is_program_;
   std::string program_;
+  std::vector<Job> jobs_;
   std::vector<Case> cases_;
+  bool repeats_cases_ = false;
 };
 
 BothSides<std::vector<Result>> race(const BothSides<Side>& sides, double budget_seconds, double threshold) {
@@ -129,30 +156,38 @@ BothSides<std::vector<Result>> race(const BothSides<Side>& sides, double budget_
 
 ExitStatus perform(const AbRequest& request) {
   const double budget_seconds = parse_real("--budget, in seconds,", request.budget, 0, 1e6);
-  const BothSides<Side> sides{Side(request.old_side, request), Side(request.new_side, request)};
+  BothSides<Side> sides{Side(request.old_side, request), Side(request.new_side, request)};
   if (sides[0].names_a_program() != sides[1].names_a_program()) {
     throw std::invalid_argument("OLD and NEW must be two backends or two benchjit programs, not one of each");
   }
+  for (std::size_t side = 0; side < 2; ++side) sides[side].line_up_with(sides[1 - side]);
   VerdictOutput output(request.verdicts);
+  const HeldSignals held;
   BothSides<std::vector<Result>> results = race(sides, budget_seconds, output.threshold());
 
-  const std::vector<std::string> ids = sides[1].ids();
+  const std::vector<std::string> ids = sides[sides[1].repeats_cases() ? 0 : 1].ids();
   BothSides<Report> reports;
   for (std::size_t side = 0; side < 2; ++side) {
     reports[side].results = std::move(results[side]);
-    for (std::size_t index = 0; index < ids.size(); ++index) reports[side].results[index].id = ids[index];
+    for (std::size_t index = 0; index < reports[side].results.size(); ++index)
+      reports[side].results[index].id = ids[index];
   }
   Comparison comparison = compare_reports(reports[0], reports[1], output.threshold(), Pairing::paired);
   const Tally counts = tally(reports[1].results);
   for (const auto& row : Summary(reports[1].results).skips(10).rows) {
     comparison.warnings.push_back(fmt::format("NEW skipped {}: {}.", row[0], row[1]));
   }
-  comparison.complete = counts.missing == 0;
+  const bool was_interrupted = HeldSignals::stop_for_pending();
+  if (was_interrupted) comparison.warnings.emplace_back("The comparison was interrupted.");
+  comparison.complete = counts.missing == 0 && !was_interrupted;
   output.present(comparison);
-  if (counts.failed != 0 || comparison.regressed()) return ExitStatus::failure;
-  if (comparison.lost_work()) return request.verdicts.allow_missing ? ExitStatus::success : ExitStatus::failure;
-  if (counts.tests != 0 && counts.skipped == counts.tests) throw std::invalid_argument("every problem was skipped");
-  return ExitStatus::success;
+  std::string idleness = Idleness(reports[1].results).complaint();
+  if (const Tally old = tally(reports[0].results); idleness.empty() && old.skipped == old.tests) {
+    idleness = fmt::format("{} ran nothing, so nothing was compared", printable(request.old_side));
+  }
+  return exit_status_for(
+      {was_interrupted || counts.failed != 0 || comparison.regressed(), comparison.lost_work(), idleness},
+      request.verdicts.allow_missing);
 }
 
 }  // namespace benchjit::driver

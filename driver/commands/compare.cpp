@@ -1,6 +1,7 @@
 // benchjit compare
 #include <stdexcept>
 
+#include "driver/commands/idleness.hpp"
 #include "driver/commands/verdict_output.hpp"
 #include "driver/report/json/report_reader.hpp"
 
@@ -12,20 +13,19 @@ ExitStatus perform(const CompareRequest& request) {
   }
   for (const std::string& input : request.reports) refuse_overwriting(input, request.verdicts.json_path);
   VerdictOutput output(request.verdicts);
-  const auto status = [&](bool failed, bool lost_work) {
-    return failed || (lost_work && !request.verdicts.allow_missing) ? ExitStatus::failure : ExitStatus::success;
-  };
   if (!request.baseline.empty()) {
     const Baseline baseline = parse_baseline(request.baseline);
     const Report report = read_report(request.reports[0]);
     const Speedups speedups = find_speedups(report, baseline, output.threshold());
     output.present(speedups);
-    return status(!speedups.failed.empty(), speedups.lost_work);
+    return exit_status_for({!speedups.failed.empty(), speedups.lost_work}, request.verdicts.allow_missing);
   }
   const std::vector<Report> reports = read_reports(request.reports);
   const Comparison comparison = compare_reports(reports[0], reports[1], output.threshold());
   output.present(comparison);
-  return status(comparison.regressed(), comparison.lost_work());
+  const bool may_be_idle = reports[1].header.is_one_of_many_shards() && !comparison.lost_work();
+  const std::string idleness = may_be_idle ? "" : Idleness(reports[1].results).complaint();
+  return exit_status_for({comparison.regressed(), comparison.lost_work(), idleness}, request.verdicts.allow_missing);
 }
 
 }  // namespace benchjit::driver

@@ -1,15 +1,30 @@
 // benchjit merge
 #include "driver/report/analysis/merge.hpp"
 
-#include <stdexcept>
+#include <algorithm>
 
 #include "driver/base/text.hpp"
+#include "driver/commands/idleness.hpp"
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
 #include "driver/report/json/report_reader.hpp"
 #include "driver/report/json/report_writer.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
+namespace {
+
+void print_failures(std::span<const Result* const> failures) {
+  constexpr std::size_t most_shown = 10;
+  write_whole("/dev/stderr", [&](Output& output) {
+    for (const Result* result : failures.first(std::min(failures.size(), most_shown))) {
+      output.print("FAILED ({}) {}\n", cause_text(*result), printable(repro_command(*result)));
+    }
+    output.print("benchjit: the merged report has {}\n", counted(failures.size(), "failed result"));
+  });
+}
+
+}  // namespace
 
 ExitStatus perform(const MergeRequest& request) {
   const Report merged = merge_reports(read_reports(request.reports));
@@ -17,11 +32,12 @@ ExitStatus perform(const MergeRequest& request) {
   for (const std::string& note : merged.notes) warn(printable(note));
   const Tally counts = tally(merged.results);
   if (counts.missing != 0) warn(counted(counts.missing, "result") + " couldn't run on any of the machines");
-  const bool lost_work = !merged.complete || counts.missing != 0;
-  if (!lost_work && counts.tests != 0 && counts.skipped == counts.tests) {
-    throw std::invalid_argument("every problem was skipped");
-  }
-  return lost_work && !request.allow_missing ? ExitStatus::failure : ExitStatus::success;
+  if (counts.mistrusted != 0) warn(counted(counts.mistrusted, "mistrusted result"));
+  if (counts.failed != 0) print_failures(results_with(Status::failed, merged.results));
+  return exit_status_for({.failed = counts.failed != 0,
+                          .lost_work = !merged.complete || counts.missing != 0,
+                          .idleness = Idleness(merged.results).complaint()},
+                         request.allow_missing);
 }
 
 }  // namespace benchjit::driver

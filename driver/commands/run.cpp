@@ -8,11 +8,11 @@
 #include <exception>
 #include <numeric>
 #include <optional>
-#include <set>
-#include <stdexcept>
+#include <system_error>
 
 #include "driver/base/held_signals.hpp"
-#include "driver/commands/write_whole.hpp"
+#include "driver/commands/idleness.hpp"
+#include "driver/commands/output_guard.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/input/parser.hpp"
 #include "driver/input/shard.hpp"
@@ -61,8 +61,10 @@ class ReportFile {
     writer_.add(result);
   }
 
-  void finish(const RunOutcome& outcome) {
-    writer_.finish(outcome.notes, outcome.complete);
+  void finish(const RunOutcome& outcome, const std::string& idleness) {
+    std::vector<std::string> notes = outcome.notes;
+    if (!idleness.empty()) notes.push_back(idleness);
+    writer_.finish(notes, outcome.complete);
     output_.commit();
   }
 
@@ -80,17 +82,6 @@ class ReportFile {
   ReportWriter writer_;
   Identifier identify_;
 };
-
-void refuse_replacing_inputs(const RunPlan& plan) {
-  std::set<std::string> inputs(plan.batch_files.begin(), plan.batch_files.end());
-  for (const Job& job : plan.jobs) {
-    for (const Backend& backend : job.settings->backends) {
-      if (backend.kind == Backend::Kind::plugin) inputs.insert(backend.name);
-      if (backend.kind == Backend::Kind::function) inputs.insert(backend.name.substr(0, backend.name.rfind(':')));
-    }
-  }
-  for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);
-}
 
 // Whoever closes standard output and names a report wants no text.
 std::string text_path(const RunPlan& plan) {
@@ -133,14 +124,19 @@ class Session {
       error = std::current_exception();
       outcome_.complete = false;
     }
-    if (report_ != nullptr) report_->finish(outcome_);
+    if (report_ != nullptr) report_->finish(outcome_, idleness());
     if (error) std::rethrow_exception(error);
     text_->finish(tally_, summary_);
     return outcome_;
   }
 
   const Tally& tally() const { return tally_; }
-  std::size_t excused() const { return excused_; }
+
+  // Empty for part of a run, since the rest may run something.
+  std::string idleness() const {
+    const bool is_whole = outcome_.complete && (!plan_.options.shard || plan_.options.shard->count == 1);
+    return is_whole ? idleness_.complaint() : "";
+  }
 
  private:
   void run_all() {
@@ -179,7 +175,7 @@ class Session {
     RunOutcome outcome = run_jobs(jobs, receive, control);
     joiner.flush();
     outcome_.complete = outcome.complete;
-    outcome_.crashed_late |= outcome.crashed_late;
+    for (LateCrash& crash : outcome.late_crashes) record(jobs[crash.job], {&crash.result, 1});
     for (std::string& note : outcome.notes) {
       if (std::ranges::count(outcome_.notes, note) == 0) outcome_.notes.push_back(std::move(note));
     }
@@ -205,10 +201,10 @@ class Session {
       result.repro = repro_line(problem, *job.settings, result);
       if (report_ != nullptr || result.timing || result.accuracy)
         result.problem = problem_fields(problem, *job.settings);
-      if (plan_.options.allow_missing && std::exchange(result.missing, false)) ++excused_;
       if (report_ != nullptr) report_->add(result, problem, *job.settings);
       tally_.add(result);
       summary_.add(result);
+      idleness_.add(result);
     }
     if (text_->prints(results)) progress_.erase();
     text_->add(results, *job.settings);
@@ -226,19 +222,19 @@ class Session {
   std::size_t problems_done_ = 0;
   Tally tally_;
   Summary summary_;
-  std::size_t excused_ = 0;
+  Idleness idleness_;
   RunOutcome outcome_;
 };
 
 // Standard error may be a full pipe too.
-void print_remarks(const Session& session, const RunOutcome& outcome) {
+void print_remarks(const RunOutcome& outcome, std::size_t missing, bool allow_missing) {
   Output remarks("/dev/stderr");
   for (const std::string& note : outcome.notes) remarks.print("benchjit: note: {}\n", note);
-  if (const std::size_t missing = session.tally().missing; missing != 0) {
+  if (missing != 0 && allow_missing) {
+    remarks.print("benchjit: warning: {} couldn't run here\n", counted(missing, "result"));
+  } else if (missing != 0) {
     remarks.print("benchjit: {} couldn't run here; --allow-missing makes that a warning\n", counted(missing, "result"));
   }
-  if (session.excused() != 0)
-    remarks.print("benchjit: warning: {} couldn't run here\n", counted(session.excused(), "result"));
   if (!outcome.complete) {
     remarks.print("benchjit: warning: {} before the last problem\n",
                   HeldSignals::pending() != 0 ? "interrupted" : "--fail-fast stopped the run");
@@ -250,28 +246,19 @@ void print_remarks(const Session& session, const RunOutcome& outcome) {
 
 ExitStatus run_command(std::span<const std::string> arguments) {
   const RunPlan plan = parse_arguments(arguments, driver_table());
+  refuse_destroying_files(plan);
   std::optional<ReportFile> report;
-  if (!plan.options.json_path.empty()) {
-    refuse_replacing_inputs(plan);
-    report.emplace(plan, arguments);
-  }
+  if (!plan.options.json_path.empty()) report.emplace(plan, arguments);
   // In a single process nobody could answer them while a kernel hangs.
   std::optional<HeldSignals> held;
   if (!plan.options.single_process) held.emplace();
   Session session(plan, report ? &*report : nullptr);
   const RunOutcome& outcome = session.run();
-  print_remarks(session, outcome);
-  // A shell stops its own script only for a child that died of the signal, which this one does on returning.
-  if (const int signal = HeldSignals::pending()) std::signal(signal, SIG_DFL);
-
   const Tally& tally = session.tally();
-  if (tally.failed != 0 || tally.missing != 0 || outcome.crashed_late || !outcome.complete) return ExitStatus::failure;
-  // The other shards may have run something.
-  const bool is_whole = !plan.options.shard || plan.options.shard->count == 1;
-  if (is_whole && tally.tests != 0 && tally.skipped == tally.tests && session.excused() == 0) {
-    throw std::invalid_argument("every problem was skipped");
-  }
-  return ExitStatus::success;
+  print_remarks(outcome, tally.missing, plan.options.allow_missing);
+  HeldSignals::stop_for_pending();
+  return exit_status_for({tally.failed != 0 || !outcome.complete, tally.missing != 0, session.idleness()},
+                         plan.options.allow_missing);
 }
 
 }  // namespace benchjit::driver

@@ -65,7 +65,9 @@ void declare_ab(CLI::App& app, AbRequest& request) {
   app.add_option("new", request.new_side, "The same kind. Options and problems follow, as for a run")
       ->type_name("SIDE")
       ->required();
-  app.add_option("--budget", request.budget, "The most time spent timing")->type_name("SECONDS")->capture_default_str();
+  app.add_option("--budget", request.budget, "When timing stops, once each problem has had enough for a verdict")
+      ->type_name("SECONDS")
+      ->capture_default_str();
   add_verdict_options(app, request.verdicts);
 }
 
@@ -122,7 +124,7 @@ const std::vector<Subcommand>& subcommand_table() {
        {"old.json new.json --threshold=3%", "report.json --baseline=isa=sse41"},
        declare_request<CompareRequest, declare_compare>},
       {"merge",
-       "Join shards, or repeated runs, into one report",
+       "Join shards, or repeated runs, into one report; exit 1 if any result failed",
        {"shard-*.json -o report.json"},
        declare_request<MergeRequest, declare_merge>},
       {"report",

@@ -108,6 +108,7 @@ std::string_view Activity::phase_text() const {
     case Phase::creating: return ", while creating the kernel";
     case Phase::timing: return ", while being timed";
     case Phase::destroying: return ", while destroying the kernel";
+    case Phase::unloading: return ", in the library's destructors, which run as a process exits";
     case Phase::running: break;
   }
   return "";

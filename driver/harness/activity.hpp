@@ -17,7 +17,7 @@
 
 namespace benchjit::driver {
 
-enum class Phase : std::uint8_t { harness, loading, creating, running, timing, destroying };
+enum class Phase : std::uint8_t { harness, loading, creating, running, timing, destroying, unloading };
 
 // Whose code is about to run.
 struct Runner {

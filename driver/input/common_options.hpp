@@ -1,7 +1,6 @@
 // The options that every driver shares.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -11,16 +10,10 @@
 #include "driver/base/values.hpp"
 #include "driver/input/pattern.hpp"
 #include "driver/model/driver.hpp"
+#include "driver/model/names.hpp"
 #include "driver/model/report.hpp"
 
 namespace benchjit::driver {
-
-inline constexpr std::array<Choice<Backend::Kind>, 4> named_backends{{
-    {"jit", Backend::Kind::jit},
-    {"ref", Backend::Kind::ref},
-    {"onednn", Backend::Kind::peer},
-    {"xnnpack", Backend::Kind::peer},
-}};
 
 // `automatic` is the summary at a terminal, and benchdnn's lines elsewhere.
 enum class Display : std::uint8_t { automatic, summary, lines };

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <stdexcept>
+#include <tuple>
 
 #include "driver/base/limits.hpp"
 #include "driver/base/line_reader.hpp"
@@ -54,6 +55,7 @@ class Parser {
                                     excerpt(idle_option_->text)));
     }
     plan.batch_files.assign(files_read_.begin(), files_read_.end());
+    plan.batch_outputs = std::move(batch_outputs_);
     return plan;
   }
 
@@ -82,12 +84,38 @@ class Parser {
     if (names_batch(text)) return include(text.substr(batch_option.size()));
     if (text.starts_with('-')) {
       if (origin == Origin::command_line && !idle_option_ && options_.acts_onwards(text)) idle_option_ = token;
-      return options_.apply(text, origin);
+      return apply_option(text, origin);
     }
     idle_option_.reset();
     options_.expand(text, [this](std::unique_ptr<const Problem> problem) {
       selection_.offer(std::move(problem), options_.values());
     });
+  }
+
+  // A batch file can neither turn a listing into a run nor divert the command line's report, and its other outputs are
+  // noted. One that it only repeats is still the command line's.
+  void apply_option(std::string_view text, Origin origin) {
+    Settings& settings = options_.values().settings;
+    std::string& json_path = options_.values().run.json_path;
+    const auto [old_json, old_prefix, old_folder] =
+        std::tuple(json_path, settings.dump_prefix, settings.dump_code_folder);
+    options_.apply(text, origin);
+    if (origin == Origin::command_line) {
+      const std::string option = lower_case(split(text, '=').front());
+      if (option == "--json") batch_outputs_.json_path.clear();
+      if (option == "--mode") only_lists_ = settings.mode == Mode::list;
+      return;
+    }
+    if (only_lists_) settings.mode = Mode::list;
+    if (settings.dump_prefix != old_prefix) batch_outputs_.dump_prefixes.insert(settings.dump_prefix);
+    if (settings.dump_code_folder != old_folder) batch_outputs_.dump_code_folders.insert(settings.dump_code_folder);
+    if (json_path == old_json) return;
+    if (old_json == batch_outputs_.json_path) {
+      batch_outputs_.json_path = json_path;
+    } else {
+      warn(fmt::format("a batch file's {} gives way to the command line's", excerpt(text)));
+      json_path = old_json;
+    }
   }
 
   void include(std::string_view name) {
@@ -134,6 +162,8 @@ class Parser {
   Selection selection_;
   std::size_t bytes_read_ = 0;
   std::set<std::string> files_read_;
+  BatchOutputs batch_outputs_;
+  bool only_lists_ = false;           // The command line says so.
   std::optional<Token> idle_option_;  // The first on the command line that no problem has followed.
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,13 @@
 
 namespace benchjit::driver {
 
+// Where batch files, and not the command line, have asked for output.
+struct BatchOutputs {
+  std::string json_path;
+  std::set<std::string> dump_prefixes;
+  std::set<std::string> dump_code_folders;
+};
+
 // All that a command line asks for.
 struct RunPlan {
   std::vector<Job> jobs;
@@ -20,6 +28,7 @@ struct RunPlan {
   RunOptions options;
   std::uint64_t seed = 0;
   std::vector<std::string> batch_files;
+  BatchOutputs batch_outputs;
 };
 
 class Selection {

@@ -61,6 +61,9 @@ class Problem {
 
   virtual Pieces pieces() const { return {}; }
 
+  // The LIB:SYMBOL that it is checked against, if the user names one.
+  virtual std::string reference_function() const { return ""; }
+
   // The problem's data, reference and kernels.
   virtual std::unique_ptr<Trial> start(TrialContext& context) const = 0;
 };

@@ -39,6 +39,8 @@ struct ReportHeader {
   std::uint64_t seed = 0;
   std::string started;        // UTC, as in 2026-01-31T12:00:00Z.
   std::vector<Shard> shards;  // One for each sharded run that the report holds.
+
+  bool is_one_of_many_shards() const { return shards.size() == 1 && shards[0].count > 1; }
 };
 
 struct Report {

@@ -83,6 +83,9 @@ struct Timing {
   std::uint64_t input_bytes = 0;
   std::uint64_t output_bytes = 0;
   std::vector<RunTiming> runs{};  // Empty unless repeated runs were merged.
+
+  // Even the whole range of five samples holds the median less than 95% of the time.
+  bool has_interval() const { return runs.size() > 1 || samples_ns.size() >= 6; }
 };
 
 struct Result {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "driver/base/held_signals.hpp"
 #include "driver/harness/pinning.hpp"
 #include "driver/report/analysis/change.hpp"
 #include "driver/report/analysis/statistics.hpp"
@@ -17,24 +18,20 @@ constexpr std::int64_t fewest_calls = 5;
 constexpr std::int64_t first_calls = 10;
 // A machine's speed wanders within tens of milliseconds, so the two runs of a pair must be closer than that.
 constexpr double process_ns = 4e6;
+// Whatever the budget. Six runs are the fewest that still give an interval when an outlier is trimmed from each end.
+constexpr std::size_t runs_owed = 6;
+constexpr std::size_t runs_owed_to_a_suspect = 30;
 
 class Contest {
  public:
   Contest(std::size_t cases, const ContestRules& rules) : rules_(rules), cases_(cases) {}
 
   BothSides<std::vector<Result>> hold() && {
-    check();
-    const double start = rules_.clock_seconds();
-    const auto in_time = [&] { return rules_.clock_seconds() - start < rules_.budget_seconds; };
-    bool is_first_round = true;
-    for (std::vector<std::size_t> open = timeable(); !open.empty() && (is_first_round || in_time());
-         open = unsettled()) {
-      std::ranges::shuffle(open, shuffler_);
-      for (std::span rest = open; !rest.empty() && (is_first_round || in_time());) {
-        rules_.on_progress(open.size());
-        rest = rest.subspan(time_some(rest));
-      }
-      is_first_round = false;
+    try {
+      check();
+      time_all();
+    } catch (const Interrupted&) {
+      // What is known so far is still wanted.
     }
     return std::move(results_);
   }
@@ -43,7 +40,24 @@ class Contest {
   void check() {
     std::vector<CaseOrder> orders;
     for (std::size_t index = 0; index < cases_; ++index) orders.push_back({index, std::nullopt});
-    for (std::size_t side = 0; side < 2; ++side) results_[side] = rules_.run(side, orders);
+    BothSides<std::vector<Result>> checked;
+    for (std::size_t side = 0; side < 2; ++side) checked[side] = rules_.run(side, orders);
+    results_ = std::move(checked);
+  }
+
+  void time_all() {
+    const double start = rules_.clock_seconds();
+    const auto in_time = [&] { return rules_.clock_seconds() - start < rules_.budget_seconds; };
+    // The first round is owed to every case, whatever the budget.
+    bool is_owed = true;
+    for (std::vector<std::size_t> open = timeable(); !open.empty(); open = unsettled(is_owed)) {
+      std::ranges::shuffle(open, shuffler_);
+      for (std::span rest = open; !rest.empty() && (is_owed || in_time());) {
+        rules_.on_progress(open.size());
+        rest = rest.subspan(time_some(rest));
+      }
+      is_owed = !in_time();
+    }
   }
 
   std::vector<std::size_t> timeable() const {
@@ -61,7 +75,13 @@ class Contest {
     return verdict == Verdict::same || std::abs(shift.value) - shift.margin > std::log1p(rules_.threshold) / 2;
   }
 
-  std::vector<std::size_t> unsettled() const {
+  bool is_owed_a_run(std::size_t index, const Shift& shift) const {
+    const bool may_be_slower =
+        shift.value > std::log1p(rules_.threshold) && judge(shift, rules_.threshold).verdict == Verdict::inconclusive;
+    return results_[1][index].timing->runs.size() < (may_be_slower ? runs_owed_to_a_suspect : runs_owed);
+  }
+
+  std::vector<std::size_t> unsettled(bool only_if_owed) const {
     std::vector<std::size_t> indices = timeable();
     std::erase_if(indices, [&](std::size_t index) {
       return !is_measurable(results_[0][index]) || !is_measurable(results_[1][index]);
@@ -72,6 +92,7 @@ class Contest {
     const std::vector<Shift> shifts = shifts_between_paired_runs(pairs);
     std::vector<std::size_t> open;
     for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+      if (only_if_owed && !is_owed_a_run(indices[pair], shifts[pair])) continue;
       if (!is_settled(shifts[pair])) open.push_back(indices[pair]);
     }
     return open;

@@ -27,14 +27,15 @@ struct CaseOrder {
 struct ContestRules {
   double budget_seconds;
   double threshold;
-  // Starts one process, and returns a result for each order.
+  // Starts one process, and returns a result for each order. It may throw Interrupted.
   std::function<std::vector<Result>(std::size_t side, std::span<const CaseOrder> orders)> run;
   std::function<void(std::size_t unsettled)> on_progress;
   std::function<double()> clock_seconds;
 };
 
 // A result for each case. Its timing's runs pair off with the other side's. However small the budget, each case that
-// passes on both sides is timed once.
+// passes on both sides is timed often enough for a verdict. An interruption leaves what is known so far, which is
+// nothing until both sides are checked.
 BothSides<std::vector<Result>> hold_contest(std::size_t cases, const ContestRules& rules);
 
 }  // namespace benchjit::driver

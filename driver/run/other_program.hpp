@@ -9,7 +9,8 @@
 
 namespace benchjit::driver {
 
-// Each line must make one result. Throws std::runtime_error, with the program's last words, if it gives no such report.
+// Each line must make one result. They fail if the process ends badly for a reason that its report doesn't give.
+// Throws std::runtime_error, with the program's last words, if there is no such report, and Interrupted.
 std::vector<Result> run_in_program(const std::string& program, std::span<const std::string> lines);
 
 }  // namespace benchjit::driver

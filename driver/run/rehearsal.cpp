@@ -9,6 +9,7 @@
 #include "driver/base/memory_file.hpp"
 #include "driver/base/stopwatch.hpp"
 #include "driver/run/child.hpp"
+#include "driver/run/library_destructors.hpp"
 
 namespace benchjit::driver {
 
@@ -20,7 +21,11 @@ std::optional<Violation> rehearse_loading(const Backend& backend, std::optional<
     dup2(output.descriptor(), STDERR_FILENO);
     activity.enter(Phase::loading, {0, backend, Result{}, {}});
     try {
+      const std::size_t library = count_libraries();
       load();
+      // In the parent they run when its report is already written.
+      activity.enter(Phase::unloading, {0, backend, Result{}, {}});
+      run_destructors(library);
     } catch (const std::exception&) {
       // The parent's own attempt will say why.
     }

@@ -1,4 +1,4 @@
-// Loads a library in a child first, since its constructors may crash, exit or hang.
+// Loads a library in a child first, since its constructors and destructors may crash, exit or hang.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 
 namespace benchjit::driver {
 
-// What ended the child before `load` returned or threw, if anything did. Only then is its output shown.
+// What ended the child in `load` or in the library's destructors, if anything did. Only then is its output shown.
 std::optional<Violation> rehearse_loading(const Backend& backend, std::optional<double> timeout_seconds,
                                           const std::function<void()>& load);
 

@@ -11,12 +11,17 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <stdexcept>
 
 #include "benchjit/cpu.hpp"
 #include "driver/base/held_signals.hpp"
 #include "driver/base/parallel.hpp"
 #include "driver/base/text.hpp"
+#include "driver/harness/check/checker.hpp"
+#include "driver/harness/symbols.hpp"
 #include "driver/run/preparation.hpp"
+#include "driver/run/rehearsal.hpp"
 #include "driver/run/targets.hpp"
 #include "driver/run/worker.hpp"
 
@@ -88,6 +93,9 @@ class Supervisor {
       if (control_.on_idle) control_.on_idle();
       if (delivered_ < workload_.jobs.size()) wait_for_news();
     }
+    for (Seat& seat : seats_) {
+      if (seat.worker && seat.jobs.empty()) replace_worker(seat, std::nullopt);
+    }
     outcome_.complete = delivered_ == workload_.jobs.size();
     return std::move(outcome_);
   }
@@ -105,7 +113,7 @@ class Supervisor {
       if (std::ranges::any_of(seats_, is_in_the_way)) return;
       if (!seat.jobs.empty()) continue;
       if (const std::optional<Isa> isa = plugin_isa(job)) {
-        if (seat.plugin_isa.value_or(*isa) != *isa) seat.worker.reset();
+        if (seat.plugin_isa.value_or(*isa) != *isa && seat.worker) replace_worker(seat, std::nullopt);
         seat.plugin_isa = isa;
       }
       seat.jobs = next_batch();
@@ -170,10 +178,30 @@ class Supervisor {
   void replace_worker(Seat& seat, std::optional<double> hung_for) {
     const int status = seat.worker->process().stop();
     collect(seat);
-    const bool got_on_after_all = hung_for && seat.worker->process().activity().beats() != seat.beats;
-    if (!seat.jobs.empty() && !got_on_after_all) blame(seat, status, hung_for);
+    const Activity& activity = seat.worker->process().activity();
+    const bool got_on_after_all = hung_for && activity.beats() != seat.beats;
+    if (seat.jobs.empty()) {
+      if (activity.may_be_delayed_damage(status)) add_late_crash(seat, activity.explain_exit(status));
+    } else if (!got_on_after_all) {
+      blame(seat, status, hung_for);
+    }
     seat.worker.reset();
     if (!seat.jobs.empty()) start(seat);
+  }
+
+  void add_late_crash(const Seat& seat, const Violation& ending) {
+    const std::string_view backend = seat.worker->process().activity().last_foreign();
+    outcome_.notes.push_back(
+        printable(fmt::format("{} failed after its last result was reported: {}", backend, ending.detail)));
+    const auto is_its_own = [&](const Target& target) { return target.backend.name == backend; };
+    for (std::size_t job = seat.jobs.begin + (seat.jobs.empty() ? 0 : 1); job-- > 0;) {
+      const std::vector<Target> targets = targets_of(*workload_.jobs[job].settings, workload_.preparation.plugins);
+      const auto target = std::ranges::find_if(targets, is_its_own);
+      if (target == targets.end()) continue;
+      Result result = blank_result(*target);
+      record_violation(result, {ending.kind, ending.detail + ", after its result was reported"});
+      return outcome_.late_crashes.push_back({job, std::move(result)});
+    }
   }
 
   void blame(Seat& seat, int status, std::optional<double> hung_for) {
@@ -185,6 +213,7 @@ class Supervisor {
     Casualties& casualties = workload_.casualties[job];
     const auto add_casualty = [&](std::size_t target, std::string_view when) {
       Result result = blank_result(targets.at(target));
+      result.scrutiny = scrutiny_of(*workload_.jobs[job].settings, targets[target]);
       if (target == activity.target()) activity.restore(result);
       record_violation(result, {ending.kind, ending.detail + std::string(when)});
       result.elapsed_ms = 1e3 * hung_for.value_or(0);
@@ -194,9 +223,7 @@ class Supervisor {
       if (const std::optional<std::size_t> suspect = find_suspect(activity, targets, casualties)) {
         add_casualty(*suspect, suspect == activity.target() ? activity.phase_text() : ", after its call returned");
       } else {
-        outcome_.crashed_late = true;
-        outcome_.notes.push_back(printable(
-            fmt::format("{} failed after its last result was reported: {}", activity.last_foreign(), ending.detail)));
+        add_late_crash(seat, ending);
       }
     } else if (const std::optional<std::size_t> target = activity.target()) {
       add_casualty(*target, activity.phase_text());
@@ -251,10 +278,25 @@ RunOutcome run_here(const Workload& workload, const ResultSink& sink, const RunC
   return outcome;
 }
 
+// Not while input is read, since a listing must run nobody's code.
+void load_references(std::span<const Job> jobs) {
+  std::set<std::string> loaded;
+  for (const Job& job : jobs) {
+    const std::string name = job.problem->reference_function();
+    if (name.empty() || !loaded.insert(name).second) continue;
+    const auto load = [&] { load_symbol(name); };
+    if (const auto failure = rehearse_loading({Backend::Kind::function, name}, job.settings->timeout_seconds, load)) {
+      throw std::invalid_argument(fmt::format("the reference {} is broken: {}", excerpt(name), failure->detail));
+    }
+    load();
+  }
+}
+
 }  // namespace
 
 RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink, const RunControl& control) {
   const Preparation preparation = prepare(jobs);
+  load_references(jobs);
   const Workload workload{jobs, preparation};
   RunOutcome outcome =
       control.single_process ? run_here(workload, sink, control) : Supervisor(workload, sink, control).run();

@@ -23,9 +23,15 @@ struct RunControl {
   std::function<void()> on_idle{};  // Called whenever the results so far have been delivered, and many times a second.
 };
 
+// A backend's crash after its results were delivered, as one more result of the last job that it ran.
+struct LateCrash {
+  std::size_t job;
+  Result result;
+};
+
 struct RunOutcome {
-  bool complete = true;            // Every job ran. A held signal stops the run.
-  bool crashed_late = false;       // A backend crashed after its results were delivered. A note says more.
+  bool complete = true;  // Every job ran. A held signal stops the run.
+  std::vector<LateCrash> late_crashes;
   std::vector<std::string> notes;  // What the report should say about the checks, such as slack under an emulator.
 };
 

@@ -15,10 +15,11 @@ class NoisyMachine {
  public:
   NoisyMachine(std::uint64_t seed, double slowdown_of_first) : random_(seed), slowdown_(slowdown_of_first) {}
 
-  Comparison compare(std::size_t cases) {
+  Comparison compare(std::size_t cases, double budget_seconds = 10) {
     runs.assign(cases, 0);
     const auto run = [this](std::size_t side, std::span<const CaseOrder> orders) { return this->run(side, orders); };
-    const auto results = hold_contest(cases, {10, 0.05, run, [](std::size_t) {}, [this] { return seconds; }});
+    const auto results =
+        hold_contest(cases, {budget_seconds, 0.05, run, [](std::size_t) {}, [this] { return seconds; }});
     for (std::size_t side = 0; side < 2; ++side) reports_[side].results = results[side];
     return compare_reports(reports_[0], reports_[1], 0.05, Pairing::paired);
   }
@@ -65,6 +66,23 @@ TEST(Contest, ATenthMoreInOneProblemIsFound) {
     EXPECT_EQ(comparison.timed[0].change.verdict, Verdict::slower);
     EXPECT_EQ(comparison.count(Verdict::same), 11);
   }
+}
+
+TEST(Contest, AGrossSlowdownIsFoundWhateverTheBudget) {
+  for (const double budget_seconds : {0.0, 0.1, 1.0}) {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      NoisyMachine machine(seed, 2);
+      const Comparison comparison = machine.compare(200, budget_seconds);
+      EXPECT_EQ(comparison.timed[0].change.verdict, Verdict::slower);
+      EXPECT_EQ(comparison.count(Verdict::slower), 1);
+    }
+  }
+}
+
+TEST(Contest, WhatTheBudgetLeavesOpenIsUndecided) {
+  NoisyMachine machine(1, 1.03);
+  EXPECT_EQ(machine.compare(12, 0).conclusion(), Conclusion::undecided);
+  EXPECT_LT(machine.seconds, 1);
 }
 
 TEST(Contest, TheRunsGoToTheProblemThatIsHardestToSettle) {

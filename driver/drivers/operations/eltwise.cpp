@@ -33,10 +33,7 @@ Spelt<std::optional<EltwiseAlgorithm>> read_algorithm_or_custom(std::string_view
   return {known.value, std::move(known.text)};
 }
 
-Spelt<Truth> read_truth_function(std::string_view text) {
-  const std::string name(text);
-  return {name.empty() ? nullptr : reinterpret_cast<Truth>(load_symbol(name)), name};
-}
+Spelt<std::string> read_function_name(std::string_view text) { return {std::string(text), std::string(text)}; }
 
 struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   static constexpr std::string_view driver = "eltwise";
@@ -48,7 +45,7 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   std::optional<EltwiseAlgorithm> algorithm;
   float alpha = 0;
   float beta = 0;
-  Truth truth = nullptr;
+  std::string reference_function;
   std::optional<Sweep> sweep;
 
   static std::vector<Field<EltwiseSpec>> fields() {
@@ -64,7 +61,7 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
              always)
         .add({"beta", "X", "0", "Its second."}, &EltwiseSpec::beta, read_float, always)
         .add({"reference", "LIB:SYMBOL", "", "The double f(double) that --alg=custom is checked against."},
-             &EltwiseSpec::truth, read_truth_function, {Shown::when_set})
+             &EltwiseSpec::reference_function, read_function_name, {Shown::when_set})
         .minibatch()
         .in_place()
         .attributes()
@@ -90,12 +87,12 @@ class EltwiseOperation final : public TensorOperation {
   explicit EltwiseOperation(const EltwiseSpec& spec)
       : TensorOperation(
             spec, {BENCHJIT_DRIVER_ELTWISE, spec.algorithm ? name(*spec.algorithm) : custom, spec.alpha, spec.beta}),
-        truth_(spec.truth) {
-    if (!spec.algorithm && truth_ == nullptr) throw std::invalid_argument("--alg=custom needs --reference=LIB:SYMBOL");
-    if (spec.algorithm && truth_ != nullptr) {
+        truth_(spec.reference_function) {
+    if (!spec.algorithm && truth_.empty()) throw std::invalid_argument("--alg=custom needs --reference=LIB:SYMBOL");
+    if (spec.algorithm && !truth_.empty()) {
       throw std::invalid_argument("--reference is for --alg=custom; --reference= clears it");
     }
-    if (truth_ != nullptr && is_backward()) skip_invalid("a custom function has no derivative");
+    if (!truth_.empty() && is_backward()) skip_invalid("a custom function has no derivative");
     desc_.direction = direction_of(spec.propagation);
     // Linear takes any data, and any alpha and beta.
     desc_.function = {spec.algorithm.value_or(EltwiseAlgorithm::linear), spec.alpha, spec.beta};
@@ -121,7 +118,7 @@ class EltwiseOperation final : public TensorOperation {
   }
 
   std::unique_ptr<Kernel> generate(const Options& options) const override {
-    if (truth_ != nullptr) throw Declined("benchjit has no kernel of its own for a custom function");
+    if (!truth_.empty()) throw Declined("benchjit has no kernel of its own for a custom function");
     return jit_kernel(*this, Eltwise(desc_, options));
   }
 
@@ -130,20 +127,19 @@ class EltwiseOperation final : public TensorOperation {
     if (is_backward()) {
       return reference::gradient_oracle(function, operand(data()), operand(Arg::diff_dst), operand(Arg::diff_src));
     }
-    const reference::ChainStep first = truth_ != nullptr ? reference::ChainStep(curve()) : function;
+    const reference::ChainStep first = !truth_.empty() ? reference::ChainStep(curve()) : function;
     return reference::elementwise_oracle(operand(Arg::src), chain(first), operand(Arg::dst),
                                          reference::arithmetic_for(to_reference(desc_.src.type)));
   }
 
   // The function, or backward its derivative.
   reference::Curve curve() const {
-    if (truth_ == nullptr) {
+    if (truth_.empty()) {
       const reference::Function function = to_reference(desc_.function);
       return is_backward() ? slope_curve(function) : value_curve(function);
     }
-    const auto values = [truth = truth_](const double* x, double* y, std::size_t count) {
-      std::transform(x, x + count, y, truth);
-    };
+    const auto values = [truth = reinterpret_cast<Truth>(load_symbol(truth_))](
+                            const double* x, double* y, std::size_t count) { std::transform(x, x + count, y, truth); };
     return {values, {.ulps = 4, .is_f32 = true}};
   }
 
@@ -184,7 +180,7 @@ class EltwiseOperation final : public TensorOperation {
             (1 - beta) / slope};
   }
 
-  Truth truth_;
+  std::string truth_;  // Only a name until it is needed, since loading a library runs its code.
   EltwiseDesc desc_;
 };
 

@@ -25,6 +25,8 @@ constexpr double unrepeated_noise = 0.04;
 // With one run a side, a margin exceeds the normal distribution's by at most this. Student's alone would let a doubled
 // time pass as noise.
 constexpr double largest_fluke = 0.4;
+// The noise that is assumed of a single sample, which shows none of its own.
+constexpr double lone_sample_noise = 0.2;
 // With fewer problems than this, they aren't used to estimate noise, and their mean gets no narrower interval.
 constexpr std::size_t few_problems = 8;
 
@@ -49,6 +51,7 @@ struct Evidence {
 
 // The variance of one process's median, from its own 95% interval.
 double sampling_variance(const Timing& timing) {
+  if (timing.samples_ns.size() == 1) return square(lone_sample_noise);
   if (!timing.runs.empty() || !(timing.ci95_ns.low > 0 && timing.ci95_ns.high > 0)) return 0;
   return square(std::log(timing.ci95_ns.high / timing.ci95_ns.low) / (2 * 1.96));
 }

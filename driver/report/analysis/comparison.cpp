@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "driver/model/names.hpp"
 #include "driver/report/analysis/merge.hpp"
 #include "driver/report/text/wording.hpp"
 
@@ -24,6 +25,20 @@ bool did_less(const Result& old, const Result& now) {
   const auto inputs = [](const Result& result) { return result.accuracy ? result.accuracy->total().inputs : 0; };
   return !has_run(now) || (old.timing && !now.timing) || inputs(now) < inputs(old) ||
          (was_checked(old) && !was_checked(now));
+}
+
+// Our own kernels are always audited, so that is no standard for another backend. A crash may come before the audit.
+bool lost_its_audit(const Result& old, const Result& now) {
+  const bool is_comparable = old.is_faultless() && (old.backend == now.backend || is_users_backend(old.backend));
+  return is_comparable && old.scrutiny.isa_audited && !now.scrutiny.isa_audited;
+}
+
+bool is_less_checked(const Result& old, const Result& now) {
+  if (now.status != Status::passed || !was_checked(old) || !was_checked(now)) return false;
+  const Scrutiny& before = old.scrutiny;
+  const Scrutiny& after = now.scrutiny;
+  return (after.depth != Depth::exact && after.depth != before.depth) ||
+         (before.allowances | after.allowances) != before.allowances || lost_its_audit(old, now);
 }
 
 bool is_less_accurate(const Result& old, const Result& now) {
@@ -99,6 +114,15 @@ bool Comparison::regressed() const {
   return !newly_failing.empty() || !less_accurate.empty() || count(Verdict::slower) != 0 || slower_means() != 0;
 }
 
+Conclusion Comparison::conclusion() const {
+  if (regressed()) return Conclusion::regression;
+  if (!still_failing.empty()) return Conclusion::still_failing;
+  if (!less_checked.empty()) return Conclusion::weaker_check;
+  if (lost_work()) return Conclusion::incomplete;
+  const bool lacks_times = pairing == Pairing::paired && timed.empty();
+  return lacks_times || count(Verdict::inconclusive) != 0 ? Conclusion::undecided : Conclusion::no_regression;
+}
+
 Comparison compare_reports(const Report& before, const Report& after, double threshold, Pairing pairing) {
   Comparison comparison;
   comparison.pairing = pairing;
@@ -114,11 +138,14 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
     const bool failed_before = old != nullptr && old->status == Status::failed;
     if (now.status == Status::failed && !failed_before) comparison.newly_failing.push_back(&now);
     if (now.status == Status::failed && failed_before) comparison.still_failing.push_back(&now);
-    if (now.status == Status::passed && now.scrutiny.checked_values() && failed_before)
-      comparison.fixed.push_back(&now);
     if (old == nullptr) {
       comparison.added.push_back(&now);
       continue;
+    }
+    if (is_less_checked(*old, now)) {
+      comparison.less_checked.push_back({old, &now});
+    } else if (failed_before && now.status == Status::passed && was_checked(now)) {
+      comparison.fixed.push_back(&now);
     }
     if (!did_less(*old, now)) unmatched.erase(found);
     if (is_less_accurate(*old, now)) comparison.less_accurate.push_back({old, &now});

@@ -3,6 +3,7 @@
 
 #include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/json/json_writer.hpp"
+#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -45,6 +46,13 @@ void write_json(Output& output, const Comparison& comparison) {
     json.member("old_max_ulp", pair.before->accuracy->total().max_ulp);
     json.member("new_max_ulp", pair.after->accuracy->total().max_ulp);
   });
+  json.key("less_checked").objects(comparison.less_checked, [&](const ResultPair& pair) {
+    json.member("id", pair.after->id);
+    json.member("old_check", check_text(pair.before->scrutiny));
+    json.member("new_check", check_text(pair.after->scrutiny));
+    json.member("old_isa_audited", pair.before->scrutiny.isa_audited);
+    json.member("new_isa_audited", pair.after->scrutiny.isa_audited);
+  });
   write_ids(json, "fixed", comparison.fixed);
   write_ids(json, "missing", comparison.missing);
   write_ids(json, "mistrusted", comparison.mistrusted);
@@ -61,6 +69,7 @@ void write_json(Output& output, const Comparison& comparison) {
     json.member("missing", comparison.missing.size());
     json.member("complete", comparison.complete);
     json.member("regression", comparison.regressed());
+    json.member("conclusion", lower_case(name_in(conclusion_names, comparison.conclusion())));
   });
   json.close('}');
 }

@@ -78,23 +78,25 @@ Table means_table(const Comparison& comparison) {
   return table;
 }
 
-Table accuracy_table(std::span<const ResultPair> pairs) {
+Table before_and_after_table(std::span<const ResultPair> pairs, std::string (*text)(const Result&)) {
   Table table;
   table.add_columns({"old", "new"}, CellKind::text);
   table.add_column("problem", CellKind::code);
-  for (const auto& [before, after] : pairs)
-    table.rows.push_back({accuracy_text(*before), accuracy_text(*after), after->id});
+  for (const auto& [before, after] : pairs) table.rows.push_back({text(*before), text(*after), after->id});
   return table;
 }
 
+std::string whole_check_text(const Result& result) {
+  const std::string text = result.scrutiny.is_relaxed() ? relaxation_text(result.scrutiny) : "full check";
+  return result.scrutiny.isa_audited ? text : text + ", no ISA audit";
+}
+
 std::string headline_of(const Comparison& comparison) {
-  std::string headline = "No regression: ";
-  if (comparison.lost_work()) headline = "Incomplete: ";
-  if (!comparison.still_failing.empty()) headline = "Still failing: ";
-  if (comparison.regressed()) headline = "Regression: ";
+  std::string headline = fmt::format("{}: ", name_in(conclusion_names, comparison.conclusion()));
   for (const auto& [name, verdict] : verdict_names) headline += fmt::format("{} {}, ", comparison.count(verdict), name);
   headline += fmt::format("{} newly failing, {} missing", comparison.newly_failing.size(), comparison.missing.size());
   if (!comparison.less_accurate.empty()) headline += fmt::format(", {} less accurate", comparison.less_accurate.size());
+  if (!comparison.less_checked.empty()) headline += fmt::format(", {} less checked", comparison.less_checked.size());
   if (!comparison.mistrusted.empty()) headline += fmt::format(", {} mistrusted", comparison.mistrusted.size());
   if (comparison.slower_means() != 0) headline += "; a geometric mean is slower";
   return headline;
@@ -115,7 +117,10 @@ Document to_document(const Comparison& comparison) {
   }
   for (const std::string& warning : comparison.warnings) document.remarks.push_back("Warning: " + warning);
   document.sections.push_back({"Newly failing", failure_table(comparison.newly_failing), Colour::red});
-  document.sections.push_back({"Less accurate", accuracy_table(comparison.less_accurate), Colour::red});
+  document.sections.push_back(
+      {"Less accurate", before_and_after_table(comparison.less_accurate, accuracy_text), Colour::red});
+  document.sections.push_back(
+      {"Passing under a weaker check", before_and_after_table(comparison.less_checked, whole_check_text), Colour::red});
   document.sections.push_back({"Slower", change_table(comparison, Verdict::slower), Colour::red});
   document.sections.push_back({"Geometric means", means_table(comparison)});
   document.sections.push_back(

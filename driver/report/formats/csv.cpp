@@ -10,15 +10,17 @@
 namespace benchjit::driver {
 namespace {
 
-constexpr std::array<Choice<double (*)(const Timing&)>, 8> timing_columns{{
-    {"median_ns", [](const Timing& timing) { return timing.median_ns; }},
-    {"min_ns", [](const Timing& timing) { return timing.min_ns; }},
-    {"mean_ns", [](const Timing& timing) { return timing.mean_ns; }},
-    {"ci95_low_ns", [](const Timing& timing) { return timing.ci95_ns.low; }},
-    {"ci95_high_ns", [](const Timing& timing) { return timing.ci95_ns.high; }},
-    {"gbps", [](const Timing& timing) { return timing.gbps; }},
-    {"limit_ns", [](const Timing& timing) { return timing.limit_ns; }},
-    {"create_ns", [](const Timing& timing) { return timing.create_ns; }},
+std::string bound_text(const Timing& timing, double bound) { return timing.has_interval() ? value_text(bound) : ""; }
+
+constexpr std::array<Choice<std::string (*)(const Timing&)>, 8> timing_columns{{
+    {"median_ns", [](const Timing& timing) { return value_text(timing.median_ns); }},
+    {"min_ns", [](const Timing& timing) { return value_text(timing.min_ns); }},
+    {"mean_ns", [](const Timing& timing) { return value_text(timing.mean_ns); }},
+    {"ci95_low_ns", [](const Timing& timing) { return bound_text(timing, timing.ci95_ns.low); }},
+    {"ci95_high_ns", [](const Timing& timing) { return bound_text(timing, timing.ci95_ns.high); }},
+    {"gbps", [](const Timing& timing) { return value_text(timing.gbps); }},
+    {"limit_ns", [](const Timing& timing) { return value_text(timing.limit_ns); }},
+    {"create_ns", [](const Timing& timing) { return value_text(timing.create_ns); }},
 }};
 
 }  // namespace
@@ -42,7 +44,7 @@ void write_csv(Output& output, std::span<const Report> reports) {
     cell(result.reason);
     cell(std::to_string(result.mismatches.count));
     for (const std::string_view key : problem_keys) cell(problem_field(result, key));
-    for (const auto& column : timing_columns) cell(result.timing ? value_text(column.value(*result.timing)) : "");
+    for (const auto& column : timing_columns) cell(result.timing ? column.value(*result.timing) : "");
     cell(repro_command(result));
     cell(check_text(result.scrutiny));
     cell(name_in(booleans, result.scrutiny.isa_audited));

@@ -20,7 +20,6 @@ void write_context(JsonWriter& json, const ReportHeader& header) {
   json.member("executable", "benchjit");
   json.member("num_cpus", header.host.cores);
   json.member("mhz_per_cpu", 0);
-  json.member("cpu_scaling_enabled", false);
   const std::array sizes{caches.l1, caches.l2, caches.l3};
   json.key("caches").objects(std::array{1, 2, 3}, [&](int level) {
     json.member("type", level == 1 ? "Data" : "Unified");

@@ -94,8 +94,10 @@ void write_page_result(JsonWriter& json, const Result& result, std::span<const M
   }
   if (const auto& timing = result.timing) {
     json.member("ns", Measured{timing->median_ns});
-    json.member("low", Measured{timing->ci95_ns.low});
-    json.member("high", Measured{timing->ci95_ns.high});
+    if (timing->has_interval()) {
+      json.member("low", Measured{timing->ci95_ns.low});
+      json.member("high", Measured{timing->ci95_ns.high});
+    }
     json.member("gbps", Measured{timing->gbps});
     json.member("limit", Measured{timing->limit_ns});
   }

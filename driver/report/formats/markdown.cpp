@@ -33,9 +33,9 @@ Table passed_table(std::span<const Result> results) {
 
 std::vector<std::string> coverage_remarks(const Report& report) {
   if (!report.complete) return {std::string(incomplete_remark)};
-  const std::vector<Shard>& shards = report.header.shards;
-  if (shards.size() != 1 || shards[0].count == 1) return {};
-  return {fmt::format("This is only shard {} of {}; benchjit merge joins them.", shards[0].index, shards[0].count)};
+  if (!report.header.is_one_of_many_shards()) return {};
+  const Shard& shard = report.header.shards[0];
+  return {fmt::format("This is only shard {} of {}; benchjit merge joins them.", shard.index, shard.count)};
 }
 
 Table failure_table(std::span<const Result* const> failures) {

@@ -124,7 +124,7 @@ const resultColumns = [
   },
   ...isTimed ? [
     numberColumn('median', (result) => result.ns, duration),
-    numberColumn('95% interval', (result) => 50 * (result.high - result.low) / result.ns, (half) => `\u00b1${half.toFixed(1)}%`),
+    numberColumn('95% interval', (result) => 50 * (result.high - result.low) / result.ns, (half) => `\u00b1${Math.max(half, 0.1).toFixed(1)}%`),
     numberColumn('GB/s', (result) => result.gbps || NaN, (gbps) => gbps.toFixed(1)),
     numberColumn('time / limit', (result) => result.ns / (result.limit || NaN), (ratio) => ratio.toFixed(2)),
   ] : [{title: 'cause', style: 'wide', value: (result) => result.cause ?? ''}],

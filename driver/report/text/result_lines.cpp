@@ -24,14 +24,18 @@ std::pair<Colour, std::string_view> status_word(const Result& result) {
   return {Colour::none, "LISTED"};
 }
 
+std::string interval_text(const Timing& timing) {
+  if (!timing.has_interval()) return counted(timing.samples_ns.size(), "sample") + ", too few for an interval";
+  return fmt::format("{} to {}", duration_text(timing.ci95_ns.low), duration_text(timing.ci95_ns.high));
+}
+
 std::string detail_line(const Result& result) {
   std::string line =
       fmt::format("  impl {}, {}", printable(result.impl), counted(static_cast<std::size_t>(result.threads), "thread"));
   if (const auto& timing = result.timing) {
-    line +=
-        fmt::format(", median {} ({} to {}), {:.1f} GB/s, limit {}, created in {}", duration_text(timing->median_ns),
-                    duration_text(timing->ci95_ns.low), duration_text(timing->ci95_ns.high), timing->gbps,
-                    duration_text(timing->limit_ns), duration_text(timing->create_ns));
+    line += fmt::format(", median {} ({}), {:.1f} GB/s, limit {}, created in {}", duration_text(timing->median_ns),
+                        interval_text(*timing), timing->gbps, duration_text(timing->limit_ns),
+                        duration_text(timing->create_ns));
   }
   return line;
 }

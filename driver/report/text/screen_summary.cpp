@@ -17,6 +17,13 @@ constexpr std::size_t most_mistrusted_shown = 3;
 // Rows are printed as they come, so the widths are fixed.
 constexpr std::string_view timing_row = "{:>9} {:>9} {:>7} {:>8} {:>14}  {}\n";
 
+std::string spread_text(const Timing& timing) {
+  if (!timing.has_interval()) return "unknown";
+  const double spread = std::max(timing.ci95_ns.high - timing.median_ns, timing.median_ns - timing.ci95_ns.low);
+  // Samples that fall on one tick of the clock aren't exact.
+  return spread < timing.median_ns ? fmt::format("+-{:.1f}%", std::max(100 * spread / timing.median_ns, 0.1)) : "wide";
+}
+
 }  // namespace
 
 bool ScreenSummary::prints(std::span<const Result> results) const {
@@ -61,10 +68,8 @@ void ScreenSummary::add_timings(std::span<const Result> results) {
     std::string on = target_name(TargetKey(result), targets);
     if (results.size() == 1) on += ": " + short_label(result);
     if (results.size() > 1 && first == nullptr) output_.print("{}\n", printable(short_label(result)));
-    const double spread = std::max(timing.ci95_ns.high - timing.median_ns, timing.median_ns - timing.ci95_ns.low);
-    output_.print(timing_row, duration_text(timing.median_ns),
-                  spread < timing.median_ns ? fmt::format("+-{:.1f}%", 100 * spread / timing.median_ns) : "wide",
-                  figure_text(timing.gbps, 1), figure_text(times_the_limit(timing), 2),
+    output_.print(timing_row, duration_text(timing.median_ns), spread_text(timing), figure_text(timing.gbps, 1),
+                  figure_text(times_the_limit(timing), 2),
                   first == nullptr ? "" : speed_text(timing.median_ns, first->median_ns), printable(on));
     if (first == nullptr) first = &timing;
   }

@@ -18,7 +18,7 @@ class Accuracy(CommandTest):
 
     def test_shards_join_and_a_repeat_counts_once(self):
         parts = [self.save(str(n), report([sweep(errors)])) for n, errors in enumerate([{0: 0.5, 3: 9}, {1: 0.75, 2: 3}])]
-        [whole] = json.loads(self.benchjit("merge", *parts, parts[0]).stdout)["results"]
+        [whole] = json.loads(self.benchjit("merge", *parts, parts[0], status=1).stdout)["results"]
         accuracy = whole["accuracy"]
         self.assertEqual((accuracy["inputs"], accuracy["wrong"], accuracy["max_ulp"], whole["mismatches"]["count"]), (32, 2, 9, 2))
         self.assertEqual([part["exponent"] for part in accuracy["by_exponent"]], [0, 1, 2, 3])

@@ -53,7 +53,7 @@ class Compare(CommandTest):
 
     def test_noise_is_inconclusive_until_runs_are_repeated(self):
         text = self.benchjit("compare", self.side("old", noise=0.05), self.side("new", noise=0.05, changes={7: 1.15})).stdout
-        self.assertIn("50 inconclusive", text)
+        self.assertIn("Undecided: 0 slower, 0 faster, 50 inconclusive", text)
         self.assertIn("benchjit merge", text)
         verdicts = self.verdicts(self.side("old", 30, noise=0.05), self.side("new", 30, noise=0.05, changes={7: 1.15}), status=1)
         self.assertEqual([problem for problem, verdict in enumerate(verdicts) if verdict == "slower"], [7])
@@ -67,6 +67,30 @@ class Compare(CommandTest):
         self.assertIn("hosts differ", found["warnings"][0])
         self.compare("new", "new")
         self.assertIn("no result in common", self.benchjit("compare", old, self.save("z", report([result("z")])), status=2).stderr)
+
+    def test_a_pass_under_a_weaker_check_is_neither_a_fix_nor_the_same(self):
+        def saved(name, **fields):
+            return self.save(name, report([{**result("a"), **fields}]))
+
+        for old, new in [({}, {"check": "loose"}), ({}, {"check": "after-timing"}), ({}, {"isa_audited": False}),
+                         ({"check": "ulp:2"}, {"check": "ulp:3"}), ({"check": "nonfinite"}, {"check": "subnormals"}),
+                         ({"status": "failed"}, {"check": "signed-zero"})]:
+            found = self.compare(saved("old", **old), saved("new", **new), status=1)
+            self.assertEqual(([row["new_check"] for row in found["less_checked"]], found["fixed"]),
+                             ([new.get("check", "")], []))
+            self.assertRegex(self.benchjit("compare", "old", "new", "--allow-missing").stdout, "(?m)^Weaker check: ")
+        for old, new in [("loose", "loose"), ("loose,ulp:3", "ulp:2")]:
+            found = self.compare(saved("old", check=old), saved("new", check=new))
+            self.assertEqual(found["summary"]["conclusion"], "no regression")
+
+    def test_one_sample_shows_only_a_gross_change(self):
+        def saved(name, ns):
+            made = result("a", ns, limit=50)
+            made["timing"].update(samples_ns=[ns], ci95_ns=[ns, ns])
+            return self.save(name, report([made]))
+
+        self.assertEqual(self.verdicts(saved("old", 100), saved("new", 130)), ["inconclusive"])
+        self.assertEqual(self.verdicts("old", saved("new", 500), status=1), ["slower"])
 
     def test_geometric_means_are_by_group(self):
         old = self.save("old", report([result("a", 100, 50), result("b", 100, 50), result("a", 100, 50, isa="avx")]))
@@ -125,16 +149,22 @@ class Merge(CommandTest):
     def test_repeated_runs_pool_their_timings_and_keep_the_worst_status(self):
         for name, ns, status in [("a", 100, "passed"), ("b", 130, "failed"), ("c", 110, "passed")]:
             self.save(name, report([result("timed", ns), result("flaky", status=status)]))
-        timed, flaky = json.loads(self.benchjit("merge", "a", "b", "c", "a").stdout)["results"]
+        timed, flaky = json.loads(self.benchjit("merge", "a", "b", "c", "a", status=1).stdout)["results"]
         self.assertEqual(flaky["status"], "failed")
         self.assertEqual([run["median_ns"] for run in timed["timing"]["runs"]], [100, 130, 110])
         self.assertEqual((timed["timing"]["median_ns"], len(timed["timing"]["samples_ns"])), (110, 9))
         # Student's t for two degrees of freedom is 4.303, and the logarithms' standard error is 0.0767.
         self.assertAlmostEqual(timed["timing"]["ci95_ns"][1], 153.0, delta=0.2)
 
+    def test_a_failed_result_is_named_and_nothing_excuses_it(self):
+        self.save("r", report([result("a"), result("b", status="failed")]))
+        text = self.benchjit("merge", "r", "--allow-missing", "-o", "whole", status=1).stderr
+        self.assertRegex(text, r"FAILED .*4:1_nb\n.*1 failed result")
+        self.assertEqual(self.load("whole")["summary"]["failed"], 1)
+
     def test_a_report_passes_through_whole(self):
         original = self.report("--mode=F", "--fix-times-per-prb=99", "--seed=18446744073709551615", "9:1", self.wrong_plugin(), "99:1", status=1)
-        self.assertEqual(json.loads(self.benchjit("merge", "report.json").stdout), original)
+        self.assertEqual(json.loads(self.benchjit("merge", "report.json", status=1).stdout), original)
 
     def test_a_damaged_or_newer_report_says_so(self):
         good = json.dumps(report([result("a", 5)]))

@@ -45,6 +45,7 @@ class Formats(CommandTest):
         self.assertEqual([(row["name"], row["real_time"]) for row in json.loads(done.stdout)["benchmarks"]],
                          [(each["id"], each["timing"]["median_ns"]) for each in self.results[:2]])
         self.assertIn("1 failed result", done.stderr)
+        self.assertNotIn("cpu_scaling_enabled", json.loads(done.stdout)["context"])
 
     def test_markdown_puts_failures_first_and_keeps_text_as_text(self):
         text = self.convert("markdown")

@@ -49,7 +49,7 @@ class PlainFunctions(FunctionTest):
     def test_what_it_cannot_serve_is_skipped_with_the_reason(self):
         for options, reason in [(["--dir=BWD_D"], "forward"), (["--dt=bf16"], "is for f32"), (["--tag=aB8b"], "padding"),
                                 (["--attr-post-ops=relu"], "attributes"), (["--isa=sse41", "--signature=ymm"], "no ymm")]:
-            _, result = self.results(*SCALAR_SQUARE, self.backend("jit", "square_scalar"), *options, "2x3")
+            _, result = self.results(*SCALAR_SQUARE, self.backend("jit", "square_scalar"), *options, "2x3", status=2)
             self.assertEqual(result["status"], "skipped")
             self.assertIn(reason, result["reason"])
 

@@ -27,7 +27,8 @@ class Mistrusted(CommandTest):
         row = list(csv.DictReader(io.StringIO(convert("csv"))))[1]
         self.assertEqual((row["status"], row["reason"], row["median_ns"]), ("mistrusted", REASON, "200"))
         self.assertEqual(json.loads(convert("gbench"))["benchmarks"][1]["label"], f"mistrusted: {REASON}")
-        self.assertRegex(convert("markdown"), r"(?s)1 passed, 1 mistrusted, 0 failed.*### Mistrusted.*4:1.?_nb.*0 of 64")
+        self.assertRegex(convert("markdown"),
+                         r"(?s)1 passed, 1 mistrusted, 0 failed.*### Mistrusted.*4:1.?_nb.*0 of 64")
         page = json.loads(convert("html").split('type="application/json">')[1].split("</script>")[0])
         self.assertEqual((page["status"], page["problems"][1]["results"][0]["cause"]), ("mistrusted", REASON))
 
@@ -50,6 +51,6 @@ class Mistrusted(CommandTest):
         script = self.folder / "doubting"
         script.write_text(f"""#!/bin/sh\n"{BENCHJIT}" "$@" | sed -E 's/("status": ?)"passed"/\\1"mistrusted"/'\n""")
         script.chmod(0o755)
-        done = self.benchjit("ab", BENCHJIT, "./doubting", "--json=-", "--budget=0", "--threads=1", "9:1", status=1)
+        done = self.benchjit("ab", BENCHJIT, "./doubting", "--json=-", "--budget=0", "9:1", status=1)
         found = json.loads(done.stdout)
         self.assertEqual([len(found[key]) for key in ("missing", "mistrusted", "results")], [1, 1, 1])

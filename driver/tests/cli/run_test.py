@@ -92,7 +92,7 @@ class Report(CommandTest):
         self.assertEqual({result["status"] for result in report["results"]}, {"passed", "failed", "skipped", "listed"})
         validator.validate(report)
         self.report(*arguments, name="again.json", status=1)
-        validator.validate(json.loads(self.benchjit("merge", "report.json", "again.json").stdout))
+        validator.validate(json.loads(self.benchjit("merge", "report.json", "again.json", status=1).stdout))
         del report["results"][0]["timing"]["median_ns"]
         self.assertFalse(validator.is_valid(report))
 

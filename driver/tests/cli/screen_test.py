@@ -1,4 +1,5 @@
 """What a run prints for a person, and what it keeps for scripts."""
+import csv
 import os
 import pty
 import re
@@ -49,10 +50,18 @@ class Screen(CommandTest):
         self.assertNotIn("Failed cases", self.benchjit("--summary=no-failures", *arguments, **crashing).stdout)
 
     def test_timings_are_a_table_with_units_and_totals_weighted_by_calls(self):
-        text = self.benchjit("--display=summary", "--json=r.json", "--mode=F", "--fix-times-per-prb=99", "--isa=sse41",
+        text = self.benchjit("--display=summary", "--json=r.json", "--mode=F", "--fix-times-per-prb=999", "--isa=sse41",
                              "--backend=ref,jit", '999:1_n"a*1000"', '99:1_n"b*10"').stdout
         self.assertRegex(text, r"median +interval +GB/s +x limit +speed +on\nprelu 999:1 \(a\*1000\)\n")
         self.assertRegex(text, r"[\d.]+ [nu]s +\+-[\d.]+% +[\d.]+ +[\d.]+ +[\d.]+x (faster|slower)  jit sse41\n")
         figure, unit = re.search(r"1010 calls of 2 problems take ([\d.]+) (\w+) on jit sse41, .* on ref sse41", text).groups()
         _, first, _, second = [each["timing"]["median_ns"] for each in self.load("r.json")["results"]]
         self.assertAlmostEqual(float(figure) * {"us": 1e3, "ms": 1e6}[unit] / (1000 * first + 10 * second), 1, delta=0.01)
+
+    def test_too_few_samples_give_no_interval(self):
+        once = ["--mode=F", "--fix-times-per-prb=1", "--json=r.json", "99:1"]
+        self.assertRegex(self.benchjit("--display=summary", *once).stdout, r"[\d.]+ [mnu]s +unknown ")
+        self.assertIn("(1 sample, too few for an interval)", self.benchjit("-v1", *once).stdout)
+        [row] = csv.DictReader(self.benchjit("report", "r.json", "--format=csv").stdout.splitlines())
+        self.assertEqual((row["ci95_low_ns"], row["ci95_high_ns"]), ("", ""))
+        self.assertNotIn('"low":', self.benchjit("report", "r.json", "--format=html").stdout)

@@ -219,7 +219,7 @@ class LostFiles(CommandTest):
 
     def test_a_report_of_the_first_release_opens_whole(self):
         released = SOURCE / "driver/tests/cli/released_report.json"
-        original, merged = json.loads(released.read_text()), json.loads(self.benchjit("merge", released).stdout)
+        original, merged = json.loads(released.read_text()), json.loads(self.benchjit("merge", released, status=1).stdout)
         self.assertEqual(merged["summary"].pop("skips"), {"not this shape": 1})
         self.assertEqual(merged["summary"].pop("mistrusted"), 0)
         self.assertEqual(merged, original)

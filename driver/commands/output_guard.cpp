@@ -1,0 +1,95 @@
+#include "driver/commands/output_guard.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <stdexcept>
+
+#include "driver/commands/write_whole.hpp"
+#include "driver/report/json/report_reader.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_replacing_inputs(const RunPlan& plan) {
+  std::set<std::string> inputs(plan.batch_files.begin(), plan.batch_files.end());
+  for (const Job& job : plan.jobs) {
+    for (const Backend& backend : job.settings->backends) {
+      if (backend.kind == Backend::Kind::plugin) inputs.insert(backend.name);
+      if (backend.kind == Backend::Kind::function) inputs.insert(backend.name.substr(0, backend.name.rfind(':')));
+    }
+  }
+  for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);
+}
+
+[[noreturn]] void refuse_replacing(std::string_view option, const fs::path& file, std::string_view kind) {
+  throw std::invalid_argument(
+      fmt::format("a batch file's {0} could replace {1}, {2}; remove it, or give that {0} on the command line, before "
+                  "the batch file",
+                  option, excerpt(file.native()), kind));
+}
+
+bool is_saved_report(const std::string& path) {
+  try {
+    return !read_report(path).header.version.empty();
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+}
+
+void guard_report(const std::string& path) {
+  constexpr std::array<std::string_view, 4> streams{"-", "/dev/stdout", "/dev/stderr", "/dev/null"};
+  std::error_code ignored;
+  if (std::ranges::count(streams, path) != 0 || !fs::exists(path, ignored)) return;
+  if (fs::is_regular_file(path, ignored) && (fs::is_empty(path, ignored) || is_saved_report(path))) return;
+  refuse_replacing("--json", path, "which isn't a benchjit report");
+}
+
+// Nothing in a tensor file tells who wrote it.
+void guard_tensor_files(const std::string& prefix) {
+  const fs::path start = prefix + '.';
+  const std::string stem = start.filename();
+  for (const fs::path& file : fs::directory_iterator(start.parent_path() / ".")) {
+    const std::string name = file.filename();
+    if (name.starts_with(stem) && name.ends_with(".bin") &&
+        name.find_first_of("0123456789", stem.size()) == stem.size()) {
+      refuse_replacing("--dump-prefix", file.lexically_normal(), "which may be your own data");
+    }
+  }
+}
+
+// A disassembly's name ends in a hash of 12 digits, and its first line gives the target.
+void guard_disassemblies(const fs::path& folder) {
+  if (!fs::is_directory(folder)) return;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    if (file.extension() != ".asm" || file.stem().extension().native().size() != 1 + 12) continue;
+    std::string line;
+    if (fs::is_regular_file(file)) std::getline(std::ifstream(file), line);
+    if (!line.starts_with("; --backend=")) refuse_replacing("--dump-code", file, "which isn't benchjit's disassembly");
+  }
+}
+
+}  // namespace
+
+void refuse_destroying_files(const RunPlan& plan) {
+  if (!plan.options.json_path.empty()) refuse_replacing_inputs(plan);
+  BatchOutputs unguarded = plan.batch_outputs;
+  if (!unguarded.json_path.empty()) guard_report(unguarded.json_path);
+  for (const Job& job : plan.jobs) {
+    const Settings& settings = *job.settings;
+    if (settings.mode == Mode::list) continue;
+    const std::string& prefix = settings.dump_prefix;
+    const std::string& folder = settings.dump_code_folder;
+    if (!prefix.empty() && unguarded.dump_prefixes.erase(prefix) != 0) guard_tensor_files(prefix);
+    if (!folder.empty() && unguarded.dump_code_folders.erase(folder) != 0)
+      guard_disassemblies(fs::weakly_canonical(folder));
+  }
+}
+
+}  // namespace benchjit::driver
