@@ -172,7 +172,8 @@ class Session {
       effort_done_ += expected_effort(jobs[job]);
       joiner.add(jobs, job, std::move(results));
     };
-    RunOutcome outcome = run_jobs(jobs, receive, control);
+    if (!preparation_) preparation_ = prepare(plan_.jobs);
+    RunOutcome outcome = run_jobs(jobs, *preparation_, receive, control);
     joiner.flush();
     outcome_.complete = outcome.complete;
     for (LateCrash& crash : outcome.late_crashes) record(jobs[crash.job], {&crash.result, 1});
@@ -223,6 +224,7 @@ class Session {
   Tally tally_;
   Summary summary_;
   Idleness idleness_;
+  std::optional<Preparation> preparation_;  // A listing needs none.
   RunOutcome outcome_;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +28,7 @@ struct Candidate {
   std::unique_ptr<Kernel> kernel = nullptr;
   std::vector<Instructions> code{};  // The kernel's.
   double create_ns = 0;
+  std::optional<std::string> mistrust{};  // It doesn't keep the later steps from finding a fault.
 
   // Whether the next step should take it.
   bool in_the_running() const { return result.status == Status::passed; }
@@ -37,6 +39,13 @@ struct Candidate {
     result.missing = true;
   }
   void fail(std::string reason) { conclude(Status::failed, std::move(reason)); }
+
+  // After the last step.
+  void settle() {
+    if (!in_the_running() || !mistrust) return;
+    result.status = Status::mistrusted;
+    result.reason = *mistrust;
+  }
 
   void record(Findings findings) { record_findings(result, std::move(findings)); }
 

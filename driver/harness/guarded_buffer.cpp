@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <new>
 #include <utility>
 
@@ -50,17 +51,34 @@ void GuardedBuffer::use_pages(Pages pages) {
 void GuardedBuffer::release() {
   if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
   mapping_ = usable_ = tensor_ = read_only_ = {};
+  guard_is_readable_ = false;
   copy_.clear();
 }
 
 void GuardedBuffer::place(std::size_t bytes, Edge edge, std::size_t margin, std::byte canary) {
-  if (!read_only_.empty()) mprotect(read_only_.data(), read_only_.size(), PROT_READ | PROT_WRITE);
-  read_only_ = {};
-  copy_.clear();
+  unseal();
+  if (std::exchange(guard_is_readable_, false)) mprotect(usable_.data() + usable_.size(), max_margin, PROT_NONE);
   tensor_ = usable_.subspan(edge == Edge::start ? margin : usable_.size() - margin - bytes, bytes);
   canary_ = canary;
   std::ranges::fill(canaries_before(), canary);
   std::ranges::fill(canaries_after(), canary);
+}
+
+void GuardedBuffer::let_guard_be_read() {
+  if (mprotect(usable_.data() + usable_.size(), max_margin, PROT_READ) != 0) throw std::bad_alloc();
+  guard_is_readable_ = true;
+}
+
+void GuardedBuffer::invert() {
+  unseal();
+  std::ranges::transform(tensor_, tensor_.begin(), std::bit_not<>());
+  seal();
+}
+
+void GuardedBuffer::unseal() {
+  if (!read_only_.empty()) mprotect(read_only_.data(), read_only_.size(), PROT_READ | PROT_WRITE);
+  read_only_ = {};
+  copy_.clear();
 }
 
 void GuardedBuffer::seal() {
@@ -99,7 +117,8 @@ std::span<std::byte> GuardedBuffer::canaries_before() const {
 
 std::span<std::byte> GuardedBuffer::canaries_after() const {
   const std::span<std::byte> after(tensor_.data() + tensor_.size(), usable_.data() + usable_.size());
-  return after.first(std::min(after.size(), canary_bytes));
+  // They reach the guard wherever that is near, so that no write falls between the two.
+  return after.size() <= max_margin ? after : after.first(canary_bytes);
 }
 
 }  // namespace benchjit::driver

@@ -43,6 +43,12 @@ class GuardedBuffer {
 
   std::span<std::byte> tensor() const { return tensor_; }
 
+  // Until the next `place`, as much of the guard after the buffer as a margin could take may be read, but not written.
+  void let_guard_be_read();
+
+  // Inverts every bit of a sealed tensor.
+  void invert();
+
   // From now until the next `place`, a write to the tensor either faults or is seen by `inspect`.
   void seal();
 
@@ -50,6 +56,7 @@ class GuardedBuffer {
   void inspect(std::string_view name, Findings& findings);
 
  private:
+  void unseal();
   std::span<std::byte> canaries_before() const;
   std::span<std::byte> canaries_after() const;
 
@@ -58,6 +65,7 @@ class GuardedBuffer {
   std::span<std::byte> tensor_;
   Pages pages_ = Pages::huge;
   std::byte canary_{};
+  bool guard_is_readable_ = false;
   // A large tensor is sealed by protecting its pages, and a small one by keeping a copy, which is then cheaper.
   std::span<std::byte> read_only_;
   std::vector<std::byte> copy_;

@@ -51,12 +51,11 @@ const benchjit_plugin* table_in(void* library, const Backend& backend) {
 
 }  // namespace
 
-Plugin::Plugin(const Backend& backend) {
-  void* const library = open_library(backend);
-  table_ = table_in(library, backend);
-  // This looks in the libraries that it needs too.
-  uses_openmp_ = dlsym(library, "GOMP_parallel") != nullptr;
-}
+Plugin::Plugin(const Backend& backend)
+    : library_(open_library(backend)),
+      table_(table_in(library_, backend)),
+      // This looks in the libraries that it needs too.
+      uses_openmp_(dlsym(library_, "GOMP_parallel") != nullptr) {}
 
 Allowances Plugin::allowances() const {
   const auto has = [&](unsigned flag) { return (table_->flags & flag) != 0; };

@@ -24,10 +24,12 @@ class Plugin {
   bool runs_every_isa() const { return (table_->flags & BENCHJIT_EVERY_ISA) != 0; }
   Allowances allowances() const;
   bool uses_openmp() const { return uses_openmp_; }
+  void* library() const { return library_; }
 
  private:
-  const benchjit_plugin* table_ = nullptr;
-  bool uses_openmp_ = false;
+  void* library_;
+  const benchjit_plugin* table_;
+  bool uses_openmp_;
 };
 
 // By backend name.

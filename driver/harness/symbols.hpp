@@ -9,4 +9,7 @@ namespace benchjit::driver {
 // Throws std::invalid_argument, saying which of the two is missing.
 void* load_symbol(const std::string& name);
 
+// The handle of LIB alone.
+void* load_library_of(const std::string& name);
+
 }  // namespace benchjit::driver

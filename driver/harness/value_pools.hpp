@@ -22,7 +22,8 @@ enum class Spread : std::uint8_t {
 };
 
 // A pool is some thousands of values, made on first use. A tensor is pieced together from stretches of a pool that
-// start at random places, so it has no period.
+// start at random places, so it has no period. Each stretch has some of its values' bits flipped in a way of its own,
+// so a longer tensor has more distinct values.
 class ValuePools {
  public:
   explicit ValuePools(std::uint64_t seed) : seed_(seed) {}
@@ -33,19 +34,16 @@ class ValuePools {
   // of sixteen, and ordinary elsewhere.
   void fill(std::span<std::byte> tensor, DataType type, Spread spread, std::uint64_t seed);
 
-  // Up to 1024 neighbouring values of a pool, from a place that `seed` picks.
-  template <class Element>
-  const Element* stretch(DataType type, Spread spread, std::size_t count, std::uint64_t seed) {
-    return reinterpret_cast<const Element*>(pool(type, spread)) + seed % (pool_elements - count);
-  }
-
  private:
-  static constexpr std::size_t pool_elements = 8192;
+  struct Pool {
+    std::vector<std::byte> values;
+    std::vector<std::byte> free_bits;  // For each value, the bits that may be flipped.
+  };
 
-  const std::byte* pool(DataType type, Spread spread);
+  const Pool& pool(DataType type, Spread spread);
 
   std::uint64_t seed_;
-  std::map<std::pair<DataType, Spread>, std::vector<std::byte>> pools_;
+  std::map<std::pair<DataType, Spread>, Pool> pools_;
 };
 
 }  // namespace benchjit::driver

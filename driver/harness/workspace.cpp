@@ -78,6 +78,7 @@ void Workspace::place_one(std::size_t buffer, std::size_t bytes, std::size_t ali
   switch (placement_.kind) {
     case against_end: return place_at(Edge::end, round_up_to(slack_.after, alignment));
     case against_start: return place_at(Edge::start, round_up_to(slack_.before, line));
+    case before_read_only: place_at(Edge::end, 0); return buffers_[buffer].let_guard_be_read();
     case odd: return misalign_by(2 * random.below(line) + 1);
     case anywhere: return misalign_by(random.below(line));
     case in_step: return misalign_by(placement_.offset / alignment);
@@ -100,6 +101,12 @@ Buffers Workspace::place(Placement placement, Slack slack, std::uint64_t seed) {
 void Workspace::seal_inputs() {
   for (std::size_t i = 0; i < tensors_.size(); ++i) {
     if (tensors_[i].role != Role::output) buffer_of(i).seal();
+  }
+}
+
+void Workspace::invert_all_inputs_but_weights() {
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    if (tensors_[i].role == Role::input) buffer_of(i).invert();
   }
 }
 

@@ -22,10 +22,11 @@ struct Placement {
   enum class Kind : std::uint8_t {
     against_end,
     against_start,
-    odd,       // Each tensor starts an odd number of elements into a cache line.
-    anywhere,  // Or any number.
-    in_step,   // All start `offset` bytes into a line, or as near as their elements allow.
-    staggered  // Each starts some elements further than the one before.
+    before_read_only,  // What lies past the end may be read, but even writing back what was read faults.
+    odd,               // Each tensor starts an odd number of elements into a cache line.
+    anywhere,          // Or any number.
+    in_step,           // All start `offset` bytes into a line, or as near as their elements allow.
+    staggered          // Each starts some elements further than the one before.
   };
 
   Kind kind;
@@ -54,6 +55,9 @@ class Workspace {
   Buffers place(Placement placement, Slack slack, std::uint64_t seed);
 
   void seal_inputs();
+
+  // Of sealed inputs. A second time undoes it.
+  void invert_all_inputs_but_weights();
 
   // The buffers for a kernel. Each output, and the scratch, holds `poison`, or else the input that it overwrites.
   Buffers prepare_call(std::size_t scratch_bytes, std::byte poison);

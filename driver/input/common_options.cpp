@@ -33,12 +33,13 @@ Mode parse_mode(Text text) {
   return row->value;
 }
 
-std::vector<Isa> parse_isa_list(Text text) {
-  std::vector<Isa> isas;
+void set_isas(Text text, Settings& settings) {
+  settings.isas.clear();
+  settings.named_isas.clear();
   for (const Text item : split_list(text)) {
-    for (const Isa isa : parse_isas(item)) add_once(isas, isa);
+    for (const Isa isa : parse_isas(item)) add_once(settings.isas, isa);
+    if (const IsaInfo* named = find_named(item, isa_table)) add_once(settings.named_isas, named->isa);
   }
-  return isas;
 }
 
 Backend parse_backend(Text item) {
@@ -167,7 +168,7 @@ std::vector<Option> running_options(CommonValues& values) {
       .choices = names_of(mode_names);
   list.add_list("isa", "ISA", "native",
                 "native is this CPU's best and all is all that it has, up to ONEDNN_MAX_CPU_ISA.",
-                [&s](Text text) { s.isas = parse_isa_list(text); })
+                [&s](Text text) { set_isas(text, s); })
       .choices = isa_choices();
   list.add_list("backend", "NAME", "jit",
                 "Whose kernels run: a name, the path of a plugin (.so), or a plain function as LIB:SYMBOL.",

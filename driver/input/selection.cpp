@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 
 #include <stdexcept>
+#include <utility>
 
 #include "driver/base/limits.hpp"
+#include "driver/base/text.hpp"
 #include "driver/input/shard.hpp"
 #include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
 
-void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues& values) {
+void Selection::offer(const std::shared_ptr<const Problem>& problem, const CommonValues& values) {
   const auto require_room = [&](std::size_t jobs) {
     if (offered_ <= limits::problems && plan_.jobs.size() + jobs <= limits::problems) return;
     throw std::invalid_argument(fmt::format("the run has more problems than the limit of {}", limits::problems));
@@ -23,7 +25,7 @@ void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues
     plan_.first_index += values.repeats;
     return;
   }
-  const Job usual{std::move(problem), share(settings)};
+  const Job usual{problem, settings_for(*problem, settings)};
   const bool checks = settings.mode == Mode::check || settings.is_timed();
   const std::size_t pieces = checks ? usual.problem->pieces().count : 0;
   require_room(values.repeats * (1 + pieces));
@@ -31,6 +33,19 @@ void Selection::offer(std::shared_ptr<const Problem> problem, const CommonValues
     plan_.jobs.push_back(usual);
     for (std::size_t piece = 0; piece < pieces; ++piece) plan_.jobs.push_back({usual.problem, usual.settings, piece});
   }
+}
+
+// Where nothing can be made cold the time is a warm one, and must have a warm one's id.
+const std::shared_ptr<const Settings>& Selection::settings_for(const Problem& problem, const Settings& settings) {
+  if (!settings.is_timed() || settings.cold_cache.tensors != ColdTensors::weights || problem.has_weights()) {
+    return share(settings);
+  }
+  if (!std::exchange(has_warned_of_warmth_, true)) {
+    warn("problems without weights are timed warm under --cold-cache=wei; --cold-cache=all makes every tensor cold");
+  }
+  Settings warm = settings;
+  warm.cold_cache = {};
+  return share(warm);
 }
 
 // A file of repro lines goes back and forth between a few settings.

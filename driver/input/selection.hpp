@@ -34,17 +34,19 @@ struct RunPlan {
 class Selection {
  public:
   // Throws std::invalid_argument past the limit on problems.
-  void offer(std::shared_ptr<const Problem> problem, const CommonValues& values);
+  void offer(const std::shared_ptr<const Problem>& problem, const CommonValues& values);
 
   // Throws std::invalid_argument, with the reason, if nothing was selected.
   RunPlan finish(const CommonValues& values) &&;
 
  private:
+  const std::shared_ptr<const Settings>& settings_for(const Problem& problem, const Settings& settings);
   const std::shared_ptr<const Settings>& share(const Settings& settings);
 
   RunPlan plan_;
   std::size_t offered_ = 0;
   std::size_t matched_ = 0;
+  bool has_warned_of_warmth_ = false;
   std::deque<std::shared_ptr<const Settings>> recent_settings_;
 };
 

@@ -61,6 +61,9 @@ class Problem {
 
   virtual Pieces pieces() const { return {}; }
 
+  // Whether --cold-cache=wei finds anything in it.
+  virtual bool has_weights() const { return false; }
+
   // The LIB:SYMBOL that it is checked against, if the user names one.
   virtual std::string reference_function() const { return ""; }
 

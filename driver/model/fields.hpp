@@ -92,6 +92,7 @@ Field<Spec> choice_field(Option option, T Owner::*member, const std::array<Choic
 //   std::uint64_t work() const;                                 throws std::invalid_argument for bad input
 //   std::unique_ptr<Trial> start(TrialContext&) const;
 //   Pieces pieces() const;                                      optionally, where a descriptor can set `sweep`
+//   bool has_weights() const;                                   optionally
 //   std::string reference_function;                             optionally
 template <class Spec>
 class FieldDriver : public Driver {
@@ -159,6 +160,11 @@ class FieldDriver : public Driver {
         if (grid_->described.sweep) return grid_->spec(number_).pieces();
       }
       return {};
+    }
+
+    bool has_weights() const override {
+      if constexpr (requires { grid_->described.has_weights(); }) return grid_->spec(number_).has_weights();
+      return false;
     }
 
     std::string reference_function() const override {

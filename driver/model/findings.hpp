@@ -16,7 +16,8 @@ struct Findings {
 
   Mismatches mismatches;  // A verifier adds to `compared` itself.
   std::vector<Violation> violations;
-  std::optional<Allowances> covered_by;  // What would have let every mismatch through, if anything would.
+  std::optional<Allowances> covered_by;   // What would have let every mismatch through, if anything would.
+  std::optional<std::string> mistrust{};  // Why finding nothing says little.
 
   bool clean() const { return mismatches.count == 0 && violations.empty(); }
 

@@ -15,6 +15,15 @@ namespace {
 
 bool is_timed_cold(const Settings& settings) { return settings.is_timed() && settings.cold_cache != ColdCache{}; }
 
+// Naming an ISA holds someone else's kernel to it, which the run itself may not have done.
+std::string_view isa_to_repeat(const Settings& settings, const Result& result) {
+  const auto backend = std::ranges::find(settings.backends, result.backend, &Backend::name);
+  const IsaInfo* used = find_named(result.isa, isa_table);
+  const bool was_free =
+      backend != settings.backends.end() && backend->is_foreign() && used != nullptr && settings.leaves_open(used->isa);
+  return was_free ? "native" : std::string_view(result.isa);
+}
+
 // Builds a line in the order driver, where it ran, the driver's options, descriptor.
 class CommandLine {
  public:
@@ -32,10 +41,10 @@ class CommandLine {
     }
   }
 
-  void add_target(const Settings& settings, const Result& result, bool canonical) {
+  void add_target(const Settings& settings, const Result& result, std::string_view isa, bool canonical) {
     if (result.status == Status::listed) return;
     // A peer may have used an ISA that we have no name for.
-    if (find_isa(result.isa)) add("isa", result.isa);
+    if (find_isa(result.isa)) add("isa", isa);
     if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
     const bool is_function =
         std::ranges::count(settings.backends, Backend{Backend::Kind::function, result.backend}) != 0;
@@ -85,7 +94,7 @@ std::string listing_line(const Description& problem, bool canonical) {
 std::string repro_line(const Description& problem, const Settings& settings, const Result& result) {
   if (result.status == Status::listed) return listing_line(problem, settings.canonical);
   CommandLine line(problem, "--");
-  line.add_target(settings, result, settings.canonical);
+  line.add_target(settings, result, isa_to_repeat(settings, result), settings.canonical);
   if (settings.canonical || settings.seed != Settings{}.seed) line.add("seed", std::to_string(settings.seed));
   if (settings.check) line.add("check", name_in(strictness_names, *settings.check));
   if (settings.allowances.any()) line.add("allow", allowances_text(settings.allowances));
@@ -114,7 +123,7 @@ std::vector<std::pair<std::string, std::string>> problem_fields(const Descriptio
 
 std::string Identifier::operator()(const Description& problem, const Settings& settings, const Result& result) {
   CommandLine line(problem, "");
-  line.add_target(settings, result, false);
+  line.add_target(settings, result, result.isa, false);
   std::string id = std::move(line).finish(false);
   const std::size_t use = ++uses_by_hash_[std::hash<std::string>{}(id)];
   if (use > 1) id += fmt::format(" #{}", use);

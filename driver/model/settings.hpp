@@ -1,12 +1,14 @@
 // The options that every driver shares, as they stand when a problem is read.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "benchjit/cpu.hpp"
 #include "benchjit/isa.hpp"
 #include "driver/model/allowances.hpp"
 
@@ -48,7 +50,8 @@ struct Backend {
 
 struct Settings {
   Mode mode = Mode::check;
-  std::vector<Isa> isas;  // `native` and `all` resolved. A named ISA is here even if the CPU lacks it.
+  std::vector<Isa> isas;        // `native` and `all` resolved. A named ISA is here even if the CPU lacks it.
+  std::vector<Isa> named_isas;  // Those of them that the user gave by our own names.
   std::vector<Backend> backends{Backend{}};
   Prototype prototype = Prototype::array;
   std::vector<int> threads;  // Empty for OpenMP's count.
@@ -72,6 +75,9 @@ struct Settings {
   int verbosity = 0;
 
   bool is_timed() const { return mode == Mode::perf || mode == Mode::fast_perf; }
+
+  // Whether someone else's kernel that runs for this ISA may use more: it only stands for this CPU's best.
+  bool leaves_open(Isa isa) const { return isa == host_isa() && std::ranges::count(named_isas, isa) == 0; }
 
   bool operator==(const Settings&) const = default;
 };

@@ -14,6 +14,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -41,6 +42,12 @@ struct Tensor {
   std::size_t padding_bytes = 0;  // Of `bytes`. Bandwidth leaves them out.
 };
 
+inline std::size_t total_bytes(std::span<const Tensor> tensors) {
+  std::size_t bytes = 0;
+  for (const Tensor& tensor : tensors) bytes += tensor.bytes;
+  return bytes;
+}
+
 // Enough for 32 post-ops with two tensors each, beside an operation's own and their scales and zero points.
 inline constexpr std::size_t max_tensors = 80;
 
@@ -62,6 +69,7 @@ struct Target {
   Isa isa = Isa::sse41;
   int threads = 1;
   Prototype prototype = Prototype::array;  // For a plain function.
+  bool may_exceed_isa = false;  // Nobody named the ISA, so someone else's kernel may use all that the CPU has.
 };
 
 // Thrown by Trial::create to skip a target, or by Problem::start to skip them all, with the reason.
@@ -97,8 +105,12 @@ class Kernel {
 
   virtual std::size_t scratch_bytes() const { return 0; }
 
-  // Called, off the clock, whenever the inputs have new values.
-  virtual void inputs_changed(const Buffers& /*buffers*/) {}
+  // The offsets in its source at which one thread's share ends and the next begins, where they are known.
+  virtual std::vector<std::int64_t> share_starts() const { return {}; }
+
+  // Whether it has `set_weights`, which is called off the clock whenever the weights have new values.
+  virtual bool packs_weights() const { return false; }
+  virtual void set_weights(const Buffers& /*buffers*/) {}
 };
 
 // A kernel that is one generated function, whose argument is the array of the tensors' addresses.
@@ -136,6 +148,20 @@ struct Pass {
   std::span<std::byte> memo{};
   // Beyond the trial's own passes, one of which it repeats with a new seed: at another alignment, or after timing.
   bool extra = false;
+  std::span<const std::int64_t> deciding_places{};  // In a probe.
+};
+
+// One of the trial's passes again, with the element that decides each row's result at these places in the rows.
+struct Probe {
+  int index;
+  std::vector<std::int64_t> places;
+
+  bool operator<(const Probe& other) const { return std::tie(index, places) < std::tie(other.index, other.places); }
+};
+
+enum class Probing : std::uint8_t {
+  telling,   // The few places that tell most.
+  searching  // As many as can be afforded.
 };
 
 inline constexpr int min_passes = 3;
@@ -164,6 +190,10 @@ class Trial {
 
   // At least min_passes. Four or more also show a function every stack alignment.
   virtual int passes() const { return min_passes; }
+
+  virtual std::vector<Probe> probes(const Target& /*target*/, const Kernel& /*kernel*/, Probing /*probing*/) const {
+    return {};
+  }
 
   // `rsp` modulo 64 on entry to a checked function: 8, 24, 40 or 56.
   virtual int stack_alignment(const Pass& pass) const { return 8 + 16 * (pass.index % 4); }

@@ -114,7 +114,7 @@ typedef struct {
   int in_place;                   /* dst will be src, or diff_src will be diff_dst. */
   int threads;                    /* The most to use. OpenMP's count is set to this in every call. */
   const char* isa;                /* The highest to use: "sse41", "avx", "avx2", "avx512_core", ... */
-  int isa_is_native;              /* It is the best that benchjit knows on this CPU, so more is fair to use. */
+  int isa_is_native;              /* It only stands for this CPU's best, so more is fair to use. */
 
   /* Without BENCHJIT_EVERY_DRIVER, every problem is a PReLU, and the fields above tell all. With it, `src` and
      `weights` are null where the problem has no such argument, and a driver without directions is inference. */
@@ -159,11 +159,12 @@ typedef struct {
   void (*run)(const benchjit_call* call); /* The ABI checks are made on this, so it may be generated code itself. */
   void* state;                            /* Handed back in each call. */
   const char* impl;                       /* The implementation's name, for the report. */
-  const char* isa;                        /* The ISA really used, if it isn't the problem's. */
+  const char* isa;                        /* The ISA really used, if it isn't the problem's. It is held to that. */
   size_t scratch_bytes;
-  const void* code; /* Instructions, without data, to audit against the problem's ISA and to disassemble. */
+  const void* code; /* Instructions, without data, to audit and to disassemble. */
   size_t code_bytes;
-  /* For a library that packs its weights ahead: called, off the clock, before any `run` on new inputs. */
+  /* For a library that packs its weights ahead: called, off the clock, before any `run` on new weights. The addresses
+     are final, but only the weights have their values yet, and what it writes to an output or the scratch is lost. */
   void (*set_weights)(const benchjit_call* call);
   void (*destroy)(void* state);
 } benchjit_kernel;

@@ -8,8 +8,9 @@
 #include "benchjit/cpu.hpp"
 #include "driver/base/random.hpp"
 #include "driver/harness/check/checker.hpp"
-#include "driver/harness/check/dumps.hpp"
+#include "driver/harness/check/code_dump.hpp"
 #include "driver/harness/check/team.hpp"
+#include "driver/harness/check/terms.hpp"
 #include "driver/harness/timing/timer.hpp"
 #include "driver/model/repro.hpp"
 #include "driver/run/targets.hpp"
@@ -79,11 +80,12 @@ void create_kernel(const JobContext& job, const Description& problem, Auditor& a
     candidate.code = kernel.code();
     const bool audits = job.settings.mode != Mode::run;
     candidate.result.scrutiny = scrutiny_of(job.settings, candidate.target);
+    const std::optional<Isa> isa = promised_isa(candidate.target, kernel);
     candidate.result.scrutiny.isa_audited =
-        audits && !(candidate.target.backend.is_foreign() && candidate.code.empty());
+        audits && isa && !(candidate.target.backend.is_foreign() && candidate.code.empty());
     if (!audits) return;
     Findings findings;
-    for (const Instructions function : candidate.code) auditor.audit(function, candidate.target.isa, findings);
+    for (const Instructions function : candidate.code) auditor.audit(function, isa, findings);
     candidate.record(std::move(findings));
   });
   if (candidate.in_the_running()) reserve_scratch(job, candidate);
@@ -158,6 +160,7 @@ std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties)
   const double share_ms = stopwatch.ns() / 1e6 / static_cast<double>(candidates.size());
   for (Candidate& candidate : candidates) {
     if (candidate.kernel) candidate.attempt(activity_, Phase::destroying, [&] { candidate.kernel.reset(); });
+    candidate.settle();
     candidate.result.elapsed_ms += share_ms;
     results.push_back(std::move(candidate.result));
   }

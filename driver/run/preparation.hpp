@@ -18,7 +18,7 @@ struct Preparation {
   std::vector<std::string> notes;           // Where the checks are less than they seem.
 };
 
-// Throws for a plugin that won't load, a tensor file that doesn't fit, or a dump folder that can't be written.
-Preparation prepare(std::span<const Job> jobs);
+// Throws for libraries that won't load, tensor files that don't fit, or a dump folder that can't be written.
+Preparation prepare(std::span<const Job> all_jobs);
 
 }  // namespace benchjit::driver

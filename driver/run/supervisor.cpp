@@ -11,17 +11,12 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
-#include <stdexcept>
 
 #include "benchjit/cpu.hpp"
 #include "driver/base/held_signals.hpp"
 #include "driver/base/parallel.hpp"
 #include "driver/base/text.hpp"
-#include "driver/harness/check/checker.hpp"
-#include "driver/harness/symbols.hpp"
-#include "driver/run/preparation.hpp"
-#include "driver/run/rehearsal.hpp"
+#include "driver/harness/check/terms.hpp"
 #include "driver/run/targets.hpp"
 #include "driver/run/worker.hpp"
 
@@ -278,25 +273,10 @@ RunOutcome run_here(const Workload& workload, const ResultSink& sink, const RunC
   return outcome;
 }
 
-// Not while input is read, since a listing must run nobody's code.
-void load_references(std::span<const Job> jobs) {
-  std::set<std::string> loaded;
-  for (const Job& job : jobs) {
-    const std::string name = job.problem->reference_function();
-    if (name.empty() || !loaded.insert(name).second) continue;
-    const auto load = [&] { load_symbol(name); };
-    if (const auto failure = rehearse_loading({Backend::Kind::function, name}, job.settings->timeout_seconds, load)) {
-      throw std::invalid_argument(fmt::format("the reference {} is broken: {}", excerpt(name), failure->detail));
-    }
-    load();
-  }
-}
-
 }  // namespace
 
-RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink, const RunControl& control) {
-  const Preparation preparation = prepare(jobs);
-  load_references(jobs);
+RunOutcome run_jobs(std::span<const Job> jobs, const Preparation& preparation, const ResultSink& sink,
+                    const RunControl& control) {
   const Workload workload{jobs, preparation};
   RunOutcome outcome =
       control.single_process ? run_here(workload, sink, control) : Supervisor(workload, sink, control).run();

@@ -10,6 +10,7 @@
 
 #include "driver/model/driver.hpp"
 #include "driver/model/result.hpp"
+#include "driver/run/preparation.hpp"
 
 namespace benchjit::driver {
 
@@ -36,6 +37,7 @@ struct RunOutcome {
 };
 
 // Takes no job in list mode. Call it before anything starts OpenMP in this process.
-RunOutcome run_jobs(std::span<const Job> jobs, const ResultSink& sink, const RunControl& control = {});
+RunOutcome run_jobs(std::span<const Job> jobs, const Preparation& preparation, const ResultSink& sink,
+                    const RunControl& control = {});
 
 }  // namespace benchjit::driver

@@ -28,7 +28,8 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
       // One that the CPU lacks stays, to be reported.
       if (has_one_isa && isa != single_isa(settings) && host_supports(isa)) continue;
       for (const int threads : is_function ? std::vector{1} : thread_counts) {
-        targets.push_back({backend, plugin, isa, threads, settings.prototype});
+        targets.push_back(
+            {backend, plugin, isa, threads, settings.prototype, backend.is_foreign() && settings.leaves_open(isa)});
       }
     }
   }

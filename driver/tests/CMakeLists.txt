@@ -18,7 +18,7 @@ target_sources(linted_only PRIVATE ${linted_sources})
 set_target_properties(linted_only PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(linted_only PRIVATE benchjit_driver benchjit_plugin_header)
 
-benchjit_add_tests(driver_tests FOLDERS . ../harness/check/tests ../harness/timing/tests LIBRARIES benchjit_driver)
+benchjit_add_tests(driver_tests FOLDERS . ../harness/check/tests ../harness/timing/tests ../drivers/tensor/tests LIBRARIES benchjit_driver)
 
 # A program of its own, since it forks workers and so must not have started OpenMP.
 benchjit_add_tests(modelled_tests FOLDERS ../drivers/modelled/tests LIBRARIES benchjit_driver)
@@ -35,6 +35,7 @@ target_compile_options(benchjit_unruly PRIVATE -fno-sanitize=all -ffp-contract=o
 target_link_options(benchjit_unruly PRIVATE -fopenmp)
 
 benchjit_add_plugin(benchjit_flawed_operations ../drivers/operations/tests/flawed/flawed_operations.cpp ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(benchjit_flawed_operations PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(benchjit_flawed_operations PRIVATE -ffp-contract=off)
 
 # The program as users meet it is tested from Python, whose readers of JSON, XML and CSV owe nothing to our writers.

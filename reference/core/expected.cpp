@@ -88,6 +88,22 @@ bool are_between(const Expected& expected, const void* all, std::size_t first, s
 
 }  // namespace
 
+std::size_t count_unjudged(const Expected& expected, std::size_t count) {
+  if (expected.form != Form::between) return 0;
+  return with_format(expected.type, [&]<class Format>(Format) {
+    using Stored = typename Format::Stored;
+    Stored ends[2];
+    Number::rounded(expected.type, -INFINITY).store(ends, 0);
+    Number::rounded(expected.type, INFINITY).store(ends, 1);
+    return vectorised([count, least = ends[0], most = ends[1], low = static_cast<const Stored*>(expected.low),
+                       high = static_cast<const Stored*>(expected.high)] {
+      std::uint32_t unjudged = 0;
+      for (std::size_t i = 0; i < count; ++i) unjudged += (low[i] == least) & (high[i] == most) ? 1U : 0U;
+      return std::size_t{unjudged};
+    });
+  });
+}
+
 bool are_right(const Expected& expected, const void* got, std::size_t first, std::size_t count, Slack slack) {
   const std::size_t size = bytes_of(expected.type);
   if (std::memcmp(static_cast<const std::byte*>(expected.low) + first * size,

@@ -33,6 +33,9 @@ struct Slack {
   ZeroSigns zero_signs = ZeroSigns::differ;
 };
 
+// How many of the first `count` elements may be anything at all.
+std::size_t count_unjudged(const Expected& expected, std::size_t count);
+
 // Of the elements from `first`, in `got` as in `expected`.
 bool are_right(const Expected& expected, const void* got, std::size_t first, std::size_t count, Slack slack = {});
 

@@ -95,13 +95,14 @@ TensorDesc statistics_desc(const TensorDesc& src, const Tag& tag) {
 }
 
 constexpr std::array lnorm_recipes{
-    RowRecipe{.offset = 60000, .gain = 0.5},    // The mean dwarfs the spread, in f32
-    RowRecipe{.offset = -100, .gain = 0.125},   // and in narrower types.
-    RowRecipe{.offset = 0.7, .gain = 0},        // Constant, with a sum that isn't exact.
-    RowRecipe{.offset = -3000.1, .gain = 0},    //
-    RowRecipe{.gain = 0x1p-9},                  // eps dwarfs the variance.
-    RowRecipe{.gain = 0.125, .deciding = 100},  //
-    RowRecipe{.deciding = NAN},                 //
+    RowRecipe{.offset = 60000, .gain = 0.5},                       // The mean dwarfs the spread, in f32
+    RowRecipe{.offset = -100, .gain = 0.125},                      // and in narrower types.
+    RowRecipe{.offset = 0.7, .gain = 0},                           // Constant, with a sum that isn't exact.
+    RowRecipe{.offset = -3000.1, .gain = 0},                       //
+    RowRecipe{.gain = 0x1p-9},                                     // eps dwarfs the variance.
+    RowRecipe{.gain = 0.125, .deciding = 100},                     //
+    RowRecipe{.offset = -30000, .gain = 2048, .deciding = 60000},  // Differences and squares overflow f16.
+    RowRecipe{.deciding = NAN},                                    //
 };
 
 class LnormOperation final : public TensorOperation {
@@ -156,11 +157,19 @@ class LnormOperation final : public TensorOperation {
     return has(Arg::diff_shift) && is_cancelling(pass) && desc_.dst.type != DataType::u8;
   }
 
+  std::optional<DecidingPass> deciding_pass() const override {
+    return has_given_statistics() ? std::nullopt : std::optional(DecidingPass{1, statistics_.dims});
+  }
+
   void fill(Filler& filler) const override {
     const Pass& pass = filler.pass();
     const Rows rows(desc_.src, statistics_.dims);
     const bool has_peaks = pass.purpose == Purpose::check && pass.index == 1;
-    filler.draw(Arg::src, Spread::ordinary);
+    // Ordinary integers are as large as a peak.
+    const auto spread_of = [&](const TensorDesc& tensor) {
+      return has_peaks && !is_floating(tensor.type) ? Spread::small : Spread::ordinary;
+    };
+    filler.draw(Arg::src, spread_of(desc_.src));
     if (has_peaks) rows.plant_in_each(filler, Arg::src, 120);
     if (has(Arg::scale)) filler.draw_factors(Arg::scale, false);
     if (has(Arg::shift)) filler.draw(Arg::shift, Spread::ordinary);
@@ -171,7 +180,7 @@ class LnormOperation final : public TensorOperation {
     if (has_exact_sums(pass)) {
       filler.draw_cancelling(Arg::diff_dst, desc_of(Arg::diff_shift).dims);
     } else if (is_backward()) {
-      filler.draw(Arg::diff_dst, Spread::ordinary);
+      filler.draw(Arg::diff_dst, spread_of(desc_.dst));
       if (has_peaks) Rows(desc_.dst, statistics_.dims).plant_in_each(filler, Arg::diff_dst, 120);
     }
     if (Rows::takes_recipes(pass)) write_rows(filler, rows);

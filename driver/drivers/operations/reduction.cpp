@@ -103,6 +103,12 @@ class ReductionOperation final : public TensorOperation {
 
   bool has_exact_sums(const Pass& pass) const override { return is_cancelling(pass); }
 
+  // Where terms cancel, each of them is deciding.
+  std::optional<DecidingPass> deciding_pass() const override {
+    if (cancels()) return std::nullopt;
+    return DecidingPass{desc_.algorithm <= min ? 1 : 2, desc_.dst.dims};
+  }
+
   void fill(Filler& filler) const override {
     const Pass& pass = filler.pass();
     const Rows all = rows();
@@ -111,7 +117,7 @@ class ReductionOperation final : public TensorOperation {
       // Products stay in range, and a lost -1 shows.
       filler.set(Arg::src, is_signed() ? -1 : 1);
       all.plant_in_each(filler, Arg::src, 2 + pass.index % 2);
-    } else if (is_cancelling(pass) && (desc_.algorithm == sum || desc_.algorithm == mean) && is_signed()) {
+    } else if (is_cancelling(pass) && cancels()) {
       filler.draw_cancelling(Arg::src, desc_.dst.dims);
     } else if (is_cancelling(pass)) {
       // The other terms are 0, so that the deciding one shows even in a narrow result.
@@ -130,10 +136,14 @@ class ReductionOperation final : public TensorOperation {
  private:
   bool is_norm() const { return desc_.algorithm >= norm_lp_max; }
   bool is_signed() const { return desc_.src.type != DataType::u8; }
+  bool cancels() const { return (desc_.algorithm == sum || desc_.algorithm == mean) && is_signed(); }
   Rows rows() const { return {desc_.src, desc_.dst.dims}; }
 
   std::vector<RowRecipe> recipes() const {
     const bool is_float = is_floating(desc_.src.type);
+    // Of s32, f32 can hold neither the deciding element nor the difference between it and its neighbours.
+    const bool is_s32 = desc_.src.type == DataType::s32;
+    constexpr double past_f32 = 0x1p30 + 33;
     std::vector<RowRecipe> all{{.spread = Spread::wild}};
     if (desc_.algorithm <= min) {
       // Rows that lie wholly on the far side of 0, and of the largest finite number, which a first value may have been.
@@ -141,11 +151,12 @@ class ReductionOperation final : public TensorOperation {
       all.push_back({.offset = 100 * direction});
       all.push_back({.offset = direction * INFINITY});
       if (is_float) all.push_back({.deciding = NAN});
+      if (is_s32) all.push_back({.offset = -0x1p30 * direction, .gain = 4, .deciding = -past_f32 * direction});
       return all;
     }
     if (desc_.algorithm == mul) {
       const double gain = is_float ? 1 / std::sqrt(static_cast<double>(rows().length()) + 8) / 2 : 0;
-      all.push_back({.offset = 1, .gain = gain, .deciding = 3});
+      all.push_back({.offset = 1, .gain = gain, .deciding = is_s32 ? past_f32 : 3});
       all.push_back({.offset = 1, .gain = gain, .deciding = is_float ? NAN : 0});
       return all;
     }
@@ -153,6 +164,10 @@ class ReductionOperation final : public TensorOperation {
     all.push_back({.offset = 100});
     if (is_norm()) all.push_back({.gain = 0x1p-12});
     if (is_float) all.push_back({.deciding = NAN});
+    if (is_s32) all.push_back({.gain = 0, .deciding = past_f32});
+    // In f16, the square of one of these overflows, and so does the sum of two, though their mean and their norm don't.
+    if (desc_.src.type == DataType::f16)
+      all.push_back(is_norm() ? RowRecipe{.deciding = 40000} : RowRecipe{.offset = 40000, .gain = 256});
     return all;
   }
 

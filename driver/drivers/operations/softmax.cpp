@@ -116,6 +116,11 @@ class SoftmaxOperation final : public TensorOperation {
     return is_backward() && is_cancelling(pass) && desc_.dst.type != DataType::u8;
   }
 
+  // Backward, terms that cancel are all deciding.
+  std::optional<DecidingPass> deciding_pass() const override {
+    return is_backward() ? std::nullopt : std::optional(DecidingPass{1, reduced_dims()});
+  }
+
   void fill(Filler& filler) const override {
     if (is_backward()) return fill_backward(filler);
     const Pass& pass = filler.pass();

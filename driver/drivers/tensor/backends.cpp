@@ -19,6 +19,7 @@ class JitKernel final : public Kernel {
 
   std::string impl() const override { return std::string(generated_.impl()); }
   std::size_t scratch_bytes() const override { return generated_.scratch_bytes(); }
+  std::vector<std::int64_t> share_starts() const override { return generated_.share_starts(Arg::src); }
   void run(const Buffers& buffers, Caller* caller) override { generated_(arguments(buffers), buffers.scratch, caller); }
 
   void repeat(const Buffers& buffers, std::int64_t count) override {

@@ -73,6 +73,8 @@ std::size_t offset_of_element(const reference::Layout& layout, std::int64_t numb
 
 bool is_full_check(const Pass& pass) { return pass.purpose == Purpose::check && pass.strictness == Strictness::exact; }
 
+bool is_ordinary(const Pass& pass) { return pass.purpose == Purpose::check && pass.index == 1; }
+
 bool is_cancelling(const Pass& pass) { return pass.purpose == Purpose::check && pass.index == 2; }
 
 void Filler::fill() {

@@ -12,6 +12,9 @@ namespace benchjit::driver {
 // Whether the pass may use special values. Timing, a loose check, and stand-ins for the user's files may not.
 bool is_full_check(const Pass& pass);
 
+// Whether it is the pass with no special values, on which a reference should judge most results.
+bool is_ordinary(const Pass& pass);
+
 // Whether it is the pass for sums whose terms cancel.
 bool is_cancelling(const Pass& pass);
 

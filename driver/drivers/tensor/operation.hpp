@@ -41,6 +41,12 @@ struct Signature {
   std::uint32_t flags = 0;
 };
 
+// The pass in which one element of each of src's rows decides that row's result.
+struct DecidingPass {
+  int index;
+  Dims reduced;  // A row is the elements that are reduced to one element of these dimensions.
+};
+
 // A constructor throws std::invalid_argument for bad input, and Declined for a problem that is skipped. It must be
 // cheap, since it runs for each problem as that is read.
 class TensorOperation {
@@ -58,6 +64,8 @@ class TensorOperation {
 
   // Whether this pass's data makes sums that have no rounding, and so just one right value.
   virtual bool has_exact_sums(const Pass& /*pass*/) const { return false; }
+
+  virtual std::optional<DecidingPass> deciding_pass() const { return std::nullopt; }
 
   // Whether its timing data stays ordinary, however often a kernel runs on it in place.
   virtual bool is_steady_in_place() const { return false; }

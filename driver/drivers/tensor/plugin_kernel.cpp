@@ -3,7 +3,6 @@
 
 #include <deque>
 
-#include "benchjit/cpu.hpp"
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/harness/plugin.hpp"
 
@@ -57,7 +56,7 @@ class PluginProblem {
     problem_.in_place = operation.in_place() ? 1 : 0;
     problem_.threads = target.threads;
     problem_.isa = isa_.c_str();
-    problem_.isa_is_native = target.isa == host_isa() ? 1 : 0;
+    problem_.isa_is_native = target.may_exceed_isa ? 1 : 0;
     problem_.driver = signature.driver;
     problem_.algorithm = algorithm_.c_str();
     problem_.alpha = signature.alpha;
@@ -128,9 +127,11 @@ class PluginKernel final : public Kernel {
     return {Instructions(static_cast<const std::uint8_t*>(kernel_.code), kernel_.code_bytes)};
   }
 
-  void inputs_changed(const Buffers& buffers) override {
+  bool packs_weights() const override { return kernel_.set_weights != nullptr; }
+
+  void set_weights(const Buffers& buffers) override {
     const benchjit_call call = prepare(buffers);
-    if (kernel_.set_weights != nullptr) kernel_.set_weights(&call);
+    kernel_.set_weights(&call);
   }
 
   void run(const Buffers& buffers, Caller* caller) override {

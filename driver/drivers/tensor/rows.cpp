@@ -24,9 +24,10 @@ struct ChosenRow {
 
 void make_piece(const ChosenRow& row, std::int64_t first, std::span<double> values, ValuePools& pools, Random& random) {
   const RowRecipe& recipe = *row.recipe;
-  const auto* drawn = pools.stretch<float>(DataType::f32, recipe.spread, values.size(), random.next());
-  std::ranges::transform(drawn, drawn + values.size(), values.begin(),
-                         [&](double value) { return recipe.offset + recipe.gain * value; });
+  std::array<float, piece_elements> room;
+  const std::span drawn(room.data(), values.size());
+  pools.fill(std::as_writable_bytes(drawn), DataType::f32, recipe.spread, random.next());
+  std::ranges::transform(drawn, values.begin(), [&](double value) { return recipe.offset + recipe.gain * value; });
   for (std::size_t i = 0; i < values.size() && recipe.masked_in_8 > 0; ++i) {
     if (random.between(0, 7) < recipe.masked_in_8) values[i] = -reference::infinity;
   }
@@ -129,16 +130,36 @@ void Rows::write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
   }
 }
 
+std::optional<std::int64_t> Rows::place_of(std::int64_t offset) const {
+  const reference::Index index = layout_.index_of(offset);
+  if (layout_.is_padding(index)) return std::nullopt;
+  std::int64_t place = 0;
+  for (std::size_t dim = 0; dim < index.size(); ++dim) {
+    place = place * position_dims_[dim] + index[dim] % position_dims_[dim];
+  }
+  return place;
+}
+
+std::int64_t Rows::planted_count() const { return std::min<std::int64_t>(count_, 4096); }
+
+std::int64_t Rows::usual_place(std::int64_t turn) const {
+  turn %= length_;
+  if (turn == 1) return 0;
+  return length_ - std::max<std::int64_t>(turn, 1);
+}
+
 void Rows::plant_in_each(Filler& filler, Arg arg, double value) const {
   if (length_ == 0) return;
-  constexpr std::int64_t most_rows = 4096;
   const auto number = reference::Number::rounded(to_reference(filler.desc_of(arg).type), value);
   void* const tensor = filler.bytes(arg).data();
-  // From the last row, which is the one in a tail.
-  for (std::int64_t back = 0; back < std::min(count_, most_rows); ++back) {
-    const std::int64_t offset =
-        offset_within(row_dims_, count_ - 1 - back) + offset_within(position_dims_, length_ - 1 - back % length_);
-    number.store(tensor, static_cast<std::size_t>(offset));
+  const std::span<const std::int64_t> places = filler.pass().deciding_places;
+  for (std::int64_t turn = 0; turn < planted_count(); ++turn) {
+    // From the last row, which is the one in a tail. Where some are left out, those are in the middle.
+    const std::int64_t row = (2 * turn < planted_count() ? count_ : planted_count()) - 1 - turn;
+    const std::int64_t place =
+        places.empty() ? usual_place(turn) : places[static_cast<std::size_t>(turn) % places.size()];
+    number.store(tensor,
+                 static_cast<std::size_t>(offset_within(row_dims_, row) + offset_within(position_dims_, place)));
   }
 }
 

@@ -40,10 +40,18 @@ class Rows {
   void write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
              const std::function<void(std::int64_t row, const RowRecipe&)>& written = nullptr) const;
 
-  // Gives each row this value at one position: the last, then one earlier for each next row, and so on round.
+  // Puts this value at one place in each row. Unless the pass names the places, the last row has it at its end, the row
+  // before at its start, and each earlier row one place further from its end.
   void plant_in_each(Filler& filler, Arg arg, double value) const;
 
+  // How many rows that reaches.
+  std::int64_t planted_count() const;
+
+  // The place in its row of the element at this offset. None for padding.
+  std::optional<std::int64_t> place_of(std::int64_t offset) const;
+
  private:
+  std::int64_t usual_place(std::int64_t turn) const;
   std::int64_t rows_in_a_pass(std::size_t recipes) const;
   std::int64_t offset_within(const Dims& dims, std::int64_t number) const;
   void offsets_from(std::int64_t position, std::span<std::int64_t> offsets) const;

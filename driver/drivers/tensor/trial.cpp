@@ -5,6 +5,7 @@
 
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/drivers/tensor/filler.hpp"
+#include "driver/drivers/tensor/probes.hpp"
 #include "driver/drivers/tensor/verifier.hpp"
 
 namespace benchjit::driver {
@@ -30,6 +31,20 @@ class TensorTrial final : public Trial {
   }
 
   int passes() const override { return operation_->passes(); }
+
+  std::vector<Probe> probes(const Target& target, const Kernel& kernel, Probing probing) const override {
+    const std::optional<DecidingPass> pass = operation_->deciding_pass();
+    if (!pass) return {};
+    const Rows rows(operation_->desc_of(Arg::src), pass->reduced);
+    std::vector<Probe> probes;
+    for (std::vector<std::int64_t>& places : probing == Probing::searching
+                                                 ? searching_places(rows, target.threads)
+                                                 : telling_places(rows, kernel.share_starts())) {
+      probes.push_back({pass->index, std::move(places)});
+    }
+    return probes;
+  }
+
   std::size_t working_bytes() const override { return verifier_.working_bytes(); }
   std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
 
@@ -47,6 +62,7 @@ class TensorTrial final : public Trial {
 
   void verify(const Pass& pass, const Target& /*target*/, const Buffers& buffers, Findings& findings) override {
     verifier_.verify(pass, buffers, findings);
+    if (is_ordinary(pass)) findings.mistrust = verifier_.mistrust();
   }
 
  private:

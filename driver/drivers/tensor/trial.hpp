@@ -1,6 +1,7 @@
 // The one trial of every tensor driver. It owns filling, padding, comparing and backends, and knows no operation.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -26,6 +27,12 @@ struct SpecOfOperation : TensorSpec {
     } catch (const Declined&) {
       return 0;
     }
+  }
+
+  bool has_weights() const {
+    if (work() == 0) return false;
+    return std::ranges::count(static_cast<const Spec*>(this)->operation()->parameters(), Role::weights,
+                              &Parameter::role) != 0;
   }
 
   std::unique_ptr<Trial> start(TrialContext& context) const {

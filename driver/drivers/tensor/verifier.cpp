@@ -1,8 +1,11 @@
 #include "driver/drivers/tensor/verifier.hpp"
 
+#include <fmt/core.h>
+
 #include <atomic>
 
 #include "driver/base/round_up.hpp"
+#include "driver/drivers/tensor/filler.hpp"
 #include "driver/drivers/tensor/inquiry.hpp"
 #include "driver/drivers/tensor/team.hpp"
 
@@ -51,6 +54,7 @@ bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const P
     oracle_->expect(output, walk, each.is_mostly_exact ? reference::Leeway::none : leeway_of(pass), expected);
     state.form = expected.form;
     state.zero_signs = expected.zero_signs;
+    if (is_ordinary(pass)) state.unjudged = static_cast<std::uint16_t>(count_unjudged(expected, walk.size()));
   }
   if (are_right(expected, got, 0, walk.size(), slack)) return true;
   if (!each.is_mostly_exact) return false;
@@ -58,6 +62,20 @@ bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const P
   reference::Expected with_leeway{type, rooms[0].data(), rooms[1].data()};
   oracle_->expect(output, walk, leeway_of(pass), with_leeway);
   return are_right(with_leeway, got, 0, walk.size(), slack);
+}
+
+std::optional<std::string> TensorVerifier::mistrust() const {
+  for (std::size_t output = 0; output < strips_.size(); ++output) {
+    const reference::Operand& tensor = *oracle_->outputs()[output].tensor;
+    const std::int64_t elements = tensor.layout.elements();
+    std::int64_t judged = elements;
+    for (const StripState& strip : strips_[output]) judged -= strip.unjudged;
+    if (2 * judged >= elements) continue;
+    return fmt::format("the reference can judge {} of the {} values of {} on ordinary data",
+                       judged == 0 ? "none" : fmt::format("only {}", judged), elements,
+                       shown_name(operation_, tensor.index));
+  }
+  return std::nullopt;
 }
 
 void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings,

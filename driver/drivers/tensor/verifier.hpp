@@ -24,6 +24,9 @@ class TensorVerifier {
   void inputs_changed() { is_evaluated_ = is_memo_filled_ = false; }
   void verify(const Pass& pass, const Buffers& buffers, Findings& findings, const WrongElement& on_wrong = {});
 
+  // After an ordinary pass: why it says too little, if the reference left most of an output unjudged.
+  std::optional<std::string> mistrust() const;
+
   std::size_t working_bytes() const;
   std::size_t memo_bytes() const;
 
@@ -32,6 +35,7 @@ class TensorVerifier {
     reference::Form form{};  // Of what the memo holds.
     reference::ZeroSigns zero_signs{};
     bool is_suspect = false;
+    std::uint16_t unjudged = 0;  // Counted in ordinary passes alone.
   };
 
   bool is_right(std::size_t output, reference::Walk& walk, const Pass& pass);

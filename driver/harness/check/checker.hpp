@@ -1,4 +1,4 @@
-// Runs kernels pass by pass, under every check.
+// Chooses the passes that kernels get.
 #pragma once
 
 #include "driver/harness/candidate.hpp"
@@ -13,12 +13,6 @@ void check_after_timing(const JobContext& job, const Candidates& candidates);
 
 // One call of each, for --mode=R.
 void run_unchecked(const JobContext& job, const Candidates& candidates);
-
-// How closely a target is checked.
-Scrutiny scrutiny_of(const Settings& settings, const Target& target);
-
-// What any kernel may read beside a tensor on this machine.
-Slack machine_slack();
 
 // Every pass of one piece of a sweep, whatever values are wrong. Each result gains its accuracy.
 void sweep(const JobContext& job, const Candidates& candidates);

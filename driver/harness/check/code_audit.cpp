@@ -24,8 +24,8 @@ constexpr std::array<IsaAdditions, 5> isa_additions{{
      " FCMOV FXSAVE FXSAVE64 PENTIUMMMX SSE SSEMXCSR SSE_PREFETCH SSE2 SSE2MMX SSE3 SSE3X87 SSSE3 SSSE3MMX SSE4 "},
     {Isa::avx, " SSE42 POPCNT AVX XSAVE "},
     {Isa::avx2, " AVX2 AVX2GATHER FMA F16C BMI1 BMI2 LZCNT MOVBE "},
-    {Isa::avx512_core, " AVX512F AVX512BW AVX512DQ "},
-    {Isa::avx512_core_bf16, " AVX512_BF16 "},
+    {Isa::avx512_core, " AVX512F AVX512CD AVX512BW AVX512DQ "},
+    {Isa::avx512_core_bf16, " AVX512_VNNI AVX512_BF16 "},
 }};
 
 std::optional<Isa> first_isa_with(const ZydisDecodedInstruction& instruction) {
@@ -41,14 +41,15 @@ std::optional<Isa> first_isa_with(const ZydisDecodedInstruction& instruction) {
     }
     return isas;
   }();
-  // A no-op wherever it isn't known.
-  return instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ? Isa::sse41 : table[instruction.meta.isa_set];
+  // Each is a no-op wherever it isn't known.
+  constexpr std::array hints{ZYDIS_MNEMONIC_ENDBR64, ZYDIS_MNEMONIC_RDSSPD, ZYDIS_MNEMONIC_RDSSPQ};
+  return std::ranges::count(hints, instruction.mnemonic) != 0 ? Isa::sse41 : table[instruction.meta.isa_set];
 }
 
-std::optional<std::string> objection_to(const ZydisDecodedInstruction& instruction, Isa isa) {
+std::optional<std::string> objection_to(const ZydisDecodedInstruction& instruction, std::optional<Isa> isa) {
   const std::optional<Isa> needed = first_isa_with(instruction);
-  if (needed && *needed <= isa) return std::nullopt;
-  return fmt::format("is {}, which {} lacks", ZydisISASetGetString(instruction.meta.isa_set), name(isa));
+  if (!isa || (needed && *needed <= *isa)) return std::nullopt;
+  return fmt::format("is {}, which {} lacks", ZydisISASetGetString(instruction.meta.isa_set), name(*isa));
 }
 
 ZydisDecoder long_mode_decoder() {
@@ -123,7 +124,7 @@ std::optional<std::size_t> find_dirty_return(const std::vector<FlowStep>& steps)
 
 }  // namespace
 
-void audit(Instructions function, Isa isa, Findings& findings) {
+void audit(Instructions function, std::optional<Isa> isa, Findings& findings) {
   const ZydisDecoder decoder = long_mode_decoder();
   std::vector<FlowStep> steps;
   steps.reserve(function.size() / 4);
@@ -152,7 +153,8 @@ void audit(Instructions function, Isa isa, Findings& findings) {
   }
 }
 
-void Auditor::audit(Instructions function, Isa isa, Findings& findings) {
+void Auditor::audit(Instructions function, std::optional<Isa> isa, Findings& findings) {
+  if (!isa) return driver::audit(function, isa, findings);
   std::string code(function.begin(), function.end());
   if (const auto known = clean_.find(code); known != clean_.end() && known->second <= isa) return;
   driver::audit(function, isa, findings);
@@ -163,15 +165,17 @@ void Auditor::audit(Instructions function, Isa isa, Findings& findings) {
     bytes_ = 0;
   }
   bytes_ += code.size();
-  clean_[std::move(code)] = isa;
+  clean_[std::move(code)] = *isa;
 }
 
-std::optional<std::string> isa_objection(Instructions bytes, Isa isa) {
+std::optional<std::string> objection_to_compiled(Instructions bytes, Isa isa) {
   const ZydisDecoder decoder = long_mode_decoder();
   ZydisDecodedInstruction instruction;
   if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, nullptr, bytes.data(), bytes.size(), &instruction))) {
     return fmt::format("is none that {} has", name(isa));
   }
+  // Compilers write `rep bsf` for any x86-64. It decodes as tzcnt, and an older CPU ignores the prefix.
+  if (instruction.mnemonic == ZYDIS_MNEMONIC_TZCNT) return std::nullopt;
   return objection_to(instruction, isa);
 }
 

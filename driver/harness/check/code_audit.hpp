@@ -12,21 +12,23 @@
 
 namespace benchjit::driver {
 
-// Finds instructions outside the ISA, bytes that don't decode, and a path that returns without `vzeroupper`.
-void audit(Instructions function, Isa isa, Findings& findings);
+// Finds instructions outside the ISA, if there is one, bytes that don't decode, and a path that returns without
+// `vzeroupper`.
+void audit(Instructions function, std::optional<Isa> isa, Findings& findings);
 
 // Many problems of a batch generate the same code, and decoding it can take longer than checking them.
 class Auditor {
  public:
-  void audit(Instructions function, Isa isa, Findings& findings);
+  void audit(Instructions function, std::optional<Isa> isa, Findings& findings);
 
  private:
   std::unordered_map<std::string, Isa> clean_;  // With the ISA that each was last found within.
   std::size_t bytes_ = 0;
 };
 
-// Why the ISA can't run the instruction that these bytes start with: `is AVX2, which avx lacks`. Nothing if it can.
-std::optional<std::string> isa_objection(Instructions bytes, Isa isa);
+// Why the ISA can't run the compiled instruction that these bytes start with: `is AVX2, which avx lacks`. Nothing if it
+// can.
+std::optional<std::string> objection_to_compiled(Instructions bytes, Isa isa);
 
 // The instruction that these bytes start with, in Intel syntax.
 std::string first_instruction(Instructions bytes);

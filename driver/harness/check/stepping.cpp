@@ -58,11 +58,11 @@ struct AddressRange {
   std::size_t bytes;
 };
 
-// The program itself has no name.
+// The program itself has no name. libmvec isn't among these, since each of its functions needs the ISA in its name.
 bool is_system_library(std::string_view path) {
-  constexpr std::array<std::string_view, 12> prefixes{"libc.so",     "libm.so",      "libmvec.so", "libpthread.so",
-                                                      "ld-linux",    "linux-vdso",   "libgomp.so", "libomp.so",
-                                                      "libgcc_s.so", "libstdc++.so", "libasan.so", "libubsan.so"};
+  constexpr auto prefixes =
+      std::to_array<std::string_view>({"libc.so", "libm.so", "libpthread.so", "ld-linux", "linux-vdso", "libgomp.so",
+                                       "libomp.so", "libgcc_s.so", "libstdc++.so", "libasan.so", "libubsan.so"});
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return name.empty() || std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
@@ -81,7 +81,13 @@ std::vector<AddressRange> system_code() {
   return ranges;
 }
 
+bool is_within(const std::vector<AddressRange>& ranges, std::uintptr_t address) {
+  return std::ranges::any_of(ranges, [&](const AddressRange& range) { return address - range.start < range.bytes; });
+}
+
 }  // namespace
+
+bool is_system_code(const void* address) { return is_within(system_code(), reinterpret_cast<std::uintptr_t>(address)); }
 
 SteppingCaller::SteppingCaller(Activity& activity) : activity_(activity), hashed_(2 * most_addresses) {
   addresses_.reserve(most_addresses);
@@ -131,13 +137,11 @@ bool SteppingCaller::audit(Isa isa, Findings& findings) const {
   const std::vector<AddressRange> exempt = system_code();
   bool saw_any = false;
   for (const std::uintptr_t address : addresses_) {
-    if (std::ranges::any_of(exempt, [&](const AddressRange& range) { return address - range.start < range.bytes; })) {
-      continue;
-    }
+    if (is_within(exempt, address)) continue;
     saw_any = true;
     // The decoder reads no further than the instruction goes.
     const Instructions bytes(reinterpret_cast<const std::uint8_t*>(address), 15);
-    const std::optional<std::string> objection = isa_objection(bytes, isa);
+    const std::optional<std::string> objection = objection_to_compiled(bytes, isa);
     if (!objection) continue;
     const std::optional<CodeLocation> location = locate_code(address);
     findings.add_violation(ViolationKind::isa,

@@ -14,6 +14,9 @@
 
 namespace benchjit::driver {
 
+// Whether it is of this program, or of one of the system's libraries, which choose their code by the CPU.
+bool is_system_code(const void* address);
+
 // Steps the calls made on its own thread. A step takes microseconds, so once a loop has long shown nothing new, the
 // rest runs freely.
 class SteppingCaller final : public Caller {
@@ -25,7 +28,7 @@ class SteppingCaller final : public Caller {
 
   void call(Entry entry, const void* arguments) override;
 
-  // The system's libraries choose their code by the CPU, and are exempt. False if nothing else was seen.
+  // The system's code is exempt. False if nothing else was seen.
   bool audit(Isa isa, Findings& findings) const;
 
  private:

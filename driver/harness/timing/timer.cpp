@@ -5,7 +5,7 @@
 #include <map>
 
 #include "benchjit/byte_mover.hpp"
-#include "driver/harness/check/checker.hpp"
+#include "driver/harness/check/terms.hpp"
 #include "driver/harness/pinning.hpp"
 #include "driver/harness/timing/cold_copies.hpp"
 #include "driver/harness/timing/statistics.hpp"
@@ -59,7 +59,9 @@ class Bench {
   const std::vector<Stream>& streams() const { return streams_; }
 
   Contender contender(Candidate& candidate) {
-    candidate.attempt(job_.activity, Phase::timing, [&] { candidate.kernel->inputs_changed(buffers_); });
+    if (candidate.kernel->packs_weights()) {
+      candidate.attempt(job_.activity, Phase::timing, [&] { candidate.kernel->set_weights(buffers_); });
+    }
     return {[this, &candidate](std::int64_t calls) {
       // Once a kernel has thrown, its turns only use up its budget.
       double ns = 1e9;

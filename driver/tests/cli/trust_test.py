@@ -234,6 +234,13 @@ class Numbers(CommandTest):
         self.assertEqual((warm["id"], cold["id"]), ("prelu isa=sse41 40000:1", "prelu isa=sse41 cold-cache=all+tlb:1M 40000:1"))
         self.assertEqual(self.report(*cold["repro"].split(), name="again.json")["results"][0]["id"], cold["id"])
 
+    def test_a_time_that_nothing_made_cold_has_a_warm_id(self):
+        timing = ["--mode=F", "--fix-times-per-prb=9", "--cold-cache=wei"]
+        said = self.benchjit("--json=r.json", *timing, "9:1", "--eltwise", "9", "--attr-post-ops=mul:f32:common", "9").stderr
+        self.assertIn("timed warm", said)
+        for found, is_cold in zip(self.load("r.json")["results"], (True, False, True), strict=True):
+            self.assertEqual(["cold-cache" in found[field] for field in ("id", "repro", "problem")], [is_cold] * 3)
+
     def test_means_cover_only_the_problems_that_all_share(self):
         self.save("r", report([result("a", 100), result("b", 10000), result("a", 166, backend="x"), result("b", status="skipped", backend="x")]))
         self.assertRegex(self.benchjit("report", "r", "--format=markdown").stdout, r"`x avx2` \| 1 \| 166 ns .* 1.66x slower")

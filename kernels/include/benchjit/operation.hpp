@@ -81,6 +81,9 @@ class Operation {
   std::string_view impl() const;
   std::vector<const Code*> code() const;
 
+  // For a test: the offsets in this tensor, in elements, at which one thread's share ends and the next begins.
+  std::vector<std::int64_t> share_starts(Arg tensor) const;
+
  protected:
   Operation(const engine::Computation& computation, const Options& options);
 

@@ -50,6 +50,14 @@ std::size_t Program::scratch_bytes() const {
   return bytes == 0 ? 0 : bytes + scratch_alignment - 1;
 }
 
+std::vector<std::int64_t> Program::share_starts(Arg tensor) const {
+  std::vector<std::int64_t> offsets;
+  for (const ShareStart& start : plan_.share_starts) {
+    if (start.tensor == tensor) offsets.push_back(start.offset);
+  }
+  return offsets;
+}
+
 void Program::run(std::span<const Argument> arguments, void* scratch, Caller* caller) const {
   if (!runs_here_) [[unlikely]] {
     throw std::runtime_error("this CPU lacks " + std::string(benchjit::name(isa_)));

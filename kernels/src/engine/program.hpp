@@ -19,6 +19,7 @@ class Program {
   // As Operation's.
   void run(std::span<const Argument> arguments, void* scratch, Caller* caller) const;
   std::size_t scratch_bytes() const;
+  std::vector<std::int64_t> share_starts(Arg tensor) const;
 
   const std::string& name() const { return plan_.name; }
   const Code& code() const { return code_; }

@@ -31,4 +31,6 @@ std::size_t Operation::scratch_bytes() const { return program_->scratch_bytes();
 std::string_view Operation::impl() const { return program_->name(); }
 std::vector<const Code*> Operation::code() const { return {&program_->code()}; }
 
+std::vector<std::int64_t> Operation::share_starts(Arg tensor) const { return program_->share_starts(tensor); }
+
 }  // namespace benchjit

@@ -25,7 +25,8 @@ inline Result result_of(std::shared_ptr<const Problem> problem, Isa isa) {
   const Job job{std::move(problem), settings};
   Result result;
   result.status = Status::listed;
-  run_jobs({&job, 1}, [&](std::size_t /*job*/, std::vector<Result> results) { result = std::move(results.at(0)); });
+  run_jobs({&job, 1}, prepare({&job, 1}),
+           [&](std::size_t /*job*/, std::vector<Result> results) { result = std::move(results.at(0)); });
   return result;
 }
 

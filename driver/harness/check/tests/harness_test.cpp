@@ -58,6 +58,17 @@ TEST(ValuePools, OrdinaryDataIsFiniteAndNeverSubnormal) {
   EXPECT_THAT(classes_of(drawn(Spread::factors, 50000)), testing::ElementsAre(FP_NORMAL));
 }
 
+TEST(ValuePools, FlippedBitsLeaveAValueInItsRange) {
+  const auto sizes_within = [](Spread spread, float least, float most) {
+    return std::ranges::all_of(drawn(spread, 200000), [&](float value) {
+      return value == 0 || (std::fabs(value) >= least && std::fabs(value) <= most);
+    });
+  };
+  EXPECT_TRUE(sizes_within(Spread::ordinary, 0x1p-5F, 8));
+  EXPECT_TRUE(sizes_within(Spread::factors, 0.125, 4));
+  EXPECT_TRUE(sizes_within(Spread::wide, 0, 0x1p33F));
+}
+
 TEST(ValuePools, NoShiftOfALongTensorLooksLikeIt) {
   const std::vector<float> values = drawn(Spread::ordinary, 100000);
   for (std::size_t shift = 1; shift < 80000; ++shift) {

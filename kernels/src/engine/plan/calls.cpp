@@ -43,6 +43,29 @@ std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int 
   return calls;
 }
 
+std::vector<ShareStart> share_starts_of(const Plan& plan) {
+  std::vector<ShareStart> starts;
+  const auto add_start = [&](const Routine& routine, const Call& call) {
+    if (!routine.arithmetic) return;
+    for (const Binding& binding : routine.arithmetic->bindings) {
+      if (binding.reach != Reach::dense || binding.view.buffer < first_argument_buffer) continue;
+      const ShareStart start{plan.arguments[binding.view.buffer - first_argument_buffer], call.origin.a};
+      if (std::ranges::count(starts, start) == 0) starts.push_back(start);
+    }
+  };
+  for (const Stage& stage : plan.stages) {
+    for (std::size_t share = 1; share < stage.shares.size(); ++share) {
+      std::int64_t routine = -1;
+      for (const Call& call : stage.shares[share]) {
+        if (call.routine <= routine) continue;
+        routine = call.routine;
+        add_start(stage.routines[static_cast<std::size_t>(routine)], call);
+      }
+    }
+  }
+  return starts;
+}
+
 std::int64_t element_cost(const Arithmetic& arithmetic) {
   std::int64_t moved = 0;
   for (const Binding& binding : arithmetic.bindings) {

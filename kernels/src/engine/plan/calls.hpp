@@ -15,4 +15,6 @@ std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int 
 // What a formula costs for each element, as the bytes that could be moved in that time.
 std::int64_t element_cost(const Arithmetic& arithmetic);
 
+std::vector<ShareStart> share_starts_of(const Plan& plan);
+
 }  // namespace benchjit::engine

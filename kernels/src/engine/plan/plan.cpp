@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/plan/calls.hpp"
 #include "engine/plan/planning.hpp"
 #include "engine/plan/rowwise.hpp"
 #include "engine/plan/steps.hpp"
@@ -53,6 +54,7 @@ Plan make_plan(const Computation& computation, const Machine& machine) {
   if (planning.repacks()) name += "+repack";
   Plan plan = std::move(planning).finish();
   plan.name = std::ranges::any_of(plan.stages, streams) ? name + "+stream" : name;
+  plan.share_starts = share_starts_of(plan);
   return plan;
 }
 

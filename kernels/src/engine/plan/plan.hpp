@@ -254,11 +254,20 @@ struct Stage {
   Slabs slabs{};
 };
 
+// Where in an argument that is walked element by element one thread's share ends, and the next begins.
+struct ShareStart {
+  Arg tensor;
+  std::int64_t offset;
+
+  bool operator==(const ShareStart&) const = default;
+};
+
 struct Plan {
   std::string name;
   std::vector<Arg> arguments;  // One for each buffer from first_argument_buffer on.
   std::vector<Stage> stages;
   std::int64_t scratch_bytes = 0;
+  std::vector<ShareStart> share_starts{};
 };
 
 Plan make_plan(const Computation& computation, const Machine& machine);

@@ -12,8 +12,11 @@
 #include <vector>
 
 #include "benchjit_plugin.h"
+#include "reference/core/numbers.hpp"
 
 namespace {
+
+using benchjit::reference::F16;
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 constexpr double no_number = std::numeric_limits<double>::quiet_NaN();
@@ -25,6 +28,12 @@ bool flaw(const char* name) {
 
 // $AMOUNT, where the flaw is this one, and otherwise 0.
 double amount_of(const char* name) { return flaw(name) ? std::atof(std::getenv("AMOUNT")) : 0; }
+
+// Under this flaw, a value that f16 can't hold is infinite.
+double narrowed_by(const char* name, double value) {
+  return flaw(name) && std::isinf(F16::widen(F16::narrow(static_cast<float>(value)))) ? std::copysign(unbounded, value)
+                                                                                      : value;
+}
 
 float moved_by_ulps(float value, double ulps) {
   const auto moved = std::bit_cast<float>(std::bit_cast<std::int32_t>(value) + static_cast<std::int32_t>(ulps));
@@ -75,6 +84,7 @@ class Call {
 
   float load(int arg, std::size_t i) const {
     if (kernel_.src_type == BENCHJIT_F32) return tensor(arg)[i];
+    if (kernel_.src_type == BENCHJIT_F16) return F16::widen(tensor<std::uint16_t>(arg)[i]);
     return std::bit_cast<float>(std::uint32_t{tensor<std::uint16_t>(arg)[i]} << 16);
   }
 
@@ -91,9 +101,12 @@ class Call {
     const float value = moved_by_ulps(static_cast<float>(exact), amount_of("is_off_by_ulps"));
     if (kernel_.dst_type == BENCHJIT_BF16) {
       tensor<std::uint16_t>(arg)[i] = to_bf16(value);
+    } else if (kernel_.dst_type == BENCHJIT_F16) {
+      tensor<std::uint16_t>(arg)[i] = F16::narrow(value);
     } else if (kernel_.dst_type == BENCHJIT_S32) {
       const double most = flaw("saturates_early") ? 2147483520 : INT32_MAX;
-      const double clamped = std::isnan(value) ? 0 : std::clamp<double>(value, INT32_MIN, most);
+      const double wide = kernel_.src_type == BENCHJIT_S32 && !flaw("stores_through_f32") ? exact : value;
+      const double clamped = std::isnan(wide) ? 0 : std::clamp<double>(wide, INT32_MIN, most);
       tensor<std::int32_t>(arg)[i] = static_cast<std::int32_t>(std::nearbyint(clamped));
     } else {
       tensor(arg)[i] = flaw("flushes") && std::fabs(value) < FLT_MIN ? std::copysign(0.0F, value) : value;
@@ -102,7 +115,11 @@ class Call {
 
   Row read(int arg, std::size_t start) const {
     Row row(kernel_.length);
-    for (std::size_t i = 0; i < row.size(); ++i) row[i] = load(arg, start + i);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      row[i] = kernel_.src_type == BENCHJIT_S32 ? static_cast<double>(tensor<std::int32_t>(arg)[start + i])
+                                                : load(arg, start + i);
+      if (flaw("loads_through_f32")) row[i] = static_cast<float>(row[i]);
+    }
     return row;
   }
 
@@ -123,6 +140,10 @@ class Call {
 
   double function(double x) const {
     if (is("exp")) return exponential(x);
+    if (is("square")) {
+      const bool is_rare = std::bit_cast<std::uint32_t>(static_cast<float>(x)) % 30011 == 7;
+      return flaw("is_rarely_wrong") && is_rare ? 0 : x * x;
+    }
     if (is("logistic")) return 1 / (1 + std::exp(-x));
     if (is("relu")) return flaw("loses_nan") ? std::fmax(x, 0) : std::max(x, 0.0);
     const double share = std::erfc(-x / std::numbers::sqrt2) / 2;
@@ -164,26 +185,32 @@ class Call {
     }
   }
 
-  // A flaw that leaves out one place, of rows of one length.
-  static bool is_skipped(std::size_t i, const Row& row, const char* name) {
-    return flaw(name) && row.size() == 67 && i == static_cast<std::size_t>(amount_of(name));
+  // The place that this flaw leaves out of every row, if it is the one.
+  static std::size_t skipped_by(const char* name) {
+    return flaw(name) ? static_cast<std::size_t>(amount_of(name)) : SIZE_MAX;
   }
 
   static double maximum_of(const Row& row) {
     double maximum = flaw("starts_the_maximum_at_zero") ? 0 : -unbounded;
     if (flaw("starts_the_maximum_at_a_finite_number")) maximum = amount_of("starts_the_maximum_at_a_finite_number");
+    const std::size_t skipped = skipped_by("skips_a_place_in_the_maximum");
+    const bool compares_in_f32 = flaw("compares_in_f32");
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (std::isnan(row[i]) && !flaw("loses_nan")) return no_number;
-      if (!is_skipped(i, row, "skips_a_place_in_the_maximum")) maximum = std::fmax(maximum, row[i]);
+      const bool is_greater =
+          compares_in_f32 ? static_cast<float>(row[i]) > static_cast<float>(maximum) : row[i] > maximum;
+      if (i != skipped && is_greater) maximum = row[i];
     }
     return maximum;
   }
 
   static double sum_of(const Row& row, const std::function<double(std::size_t)>& term) {
     double sum = 0;
+    const std::size_t skipped = flaw("drops_a_term") ? 99999 : skipped_by("skips_a_place_in_the_sum");
+    const bool loses_nan = flaw("loses_nan");
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const bool is_lost = is_skipped(i, row, "skips_a_place_in_the_sum") || (flaw("drops_a_term") && i == 99999) ||
-                           (flaw("loses_nan") && std::isnan(term(i)));
+      // The one NaN of a row is no test of a place.
+      const bool is_lost = std::isnan(term(i)) ? loses_nan : i == skipped;
       if (!is_lost) sum += term(i);
     }
     return sum;
@@ -195,8 +222,14 @@ class Call {
       const double sum = sum_of(x, [&](std::size_t i) { return x[i]; });
       return sum == std::trunc(sum) ? sum : sum * (1 + amount_of("is_off_by_a_share"));
     }
+    if (is("mean"))
+      return narrowed_by("overflows_f16", sum_of(x, [&](std::size_t i) { return x[i]; })) /
+             static_cast<double>(x.size());
+    if (is("norm_lp_sum"))
+      return std::sqrt(sum_of(x, [&](std::size_t i) { return narrowed_by("overflows_f16", x[i] * x[i]); }));
     double product = 1;
-    for (std::size_t i = 0; i < x.size(); ++i) product *= is_skipped(i, x, "skips_a_factor") ? 1 : x[i];
+    const std::size_t skipped = skipped_by("skips_a_factor");
+    for (std::size_t i = 0; i < x.size(); ++i) product *= i == skipped ? 1 : x[i];
     return product;
   }
 
@@ -231,7 +264,8 @@ class Call {
     Row x = read(BENCHJIT_ARG_SRC, row * kernel_.length);
     const auto length = static_cast<double>(x.size());
     double mean = sum_of(x, [&](std::size_t i) { return x[i]; }) / length;
-    double variance = sum_of(x, [&](std::size_t i) { return (x[i] - mean) * (x[i] - mean); }) / length;
+    double variance =
+        sum_of(x, [&](std::size_t i) { return narrowed_by("overflows_f16", (x[i] - mean) * (x[i] - mean)); }) / length;
     if (flaw("cancels_in_the_variance")) {
       variance = static_cast<float>(variance + mean * mean) - static_cast<float>(mean * mean);
     }
@@ -275,9 +309,12 @@ bool has_algorithm(const benchjit_problem& problem) {
     case BENCHJIT_DRIVER_PRELU: return false;
     case BENCHJIT_DRIVER_ELTWISE:
       if (problem.direction == BENCHJIT_BACKWARD) return name == "exp";
-      return name == "exp" || name == "logistic" || name == "gelu_erf" || (name == "relu" && problem.alpha == 0);
+      return name == "exp" || name == "square" || name == "logistic" || name == "gelu_erf" ||
+             (name == "relu" && problem.alpha == 0);
     case BENCHJIT_DRIVER_BINARY: return name == "sub" || name == "mul" || name == "div" || name == "max";
-    case BENCHJIT_DRIVER_REDUCTION: return name == "max" || name == "sum" || name == "mul";
+    case BENCHJIT_DRIVER_REDUCTION:
+      if (name == "norm_lp_sum") return problem.p == 2 && problem.eps == 0;
+      return name == "max" || name == "sum" || name == "mul" || name == "mean";
     default: return problem.flags == 0;
   }
 }
@@ -301,6 +338,9 @@ bool takes(const benchjit_problem& problem, const benchjit_argument& argument, c
   if (tensor.dims[tensor.rank - 1] != (is_reduced ? 1 : data.dims[data.rank - 1])) return false;
   if (argument.arg == BENCHJIT_ARG_SCALE || argument.arg == BENCHJIT_ARG_SHIFT) return false;
   if (tensor.type == BENCHJIT_F32 && (argument.is_output != 0 || data.type == BENCHJIT_F32)) return true;
+  if (problem.driver > BENCHJIT_DRIVER_REORDER && problem.direction != BENCHJIT_BACKWARD && tensor.type == data.type) {
+    return tensor.type == BENCHJIT_F16 || (tensor.type == BENCHJIT_S32 && problem.driver == BENCHJIT_DRIVER_REDUCTION);
+  }
   if (kernel.has_sum || problem.driver > BENCHJIT_DRIVER_REORDER) return false;
   return argument.is_output != 0 ? tensor.type == BENCHJIT_BF16 || tensor.type == BENCHJIT_S32
                                  : tensor.type == BENCHJIT_BF16 && data.type == BENCHJIT_BF16;

@@ -1,0 +1,150 @@
+#include "driver/harness/check/pass_runner.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "driver/base/random.hpp"
+#include "driver/harness/check/checked_call.hpp"
+#include "driver/harness/check/stepping.hpp"
+#include "driver/harness/check/team.hpp"
+#include "driver/harness/check/tensor_files.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// An element that is never written can't be right under all three. As floats they are large or NaN, so that a kernel
+// that adds to its output shows too.
+constexpr std::array<std::byte, 3> poisons{std::byte{0x5a}, std::byte{0xff}, std::byte{0x71}};
+
+// Returns the memo, which is done without if it doesn't fit.
+std::span<std::byte> reserve(const JobContext& job, const Candidates& candidates) {
+  const bool is_shared = candidates.size() > 1 && job.settings.mode != Mode::run;
+  const std::size_t memo_bytes = is_shared ? job.trial.memo_bytes() : 0;
+  Needs needs{.scratch = most_scratch(candidates), .spare = memo_bytes, .elsewhere = job.trial.working_bytes()};
+  try {
+    job.workspace.reserve(job.tensors, needs);
+  } catch (const TooLarge&) {
+    needs.spare = 0;
+    job.workspace.reserve(job.tensors, needs);
+  }
+  return job.workspace.spare(needs.spare);
+}
+
+}  // namespace
+
+PassRunner::PassRunner(const JobContext& job, const Candidates& candidates)
+    : job_(job),
+      memo_(reserve(job, candidates)),
+      has_given_inputs_(!job.is_piece && !job.settings.buffer_prefix.empty()) {}
+
+void PassRunner::run(const PassPlan& plan, const CheckTerms& terms, const Candidates& candidates) {
+  if (std::ranges::none_of(candidates, &Candidate::in_the_running)) return;
+  const Pass pass = pass_of(plan, terms, candidates.size() > 1 ? memo_ : std::span<std::byte>());
+  const Buffers buffers = fill(pass, plan.placement, terms);
+  for (Candidate* candidate : candidates) {
+    if (!candidate->in_the_running()) continue;
+    call_and_verify(pass, buffers, *candidate);
+    dump_if_wanted(pass, buffers, *candidate);
+  }
+}
+
+void PassRunner::step_through(const PassPlan& plan, const CheckTerms& terms, Isa isa, Candidate& candidate) {
+  const Pass pass = pass_of(plan, terms, {});
+  fill(pass, plan.placement, terms);
+  Findings findings;
+  set_weights(pass, candidate, findings);
+  const Buffers call = prepare_call(pass, candidate);
+  SteppingCaller caller(job_.activity);
+  candidate.attempt(job_.activity, Phase::running, [&] {
+    candidate.kernel->run(call, &caller);
+    candidate.result.scrutiny.isa_audited |= caller.audit(isa, findings);
+  });
+  if (!findings.clean()) candidate.record(std::move(findings));
+}
+
+Pass PassRunner::pass_of(const PassPlan& plan, const CheckTerms& terms, std::span<std::byte> memo) const {
+  return {.purpose = plan.purpose,
+          .strictness = terms.strictness,
+          .allowances = terms.allowances,
+          .index = plan.index,
+          .seed = derive_seed(job_.seed, static_cast<std::uint64_t>(plan.number)),
+          .poison = poisons[static_cast<std::size_t>(plan.number) % poisons.size()],
+          .memo = memo,
+          .extra = plan.number != plan.index || !plan.deciding_places.empty(),
+          .deciding_places = plan.deciding_places};
+}
+
+Buffers PassRunner::fill(const Pass& pass, Placement placement, const CheckTerms& terms) {
+  Slack slack = machine_slack();
+  slack.after += terms.overread;
+  const Buffers buffers = job_.workspace.place(placement, slack, pass.seed);
+  job_.trial.fill(pass, buffers);
+  if (pass.purpose == Purpose::given) load_tensors(job_.settings.buffer_prefix, job_.tensors, buffers);
+  job_.workspace.seal_inputs();
+  return buffers;
+}
+
+Buffers PassRunner::prepare_call(const Pass& pass, const Candidate& candidate) {
+  const Buffers call = job_.workspace.prepare_call(candidate.kernel->scratch_bytes(), pass.poison);
+  job_.workspace.publish(job_.activity);
+  return call;
+}
+
+// This step isn't timed, so it must be of no use for anything but the weights: the other inputs hold other values
+// meanwhile. Every second pass makes a call on those too, in case only the first call after this step does any work.
+void PassRunner::set_weights(const Pass& pass, Candidate& candidate, Findings& findings) {
+  if (!candidate.kernel->packs_weights()) return;
+  job_.workspace.invert_all_inputs_but_weights();
+  const Buffers call = prepare_call(pass, candidate);
+  CheckedCaller caller(job_.trial.stack_alignment(pass), findings);
+  candidate.attempt(job_.activity, Phase::running, [&] {
+    candidate.kernel->set_weights(call);
+    if (pass.index % 2 == 1) candidate.kernel->run(call, &caller);
+  });
+  job_.workspace.inspect(findings);
+  job_.workspace.invert_all_inputs_but_weights();
+}
+
+// Left to the scheduler, a team's threads often take turns on one CPU, and a race can't show.
+void PassRunner::pin_if_threaded(const Target& target) {
+  constexpr std::size_t worth_pinning_bytes = std::size_t{1} << 20;
+  const bool is_worth_it = target.backend.is_foreign() || total_bytes(job_.tensors) >= worth_pinning_bytes;
+  if (!pinning_ && target.threads > 1 && threads_are_openmps(target) && is_worth_it) pinning_.emplace();
+  if (pinning_) pinning_->pin_for(target);
+}
+
+void PassRunner::call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate) {
+  const Target& target = candidate.target;
+  const bool checking = job_.settings.mode != Mode::run;
+  const bool starts_a_team = starts_own_team(target);
+  pin_if_threaded(target);
+  Findings findings;
+  set_weights(pass, candidate, findings);
+  if (!candidate.in_the_running()) return;
+  const Buffers call = prepare_call(pass, candidate);
+  CheckedCaller caller(job_.trial.stack_alignment(pass), findings);
+  candidate.attempt(job_.activity, Phase::running, [&] {
+    if (starts_a_team) gather_team(target.threads);
+    candidate.kernel->run(call, checking ? &caller : nullptr);
+    if (starts_a_team) inspect_team(target.threads, findings);
+  });
+  job_.workspace.inspect(findings);
+  if (!checking || !candidate.in_the_running()) return;
+  job_.trial.verify(pass, target, buffers, findings);
+  // Extra passes count only where they are all that there is, so that every backend gets the same verdict.
+  const bool counts = !pass.extra || candidate.result.scrutiny.depth == Depth::after_timing;
+  if (counts && findings.mistrust) candidate.mistrust = findings.mistrust;
+  if (!findings.clean() || !pass.extra) candidate.record(std::move(findings));
+}
+
+// The dump is of the given inputs if there are any, and otherwise of the first pass; but the first failure stays.
+void PassRunner::dump_if_wanted(const Pass& pass, const Buffers& buffers, const Candidate& candidate) {
+  if (job_.settings.dump_prefix.empty() || job_.is_piece || dumped_a_failure_) return;
+  const bool failed = !candidate.in_the_running();
+  if (has_given_inputs_ ? pass.purpose == Purpose::given : (pass.index == 0 && !pass.extra) || failed) {
+    dump_tensors(job_.settings.dump_prefix, job_.tensors, buffers);
+    dumped_a_failure_ = failed;
+  }
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,56 @@
+#include "driver/harness/elf_symbols.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <fstream>
+#include <memory>
+
+namespace benchjit::driver {
+namespace {
+
+// All zeros past the file's end.
+template <class Record>
+Record read_next(std::istream& file) {
+  Record record{};
+  return file.read(reinterpret_cast<char*>(&record), sizeof record) ? record : Record{};
+}
+
+std::istream& seek(std::istream& file, std::uint64_t offset) { return file.seekg(static_cast<std::streamoff>(offset)); }
+
+std::string demangled(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                         std::free);
+  return name ? name.get() : symbol;
+}
+
+}  // namespace
+
+std::vector<ElfSymbol> symbols_in(const std::string& path, const std::function<bool(const Elf64_Sym&)>& is_wanted) {
+  std::ifstream file(path, std::ios::binary);
+  const auto header = read_next<Elf64_Ehdr>(file);
+  const auto section = [&](std::uint64_t index) {
+    return read_next<Elf64_Shdr>(seek(file, header.e_shoff + index * sizeof(Elf64_Shdr)));
+  };
+  std::vector<ElfSymbol> symbols;
+  for (std::uint64_t index = 0; index < header.e_shnum; ++index) {
+    const Elf64_Shdr table = section(index);
+    if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
+    std::vector<Elf64_Sym> wanted;
+    seek(file, table.sh_offset);
+    for (std::uint64_t left = table.sh_size / sizeof(Elf64_Sym); file && left > 0; --left) {
+      const auto entry = read_next<Elf64_Sym>(file);
+      if (entry.st_shndx != SHN_UNDEF && entry.st_shndx < header.e_shnum && is_wanted(entry)) wanted.push_back(entry);
+    }
+    for (const Elf64_Sym& entry : wanted) {
+      std::string name;
+      std::getline(seek(file, section(table.sh_link).sh_offset + entry.st_name), name, '\0');
+      symbols.push_back({demangled(name), entry, (section(entry.st_shndx).sh_flags & SHF_WRITE) != 0});
+    }
+  }
+  return symbols;
+}
+
+}  // namespace benchjit::driver
