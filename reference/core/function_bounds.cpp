@@ -127,13 +127,15 @@ void leave_open_powers(const Function& function, const Values& x, Ranges& result
 }
 
 // Multiplies ranges of slopes by dy. A slope may have been flushed, or have overflowed, before that.
-void multiply_slopes(Ranges& slopes, const Values& dy, double slope_ulps) {
+void multiply_slopes(Ranges& slopes, const Values& dy, double slope_ulps, Type output) {
   const double underflow = slope_ulps * least_f32;
+  // A slope's own error may carry it over the top. For a narrow result, that is up to an ulp of bf16.
+  const double overflow = greatest_f32 * (1 - (is_narrower_than_f32(output) ? 0x1p-8 : slope_ulps * 0x1p-24));
   for_each_lane(slopes.size, [=, ends = slopes.update(), factors = dy.data()](std::size_t i) {
     const Range slope = ends.get(i);
     const double blur = choose((slope.low == 0) & (slope.high == 0), 0, underflow);
-    const Range held = or_flushed({choose(slope.low < -greatest_f32, -infinity, slope.low - blur),
-                                   choose(slope.high > greatest_f32, infinity, slope.high + blur)});
+    const Range held = or_flushed({choose(slope.low < -overflow, -infinity, slope.low - blur),
+                                   choose(slope.high > overflow, infinity, slope.high + blur)});
     const Range product = hull(held.low * factors[i], held.high * factors[i]);
     const bool are_numbers = !std::isunordered(slope.low, factors[i]);
     const bool is_zero_times_infinity = std::isnan(product.low) & are_numbers;
@@ -201,7 +203,11 @@ void apply_curve(Ranges& ranges, const Curve& curve, Leeway leeway, std::optiona
 
 void apply_function(Ranges& ranges, const Function& function, Leeway leeway, std::optional<Type> output) {
   Values x;
-  if (function.kind == FunctionKind::pow) std::copy_n(ranges.low.data(), ranges.size, x.data());
+  if (function.kind == FunctionKind::pow) {
+    // A power is f32, in which an f64 may be -infinity.
+    for_each_lane(ranges.size,
+                  [to = x.data(), from = ranges.low.data()](std::size_t i) { to[i] = static_cast<float>(from[i]); });
+  }
   apply_curve(ranges, value_curve(function), leeway, output);
   if (leeway != Leeway::none) leave_open_powers(function, x, ranges);
 }
@@ -225,7 +231,7 @@ void apply_gradient(Ranges& ranges, const Values& dy, const Function& function, 
   } else {
     Ranges nearby(size, ranges.arithmetic);
     find_nearby_image(curve, ranges, nearby);
-    multiply_slopes(nearby, dy, curve.bound.ulps);
+    multiply_slopes(nearby, dy, curve.bound.ulps, output);
     for_each_lane(size, [to = ranges.low.data(), factors = dy.data()](std::size_t i) {
       to[i] = (1 + std::fabs(to[i])) * factors[i];
     });

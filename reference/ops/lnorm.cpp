@@ -19,10 +19,17 @@ const Values& filled_with(bool ones) {
   return both[ones ? 1 : 0];
 }
 
-// A difference that overflows f32 gives an infinite n, which leaves all that it goes into unjudged.
+// From here on, a value with that share of error may be infinite.
+constexpr double near_overflow = greatest_f32 * (1 - lnorm_share);
+
+// Added to a size, it makes that share cover what the value may lose to underflow.
+constexpr double underflow_size = least_f32 / lnorm_share;
+
+// An n that overflows f32, or whose difference does, is infinite, which leaves all that it goes into unjudged.
 inline double normalized(double x, double mean, double factor) {
   const double difference = x - mean;
-  return choose(std::fabs(difference) > greatest_f32, infinity, difference * factor);
+  const double n = difference * factor;
+  return choose((std::fabs(difference) > greatest_f32) | (std::fabs(n) > near_overflow), infinity, n);
 }
 
 // Has each row's mean, and its factor 1 / sqrt(variance + eps). An infinite factor marks a row that isn't judged.
@@ -188,13 +195,17 @@ class LnormOracle final : public RowStatisticsOracle {
     Values shifts;
     if (shift_) walk.read(*shift_, shifts);
     const double share = is_judged ? lnorm_share : 0;
-    const double open_factor = choose(is_judged, infinity, not_a_number);
+    const double open_margin = choose(is_judged, infinity, 0);
     for_each_lane(walk.size(), [=, ends = ranges.overwrite(), x = elements.x.data(), mean = elements.mean,
                                 factor = elements.factors.data(), scale = read_scales(walk, scales),
                                 shift = (shift_ ? shifts : filled_with(false)).data()](std::size_t i) {
       const double n = normalized(x[i], mean[i], factor[i]);
       const double error = choose((factor[i] == 0) | (share == 0), 0, std::fabs(scale[i]) * share * (1 + std::fabs(n)));
-      ends.set(i, around(n * scale[i] + shift[i], choose(factor[i] == open_factor, infinity, error)));
+      const double product = n * scale[i];
+      // The shift can't bring back a product that has overflowed, unless the two are fused.
+      const bool may_overflow =
+          (std::fabs(n) == infinity) | ((std::fabs(product) > near_overflow) & (product * shift[i] < 0));
+      ends.set(i, around(product + shift[i], choose((factor[i] == infinity) | may_overflow, open_margin, error)));
     });
   }
 
@@ -231,9 +242,8 @@ struct SizedSums {
     Values term_sizes;
     for_each_lane(walk.size(),
                   [x = a.data(), y = b.data(), term = terms.data(), size = term_sizes.data()](std::size_t i) {
-                    const double product = x[i] * y[i];
-                    term[i] = product;
-                    size[i] = std::fabs(product);
+                    term[i] = x[i] * y[i];
+                    size[i] = (std::fabs(x[i]) + underflow_size) * (std::fabs(y[i]) + underflow_size) + underflow_size;
                   });
     sums.take(walk, terms);
     sizes.take(walk, term_sizes);
@@ -349,17 +359,17 @@ class LnormGradientOracle final : public RowStatisticsOracle {
     row_sums_.sizes.read(walk, tables[1]);
     weighted_row_sums_.sums.read(walk, tables[2]);
     weighted_row_sums_.sizes.read(walk, tables[3]);
-    for_each_lane(walk.size(),
-                  [=, x = elements.x.data(), mean = elements.mean, factor = elements.factors.data(),
-                   sum = tables[0].data(), size = tables[1].data(), weighted_sum = tables[2].data(),
-                   weighted_size = tables[3].data(), share = 1 / static_cast<double>(length_)](std::size_t i) {
-                    const double g = ends.low[i];
-                    const double n = normalized(x[i], mean[i], factor[i]);
-                    const double sizes = std::fabs(g) + share * (size[i] + std::fabs(n) * weighted_size[i]);
-                    const bool may_overflow = size[i] + weighted_size[i] > greatest_f32 / 2;
-                    ends.set(i, diff_src_range(g - share * (sum[i] + n * weighted_sum[i]),
-                                               choose(may_overflow, infinity, sizes), factor[i], is_judged));
-                  });
+    for_each_lane(
+        walk.size(), [=, x = elements.x.data(), mean = elements.mean, factor = elements.factors.data(),
+                      sum = tables[0].data(), size = tables[1].data(), weighted_sum = tables[2].data(),
+                      weighted_size = tables[3].data(), share = 1 / static_cast<double>(length_)](std::size_t i) {
+          const double g = ends.low[i];
+          const double n = normalized(x[i], mean[i], factor[i]);
+          const double sizes = std::fabs(g) + share * (size[i] + (std::fabs(n) + underflow_size) * weighted_size[i]);
+          const bool may_overflow = size[i] + weighted_size[i] > greatest_f32 / 2;
+          ends.set(i, diff_src_range(g - share * (sum[i] + n * weighted_sum[i]), choose(may_overflow, infinity, sizes),
+                                     factor[i], is_judged));
+        });
   }
 
   LnormGradients gradients_;

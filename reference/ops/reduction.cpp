@@ -46,6 +46,12 @@ class ReductionOracle final : public Oracle {
  private:
   bool is_norm() const { return problem_.kind >= norm_lp_max; }
 
+  // Powers are a function's results, which may be flushed, and which are f32 under any arithmetic.
+  bool has_powers() const { return is_norm() && problem_.p != 1 && problem_.p != 2; }
+
+  // Scales and zero points make other terms than those that the promise is about.
+  bool has_exact_total() const { return has_exact_sums() && source_.empty() && !has_powers(); }
+
   std::int64_t terms() const {
     return problem_.src.layout.elements() / std::max<std::int64_t>(problem_.dst.layout.elements(), 1);
   }
@@ -72,7 +78,8 @@ class ReductionOracle final : public Oracle {
       for_each_lane(size, [x, round = arithmetic_, s = operand.data()](std::size_t i) { x[i] = round(x[i] * s[i]); });
     }
     if (!is_norm()) return;
-    true_values({FunctionKind::abs}, x, x, size);
+    const Arithmetic of_bases = has_powers() ? Arithmetic{Type::f32} : arithmetic_;
+    for_each_lane(size, [x, of_bases](std::size_t i) { x[i] = std::fabs(of_bases(x[i])); });
     true_values({FunctionKind::pow, 1, problem_.p}, x, x, size);
   }
 
@@ -126,7 +133,7 @@ class ReductionOracle final : public Oracle {
       const double product = ends.low[i];
       const bool has_nan = std::isnan(large[i]);
       const bool order_matters = !has_nan && (large[i] > most || small[i] < least);
-      const double margin = std::isfinite(product) && !has_exact_sums() ? share * std::fabs(product) : 0;
+      const double margin = std::isfinite(product) && !has_exact_total() ? share * std::fabs(product) : 0;
       ends.set(i, order_matters ? anything : around(product, margin));
     }
   }
@@ -134,13 +141,10 @@ class ReductionOracle final : public Oracle {
   void bound_totals(Ranges& ranges, Walk& walk, Leeway leeway) const {
     Values sizes;
     sizes_.read(walk, sizes);
-    const bool has_powers = is_norm() && problem_.p != 1 && problem_.p != 2;
-    // Powers are a function's results, which may be flushed, and which are f32 under any arithmetic.
-    const bool wide = arithmetic_.type == Type::f64 && !has_powers && leeway != Leeway::loose;
-    SumBound bound =
-        SumBound::of(wide ? Type::f64 : Type::f32, terms(), has_powers ? Subnormals::flushed : walk.subnormals(),
-                     has_exact_sums() && !has_powers && source_.empty());
-    if (has_powers) bound.share += problem_.p * 0x1p-22;
+    const bool wide = arithmetic_.type == Type::f64 && !has_powers() && leeway != Leeway::loose;
+    SumBound bound = SumBound::of(wide ? Type::f64 : Type::f32, terms(),
+                                  has_powers() ? Subnormals::flushed : walk.subnormals(), has_exact_total());
+    if (has_powers()) bound.share += problem_.p * 0x1p-22;
     bound_sums(ranges, sizes, bound, leeway);
     if (problem_.kind == sum) return;
 
@@ -149,13 +153,16 @@ class ReductionOracle final : public Oracle {
     const auto blurred = [&](double total, double direction) {
       const double value = finished(total, has_root);
       // 1 / p is rounded too, which counts for more the further the result is from 1.
-      const double units = has_root && has_powers ? 4 + std::fabs(std::log(value)) : (has_root ? 2 : 1);
+      const double units = has_root && has_powers() ? 4 + std::fabs(std::log(value)) : (has_root ? 2 : 1);
       return std::isfinite(value) && value != 0 ? value + direction * units * unit * std::fabs(value) : value;
     };
     for (std::size_t i = 0; i < ranges.size; ++i) {
       if (!ranges.are_points && is_anything({ranges.low[i], ranges.high[i]})) continue;
       ranges.low[i] = blurred(ranges.low[i], -1);
-      if (!ranges.are_points) ranges.high[i] = blurred(ranges.high[i], 1);
+      if (ranges.are_points) continue;
+      ranges.high[i] = blurred(ranges.high[i], 1);
+      // With a negative eps, the low end alone may have no root.
+      if (std::isnan(ranges.low[i]) && !std::isnan(ranges.high[i])) ranges.update().set(i, anything);
     }
   }
 
@@ -166,6 +173,7 @@ class ReductionOracle final : public Oracle {
     const double size = std::max(total, 0.0);
     const double guarded = adds_eps ? size + problem_.eps : std::max(size, problem_.eps);
     if (!has_root) return guarded;
+    if (guarded < 0) return not_a_number;
     return problem_.p == 2 ? std::sqrt(guarded) : std::pow(guarded, 1 / problem_.p);
   }
 
