@@ -13,6 +13,8 @@ target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenM
 
 benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels benchjit_reference)
 benchjit_add_tests(engine_tests FOLDERS tests/engine LIBRARIES benchjit_kernels)
+benchjit_add_tests(hosting_tests FOLDERS tests/hosting LIBRARIES benchjit_kernels OpenMP::OpenMP_CXX)
 if(BENCHJIT_TESTS)
+  target_link_libraries(engine_tests PRIVATE OpenMP::OpenMP_CXX)
   target_include_directories(engine_tests PRIVATE src)
 endif()

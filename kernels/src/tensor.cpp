@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "known.hpp"
+
 namespace benchjit {
 namespace {
 
@@ -42,7 +44,7 @@ void validate(const TensorDesc& tensor) {
     }
   }
   // An empty tensor has strides too.
-  std::int64_t bytes = bytes_of(tensor.type);
+  std::int64_t bytes = bytes_of(known(tensor.type));
   for (const std::int64_t dim : padded_dims(tensor)) bytes = checked_product(bytes, std::max<std::int64_t>(dim, 1));
 }
 
@@ -59,7 +61,7 @@ Dims padded_dims(const TensorDesc& tensor) {
 std::size_t size_in_bytes(const TensorDesc& tensor) {
   const Dims padded = padded_dims(tensor);
   return static_cast<std::size_t>(
-      std::accumulate(padded.begin(), padded.end(), std::int64_t{bytes_of(tensor.type)}, checked_product));
+      std::accumulate(padded.begin(), padded.end(), std::int64_t{bytes_of(known(tensor.type))}, checked_product));
 }
 
 }  // namespace benchjit

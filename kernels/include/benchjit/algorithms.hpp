@@ -1,6 +1,7 @@
 // The functions of one element and of two, which serve both as operations and as post-ops. The names are benchdnn's.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 namespace benchjit {
@@ -46,6 +47,24 @@ struct EltwiseFunction {
 
   bool operator==(const EltwiseFunction&) const = default;
 };
+
+// Whether those of alpha and beta that the function computes with are finite. A clip only compares with its own.
+inline bool has_finite_coefficients(const EltwiseFunction& function) {
+  using enum EltwiseAlgorithm;
+  switch (function.algorithm) {
+    case elu:
+    case elu_dst:
+    case relu:
+    case relu_dst:
+    case soft_relu:
+    case swish: return std::isfinite(function.alpha);
+    case hardsigmoid:
+    case hardswish:
+    case linear:
+    case pow: return std::isfinite(function.alpha) && std::isfinite(function.beta);
+    default: return true;
+  }
+}
 
 // A comparison gives 1 or 0. `select` gives the first operand where its condition isn't 0, and the second elsewhere.
 enum class BinaryAlgorithm : std::uint8_t { add, sub, mul, div, min, max, ge, gt, le, lt, eq, ne, select };

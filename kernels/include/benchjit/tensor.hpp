@@ -42,7 +42,7 @@ struct TensorDesc {
   bool operator==(const TensorDesc&) const = default;
 };
 
-// Throws std::invalid_argument for a bad rank, dimension or layout, or a size that overflows.
+// Throws std::invalid_argument for a bad rank, dimension, type or layout, or a size that overflows.
 void validate(const TensorDesc& tensor);
 
 Dims padded_dims(const TensorDesc& tensor);

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "known.hpp"
+
 namespace benchjit::emit {
 namespace {
 
@@ -25,7 +27,7 @@ constexpr std::size_t initial_bytes = 8192;
 
 Generator::Generator(Isa isa)
     : Xbyak::CodeGenerator(initial_bytes, Xbyak::AutoGrow, plain_allocator()),
-      isa_(info(isa)),
+      isa_(info(known(isa))),
       vector_pool_("vector", first_registers(isa_.vector_registers)),
       general_pool_("general", first_registers(16) & ~(1U << Xbyak::Operand::RSP)),
       opmask_pool_("opmask", first_registers(isa_.opmask_registers) & ~1U) {  // As a mask, k0 means "none".

@@ -19,12 +19,29 @@ Vec rounded_to_f16(Vec size) {
   return sub(add(std::move(size), shifter), shifter);
 }
 
-// Without F16C: after rounding, the rest is rebiasing.
-Vec emulated_f16_bits(const Vec& value) {
-  const Vec size = mul(rounded_to_f16(at_most(65536, abs(value))), splat(value, 0x1p-112));
-  Vec bits = bit_and(shift_left(size.as(DataType::u32), 3), splat_bits(value, 0x7fffffff));
-  bit_and(size, value, splat_bits(value, 0x80000000));
-  return shift_right(bit_or(std::move(bits), size), 16);
+// Rounding leaves the steps of the binade in the sum's low word, and the shifter's exponent in its high word.
+Vec sum_with_f16_shifter(Vec value) {
+  Vec size = at_most(65536, abs(std::move(value)));
+  const Vec shifter = shifter_for(size, 10, 0x1p-14);
+  return add(std::move(size), shifter);
+}
+
+// Without F16C. No step is an f32 subnormal, which FTZ would make zero.
+Vec emulated_f16(Parts parts) {
+  // It keeps a sign, and makes a NaN of the large number that a NaN comes to.
+  constexpr Instruction saturating_pack = BENCHJIT_INSTRUCTION(packssdw, matters);
+  const Vec signs = packed_pairs(saturating_pack, in_integer_registers(parts))[0];
+  bit_and(signs, signs, splat_bits(signs, 0x80008000));
+  for (Vec& part : parts) part = sum_with_f16_shifter(std::move(part));
+  parts = in_integer_registers(std::move(parts));
+  for (Vec& part : parts) {
+    constexpr std::uint32_t low_word_once_and_high_word_eight_times = 0x00080001;
+    constexpr int first_binade = 126;
+    const Source weights = splat_bits(part, low_word_once_and_high_word_eight_times);
+    part = applied(BENCHJIT_INSTRUCTION(pmaddwd, commutes), std::move(part), weights).as(DataType::s32);
+    sub(part, part, splat(part, first_binade << 10));
+  }
+  return bit_or(std::move(packed_pairs(saturating_pack, std::move(parts))[0]), signs);
 }
 
 // The bits of an f8, in s32 lanes. As in oneDNN, it is rounded from an f16.
@@ -53,11 +70,7 @@ Vec f8_bits(const Vec& value, DataType stored) {
 Vec to_f16(Parts parts) {
   Generator& g = parts[0].generator();
   const int half_bytes = parts[0].bytes() / 2;
-  if (!g.isa().f16c) {
-    for (Vec& part : parts) part = emulated_f16_bits(part);
-    parts = in_integer_registers(std::move(parts));
-    return std::move(packed_pairs(BENCHJIT_INSTRUCTION(packusdw, matters), std::move(parts))[0]);
-  }
+  if (!g.isa().f16c) return emulated_f16(std::move(parts));
   constexpr std::uint8_t nearest_even = 0;
   for (Vec& part : parts) {
     Vec half = result_for(part).resized(std::max(16, half_bytes));

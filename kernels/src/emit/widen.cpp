@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 
 #include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/convert.hpp"
@@ -32,11 +31,11 @@ Vec extended(const Elements& elements) {
   const Source narrow = elements.operand();
   Vec result = g.vec({DataType::u32, elements.bytes});
   switch (elements.type) {
-    case DataType::s8: BENCHJIT_EITHER_FORM(g, pmovsxbd, result, narrow.operand()); break;
     case DataType::f8_e5m2:
     case DataType::f8_e4m3:
+    case DataType::s8: BENCHJIT_EITHER_FORM(g, pmovsxbd, result, narrow.operand()); break;
     case DataType::u8: BENCHJIT_EITHER_FORM(g, pmovzxbd, result, narrow.operand()); break;
-    default: BENCHJIT_EITHER_FORM(g, pmovzxwd, result, narrow.operand());
+    default: BENCHJIT_EITHER_FORM(g, pmovsxwd, result, narrow.operand());
   }
   return result;
 }
@@ -65,22 +64,35 @@ Vec widened_bf16(const Elements& elements) {
                  g.constants().frequent(shape, std::bit_cast<VecImage>(control)));
 }
 
-// From the fields of an f16 at the top of each lane: put them in f32's places, and rebias by a multiplication, which
-// also normalises subnormals. Sizes from `least_special` on get the exponent of infinity and NaN.
-Vec rebiased(Vec top_bits, int exponent_bits, double least_special) {
-  const int gap = 8 - exponent_bits;
-  Vec value = shift_right(std::move(top_bits).as(DataType::s32), gap).as(DataType::f32);
-  bit_and(value, value, splat_bits(value, 0x80000000 | 0x7fffffff >> gap));
-  mul(value, value, splat(value, std::ldexp(1, 128 - (1 << (exponent_bits - 1)))));
-  const Condition special = compare(Comparison::not_less, abs(value), splat(value, least_special));
-  const Vec highest_exponent = in_register(value.generator(), value.shape(), splat_bits(value, 0x7f800000));
-  return bit_or(std::move(value), keep_where(special, highest_exponent));
+// The size of an f16 or an f8, from its sign-extended bits, as if every exponent had a leading 1.
+Vec size_if_normal(const Vec& bits, DataType type) {
+  Vec fields = shift_left(bits, type == DataType::f16 ? 13 : (type == DataType::f8_e5m2 ? 21 : 20));
+  if (type == DataType::f8_e4m3) {
+    bit_and(fields, fields, splat_bits(bits, 0x07f00000));
+    return add(std::move(fields), splat_bits(bits, (127 - 7) << 23)).as(DataType::f32);
+  }
+  // With every bit above the five set, the exponent of infinity and NaN is an f32's.
+  Vec negative = bit_or(std::move(fields), splat_bits(bits, 0xf0000000)).as(DataType::f32);
+  const Source rebias = splat(negative, -0x1p-112);
+  return mul(std::move(negative), rebias);
 }
 
+// No step is an f32 subnormal, which DAZ would read as zero.
 Vec emulated_small_float(const Elements& elements) {
-  Vec top_bits = shift_left(extended(elements), 32 - 8 * bytes_of(elements.type));
-  if (elements.type == DataType::f8_e4m3) return rebiased(std::move(top_bits), 4, 480);
-  return rebiased(std::move(top_bits), 5, 65536);
+  const bool is_e4m3 = elements.type == DataType::f8_e4m3;
+  Vec bits = extended(elements);
+  Vec size = size_if_normal(bits, elements.type);
+  // Doubling and taking the leading 1 off gives a subnormal's true size, and makes no other size smaller.
+  const Vec other = add(size, size);
+  sub(other, other, splat(size, is_e4m3 ? 0x1p-6 : 0x1p-14));
+  min(size, size, other);
+  if (is_e4m3) {
+    // A mask of all ones is a NaN.
+    compare(Comparison::equal, other, size, splat(size, 480));
+    bit_or(size, size, other);
+  }
+  bit_and(bits, bits, splat_bits(size, sign_bit(DataType::f32)));
+  return bit_or(std::move(size), bits);
 }
 
 Vec from_halves(const Elements& elements, const Source& halves) {

@@ -4,7 +4,6 @@
 #include <memory>
 #include <stdexcept>
 
-#include "engine/core/team.hpp"
 #include "engine/core/walker.hpp"
 #include "engine/generate/generate.hpp"
 
@@ -37,11 +36,11 @@ const void* address_of(Arg arg, std::span<const Argument> arguments) {
 
 }  // namespace
 
-Program::Program(const Computation& computation, const Machine& machine)
-    : code_(plan_and_generate(computation, machine, plan_)),
-      isa_(machine.isa),
-      threads_(machine.threads),
-      runs_here_(host_supports(machine.isa)) {
+Program::Program(const Computation& computation, Isa isa, const Team& team, const Caches& caches)
+    : code_(plan_and_generate(computation, {isa, team.threads(), caches}, plan_)),
+      isa_(isa),
+      team_(team),
+      runs_here_(host_supports(isa)) {
   for (Stage& stage : plan_.stages) stage.routines = {};
 }
 
@@ -88,7 +87,7 @@ void Program::run(std::span<const Argument> arguments, void* scratch, Caller* ca
       run_share(0, common);
       continue;
     }
-    run_shares(static_cast<int>(stage.shares.size()), threads_, [&](int share) {
+    team_.run_shares(static_cast<int>(stage.shares.size()), [&](int share) {
       Frame own;
       std::copy_n(common.buffers.begin(), buffers, own.buffers.begin());
       run_share(share, own);

@@ -8,13 +8,14 @@
 
 #include "benchjit/code.hpp"
 #include "benchjit/operation.hpp"
+#include "engine/core/team.hpp"
 #include "engine/plan/plan.hpp"
 
 namespace benchjit::engine {
 
 class Program {
  public:
-  Program(const Computation& computation, const Machine& machine);
+  Program(const Computation& computation, Isa isa, const Team& team, const Caches& caches);
 
   // As Operation's.
   void run(std::span<const Argument> arguments, void* scratch, Caller* caller) const;
@@ -28,7 +29,7 @@ class Program {
   Plan plan_;
   Code code_;
   Isa isa_;
-  int threads_;
+  Team team_;
   bool runs_here_;
 };
 

@@ -33,10 +33,9 @@ Group tail_logarithm(const Group& size, const TailFits& fits, Accuracy accuracy)
   return mul_add(std::move(ratio), std::move(share), mul(mul(size, -log2e / 2), size));
 }
 
-Group tail(const Group& size, const TailFits& fits, Accuracy accuracy) {
-  // The coarse logarithm and the coarse power would err too much together.
-  const Accuracy of_power = has_fast_tables(size) ? accuracy : std::max(accuracy, Accuracy::medium);
-  return exp2(tail_logarithm(size, fits, accuracy), of_power, Exponents::below_100, 0.5);
+// The coarse logarithm and the coarse power would err too much together.
+Accuracy accuracy_of_power(const Group& like, Accuracy accuracy) {
+  return has_fast_tables(like) ? accuracy : std::max(accuracy, Accuracy::medium);
 }
 
 }  // namespace
@@ -44,7 +43,9 @@ Group tail(const Group& size, const TailFits& fits, Accuracy accuracy) {
 Group erf(Group x, DataType result) {
   const Group own = std::move(x);
   const Group size = min_or_nan(abs(own), end_of_tail / std::numbers::sqrt2);
-  Group large = neg_mul_add(tail(mul(size, std::numbers::sqrt2), normal_tail, accuracy_for(result)), 2, 1);
+  const Accuracy accuracy = accuracy_for(result);
+  Group logarithm = tail_logarithm(mul(size, std::numbers::sqrt2), normal_tail, accuracy);
+  Group large = sub(1, exp2(std::move(logarithm), accuracy_of_power(own, accuracy), Exponents::below_100));
   Group small = mul(polynomial(mul(size, size), fitted::erf_small), size);
   return with_sign_of(own, select(compare(Comparison::less, size, 1), std::move(small), std::move(large)));
 }
@@ -52,15 +53,17 @@ Group erf(Group x, DataType result) {
 // max(x, 0) - |x| Phi(-|x|), whose first term alone need keep a NaN.
 Group gelu_erf(const Group& x, Accuracy accuracy) {
   Group size = has_exponent_instructions(x) ? magnitude_up_to(x, end_of_tail) : min(abs(x), end_of_tail);
-  Group share = tail(size, normal_tail, accuracy);
-  return neg_mul_add(std::move(size), std::move(share), max_or_nan(x, 0));
+  Group logarithm = tail_logarithm(size, normal_tail, accuracy);
+  TwoFactors tail = times_half_exp2(std::move(size), std::move(logarithm), accuracy_of_power(x, accuracy));
+  return neg_mul_add(std::move(tail.mantissa), std::move(tail.scaled), max_or_nan(x, 0));
 }
 
 // The slopes at x and -x add up to 1. With its root as a factor, nothing cancels in the one below zero.
 Group gelu_erf_slope(const Group& x, Accuracy accuracy) {
   Group size = min_or_nan(abs(x), end_of_tail);
-  Group share = tail(size, slope_tail, accuracy);
-  Group below = mul(neg_mul_add(std::move(size), 1 / fitted::gelu_root, 1), std::move(share));
+  Group logarithm = tail_logarithm(size, slope_tail, accuracy);
+  Group line = neg_mul_add(std::move(size), 1 / fitted::gelu_root, 1);
+  Group below = times_half_exp2(std::move(line), std::move(logarithm), accuracy_of_power(x, accuracy)).product();
   Group above = sub(1, below);
   return select(compare(Comparison::greater, x, 0), std::move(above), std::move(below));
 }

@@ -29,13 +29,8 @@ Group exp2_of_fraction(const Group& t, Accuracy accuracy, double factor) {
   return mul_add(std::move(scaled_rest), std::move(slope), std::move(step));
 }
 
-}  // namespace
-
-Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
-  if (has_exponent_instructions(t)) {
-    Group mantissa = exp2_of_fraction(t, accuracy, factor);
-    return scale(std::move(mantissa), std::move(t));
-  }
+// Without exponent instructions, factor * 2^t as a mantissa and a power of two.
+TwoFactors emulated_exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
   // A power that is too large by these bits, times a polynomial that is too small, underflows gradually.
   const int spare_bits = exponents == Exponents::below_100 ? 5 : 0;
   t = max_or_nan(std::move(t), -127 - spare_bits);
@@ -43,7 +38,26 @@ Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
   Group whole = floor(t);
   const Coefficients coefficients = exp2_coefficients(t, accuracy);
   Group mantissa = polynomial(sub(std::move(t), whole), coefficients, std::ldexp(factor, -spare_bits));
-  return mul(std::move(mantissa), power_from_shifted(add(std::move(whole), exponent_shifter + spare_bits)));
+  return {std::move(mantissa), power_from_shifted(add(std::move(whole), exponent_shifter + spare_bits))};
+}
+
+}  // namespace
+
+Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
+  if (has_exponent_instructions(t)) {
+    Group mantissa = exp2_of_fraction(t, accuracy, factor);
+    return scale(std::move(mantissa), std::move(t));
+  }
+  return emulated_exp2(std::move(t), accuracy, exponents, factor).product();
+}
+
+TwoFactors times_half_exp2(Group multiplier, Group t, Accuracy accuracy) {
+  if (has_exponent_instructions(t)) {
+    Group mantissa = exp2_of_fraction(t, accuracy, 0.5);
+    return {std::move(mantissa), scale(std::move(multiplier), std::move(t))};
+  }
+  TwoFactors power = emulated_exp2(std::move(t), accuracy, Exponents::below_100, 0.5);
+  return {std::move(power.mantissa), mul(std::move(power.scaled), std::move(multiplier))};
 }
 
 Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double factor) {
@@ -51,8 +65,9 @@ Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double f
 }
 
 Group times_exp2(Group factor, Group t) {
-  const Group root = exp2(mul(std::move(t), 0.5), Accuracy::full, Exponents::below_100);
-  return mul(mul(clamp(std::move(factor), -largest_f32, largest_f32), root), root);
+  // Twice the root is normal wherever the result is.
+  const Group root = exp2(mul(std::move(t), 0.5), Accuracy::full, Exponents::below_100, 2);
+  return mul(mul(mul(clamp(std::move(factor), -largest_f32, largest_f32), 0.25), root), root);
 }
 
 Group power_from_shifted(Group shifted) {

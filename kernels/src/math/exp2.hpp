@@ -13,6 +13,18 @@ enum class Exponents : std::uint8_t {
 // factor * 2^t, for a factor that is a small power of two. With `any` exponents it must be 1.
 Group exp2(Group t, Accuracy accuracy, Exponents exponents, double factor = 1);
 
+// A product whose multiplication is left to the caller, who may fuse it.
+struct TwoFactors {
+  Group mantissa;
+  Group scaled;
+
+  Group product() && { return mul(std::move(mantissa), std::move(scaled)); }
+};
+
+// multiplier * 2^t / 2, for t <= 0 and a multiplier up to 32 in size. Neither factor is subnormal where the product is
+// normal, so FTZ loses nothing.
+TwoFactors times_half_exp2(Group multiplier, Group t, Accuracy accuracy);
+
 // factor * e^(-|rate * x|), with subnormal results kept.
 Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double factor = 1);
 

@@ -52,7 +52,8 @@ Group with_sign_of(const Group& x, Group magnitude) {
 }
 
 Group times(Group x, double factor) {
-  if (std::fabs(factor) > largest_f32) return mul(mul(std::move(x), factor / 4), 4);
+  if (std::fabs(factor) > largest_f32) return mul(mul(std::move(x), factor / subnormal_lift), subnormal_lift);
+  if (is_subnormal_f32(factor)) return mul(mul(std::move(x), factor * subnormal_lift), 1 / subnormal_lift);
   return factor == 1 ? std::move(x) : mul(std::move(x), factor);
 }
 

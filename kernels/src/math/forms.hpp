@@ -1,6 +1,7 @@
 // What the functions share: how accurate to be, polynomials, quotients, and the handling of rare inputs.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -19,6 +20,12 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double largest_f32 = std::numeric_limits<float>::max();
 inline constexpr double ln2 = std::numbers::ln2;
 inline constexpr double log2e = std::numbers::log2e;
+
+inline bool is_subnormal_f32(double value) {
+  return value != 0 && std::fabs(value) < std::numeric_limits<float>::min();
+}
+// Any subnormal f32 times this is normal.
+inline constexpr double subnormal_lift = 0x1p24;
 
 // Adding it to a small f32 leaves the nearest whole number in the low bits.
 inline constexpr double whole_shifter = 0x1.8p23;
@@ -52,7 +59,7 @@ Group widening_piece(const Group& x, double slope);
 // NaN stays NaN.
 Group clamp(Group x, double low, double high);
 Group with_sign_of(const Group& x, Group magnitude);
-// No instruction for a factor of 1, and two for one just beyond the range of f32.
+// No instruction for a factor of 1, and two for one within `subnormal_lift` outside the normal range of f32.
 Group times(Group x, double factor);
 
 enum class Divisors : std::uint8_t {

@@ -34,7 +34,7 @@ Group relu(Group x, double alpha) {
 Group linear(Group x, double alpha, double beta) {
   if (alpha == 0) return clamp(std::move(x), beta, beta);
   // The product may overflow where the sum doesn't, and twice an alpha may be beyond an f32.
-  if (std::fabs(beta) > 0x1p100 || std::fabs(alpha) > largest_f32)
+  if ((std::fabs(beta) > 0x1p100 && std::fabs(alpha) > 1) || std::fabs(alpha) > largest_f32)
     return mul(mul_add(std::move(x), alpha / 4, beta / 4), 4);
   return beta == 0 ? times(std::move(x), alpha) : mul_add(std::move(x), alpha, beta);
 }
@@ -43,12 +43,14 @@ Group hardsigmoid(Group x, double alpha, double beta) { return clamp(linear(std:
 
 // On the side where the gate is 0, an infinite x must not make NaN. The gate keeps a NaN that was given.
 Group hardswish(Group x, double alpha, double beta) {
-  Group gate = hardsigmoid(x, alpha, beta);
+  // A large x would magnify what a subnormal gate has lost.
+  const double lift = is_subnormal_f32(alpha) && std::fabs(beta) < 0x1p-100 ? subnormal_lift : 1;
+  Group gate = clamp(linear(x, alpha * lift, beta * lift), 0, lift);
   const double largest = largest_in(x);
   if (alpha == 0 && beta <= 0) return gate;
   if (alpha > 0) x = max(std::move(x), -largest);
   if (alpha < 0) x = min(std::move(x), largest);
-  return mul(std::move(gate), std::move(x));
+  return mul(std::move(gate), times(std::move(x), 1 / lift));
 }
 
 Group abs_gradient(const Group& x, Group diff_dst) {

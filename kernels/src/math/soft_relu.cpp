@@ -16,6 +16,8 @@ Group soft_relu(const Group& x, double alpha, Accuracy accuracy) {
   Group ratio =
       polynomial(power, for_accuracy(accuracy, fitted::log1p_coarse, fitted::log1p_medium, fitted::log1p_full));
   Group line = alpha > 0 ? max(x, 0) : min(x, 0);
+  // 1 / alpha may overflow where log(2) / alpha doesn't. No finite x reaches the tail.
+  if (is_subnormal_f32(alpha)) return add(div(mul(std::move(power), std::move(ratio)), alpha), std::move(line));
   // The bound has no room for the rounding of a reciprocal.
   const bool divides = accuracy == Accuracy::full && std::fabs(alpha) != std::ldexp(1, std::ilogb(alpha));
   power = divides ? div(std::move(power), alpha) : times(std::move(power), 1 / alpha);

@@ -81,7 +81,7 @@ void validate(const BinaryDesc& desc) {
   ops::validate_ordinary(Arg::dst, desc.dst);
   ops::validate_broadcast(Arg::src, desc.src.dims, desc.dst.dims);
   ops::validate_broadcast(Arg::src1, desc.src1.dims, desc.dst.dims);
-  ops::validate_condition(Arg::condition, desc.algorithm, desc.condition, desc.dst.dims);
+  ops::validate_binary(desc.algorithm, Arg::condition, desc.condition, desc.dst.dims);
   ops::validate_attributes(desc.attributes, Direction::forward,
                            {{Arg::src, desc.src.dims}, {Arg::src1, desc.src1.dims}, {Arg::dst, desc.dst.dims}},
                            desc.dst.type);

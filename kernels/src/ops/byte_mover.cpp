@@ -10,6 +10,7 @@
 #include "benchjit/emit/operations.hpp"
 #include "engine/core/team.hpp"
 #include "engine/core/walker.hpp"
+#include "known.hpp"
 
 namespace benchjit {
 namespace {
@@ -110,15 +111,19 @@ void emit_leg(Walker& walker, const Leg& leg, std::span<const Stream> streams, S
 struct ByteMover::Program {
   Code code;
   std::vector<std::vector<Call>> shares;
-  int threads;
+  engine::Team team;
 };
 
 ByteMover::ByteMover(std::shared_ptr<const Program> program) : program_(std::move(program)) {}
 
 std::vector<ByteMover> ByteMover::candidates(std::span<const Stream> streams, int threads) {
   if (streams.size() > engine::max_buffers) throw std::invalid_argument("too many streams to move");
+  const engine::Team team(threads);
   std::int64_t bytes = 0;
-  for (const Stream& stream : streams) bytes += static_cast<std::int64_t>(stream.bytes);
+  for (const Stream& stream : streams) {
+    require_known("a stream's access", stream.access, Access::write);
+    bytes += static_cast<std::int64_t>(stream.bytes);
+  }
   // Near each threshold, either side of it may win.
   std::vector<Method> methods;
   const int shares = engine::shares_for(4 * bytes, threads);
@@ -141,14 +146,14 @@ std::vector<ByteMover> ByteMover::candidates(std::span<const Stream> streams, in
         }
       }
     }
-    movers.push_back(ByteMover(std::make_shared<Program>(Program{walker.finish(), std::move(calls), threads})));
+    movers.push_back(ByteMover(std::make_shared<Program>(Program{walker.finish(), std::move(calls), team})));
   }
   return movers;
 }
 
 void ByteMover::operator()(std::span<void* const> buffers) const {
   const Program& program = *program_;
-  engine::run_shares(static_cast<int>(program.shares.size()), program.threads, [&](int share) {
+  program.team.run_shares(static_cast<int>(program.shares.size()), [&](int share) {
     Frame frame;
     std::ranges::copy(buffers, frame.buffers.begin());
     for (const Call& call : program.shares[static_cast<std::size_t>(share)]) {

@@ -28,6 +28,9 @@ DataType computing_type(std::initializer_list<DataType> sources);
 Group combine(BinaryAlgorithm algorithm, Group a, Group b);
 Group choose(const Group& condition, Group a, Group b);
 
+// Only from this size on can a term make a finite f32 sum overflow.
+inline constexpr float least_overflowing_term = 0x1p103F;
+
 // x > 0 ? passed : slope * passed
 Group sloped(const GroupCondition& x_is_not_positive, Group passed, const Group& slope);
 

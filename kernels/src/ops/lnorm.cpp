@@ -3,6 +3,7 @@
 //   diff_scale = sum of dy * n over the rows       diff_shift = sum of dy
 #include <utility>
 
+#include "known.hpp"
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -138,6 +139,8 @@ class LnormSteps {
   }
 
   static Group factor_for(Group variance, float eps) {
+    // The sum with eps may overflow where its root doesn't.
+    if (eps >= least_overflowing_term) return emit::div(0.5, emit::sqrt(mul_add(std::move(variance), 0.25, eps / 4.0)));
     return emit::div(1.0, emit::sqrt(add(std::move(variance), double{eps})));
   }
 
@@ -249,12 +252,13 @@ Computation computation_of(const LnormDesc& desc) {
 namespace benchjit {
 
 void validate(const LnormDesc& desc) {
+  require_known("the kind of statistics", desc.statistics, LnormStatistics::given);
   ops::validate_ordinary(Arg::src, desc.src);
   ops::validate_ordinary(Arg::dst, desc.dst);
   ops::validate_same_dims(desc.src.dims, desc.dst.dims);
   validate(ops::statistics_tensor(desc));
-  if (desc.scale) ops::validate_ordinary(Arg::scale, {{1}, *desc.scale, {{0}, {}}});
-  if (desc.shift) ops::validate_ordinary(Arg::shift, {{1}, *desc.shift, {{0}, {}}});
+  if (desc.scale) ops::validate_ordinary(Arg::scale, {{1}, known(*desc.scale, "the scale's data type"), {{0}, {}}});
+  if (desc.shift) ops::validate_ordinary(Arg::shift, {{1}, known(*desc.shift, "the shift's data type"), {{0}, {}}});
   if (!(desc.eps >= 0)) ops::refuse("eps is " + std::to_string(desc.eps) + ", but must not be negative");
   ops::validate_attributes(desc.attributes, desc.direction, {{Arg::src, desc.src.dims}, {Arg::dst, desc.dst.dims}},
                            desc.dst.type);

@@ -110,6 +110,7 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
 namespace benchjit {
 
 void validate(const PreluDesc& desc) {
+  ops::validate_direction(desc.direction);
   validate(desc.src);
   validate(desc.weights);
   ops::validate_broadcast(Arg::weights, desc.weights.dims, desc.src.dims);

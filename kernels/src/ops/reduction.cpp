@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "benchjit/math/activations.hpp"
+#include "known.hpp"
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -31,6 +32,12 @@ Group to_the_power(Group value, float exponent) {
   return math::activate({EltwiseAlgorithm::pow, 1, exponent}, std::move(value), lanes);
 }
 
+// The sum with eps may overflow where its root doesn't.
+Group root_of_sum(Group total, float eps, float p) {
+  if (eps < least_overflowing_term) return to_the_power(add(std::move(total), double{eps}), 1 / p);
+  return mul(to_the_power(mul_add(std::move(total), 0.25, eps / 4.0), 1 / p), std::pow(4.0, 1.0 / p));
+}
+
 Group finished(const ReductionDesc& desc, Group total) {
   const auto eps = static_cast<double>(desc.eps);
   switch (desc.algorithm) {
@@ -42,7 +49,7 @@ Group finished(const ReductionDesc& desc, Group total) {
       return emit::div(std::move(total), terms);
     }
     case ReductionAlgorithm::norm_lp_max: return to_the_power(max_or_nan(std::move(total), eps), 1 / desc.p);
-    case ReductionAlgorithm::norm_lp_sum: return to_the_power(add(std::move(total), eps), 1 / desc.p);
+    case ReductionAlgorithm::norm_lp_sum: return root_of_sum(std::move(total), desc.eps, desc.p);
     case ReductionAlgorithm::norm_lp_power_p_max: return max_or_nan(std::move(total), eps);
     case ReductionAlgorithm::norm_lp_power_p_sum: return add(std::move(total), eps);
     default: return total;
@@ -76,6 +83,7 @@ Computation computation_of(const ReductionDesc& desc) {
 namespace benchjit {
 
 void validate(const ReductionDesc& desc) {
+  require_known("the reduction algorithm", desc.algorithm, ReductionAlgorithm::norm_lp_power_p_sum);
   ops::validate_ordinary(Arg::src, desc.src);
   ops::validate_ordinary(Arg::dst, desc.dst);
   ops::validate_broadcast(Arg::dst, desc.dst.dims, desc.src.dims);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "benchjit/math/functions.hpp"
+#include "known.hpp"
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -101,6 +102,7 @@ Computation computation_of(const SoftmaxDesc& desc) {
 namespace benchjit {
 
 void validate(const SoftmaxDesc& desc) {
+  require_known("the softmax algorithm", desc.algorithm, SoftmaxAlgorithm::softmax_inf_as_zero);
   ops::validate_ordinary(Arg::src, desc.src);
   ops::validate_ordinary(Arg::dst, desc.dst);
   ops::validate_same_dims(desc.src.dims, desc.dst.dims);

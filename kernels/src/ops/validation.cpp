@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "known.hpp"
+
 namespace benchjit::ops {
 
 namespace {
@@ -22,6 +24,9 @@ void validate_operand(Arg arg, const TensorDesc& tensor, const Dims& full) {
 void validate_quantizations(const std::vector<Quantization>& all, Arg (*arg_of)(Arg),
                             std::initializer_list<NamedDims> tensors) {
   for (const Quantization& quantization : all) {
+    if (quantization.tensor < Arg::src || quantization.tensor > Arg::diff_shift) {
+      refuse("scales and zero points can't be of argument " + std::to_string(static_cast<int>(quantization.tensor)));
+    }
     const Arg arg = arg_of(quantization.tensor);
     const auto* tensor = std::ranges::find(tensors, quantization.tensor, &NamedDims::arg);
     if (tensor == tensors.end()) refuse("the operation takes no " + name(arg));
@@ -32,7 +37,7 @@ void validate_quantizations(const std::vector<Quantization>& all, Arg (*arg_of)(
 
 void validate_post_op(std::size_t index, const PostOp& post_op, const Dims& dims, DataType dst) {
   if (const auto* sum = std::get_if<SumPostOp>(&post_op)) {
-    const DataType type = sum->type.value_or(dst);
+    const DataType type = known(sum->type.value_or(dst), "a sum's data type");
     if (bytes_of(type) != bytes_of(dst) || !is_ordinary(type)) {
       refuse("a sum can't read dst, of " + std::string(name(dst)) + ", as " + std::string(name(type)));
     }
@@ -43,7 +48,7 @@ void validate_post_op(std::size_t index, const PostOp& post_op, const Dims& dims
   } else {
     const auto& binary = std::get<BinaryPostOp>(post_op);
     validate_operand(of_post_op(index, Arg::src1), binary.src1, dims);
-    validate_condition(of_post_op(index, Arg::condition), binary.algorithm, binary.condition, dims);
+    validate_binary(binary.algorithm, of_post_op(index, Arg::condition), binary.condition, dims);
   }
 }
 
@@ -81,8 +86,10 @@ void validate_same_dims(const Dims& src, const Dims& dst) {
   if (src != dst) refuse("src is " + shape_text(src) + " and dst is " + shape_text(dst) + ", but they must be alike");
 }
 
-void validate_condition(Arg arg, BinaryAlgorithm algorithm, const std::optional<TensorDesc>& condition,
-                        const Dims& full) {
+void validate_direction(Direction direction) { require_known("the direction", direction, Direction::backward); }
+
+void validate_binary(BinaryAlgorithm algorithm, Arg arg, const std::optional<TensorDesc>& condition, const Dims& full) {
+  require_known("the binary algorithm", algorithm, BinaryAlgorithm::select);
   if (condition.has_value() != (algorithm == BinaryAlgorithm::select)) {
     refuse(condition ? "only select takes a " + name(arg) : "select needs a " + name(arg));
   }
@@ -92,6 +99,8 @@ void validate_condition(Arg arg, BinaryAlgorithm algorithm, const std::optional<
 void validate_function(const EltwiseFunction& function) {
   using enum EltwiseAlgorithm;
   const EltwiseAlgorithm algorithm = function.algorithm;
+  require_known("the eltwise algorithm", algorithm, tanh_dst);
+  if (!has_finite_coefficients(function)) refuse("alpha and beta must be finite, but for a clip's");
   if ((algorithm == clip || algorithm == clip_v2 || algorithm == clip_v2_dst) && !(function.alpha <= function.beta)) {
     refuse("a clip's alpha must not be above its beta");
   }
@@ -100,6 +109,7 @@ void validate_function(const EltwiseFunction& function) {
 
 void validate_attributes(const Attributes& attributes, Direction direction, std::initializer_list<NamedDims> tensors,
                          DataType dst) {
+  validate_direction(direction);
   if (direction == Direction::backward && !attributes.empty())
     refuse("scales, zero points and post-ops are forward only");
   validate_quantizations(attributes.scales, scales_of, tensors);

@@ -20,8 +20,10 @@ void validate_ordinary(Arg arg, const TensorDesc& tensor);
 void validate_broadcast(Arg arg, const Dims& dims, const Dims& full);
 void validate_same_dims(const Dims& src, const Dims& dst);
 
-void validate_condition(Arg arg, BinaryAlgorithm algorithm, const std::optional<TensorDesc>& condition,
-                        const Dims& full);
+void validate_direction(Direction direction);
+
+// The algorithm, and the condition that `select` alone has, which is passed as `arg`.
+void validate_binary(BinaryAlgorithm algorithm, Arg arg, const std::optional<TensorDesc>& condition, const Dims& full);
 void validate_function(const EltwiseFunction& function);
 
 struct NamedDims {

@@ -133,7 +133,7 @@ TensorDesc any_like(const TensorDesc& tensor, const Dims& dims, DataType type) {
 void run(const Computation& computation, std::initializer_list<Argument> arguments) {
   const auto isa = static_cast<Isa>(any_below(static_cast<int>(host_isa().value()) + 1));
   const Caches caches = any_below(2) == 0 ? Caches{64, 128, 256} : Caches{32 << 10, 1 << 20, 32 << 20};
-  const Program program(computation, {isa, 1, caches});
+  const Program program(computation, isa, Team(1), caches);
   RC_LOG() << name(isa) << ' ' << program.name() << '\n';
   for (const Operand& operand : computation.operands) {
     if (operand.arg) RC_LOG() << name(*operand.arg) << ' ' << operand.tensor << '\n';
