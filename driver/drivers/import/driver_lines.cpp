@@ -1,9 +1,12 @@
 #include "driver/drivers/import/driver_lines.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 
 #include "driver/base/values.hpp"
 #include "driver/drivers/import/logged_attributes.hpp"
+#include "driver/drivers/import/logged_function.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -26,12 +29,23 @@ void add_src_and_dst(const LoggedTensor& src, const LoggedTensor& dst, BatchLine
   line.add("dtag", dst.tag);
 }
 
+// A problem gives each gradient the type and the layout of its tensor.
+void require_alike(const LoggedCall& call, std::initializer_list<std::string_view> gradient,
+                   const LoggedTensor& tensor) {
+  if (call.find_tensor(gradient).value_or(tensor) != tensor) {
+    throw Inexpressible(
+        fmt::format("{} calls whose gradients differ from their data in type or layout", call.primitive));
+  }
+}
+
 void spell_prelu(const LoggedCall& call, BatchLine& line) {
   if (call.dimensions.find(':') == std::string_view::npos) {
     throw std::invalid_argument("it lacks the weights' dimensions, which oneDNN 2.1 and 2.2 don't log");
   }
   const LoggedTensor src = call.tensor({"data", "src"});
   const LoggedTensor weights = call.tensor({"wei"});
+  require_alike(call, {"diff", "diff_src"}, src);
+  require_alike(call, {"diff_wei"}, weights);
   add_direction(call, line);
   line.add("sdt", src.type, weights.type);
   line.add("stag", src.tag, weights.tag);
@@ -39,15 +53,15 @@ void spell_prelu(const LoggedCall& call, BatchLine& line) {
 
 void spell_eltwise(const LoggedCall& call, BatchLine& line) {
   const LoggedTensor data = call.tensor({"data", "src", "dst"});
-  if (call.find_tensor({"diff"}).value_or(data) != data) {
-    throw Inexpressible("eltwise calls whose gradients differ from their data in type or layout");
-  }
+  require_alike(call, {"diff", "diff_src", "diff_dst"}, data);
+  const LoggedFunction function = in_todays_terms(
+      {algorithm_option(call.parameter("alg")), call.parameter("alpha"), call.parameter("beta")}, call.version);
   add_direction(call, line);
   line.add("dt", data.type);
   line.add("tag", data.tag);
-  line.add("alg", algorithm_option(call.parameter("alg")));
-  line.add("alpha", call.parameter("alpha"));
-  line.add("beta", call.parameter("beta"));
+  line.add("alg", function.algorithm);
+  line.add("alpha", function.alpha);
+  line.add("beta", function.beta);
 }
 
 void spell_binary(const LoggedCall& call, BatchLine& line) {
@@ -81,8 +95,10 @@ void spell_reduction(const LoggedCall& call, BatchLine& line) {
 // Before oneDNN 3.0 one tensor stands for both, and the logarithm is a primitive of its own.
 void spell_softmax(const LoggedCall& call, BatchLine& line) {
   const LoggedTensor src = call.tensor({"src", "data"});
+  const LoggedTensor dst = call.find_tensor({"dst"}).value_or(src);
+  require_alike(call, {"diff", "diff_dst"}, dst);
   add_direction(call, line);
-  add_src_and_dst(src, call.find_tensor({"dst"}).value_or(src), line);
+  add_src_and_dst(src, dst, line);
   const std::string_view algorithm = call.find_parameter("alg").value_or(call.primitive);
   line.add("alg", algorithm == "softmax_accurate_inf_as_zero" ? "SOFTMAX_INF_AS_ZERO" : algorithm);
   line.add("axis", call.parameter("axis"));
@@ -92,12 +108,18 @@ void spell_lnorm(const LoggedCall& call, BatchLine& line) {
   const LoggedTensor src = call.tensor({"src", "data"});
   const LoggedTensor dst = call.find_tensor({"dst"}).value_or(src);
   const std::optional<LoggedTensor> statistics = call.find_tensor({"stats"});
+  require_alike(call, {"diff", "diff_src"}, src);
+  require_alike(call, {"diff_dst"}, dst);
   add_direction(call, line);
   line.add("dt", src.type, dst.type);
   line.add("tag", src.tag, dst.tag);
   line.add("stat_tag", statistics ? statistics->tag : "undef");
-  if (const std::optional<LoggedTensor> affine = call.find_tensor({"scale", "shift"})) line.add("ss_dt", affine->type);
-  line.add("flags", call.parameter("flags"));
+  if (const std::optional<LoggedTensor> affine = call.find_tensor({"scale", "shift"})) {
+    require_alike(call, {"diff_scale", "diff_shift"}, *affine);
+    line.add("ss_dt", affine->type);
+  }
+  // oneDNN 2 could keep the scale and the shift in one tensor.
+  line.add("flags", replaced(call.parameter("flags"), "S", "CH"));
 }
 
 struct Speller {
@@ -130,7 +152,7 @@ BatchLine line_for(const LoggedCall& call) {
   const Speller& speller = parse_named("primitive", call.primitive, spellers);
   BatchLine line{.driver = speller.driver, .descriptor = std::string(call.dimensions)};
   speller.spell(call, line);
-  add_attributes(call.attributes, line);
+  add_attributes(call, line);
   return line;
 }
 

@@ -5,32 +5,35 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <span>
 
 #include "driver/base/text.hpp"
+#include "driver/drivers/import/logged_function.hpp"
 
 namespace benchjit::driver {
 namespace {
 
 using Parts = std::vector<std::string_view>;
 
-bool is_numeral(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
-// ARG:MASK[:TYPE[:host_scalar | :GROUPS]]. Before oneDNN 3.4 there is no type.
+// ARG:MASK[:TYPE[:host_scalar | :GROUPS]]. Before oneDNN 3.4 there is no type. In its place oneDNN 2 has the common
+// value, or a star for one that is given at run time.
 std::string quantity_option(const Parts& parts, std::string_view value, std::string_view usual_type) {
   if (parts.size() < 2) throw std::invalid_argument("a scale or a zero point has no mask");
   const bool is_on_host = parts.size() == 4 && parts[3] == "host_scalar";
   if (parts.size() > 3 && !is_on_host) throw Inexpressible("calls with grouped scales or zero points");
+  const std::string_view third = parts.size() > 2 ? parts[2] : "*";
+  const bool is_value = third.find_first_not_of("-.0123456789") == std::string_view::npos;
+  // A scale has six decimals, so a tiny one is lost.
+  if (is_value && third != "0.000000") value = third;
   std::string option(parts[0] == "src0" ? "src" : parts[0]);
   if (parts[1] == "0") {
     option += fmt::format(":{}:{}", is_on_host ? "host_scalar" : "common", value);
   } else {
     option += fmt::format(":{}", parts[1]);
   }
-  const bool has_own_type = parts.size() > 2 && parts[2] != usual_type && parts[2] != "*";
-  return has_own_type ? fmt::format("{}:{}", option, parts[2]) : option;
+  const bool has_own_type = !is_value && third != usual_type && third != "*";
+  return has_own_type ? fmt::format("{}:{}", option, third) : option;
 }
 
 std::string scale_option(const Parts& parts) { return quantity_option(parts, "0.5", "f32"); }
@@ -46,7 +49,22 @@ std::string select_option(const Parts& parts) {
   return option;
 }
 
-std::string post_op_option(const Parts& parts) {
+// ALGORITHM[:ALPHA[:BETA[:SCALE]]]. Only oneDNN 2 has the scale, which multiplies the result.
+std::string eltwise_option(const Parts& parts, MajorVersion version) {
+  const auto part_or = [&](std::size_t place, std::string_view missing) {
+    return place < parts.size() ? parts[place] : missing;
+  };
+  const auto [algorithm, alpha, beta] =
+      in_todays_terms({algorithm_option(parts[0]), part_or(1, "0"), part_or(2, "0")}, version);
+  std::string option = algorithm;
+  if (alpha != "0" || beta != "0") option.append(1, ':').append(alpha);
+  if (beta != "0") option.append(1, ':').append(beta);
+  if (const std::string_view scale = part_or(3, "1"); scale != "1") option.append("+linear:").append(scale);
+  return option;
+}
+
+std::string post_op_option(const Parts& parts, MajorVersion version) {
+  if (parts[0].starts_with("eltwise_")) return eltwise_option(parts, version);
   if (parts[0] == "binary_select") return select_option(parts);
   if (parts[0].starts_with("binary_") && parts.size() > 4) throw Inexpressible("calls on strided tensors");
   std::string option = algorithm_option(parts[0]);
@@ -54,7 +72,7 @@ std::string post_op_option(const Parts& parts) {
   return option;
 }
 
-std::string respelt_list(std::string_view logged, std::string (*respell)(const Parts&)) {
+std::string respelt_list(std::string_view logged, const std::function<std::string(const Parts&)>& respell) {
   // A plus separates the items, but also stands in a large number.
   std::string text(logged);
   for (std::size_t at = 0; (at = text.find("e+", at + 1)) != std::string::npos;) {
@@ -74,10 +92,10 @@ std::string algorithm_option(std::string_view logged) {
   return replaced(logged, "_use_dst_for_bwd", "_dst");
 }
 
-void add_attributes(std::string_view logged, BatchLine& line) {
+void add_attributes(const LoggedCall& call, BatchLine& line) {
   constexpr std::array<std::string_view, 4> spelt_alike{"attr-scratchpad", "attr-fpmath", "attr-acc-mode",
                                                         "attr-rounding-mode"};
-  for (const std::string_view attribute : split(logged, ' ')) {
+  for (const std::string_view attribute : split(call.attributes, ' ')) {
     if (attribute.empty()) continue;
     const std::string_view name = attribute.substr(0, attribute.find(':'));
     const std::string_view value = attribute.substr(std::min(name.size() + 1, attribute.size()));
@@ -85,6 +103,12 @@ void add_attributes(std::string_view logged, BatchLine& line) {
       line.add(name, value);
     } else if (name == "scratchpad_mode") {
       line.add("attr-scratchpad", value.substr(0, value.find(';')));
+    } else if (name == "attr-fpmath_mode") {
+      line.add("attr-fpmath", value);
+    } else if (name == "attr-oscale") {
+      // oneDNN 2's output scale multiplies before the post-ops, as the source's scale now does in the drivers that had
+      // it.
+      line.add("attr-scales", respelt_list(fmt::format("src:{}", value), scale_option));
     } else if (name == "attr-deterministic") {
       line.add(name, "true");
     } else if (name == "attr-scales") {
@@ -92,7 +116,7 @@ void add_attributes(std::string_view logged, BatchLine& line) {
     } else if (name == "attr-zero-points") {
       line.add(name, respelt_list(value, zero_point_option));
     } else if (name == "attr-post-ops") {
-      line.add(name, respelt_list(value, post_op_option));
+      line.add(name, respelt_list(value, [&](const Parts& parts) { return post_op_option(parts, call.version); }));
     } else {
       throw Inexpressible(fmt::format("calls with {}", excerpt(name)));
     }

@@ -11,7 +11,7 @@ namespace benchjit::driver {
 // `eltwise_relu_use_dst_for_bwd` is `relu_dst`, and `binary_add` is `add`.
 std::string algorithm_option(std::string_view logged);
 
-// A log has no values for scales and zero points, so those that need one are given 0.5 and 1.
-void add_attributes(std::string_view logged, BatchLine& line);
+// Only oneDNN 2 logs the value of a common scale or zero point. Where there is none, they are given 0.5 and 1.
+void add_attributes(const LoggedCall& call, BatchLine& line);
 
 }  // namespace benchjit::driver

@@ -21,14 +21,25 @@ std::optional<LoggedTensor> read_logged_tensor(std::string_view text) {
   return LoggedTensor{parts[0], parts[3]};
 }
 
+// Before oneDNN 3.6 an underscore follows the role, where there is now a colon.
+std::string_view role_of(std::string_view tensor) {
+  for (const std::string_view gradient : {"diff_src", "diff_dst", "diff_wei", "diff_scale", "diff_shift"}) {
+    if (tensor.starts_with(gradient)) return gradient;
+  }
+  return tensor.substr(0, tensor.find_first_of("_:"));
+}
+
 }  // namespace
+
+bool is_numeral(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 std::optional<LoggedTensor> LoggedCall::find_tensor(std::initializer_list<std::string_view> roles, int index) const {
   for (const std::string_view text : split(tensors, ' ')) {
-    // Before oneDNN 3.6 an underscore follows the role.
-    const std::size_t role_end = text.find_first_of("_:");
-    if (role_end == std::string_view::npos || std::ranges::count(roles, text.substr(0, role_end)) == 0) continue;
-    if (index-- == 0) return read_logged_tensor(text.substr(role_end + 1));
+    const std::string_view role = role_of(text);
+    if (role == text || std::ranges::count(roles, role) == 0) continue;
+    if (index-- == 0) return read_logged_tensor(text.substr(role.size() + 1));
   }
   return std::nullopt;
 }

@@ -1,6 +1,7 @@
 // One `exec` record of oneDNN's verbose output, and the line of a batch file that makes the same call.
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
@@ -15,6 +16,12 @@ namespace benchjit::driver {
 struct Inexpressible : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// Of the oneDNN that wrote a record. From 2.5 to 3.2, only the log's heading tells.
+enum class MajorVersion : std::uint8_t { unknown, two, three };
+
+// Digits alone.
+bool is_numeral(std::string_view text);
 
 struct LoggedTensor {
   std::string_view type;
@@ -31,6 +38,7 @@ struct LoggedCall {
   std::string_view attributes;
   std::string_view parameters;
   std::string_view dimensions;
+  MajorVersion version;
 
   // The `index`th tensor with one of these roles, which versions name differently. Nothing if it is undefined.
   std::optional<LoggedTensor> find_tensor(std::initializer_list<std::string_view> roles, int index = 0) const;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 #include <unordered_map>
 #include <variant>
@@ -12,32 +11,13 @@
 #include "driver/base/line_reader.hpp"
 #include "driver/base/values.hpp"
 #include "driver/drivers/import/driver_lines.hpp"
+#include "driver/drivers/import/record_fields.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-// A record's fields, counted from the one after `exec`. What stands before that differs between versions.
-enum LoggedField : std::size_t {
-  engine_field,
-  primitive_field,
-  impl_field,
-  direction_field,
-  tensors_field,
-  attributes_field,
-  parameters_field,
-  dimensions_field,
-  time_field
-};
-
 std::size_t find_record(std::string_view text, std::size_t from) {
   return std::min(text.find("onednn_verbose,", from), text.find("dnnl_verbose,", from));
-}
-
-// The application's own output may follow it on the line.
-std::optional<double> logged_ms(std::string_view text) {
-  double ms = -1;
-  std::from_chars(text.data(), text.data() + text.size(), ms);
-  return ms >= 0 && ms < 1e12 ? std::optional(ms) : std::nullopt;
 }
 
 // The driver's own parsers have the last word, so that a batch file never holds a line that they would refuse.
@@ -104,14 +84,26 @@ class LogReader {
   // A place among the distinct problems, or why the call has none.
   using Meaning = std::variant<std::size_t, Inexpressible, std::invalid_argument>;
 
+  void read_heading(std::string_view record) {
+    if (record.find(",info,oneDNN v2.") != std::string_view::npos) heading_version_ = MajorVersion::two;
+    if (record.find(",info,oneDNN v3.") != std::string_view::npos) heading_version_ = MajorVersion::three;
+  }
+
+  // One process may hold two oneDNNs, so a record's own form counts before the heading.
+  MajorVersion version_of(std::string_view before_exec) const {
+    if (before_exec.starts_with("dnnl_verbose")) return MajorVersion::two;
+    return before_exec.ends_with(",primitive") ? MajorVersion::three : heading_version_;
+  }
+
   void read_record(std::string_view record, std::size_t number) {
     constexpr std::string_view exec = ",exec,";
     const std::size_t start = record.find(exec);
-    if (start == std::string_view::npos) return;
+    if (start == std::string_view::npos) return read_heading(record);
     // A partition's primitives have records of their own, which hold its time.
     if (record.find(",graph,") < start) return log_.left_out["graph partitions"].add({1, 0});
-    const std::vector<std::string_view> fields = split(record.substr(start + exec.size()), ',');
-    const std::optional<double> ms = fields.size() > time_field ? logged_ms(fields[time_field]) : std::nullopt;
+    std::string text(record.substr(start + exec.size()));
+    const std::vector<std::string_view> fields = cut_into_fields(text);
+    const std::optional<double> ms = logged_ms(fields);
     if (!ms) return add_unusable(number, "it is cut short, or has no time", {1, 0});
     const CallTotal call{1, *ms};
     if (fields[engine_field].find("gpu") != std::string_view::npos) return log_.left_out["GPU calls"].add(call);
@@ -120,20 +112,22 @@ class LogReader {
 
     // A log repeats a few records very many times, so each spelling is read once.
     std::string spelling(fields[primitive_field].data(), fields[time_field].data());
-    auto known = meanings_.find(spelling);
-    if (known == meanings_.end()) known = meanings_.emplace(std::move(spelling), meaning_of(fields)).first;
+    const MajorVersion version = version_of(record.substr(0, start));
+    auto& meanings = meanings_[version];
+    auto known = meanings.find(spelling);
+    if (known == meanings.end()) known = meanings.emplace(std::move(spelling), meaning_of(fields, version)).first;
     const Meaning& meaning = known->second;
     if (const auto* place = std::get_if<std::size_t>(&meaning)) return distinct_[*place].total.add(call);
     if (const auto* kind = std::get_if<Inexpressible>(&meaning)) return log_.left_out[kind->what()].add(call);
     add_unusable(number, std::get<std::invalid_argument>(meaning).what(), call);
   }
 
-  Meaning meaning_of(std::span<const std::string_view> fields) {
+  Meaning meaning_of(std::span<const std::string_view> fields, MajorVersion version) {
     const std::string_view dimensions = fields[dimensions_field];
     try {
       BatchLine line =
           line_for({fields[primitive_field], fields[direction_field], fields[tensors_field], fields[attributes_field],
-                    fields[parameters_field], dimensions.substr(0, dimensions.find_first_of(" _"))});
+                    fields[parameters_field], dimensions.substr(0, dimensions.find_first_of(" _")), version});
       require_one_problem(line, drivers_);
       const auto [place, is_new] = places_.try_emplace(options_text(line) + ' ' + line.descriptor, distinct_.size());
       if (is_new) distinct_.push_back({std::move(line), {}});
@@ -154,7 +148,8 @@ class LogReader {
   Drivers drivers_;
   VerboseLog log_;
   std::vector<Distinct> distinct_;
-  std::unordered_map<std::string, Meaning> meanings_;
+  MajorVersion heading_version_ = MajorVersion::unknown;
+  std::map<MajorVersion, std::unordered_map<std::string, Meaning>> meanings_;
   std::unordered_map<std::string, std::size_t> places_;
 };
 

@@ -1,4 +1,5 @@
 """benchjit import, and the batch files of real models."""
+import itertools
 import os
 import re
 import unittest
@@ -65,6 +66,100 @@ class Import(CommandTest):
         self.assertEqual(sum(map(int, re.findall(r"logged\*(\d+)", batch))), 62)
         self.assertIn("left out matmul: 14 calls", batch)
         self.assertIn("skipped:0", self.benchjit("--batch=-", input=batch).stdout)
+
+
+class LoggedMeaning(CommandTest):
+    """Records that look like others, but mean something else."""
+
+    TWO = "onednn_verbose,info,oneDNN v2.7.3 (commit N/A)\n"
+    THREE = "onednn_verbose,info,oneDNN v3.1.1 (commit N/A)\n"
+    DATA = "data_f32::blocked:ab:f0 diff_undef::undef::f0"
+    BINARY = "src_s8::blocked:ab:f0 src_s8::blocked:ab:f0 dst_s8::blocked:ab:f0"
+
+    @staticmethod
+    def record(primitive, tensors, rest, direction="forward_training", start="onednn_verbose"):
+        return f"{start},exec,cpu,{primitive},jit,{direction},{tensors},{rest}\n"
+
+    def imported(self, log):
+        """The one problem's line, which must also pass."""
+        batch = self.benchjit("import", "-", input=log).stdout
+        self.assertIn("tests:1 passed:1", self.benchjit("--batch=-", input=batch).stdout)
+        return batch.splitlines()[-1]
+
+    def eltwise(self, function, **options):
+        return self.record("eltwise", self.DATA, f",alg:eltwise_{function},4x6,1", **options)
+
+    def test_the_functions_of_onednn_2(self):
+        for logged, options in [
+            ("hardswish alpha:0 beta:0", "hardswish --alpha=0.16666667 --beta=0.5"),
+            ("soft_relu alpha:0 beta:0", "soft_relu --alpha=1 --beta=0"),
+            ("soft_relu_v2 alpha:2 beta:0", "soft_relu --alpha=2 --beta=0"),
+            ("logsigmoid alpha:0 beta:0", "soft_relu --alpha=-1 --beta=0"),
+            ("bounded_relu alpha:6 beta:0", "clip --alpha=0 --beta=6"),
+        ]:
+            for log in (self.eltwise(logged), self.TWO + self.eltwise(logged), self.eltwise(logged, start="dnnl_verbose")):
+                self.assertIn(f"--alg={options} 4x6", self.imported(log))
+
+    def test_the_version_says_whether_hardswish_has_parameters(self):
+        zeros, others = "hardswish alpha:0 beta:0", "hardswish alpha:0.25 beta:1"
+        for log, options in [
+            (self.THREE + self.eltwise(zeros), "--alpha=0 --beta=0"),
+            (self.TWO + self.eltwise(zeros, start="onednn_verbose,primitive"), "--alpha=0 --beta=0"),
+            (self.eltwise(others), "--alpha=0.25 --beta=1"),
+            (self.TWO + self.eltwise(others), "--alpha=0.16666667 --beta=0.5"),
+        ]:
+            self.assertIn(f"{options} 4x6", self.imported(log))
+        both = self.TWO + self.eltwise(zeros) + self.THREE + self.eltwise(zeros)
+        self.assertIn("imported 2 problems", self.benchjit("import", "-", input=both).stderr)
+
+    def test_the_attributes_of_onednn_2(self):
+        for logged, option in [
+            ("attr-scales:src0:0:0.25+src1:0:2.000000", "--attr-scales=src:common:0.25+src1:common:2.000000"),
+            ("attr-scales:src0:0:*+src1:0:0.000000", "--attr-scales=src:common:0.5+src1:common:0.5"),
+            ("attr-fpmath_mode:bf16", "--attr-fpmath=bf16"),
+            ("attr-post-ops:eltwise_hardswish+eltwise_bounded_relu:6+eltwise_soft_relu",
+             "--attr-post-ops=hardswish:0.16666667:0.5+clip:0:6+soft_relu:1"),
+            ("attr-post-ops:eltwise_relu:0.5:0:20+sum", "--attr-post-ops=relu:0.5+linear:20+sum"),
+        ]:
+            log = self.record("binary", self.BINARY, f"{logged} ,alg:binary_add,4x6:4x6,1")
+            self.assertIn(f"{option} 4x6", self.imported(log))
+        log = self.record("reorder", "src_f32::blocked:ab:f0 dst_u8::blocked:ab:f0",
+                          "attr-oscale:0:4.000000 attr-zero-points:dst:0:128 ,,4x6,1")
+        self.assertIn("--attr-scales=src:common:4.000000 --attr-zero-points=dst:common:128 4x6", self.imported(log))
+
+    def test_lnorms_joint_scale_and_shift(self):
+        self.assertIn("--flags=GCH 4x6", self.imported(self.record("layer_normalization", self.DATA, ",flags:GS,4x6,1")))
+
+    def test_gradients_unlike_their_tensors_are_left_out(self):
+        for primitive, data, gradients, rest in [
+            ("softmax", ["src", "dst"], ["diff_dst"], ",alg:softmax_accurate axis:1,4x6,1"),
+            ("softmax", ["data"], ["diff"], ",alg:softmax axis:1,4x6,1"),
+            ("layer_normalization", ["src", "dst", "scale", "shift"], ["diff_src", "diff_scale"], ",flags:CH,4x6,1"),
+            ("layer_normalization", ["data"], ["diff"], ",flags:,4x6,1"),
+            ("prelu", ["data", "wei"], ["diff", "diff_wei"], ",,4x6:4x6,1"),
+            ("eltwise", ["data"], ["diff"], ",alg:eltwise_exp alpha:0 beta:0,4x6,1"),
+        ]:
+            for mark, gradient, other in itertools.product(":_", gradients, ["bf16::blocked:ab", "f32::blocked:ba"]):
+                alike = " ".join(f"{role}{mark}f32::blocked:ab::f0" for role in data + gradients)
+                unlike = alike.replace(f" {gradient}{mark}f32::blocked:ab", f" {gradient}{mark}{other}")
+                log = "".join(self.record(primitive, tensors, rest, "backward") for tensors in (alike, unlike))
+                account = self.benchjit("import", "-", input=log).stderr
+                self.assertIn("imported 1 problem: 1 call", account)
+                self.assertIn(f"left out {primitive} calls whose gradients differ", account)
+
+    def test_decimal_commas(self):
+        for rest, ending in [
+            ("alpha:2 beta:0,4x6,1,75", '--alpha=2 --beta=0 4x6_n"logged*1" # 1 call, 1.75 ms'),
+            ("alpha:2 beta:0,24,1,5e-05", '--alpha=2 --beta=0 24_n"logged*1" # 1 call, 1.5e-05 ms'),
+            ("alpha:0,25 beta:1,5,4x6,1,75", '--alpha=0.25 --beta=1.5 4x6_n"logged*1" # 1 call, 1.75 ms'),
+            ("alpha:0,25 beta:1,5,24,1,75", '--alpha=0.25 --beta=1.5 24_n"logged*1" # 1 call, 1.75 ms'),
+            ("alpha:2 beta:0,24,1.5,3 epochs left", '--beta=0 24_n"logged*1" # 1 call, 1.5 ms'),
+            ("alpha:2 beta:0,24,2, done", '--beta=0 24_n"logged*1" # 1 call, 2 ms'),
+        ]:
+            log = self.record("eltwise", self.DATA, f",alg:eltwise_linear {rest}", start="onednn_verbose,1700000000,25")
+            self.assertIn(ending, self.imported(log))
+        log = self.record("binary", self.BINARY, "attr-scales:src0:0:0,25 attr-post-ops:sum:0,5 ,alg:binary_add,4x6:4x6,0,5")
+        self.assertIn('src:common:0.25 --attr-post-ops=sum:0.5 4x6:4x6_n"logged*1" # 1 call, 0.5 ms', self.imported(log))
 
 
 class RoundTrip(PeerTest):
