@@ -20,9 +20,15 @@ endfunction()
 
 benchjit_add_plugin(benchjit_example example.c ${PROJECT_BINARY_DIR})
 
-find_package(dnnl 3 CONFIG QUIET)
+# 3.9 brought RMS norm and the select post-op.
+set(oldest_onednn 3.9)
+find_package(dnnl ${oldest_onednn} CONFIG QUIET)
 if(dnnl_FOUND)
   benchjit_add_peer(onednn DNNL::dnnl)
+elseif(dnnl_CONSIDERED_VERSIONS)
+  list(REMOVE_DUPLICATES dnnl_CONSIDERED_VERSIONS)
+  list(JOIN dnnl_CONSIDERED_VERSIONS ", " found_onednn)
+  message(STATUS "No oneDNN peer: it needs oneDNN ${oldest_onednn} or a later 3.x, and found only ${found_onednn}")
 endif()
 
 find_path(XNNPACK_INCLUDE_DIR xnnpack.h)

@@ -5,7 +5,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/benchjit)
 install(TARGETS benchjit_kernels EXPORT benchjit)
 install(DIRECTORY kernels/include/ TYPE INCLUDE)
 install(EXPORT benchjit NAMESPACE benchjit:: FILE benchjit-targets.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(benchjit-config-version.cmake COMPATIBILITY SameMajorVersion)
+# Before 1.0, a minor release may change the library's interface.
+write_basic_package_version_file(benchjit-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES scripts/cmake/benchjit-config.cmake ${PROJECT_BINARY_DIR}/benchjit-config-version.cmake
   DESTINATION ${package_folder})
 

@@ -1,5 +1,6 @@
 """Each way of getting benchjit, tried from outside the checkout."""
 import json
+import re
 import shutil
 import unittest
 
@@ -35,6 +36,32 @@ class Packaging(CommandTest):
 
     def test_find_package(self):
         self.check_consumer(f"-DCMAKE_PREFIX_PATH={self.install()}")
+
+    def test_only_the_same_minor_version_is_compatible(self):
+        shutil.copytree(SOURCE / "driver/tests/packaging/consumer", self.folder / "consumer")
+        configure = ["cmake", "-S", "consumer", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.install()}"]
+        refusal = self.execute(*configure, "-DBENCHJIT_VERSION=0.1", status=1).stderr
+        self.assertIn('compatible with requested version "0.1"', " ".join(refusal.split()))
+        own = re.search(r"\d+\.\d+", self.benchjit("--version").stdout)[0]
+        self.execute(*configure, f"-DBENCHJIT_VERSION={own}")
+
+    def test_an_old_onednn_means_no_peer(self):
+        package = self.folder / "old/lib/cmake/dnnl"
+        package.mkdir(parents=True)
+        (package / "dnnl-config.cmake").write_text("add_library(DNNL::dnnl INTERFACE IMPORTED)")
+        (self.folder / "version.cmake").write_text(
+            "include(CMakePackageConfigHelpers)\n"
+            f"write_basic_package_version_file({package}/dnnl-config-version.cmake VERSION 3.8.1\n"
+            "  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)")
+        self.execute("cmake", "-P", "version.cmake")
+        # Every search but that of dnnl_ROOT is skipped, so that no newer oneDNN is found.
+        (self.folder / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.25)\nproject(peers C CXX)\ninclude(GNUInstallDirs)\n"
+            f'add_custom_target(benchjit)\nadd_subdirectory("{SOURCE}/driver/plugins" plugins)')
+        elsewhere = [f"-DCMAKE_FIND_USE_{paths}_PATH=OFF" for paths in ("CMAKE_ENVIRONMENT", "CMAKE_SYSTEM")]
+        done = self.execute("cmake", "-B", "build", "-G", "Ninja", f"-Ddnnl_ROOT={self.folder}/old", *elsewhere)
+        self.assertIn("needs oneDNN 3.9 or a later 3.x, and found only 3.8.1", done.stdout)
+        self.assertNotIn("onednn.cpp", (self.folder / "build/build.ninja").read_text())
 
     def test_fetch_content(self):
         # A repository of the files as they are now, committed or not.

@@ -7,7 +7,7 @@ if(BENCHJIT_URL)
   FetchContent_Declare(benchjit GIT_REPOSITORY ${BENCHJIT_URL} GIT_TAG main)
   FetchContent_MakeAvailable(benchjit)
 else()
-  find_package(benchjit 0.1 REQUIRED)  # Any later release serves.
+  find_package(benchjit ${BENCHJIT_VERSION} REQUIRED)
 endif()
 
 add_executable(consumer consumer.cpp)
