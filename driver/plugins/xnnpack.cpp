@@ -33,7 +33,7 @@ std::size_t product(Shape::const_iterator first, Shape::const_iterator end) {
 struct Work {
   const char* impl;
   std::size_t rows;
-  std::function<xnn_status(const void* weights, xnn_operator_t*)> create;
+  std::function<xnn_status(const void* weights, std::size_t rows, xnn_operator_t*)> create;
   std::function<xnn_status(xnn_operator_t, const benchjit_call&, std::size_t first_row, std::size_t rows)> set_up;
 };
 
@@ -96,7 +96,7 @@ class Problem {
                Parameters... parameters) const {
     const std::size_t rows = elements() / channels;
     return {impl, rows,
-            [=]([[maybe_unused]] const void* weights, xnn_operator_t* made) {
+            [=]([[maybe_unused]] const void* weights, std::size_t /*rows*/, xnn_operator_t* made) {
               return create(channels, channels, channels, given(parameters, weights)..., 0, made);
             },
             [set_up, src_row = src().bytes / rows, dst_row = dst().bytes / rows](
@@ -136,7 +136,8 @@ class Problem {
     return of_rows("prelu_nc_f32", channels, xnn_create_prelu_nc_f32, xnn_setup_prelu_nc_f32, Weights<float>{});
   }
 
-// The name, the width and the two functions of an operator on single elements.
+// An operator's name and its two functions; and the same with the width of one on single elements.
+#define OPERATOR(name) #name, xnn_create_##name, xnn_setup_##name
 #define ELEMENTS(name) #name, 1, xnn_create_##name, xnn_setup_##name
 
   Work eltwise() const {
@@ -151,8 +152,11 @@ class Problem {
     if (algorithm_ == "relu" && alpha == 0) return clamp(0, unbounded);
     if (algorithm_ == "relu")
       return half ? of_rows(ELEMENTS(leaky_relu_nc_f16), alpha) : of_rows(ELEMENTS(leaky_relu_nc_f32), alpha);
+    if (algorithm_ == "hardswish") {
+      require(alpha == 1.0F / 6 && beta == 0.5F, "XNNPACK's hardswish has alpha 0.16666667 and beta 0.5");
+      return half ? of_rows(ELEMENTS(hardswish_nc_f16)) : of_rows(ELEMENTS(hardswish_nc_f32));
+    }
     require(!half, "XNNPACK has that function for f32 at most");
-    if (algorithm_ == "hardswish" && alpha == 1.0F / 6 && beta == 0.5F) return of_rows(ELEMENTS(hardswish_nc_f32));
     if (algorithm_ == "abs") return of_rows(ELEMENTS(abs_nc_f32));
     if (algorithm_ == "elu") return of_rows(ELEMENTS(elu_nc_f32), alpha);
     if (algorithm_ == "logistic") return of_rows(ELEMENTS(sigmoid_nc_f32));
@@ -172,8 +176,6 @@ class Problem {
     return dst().bytes == 2 * elements() ? of_rows(ELEMENTS(copy_nc_x16)) : of_rows(ELEMENTS(copy_nc_x32));
   }
 
-#undef ELEMENTS
-
   Work softmax() const {
     require(algorithm_ == "softmax" && all_are(BENCHJIT_F32), "XNNPACK has only plain softmax in f32");
     const Shape shape = shape_of(src());
@@ -184,7 +186,9 @@ class Problem {
 
   // Global average pooling, where the pixels are one run of dimensions.
   Work mean() const {
-    require(algorithm_ == "mean" && all_are(BENCHJIT_F32), "XNNPACK's only reduction is the mean in f32");
+    const bool half = all_are(BENCHJIT_F16);
+    require(algorithm_ == "mean" && (half || all_are(BENCHJIT_F32)),
+            "XNNPACK's only reduction is the mean in f32 or f16");
     const Shape shape = shape_of(src());
     const Shape kept = shape_of(dst());
     const auto first = std::ranges::mismatch(shape, kept).in1;
@@ -193,41 +197,66 @@ class Problem {
             "XNNPACK reduces only dimensions that are neighbours");
     const std::size_t pixels = product(first, end);
     const std::size_t channels = product(end, shape.end());
-    const auto set_up =
-        channels == 1 ? xnn_setup_global_average_pooling_ncw_f32 : xnn_setup_global_average_pooling_nwc_f32;
-    return {channels == 1 ? "global_average_pooling_ncw_f32" : "global_average_pooling_nwc_f32", elements() / channels,
-            [=](const void*, xnn_operator_t* made) {
-              if (channels == 1) return xnn_create_global_average_pooling_ncw_f32(1, -unbounded, unbounded, 0, made);
-              return xnn_create_global_average_pooling_nwc_f32(channels, channels, channels, -unbounded, unbounded, 0,
-                                                               made);
+    if (half) return mean_of_images(OPERATOR(global_average_pooling_nwc_f16), pixels, channels);
+    if (channels == 1) return mean_of_rows(pixels);
+    return mean_of_images(OPERATOR(global_average_pooling_nwc_f32), pixels, channels);
+  }
+
+  template <class Create, class Element>
+  Work mean_of_images(const char* impl, Create create,
+                      xnn_status (*set_up)(xnn_operator_t, std::size_t, std::size_t, const Element*, Element*,
+                                           pthreadpool_t),
+                      std::size_t pixels, std::size_t channels) const {
+    const std::size_t images = elements() / channels;
+    return {impl, images,
+            [=](const void*, std::size_t, xnn_operator_t* made) {
+              return create(channels, channels, channels, -unbounded, unbounded, 0, made);
             },
-            [=](xnn_operator_t op, const benchjit_call& call, std::size_t row, std::size_t count) {
-              return set_up(op, count, pixels, static_cast<const float*>(call.src) + row * pixels * channels,
-                            static_cast<float*>(call.dst) + row * channels, nullptr);
+            [=, pixel = dst().bytes / images](xnn_operator_t op, const benchjit_call& call, std::size_t first,
+                                              std::size_t count) {
+              return set_up(op, count, pixels, past<const Element>(call.src, first * pixels * pixel),
+                            past<Element>(call.dst, first * pixel), nullptr);
             }};
   }
 
-  struct BinaryOperator {
-    std::string_view algorithm;
-    const char* impl;
-    std::function<xnn_status(xnn_operator_t*)> create;
-    decltype(&xnn_setup_add_nd_f32) set_up;
-  };
+  // The rows are the channels of one image. The kernel then takes four at a time, where a batch costs a call for each.
+  Work mean_of_rows(std::size_t length) const {
+    return {"global_average_pooling_ncw_f32", elements(),
+            [](const void*, std::size_t rows, xnn_operator_t* made) {
+              return xnn_create_global_average_pooling_ncw_f32(rows, -unbounded, unbounded, 0, made);
+            },
+            [=](xnn_operator_t op, const benchjit_call& call, std::size_t first, std::size_t /*rows*/) {
+              return xnn_setup_global_average_pooling_ncw_f32(op, 1, length,
+                                                              static_cast<const float*>(call.src) + first * length,
+                                                              static_cast<float*>(call.dst) + first, nullptr);
+            }};
+  }
 
   Work binary() const {
-    static const std::array<BinaryOperator, 6> operators{{
-        {"add", "add_nd_f32", std::bind_front(xnn_create_add_nd_f32, -unbounded, unbounded, 0U), xnn_setup_add_nd_f32},
-        {"sub", "subtract_nd_f32", std::bind_front(xnn_create_subtract_nd_f32, -unbounded, unbounded, 0U),
-         xnn_setup_subtract_nd_f32},
-        {"mul", "multiply_nd_f32", std::bind_front(xnn_create_multiply_nd_f32, -unbounded, unbounded, 0U),
-         xnn_setup_multiply_nd_f32},
-        {"div", "divide_nd_f32", std::bind_front(xnn_create_divide_nd_f32, -unbounded, unbounded, 0U),
-         xnn_setup_divide_nd_f32},
-        {"min", "minimum_nd_f32", std::bind_front(xnn_create_minimum_nd_f32, 0U), xnn_setup_minimum_nd_f32},
-        {"max", "maximum_nd_f32", std::bind_front(xnn_create_maximum_nd_f32, 0U), xnn_setup_maximum_nd_f32},
-    }};
-    const auto* found = std::ranges::find(operators, algorithm_, &BinaryOperator::algorithm);
-    require(found != operators.end() && all_are(BENCHJIT_F32), "XNNPACK has only the arithmetic algorithms, in f32");
+    if (all_are(BENCHJIT_F16)) {
+      if (algorithm_ == "add") return of_two(OPERATOR(add_nd_f16), -unbounded, unbounded);
+      require(algorithm_ == "mul", "XNNPACK only adds and multiplies in f16");
+      return of_two(OPERATOR(multiply_nd_f16), -unbounded, unbounded);
+    }
+    require(all_are(BENCHJIT_F32), "XNNPACK takes f32 and f16 only");
+    if (algorithm_ == "add") return of_two(OPERATOR(add_nd_f32), -unbounded, unbounded);
+    if (algorithm_ == "sub") return of_two(OPERATOR(subtract_nd_f32), -unbounded, unbounded);
+    if (algorithm_ == "mul") return of_two(OPERATOR(multiply_nd_f32), -unbounded, unbounded);
+    if (algorithm_ == "div") return of_two(OPERATOR(divide_nd_f32), -unbounded, unbounded);
+    if (algorithm_ == "min") return of_two(OPERATOR(minimum_nd_f32));
+    require(algorithm_ == "max", "XNNPACK has only the arithmetic algorithms");
+    return of_two(OPERATOR(maximum_nd_f32));
+  }
+
+#undef ELEMENTS
+#undef OPERATOR
+
+  // An operator of the `nd` kind, which broadcasts its two inputs.
+  template <class Create, class Element, class... Bounds>
+  Work of_two(const char* impl, Create create,
+              xnn_status (*set_up)(xnn_operator_t, std::size_t, const std::size_t*, std::size_t, const std::size_t*,
+                                   const Element*, const Element*, Element*, pthreadpool_t),
+              Bounds... bounds) const {
     require(src().rank <= XNN_MAX_TENSOR_DIMS, "XNNPACK takes at most six dimensions");
     const Shape shape = shape_of(dst());
     const std::array inputs{shape_of(src()), shape_of(tensor(BENCHJIT_ARG_SRC1))};
@@ -235,17 +264,19 @@ class Problem {
     const auto dim = static_cast<std::size_t>(
         std::find_if(shape.begin(), shape.end() - 1, [](std::size_t size) { return size != 1; }) - shape.begin());
     const int second = benchjit_find_argument(&problem_, BENCHJIT_ARG_SRC1);
-    return {found->impl, shape[dim], [=](const void*, xnn_operator_t* made) { return found->create(made); },
+    const std::size_t element_bytes = dst().bytes / elements();
+    return {impl, shape[dim],
+            [=](const void*, std::size_t, xnn_operator_t* made) { return create(bounds..., 0, made); },
             [=](xnn_operator_t op, const benchjit_call& call, std::size_t row, std::size_t count) {
               const auto share = [&](Shape own, const void* start) {
                 const std::size_t skipped = own[dim] == 1 ? 0 : row * product(own.begin(), own.end()) / own[dim];
                 if (own[dim] != 1) own[dim] = count;
-                return std::pair(own, past<float>(start, skipped * sizeof(float)));
+                return std::pair(own, past<Element>(start, skipped * element_bytes));
               };
               const auto [a_shape, a] = share(inputs[0], call.src);
               const auto [b_shape, b] = share(inputs[1], call.addresses[second]);
-              return found->set_up(op, a_shape.size(), a_shape.data(), b_shape.size(), b_shape.data(), a, b,
-                                   share(shape, call.dst).second, nullptr);
+              return set_up(op, a_shape.size(), a_shape.data(), b_shape.size(), b_shape.data(), a, b,
+                            share(shape, call.dst).second, nullptr);
             }};
   }
 
@@ -275,12 +306,13 @@ class Team {
   // An operator is made from its weights, if it has any, which it packs.
   bool create(const void* weights) {
     std::ranges::fill(addresses_, nullptr);
-    return std::ranges::all_of(operators_, [&](Operator& share) {
+    for (std::size_t share = 0; share < operators_.size(); ++share) {
       xnn_operator_t made = nullptr;
-      const xnn_status status = work_.create(weights, &made);
-      share.reset(made);
-      return status == xnn_status_success;
-    });
+      const xnn_status status = work_.create(weights, rows_in(share), &made);
+      operators_[share].reset(made);
+      if (status != xnn_status_success) return false;
+    }
+    return true;
   }
 
   void run(const benchjit_call& call) {
@@ -296,11 +328,13 @@ class Team {
  private:
   using Operator = std::unique_ptr<xnn_operator, decltype(&xnn_delete_operator)>;
 
+  std::size_t first_row(std::size_t share) const { return work_.rows * share / operators_.size(); }
+  std::size_t rows_in(std::size_t share) const { return first_row(share + 1) - first_row(share); }
+
   void set_up(const benchjit_call& call) {
     std::copy_n(call.addresses, addresses_.size(), addresses_.begin());
-    const auto boundary = [&](std::size_t share) { return work_.rows * share / operators_.size(); };
     for (std::size_t share = 0; share < operators_.size(); ++share) {
-      work_.set_up(operators_[share].get(), call, boundary(share), boundary(share + 1) - boundary(share));
+      work_.set_up(operators_[share].get(), call, first_row(share), rows_in(share));
     }
   }
 
