@@ -202,6 +202,7 @@ class Session {
       result.repro = repro_line(problem, *job.settings, result);
       if (report_ != nullptr || result.timing || result.accuracy)
         result.problem = problem_fields(problem, *job.settings);
+      if (result.timing) result.timing_line_fields = problem.timing_line_fields;
       if (report_ != nullptr) report_->add(result, problem, *job.settings);
       tally_.add(result);
       summary_.add(result);

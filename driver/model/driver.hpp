@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "driver/model/settings.hpp"
@@ -41,6 +42,7 @@ struct Description {
   std::vector<OptionValue> options;  // In repro order.
   std::string descriptor;
   std::string name;
+  std::vector<std::pair<std::string, std::string>> timing_line_fields{};  // Further keys of --perf-template.
 };
 
 // The jobs that a sweep over a function's inputs adds to a problem's usual one. They run side by side.

@@ -33,8 +33,8 @@ using Reader = std::function<Spelt<T>(std::string_view)>;
 enum class Shown : std::uint8_t {
   unless_default,  // Which a repro line leaves out, but not the JSON or --canonical.
   always,
-  when_set,  // Left out everywhere at its default.
-  never,     // It only changes the descriptor.
+  when_set,        // Left out everywhere at its default.
+  in_timing_line,  // And nowhere else, since it only changes the descriptor.
 };
 
 struct Listing {
@@ -94,6 +94,7 @@ Field<Spec> choice_field(Option option, T Owner::*member, const std::array<Choic
 //   Pieces pieces() const;                                      optionally, where a descriptor can set `sweep`
 //   bool has_weights() const;                                   optionally
 //   std::string reference_function;                             optionally
+//   timing_line_fields() const;                                 optionally, as in a Description
 template <class Spec>
 class FieldDriver : public Driver {
  public:
@@ -176,14 +177,18 @@ class FieldDriver : public Driver {
       const Spec spec = grid_->spec(number_);
       Description description{Spec::driver, {}, spec.descriptor(), {}};
       if constexpr (requires { spec.name(); }) description.name = spec.name();
+      if constexpr (requires { spec.timing_line_fields(); }) description.timing_line_fields = spec.timing_line_fields();
       std::vector<const Item*> items(fields().size());
       grid_->for_each_item(number_, [&](std::size_t place, const Item& item) { items[place] = &item; });
       description.options.reserve(items.size());
       for (std::size_t place = 0; place < items.size(); ++place) {
         const Shown shown = fields()[place].listing.shown;
         const bool is_default = shown != Shown::always && items[place]->text == default_texts()[place];
-        if (shown == Shown::never || (shown == Shown::when_set && is_default)) continue;
-        description.options.push_back({fields()[place].option.name, items[place]->text, is_default});
+        if (shown == Shown::in_timing_line) {
+          description.timing_line_fields.emplace_back(fields()[place].option.name, items[place]->text);
+        } else if (shown != Shown::when_set || !is_default) {
+          description.options.push_back({fields()[place].option.name, items[place]->text, is_default});
+        }
       }
       return description;
     }

@@ -88,12 +88,21 @@ std::vector<std::string_view> template_keys(Drivers drivers) {
   std::vector<std::string_view> keys = names_of(text_fields);
   std::ranges::copy(names_of(number_fields), std::back_inserter(keys));
   keys.emplace_back("name");
+  // These are for drivers that only benchdnn has. It leaves them empty in the others, as we do.
+  keys.insert(keys.end(), {"activation", "cfg", "direction", "group", "prop", "wtag"});
   for (const DriverEntry& entry : drivers) {
     for (const std::string_view option : names_of(entry.create()->options())) {
       if (std::ranges::find(keys, option) == keys.end()) keys.push_back(option);
     }
   }
   return keys;
+}
+
+std::string_view value_in_problem(const Result& result, std::string_view key) {
+  for (const auto& [name, value] : result.timing_line_fields) {
+    if (name == key) return value;
+  }
+  return problem_field(result, key);
 }
 
 std::string take_one_of(std::string_view& text, std::string_view letters) {
@@ -160,7 +169,7 @@ std::string PerfTemplate::line(const Result& result, const Timing& timing, std::
       continue;
     }
     const auto* text = find_named(field.key, text_fields);
-    const std::string value = text != nullptr ? text->value(source) : std::string(problem_field(result, field.key));
+    const std::string value = text != nullptr ? text->value(source) : std::string(value_in_problem(result, field.key));
     // Scripts cut these lines at commas and expect no quotes, so a repro line gets them only for a comma.
     if (is_csv && field.key == "name") {
       line += csv_field(value);

@@ -101,6 +101,7 @@ struct Result {
   Scrutiny scrutiny{};
   std::string repro;
   std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name`, the driver's options, `cold-cache`.
+  std::vector<std::pair<std::string, std::string>> timing_line_fields{};  // Its Description's. No report has them.
   Mismatches mismatches;
   std::vector<Violation> violations;
   std::optional<Timing> timing;

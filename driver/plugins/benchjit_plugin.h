@@ -43,6 +43,8 @@ typedef struct {
   size_t block_count;
   const benchjit_block* blocks;
   size_t bytes; /* With padding. */
+  /* Of an attribute's tensor: a bit for each dimension that its policy names, even one of size 1. Otherwise 0. */
+  uint32_t mask;
 } benchjit_tensor;
 
 typedef enum {

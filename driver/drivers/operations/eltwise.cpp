@@ -51,7 +51,7 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   static std::vector<Field<EltwiseSpec>> fields() {
     constexpr Listing always{Shown::always};
     return TensorFields<EltwiseSpec>()
-        .direction(data_propagation_names)
+        .direction()
         .type("dt", "The type of every tensor.", &EltwiseSpec::type)
         .tag("tag", "abx", "Their layout, as any oneDNN tag.", &EltwiseSpec::tag)
         .add({"alg", "ALG", "relu", "The function. Backward, a _dst form reads dst in place of src.",
@@ -218,7 +218,7 @@ DriverEntry eltwise_entry() {
        "--eltwise --mode=F --alg=tanh --attr-post-ops=mul:f32:per_oc 64x1024",
        "--eltwise --alg=exp --backend=jit,libm.so.6:expf --signature=scalar all/1000"},
       FieldDriver<EltwiseSpec>::create,
-      "%dir%,%dt%,%tag%,%alg%,%alpha%,%beta%"};
+      "%dir%,%dt%,%tag%,%alg%"};
 }
 
 }  // namespace benchjit::driver

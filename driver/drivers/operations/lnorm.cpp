@@ -46,7 +46,7 @@ Spelt<TagPair> read_lnorm_tags(std::string_view text) {
 
 Spelt<float> read_lnorm_eps(std::string_view text) {
   Spelt<float> eps = read_float(text);
-  if (eps.value < 0) refuse_value("eps", text, "a number from 0");
+  if (eps.value < 0 || std::isinf(eps.value)) refuse_value("eps", text, "a finite number from 0");
   return eps;
 }
 
@@ -64,7 +64,7 @@ struct LnormSpec : SpecOfOperation<LnormSpec> {
 
   static std::vector<Field<LnormSpec>> fields() {
     return TensorFields<LnormSpec>()
-        .direction(propagation_names)
+        .direction()
         .add({"dt", "SRC:DST", "f32:f32", "Types; one stands for both.", element_type_names()}, &LnormSpec::types,
              read_element_types)
         .add({"tag", "SRC:DST", "abx", "Layouts. With 'any', or none, dst takes the source's.", common_tags()},
@@ -78,6 +78,12 @@ struct LnormSpec : SpecOfOperation<LnormSpec> {
         .in_place()
         .attributes()
         .done();
+  }
+
+  // benchdnn's timing line has the types and the tags under these keys.
+  std::vector<std::pair<std::string, std::string>> timing_line_fields() const {
+    return {{"sdt", std::string(types[0].name) + ':' + std::string(types[1].name)},
+            {"stag", std::string(tags[0].text()) + ':' + std::string(tags[1].text())}};
   }
 
   std::unique_ptr<TensorOperation> operation() const;
@@ -211,7 +217,7 @@ class LnormOperation final : public TensorOperation {
       add_result(spec, Arg::diff_src, desc_.src, Arg::diff_dst);
     } else {
       if (desc_.shift) add_input(Arg::shift, row_of(*desc_.shift), Role::weights);
-      add_result(spec, Arg::dst, desc_.dst, Arg::src);
+      add_result(spec, Arg::dst, desc_.dst, Arg::src, {Arg::src}, signature().axis);
     }
     if (desc_.statistics != LnormStatistics::computed) {
       const Role role = reads_statistics() ? Role::input : Role::output;

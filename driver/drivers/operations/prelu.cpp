@@ -14,8 +14,6 @@
 namespace benchjit::driver {
 namespace {
 
-constexpr std::array prelu_propagation_names{propagation_names[0], propagation_names[1], propagation_names[3]};
-
 // Unsigned 32- and 64-bit lanes, the table's last two rows, are no tensor's type.
 constexpr auto prelu_type_table = std::span(data_type_table).first<data_type_table.size() - 2>();
 
@@ -34,7 +32,7 @@ struct PreluSpec : SpecOfOperation<PreluSpec> {
 
   static std::vector<Field<PreluSpec>> fields() {
     return TensorFields<PreluSpec>()
-        .direction(prelu_propagation_names)
+        .direction()
         .add({"sdt", "SRC:WEI", "f32:f32", "Types; one stands for both. f64 and s64 pair only with themselves.",
               names_of(prelu_type_table)},
              &PreluSpec::types, [](std::string_view text) { return read_type_pair(text, read_prelu_type); })

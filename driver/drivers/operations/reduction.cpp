@@ -82,6 +82,7 @@ class ReductionOperation final : public TensorOperation {
     desc_.p = spec.p;
     desc_.eps = spec.eps;
     if (is_norm() && spec.p < 1) skip_invalid("a norm with p below 1");
+    if (is_norm()) require_finite("p or eps", double{spec.p} + std::abs(spec.eps));
     validate(desc_);
     add_input(Arg::src, desc_.src);
     add_result(spec, Arg::dst, desc_.dst, Arg::src);

@@ -38,7 +38,7 @@ struct SoftmaxSpec : SpecOfOperation<SoftmaxSpec> {
 
   static std::vector<Field<SoftmaxSpec>> fields() {
     return TensorFields<SoftmaxSpec>()
-        .direction(data_propagation_names)
+        .direction()
         .type("sdt", "The type of src and diff_src.", &SoftmaxSpec::src_type)
         .type("ddt", "The type of dst and diff_dst.", &SoftmaxSpec::dst_type)
         .tag("stag", "abx", "The layout of src and diff_src, as any oneDNN tag.", &SoftmaxSpec::src_tag)

@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 namespace benchjit::driver {
 namespace {
@@ -115,7 +116,10 @@ Spelt<std::uint32_t> read_mask(std::string_view text) {
 }
 
 Spelt<std::int32_t> read_zero_point(std::string_view text) {
-  const auto value = parse_integer<std::int32_t>("a zero point", text, std::numeric_limits<std::int32_t>::min());
+  using Limits = std::numeric_limits<std::int32_t>;
+  const double real = parse_real("a zero point", text, Limits::min(), Limits::max());
+  const auto value = static_cast<std::int32_t>(real);
+  if (value != real) refuse_value("a zero point", text, "a whole number");
   return {value, std::to_string(value)};
 }
 
@@ -123,16 +127,16 @@ constexpr auto quantized_names = std::to_array<Choice<Arg>>(
     {{"src", Arg::src}, {"src0", Arg::src}, {"src1", Arg::src1}, {"dst", Arg::dst}, {"wei", Arg::weights}});
 
 Spelt<WrittenQuantization> read_quantization(std::string_view text, std::string_view usual_type) {
-  Parts parts(text, ':', "ARG:common:VALUE[:TYPE] or ARG:POLICY[:TYPE], as in src:common:2 or dst:per_dim_1");
+  Parts parts(text, ':', "ARG:common[:VALUE[:TYPE]] or ARG:POLICY[:TYPE], as in src:common:2 or dst:per_dim_1");
   const Arg tensor = parse_named("argument", parts.take(), quantized_names).value;
   const Spelt<std::uint32_t> mask = read_mask(parts.take());
   std::vector<std::string> spelling{std::string(name_in(quantized_names, tensor)), mask.text};
   std::optional<double> common;
   if (mask.value == 0) {
-    // A star once marked a value as given at run time.
-    std::string_view value = parts.take();
-    if (value.ends_with('*')) value.remove_suffix(1);
     const bool is_scale = usual_type == "f32";
+    std::string_view value = parts.take_or(is_scale ? "1" : "0");
+    // A star once marked a value as given at run time.
+    if (value.ends_with('*')) value.remove_suffix(1);
     spelling.push_back(is_scale ? read_float(value).text : read_zero_point(value).text);
     common = is_scale ? double{read_float(value).value} : read_zero_point(value).value;
   }
@@ -176,15 +180,22 @@ Spelt<WrittenPostOp> read_sum(std::string_view text) {
   return {sum, spelt_entry({"sum", scale.text, zero_point.text, type}, {"1", "0", ""})};
 }
 
+// oneDNN 3 dropped the scale, but its own batch files still give it, on many lines.
+void warn_of_ignored_scale(std::string_view post_op) {
+  static bool has_warned = false;
+  if (std::exchange(has_warned, true)) return;
+  warn(fmt::format("{}: an eltwise post-op's fourth field is ignored, as in benchdnn; to scale, add +linear:SCALE",
+                   excerpt(post_op)));
+}
+
 Spelt<WrittenPostOp> read_eltwise_post_op(EltwiseAlgorithm algorithm, std::string_view text) {
   Parts parts(text, ':', "ALGORITHM[:ALPHA[:BETA]]");
   parts.take();
   const Spelt<float> alpha = read_float(parts.take_or("0"));
   const Spelt<float> beta = read_float(parts.take_or("0"));
-  if (read_float(parts.take_or("1")).value != 1) {
-    throw std::invalid_argument("an eltwise post-op has no scale, as in oneDNN 3: follow it with linear:SCALE");
-  }
+  const float scale = read_float(parts.take_or("1")).value;
   parts.finish();
+  if (scale != 1) warn_of_ignored_scale(text);
   return {EltwiseFunction{algorithm, alpha.value, beta.value},
           spelt_entry({std::string(name(algorithm)), alpha.text, beta.text}, {"0", "0"})};
 }
@@ -197,7 +208,7 @@ MaskedTensor read_masked_tensor(Parts& parts, ElementType type, std::uint32_t us
   const Dims strides = parts.empty() ? Dims() : parse_dims(parts.take());
   parts.finish();
   spelling.insert(spelling.end(), {mask.text, tag.text, dims_text(strides)});
-  return {type, mask.value, tag.value, strides};
+  return {type, mask.value, tag.value, strides, mask.text == "per_oc"};
 }
 
 const std::vector<std::string_view>& masked_tensor_defaults() {

@@ -27,6 +27,7 @@ struct MaskedTensor {
   std::uint32_t mask = 0;
   Tag tag{};
   Dims strides{};
+  bool is_per_oc = false;  // Of a binary post-op, where the operation may have its channels elsewhere than `mask` says.
 };
 
 struct WrittenQuantization {

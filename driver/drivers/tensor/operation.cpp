@@ -21,6 +21,28 @@ TensorDesc masked_desc(const MaskedTensor& written, const Dims& whole, const Lay
   return desc;
 }
 
+std::uint32_t mask_within(const MaskedTensor& written, const Dims& whole) {
+  return written.mask & ((1U << whole.size()) - 1);
+}
+
+// How many of alpha and beta enter its arithmetic. A clip only compares with them.
+int parameters_computed_with(EltwiseAlgorithm algorithm) {
+  using enum EltwiseAlgorithm;
+  switch (algorithm) {
+    case hardsigmoid:
+    case hardswish:
+    case linear:
+    case pow: return 2;
+    case elu:
+    case elu_dst:
+    case relu:
+    case relu_dst:
+    case soft_relu:
+    case swish: return 1;
+    default: return 0;
+  }
+}
+
 }  // namespace
 
 TensorOperation::TensorOperation(const TensorSpec& spec, const Signature& signature)
@@ -62,13 +84,13 @@ Parameter& TensorOperation::add_input(Arg arg, TensorDesc desc, Role role) {
 void TensorOperation::add_output(Arg arg, TensorDesc desc) { add_input(arg, std::move(desc), Role::output); }
 
 void TensorOperation::add_result(const TensorSpec& spec, Arg result, const TensorDesc& desc, Arg input,
-                                 std::initializer_list<Arg> sources) {
+                                 std::initializer_list<Arg> sources, std::size_t channels) {
   if (is_backward() && (spec.scales || spec.zero_points || spec.post_ops)) {
     skip_invalid("scales, zero points and post-ops are forward only");
   }
   add_quantizations(spec, desc, sources);
   if (spec.post_ops) {
-    for (const WrittenPostOp& post_op : *spec.post_ops) add_post_op(post_op, desc);
+    for (const WrittenPostOp& post_op : *spec.post_ops) add_post_op(post_op, desc, channels);
   }
   std::optional<std::size_t> overwritten;
   if (in_place_) {
@@ -100,26 +122,34 @@ void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc
       if (!are_scales && is_floating(tensor.type)) skip_invalid("only an integer tensor has zero points");
       (are_scales ? attributes_.scales : attributes_.zero_points).push_back({written.tensor, values});
       const Arg arg = are_scales ? scales_of(written.tensor) : zero_points_of(written.tensor);
-      add_input(arg, values, Role::weights).constant = written.common;
+      require_finite("scale", written.common.value_or(0));
+      Parameter& parameter = add_input(arg, values, Role::weights);
+      parameter.constant = written.common;
+      parameter.mask = mask_within(written.values, tensor.dims);
     }
   }
 }
 
-void TensorOperation::add_post_op(const WrittenPostOp& written, const TensorDesc& dst) {
+void TensorOperation::add_post_op(const WrittenPostOp& written, const TensorDesc& dst, std::size_t channels) {
   const auto add_tensor = [&](Arg tensor, const MaskedTensor& masked, const Layout& any) {
     TensorDesc desc = masked_desc(masked, dst.dims, any);
     const Role role = desc.dims == dst.dims ? Role::input : Role::weights;
-    return add_input(of_post_op(attributes_.post_ops.size(), tensor), std::move(desc), role).desc;
+    Parameter& parameter = add_input(of_post_op(attributes_.post_ops.size(), tensor), std::move(desc), role);
+    parameter.mask = mask_within(masked, dst.dims);
+    return parameter.desc;
   };
   if (const auto* sum = std::get_if<WrittenSum>(&written)) {
     const auto type = sum->type ? std::optional(sum->type->get()) : std::nullopt;
     if (type && bytes_of(*type) != bytes_of(dst.type)) skip_invalid("a sum's type is of another size than dst's");
+    require_finite("scale", sum->scale);
     attributes_.post_ops.emplace_back(SumPostOp{sum->scale, sum->zero_point, type});
   } else if (const auto* function = std::get_if<EltwiseFunction>(&written)) {
     require_valid(*function);
     attributes_.post_ops.emplace_back(*function);
   } else if (const auto* binary = std::get_if<WrittenBinary>(&written)) {
-    BinaryPostOp post_op{binary->algorithm, add_tensor(Arg::src1, binary->src1, dst.layout)};
+    MaskedTensor src1 = binary->src1;
+    if (src1.is_per_oc) src1.mask = 1U << channels;
+    BinaryPostOp post_op{binary->algorithm, add_tensor(Arg::src1, src1, dst.layout)};
     if (binary->algorithm == BinaryAlgorithm::select) {
       post_op.condition = add_tensor(Arg::condition, binary->condition, dst.layout);
     }
@@ -192,6 +222,8 @@ void require_valid(const EltwiseFunction& function) {
     skip_invalid("elu_dst or relu_dst with a negative alpha");
   }
   if (algorithm == soft_relu && function.alpha == 0) skip_invalid("soft_relu divides by alpha, which is 0");
+  if (parameters_computed_with(algorithm) >= 1) require_finite("alpha outside clip", function.alpha);
+  if (parameters_computed_with(algorithm) == 2) require_finite("beta outside clip", function.beta);
 }
 
 bool has_sum(const Attributes& attributes) {

@@ -27,6 +27,7 @@ struct Parameter {
   std::optional<std::size_t> overwrites{};   // The input whose place this output takes.
   std::optional<std::size_t> mixed_along{};  // The dimension along which each element affects all of its row's results.
   std::optional<double> constant{};          // Its one value, if the problem gives it.
+  std::uint32_t mask = 0;                    // Of an attribute's tensor, as written: it may name dimensions of size 1.
 };
 
 // What a plugin is told beside the tensors and the post-ops.
@@ -94,9 +95,10 @@ class TensorOperation {
   void add_output(Arg arg, TensorDesc desc);
 
   // Adds the output that replaces `input` if the problem is in place, and the attributes' tensors. `sources` are those
-  // that may have scales and zero points.
+  // that may have scales and zero points. `channels` is the dimension of `per_oc` for a binary post-op's src1; benchdnn
+  // keeps to dimension 1 for every other tensor.
   void add_result(const TensorSpec& spec, Arg result, const TensorDesc& desc, Arg input,
-                  std::initializer_list<Arg> sources = {Arg::src});
+                  std::initializer_list<Arg> sources = {Arg::src}, std::size_t channels = 1);
 
   // The reference's view.
   reference::Operand operand(Arg arg) const;
@@ -106,7 +108,7 @@ class TensorOperation {
 
  private:
   void add_quantizations(const TensorSpec& spec, const TensorDesc& dst, std::initializer_list<Arg> sources);
-  void add_post_op(const WrittenPostOp& written, const TensorDesc& dst);
+  void add_post_op(const WrittenPostOp& written, const TensorDesc& dst, std::size_t channels);
 
   Signature signature_;
   Propagation propagation_;
@@ -118,7 +120,8 @@ class TensorOperation {
 reference::Function to_reference(const EltwiseFunction& function);
 reference::BinaryKind to_reference(BinaryAlgorithm algorithm);
 
-// Skips the problem if oneDNN doesn't define the function for its alpha and beta.
+// Skips the problem if oneDNN doesn't define the function for its alpha and beta, or it would compute with an infinite
+// one.
 void require_valid(const EltwiseFunction& function);
 
 bool has_sum(const Attributes& attributes);

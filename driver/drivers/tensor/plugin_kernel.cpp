@@ -80,7 +80,7 @@ class PluginProblem {
     for (const Block& block : desc.layout.blocks) blocks.push_back({block.dim, block.size});
     const benchjit_tensor* tensor = &tensors_.emplace_back(
         benchjit_tensor{plugin_type(desc.type), desc.dims.size(), desc.dims.data(), desc.layout.order.data(),
-                        blocks.size(), blocks.data(), size_in_bytes(desc)});
+                        blocks.size(), blocks.data(), size_in_bytes(desc), parameter.mask});
     arguments_.push_back({static_cast<int>(parameter.arg), parameter.role == Role::output ? 1 : 0, tensor});
     if (parameter.arg == Arg::src) problem_.src = tensor;
     if (parameter.arg == Arg::weights) problem_.weights = tensor;

@@ -63,10 +63,10 @@ class TensorFields {
     return *this;
   }
 
-  template <std::size_t size>
-  TensorFields& direction(const std::array<Choice<Propagation>, size>& table) {
-    return choice({"dir", "DIR", "FWD_D", "Forward for training or for inference, or backward."}, &Spec::propagation,
-                  table);
+  TensorFields& direction() {
+    return add(
+        {"dir", "DIR", "FWD_D", "Forward for training or for inference, or backward.", names_of(propagation_names)},
+        &Spec::propagation, read_propagation);
   }
 
   TensorFields& type(std::string_view name, std::string_view help, ElementType Spec::*member, Listing listing = {}) {
@@ -81,7 +81,7 @@ class TensorFields {
 
   TensorFields& minibatch() {
     return add({"mb", "N", "0", "Replaces each problem's first dimension, unless it is 0."}, &Spec::minibatch,
-               read_count, {Shown::never});
+               read_count, {Shown::in_timing_line});
   }
 
   TensorFields& in_place(std::string_view help = "dst is src, and diff_src is diff_dst.") {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <limits>
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
 #include <numeric>
 #include <stdexcept>
 
@@ -46,6 +48,15 @@ std::string parse_problem_name(std::string_view text) {
 
 void skip_invalid(std::string_view cause) { throw Declined(fmt::format("invalid case: {}", cause)); }
 void skip_left_out(std::string_view feature) { throw Declined(fmt::format("not supported: {}", feature)); }
+
+void require_finite(std::string_view parameter, double value) {
+  if (std::isinf(value)) skip_left_out(fmt::format("an infinite {}", parameter));
+}
+
+Spelt<Propagation> read_propagation(std::string_view text) {
+  const auto& [spelling, propagation] = parse_named("dir", text, propagation_names);
+  return {propagation, std::string(spelling)};
+}
 
 Dims parse_dims(std::string_view text) {
   const std::string small = lower_case(text);
@@ -192,10 +203,15 @@ Layout plain_layout(std::size_t rank) {
 }
 
 Spelt<float> read_float(std::string_view text) {
-  // The shortest spelling of the largest f32 is a little above it.
-  constexpr double largest = 3.4028235e38;
-  if (text.size() > 1 && text.starts_with('+')) text.remove_prefix(1);
-  const auto value = static_cast<float>(parse_real("the value", text, -largest, largest));
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const float value = std::strtof(terminated.c_str(), &end);
+  const bool overflows = errno == ERANGE && std::isinf(value);
+  const std::string_view suffix = text.substr(static_cast<std::size_t>(end - terminated.c_str()));
+  if (suffix == text || !(suffix.empty() || equal_ignoring_case(suffix, "f")) || overflows || std::isnan(value)) {
+    refuse_value("the value", text, "a number that an f32 can hold, such as 0.5, 1e-6 or inf");
+  }
   return {value, fmt::to_string(value)};
 }
 

@@ -21,6 +21,9 @@ namespace benchjit::driver {
 [[noreturn]] void skip_invalid(std::string_view cause);
 [[noreturn]] void skip_left_out(std::string_view feature);
 
+// Skips the problem if the parameter is infinite.
+void require_finite(std::string_view parameter, double value);
+
 // oneDNN's directions. Only some operations have weights, whose gradients `backward` adds to the data's.
 enum class Propagation : std::uint8_t { forward_training, forward_inference, backward_data, backward };
 
@@ -30,15 +33,19 @@ constexpr Direction direction_of(Propagation propagation) {
   return is_backward(propagation) ? Direction::backward : Direction::forward;
 }
 
-inline constexpr std::array<Choice<Propagation>, 4> propagation_names{{
+// benchdnn takes each of these in every driver that has directions. None of ours has a bias.
+inline constexpr std::array<Choice<Propagation>, 7> propagation_names{{
     {"FWD_D", Propagation::forward_training},
     {"FWD_I", Propagation::forward_inference},
+    {"FWD_B", Propagation::forward_training},
     {"BWD_D", Propagation::backward_data},
     {"BWD_DW", Propagation::backward},
+    {"BWD_W", Propagation::backward},
+    {"BWD_WB", Propagation::backward},
 }};
 
-// For an operation without weights.
-inline constexpr std::array data_propagation_names{propagation_names[0], propagation_names[1], propagation_names[2]};
+// It keeps its own name, as in benchdnn's repro lines.
+Spelt<Propagation> read_propagation(std::string_view text);
 
 // A descriptor: one or two lists of dimensions, and a name.
 struct Shape {
@@ -123,7 +130,7 @@ Layout strided_or(const Strides& strides, std::size_t tensor, const Dims& dims, 
 // The dimensions in their own order, as `abx`.
 Layout plain_layout(std::size_t rank);
 
-// A finite f32, in its shortest spelling.
+// An f32 other than NaN, as C writes one: `0.5`, `0.5f`, `0x1p-3` or `-inf`. It gets its shortest spelling.
 Spelt<float> read_float(std::string_view text);
 Spelt<bool> read_truth(std::string_view text);
 Spelt<std::int64_t> read_count(std::string_view text);

@@ -52,7 +52,7 @@ class Syntax(OperationTest):
             ("--eltwise --attr-post-ops=add 3", "ALGORITHM:TYPE"),
             (f"--eltwise --attr-post-ops={'+'.join(['relu'] * 33)} 3", "limit is 32"),
             ("--binary 2x3:2x4", "dimension 1"),
-            ("--binary --attr-scales=src:common 2:2", "ARG:common:VALUE"),
+            ("--binary --attr-scales=src 2:2", "ARG:common[:VALUE"),
             ("--reorder --strides=3x1 2x3", "2 lists"),
             ("--reduction 2x3:2x2", "dimension 1 is 2, but must be 1 or 3"),
             ("--softmax --axis=2 2x3", "below the rank"),
