@@ -87,13 +87,6 @@ dnnl::algorithm algorithm_of(const std::string& family, std::string_view name) {
   throw std::invalid_argument("oneDNN has no algorithm " + wanted);
 }
 
-// A bit for each dimension along which it varies.
-int mask_of(const benchjit_tensor& tensor) {
-  int mask = 0;
-  for (std::size_t dim = 0; dim < tensor.rank; ++dim) mask |= tensor.dims[dim] != 1 ? 1 << dim : 0;
-  return mask;
-}
-
 // A problem in oneDNN's terms.
 class Description {
  public:
@@ -121,8 +114,7 @@ class Description {
       case BENCHJIT_DRIVER_PRELU: return prelu();
       case BENCHJIT_DRIVER_ELTWISE: return eltwise();
       case BENCHJIT_DRIVER_BINARY: return binary();
-      case BENCHJIT_DRIVER_REORDER:
-        return dnnl::reorder::primitive_desc(engine_, at(DNNL_ARG_SRC), engine_, at(DNNL_ARG_DST), attributes());
+      case BENCHJIT_DRIVER_REORDER: return reorder();
       case BENCHJIT_DRIVER_REDUCTION:
         return dnnl::reduction::primitive_desc(engine_, algorithm_of("reduction", problem_.algorithm), at(DNNL_ARG_SRC),
                                                at(DNNL_ARG_DST), problem_.p, problem_.eps, attributes());
@@ -138,6 +130,8 @@ class Description {
     return *problem_.arguments[benchjit_find_argument(&problem_, arg)].tensor;
   }
   memory::desc at(int arg) const { return (*this)[arg]; }
+  // oneDNN chooses its kernel by the mask, so it gets the one that was written, as from benchdnn.
+  int mask_of(int arg) const { return static_cast<int>(tensor(arg).mask); }
   bool backward() const { return problem_.direction == BENCHJIT_BACKWARD; }
 
   // Backward too, for the forward primitive that oneDNN wants as a hint.
@@ -151,10 +145,11 @@ class Description {
   dnnl::primitive_attr attributes() const {
     dnnl::primitive_attr attributes;
     for (const int arg : {DNNL_ARG_SRC, DNNL_ARG_SRC_1, DNNL_ARG_DST}) {
-      if (const int scales = BENCHJIT_ARG_SCALES + arg; has(scales))
-        attributes.set_scales_mask(arg, mask_of(tensor(scales)));
+      if (const int scales = BENCHJIT_ARG_SCALES + arg; has(scales)) {
+        attributes.set_scales(arg, mask_of(scales), {}, data_type_of(tensor(scales).type));
+      }
       if (const int points = BENCHJIT_ARG_ZERO_POINTS + arg; has(points)) {
-        attributes.set_zero_points_mask(arg, mask_of(tensor(points)));
+        attributes.set_zero_points(arg, mask_of(points), {}, data_type_of(tensor(points).type));
       }
     }
     dnnl::post_ops chain;
@@ -167,7 +162,7 @@ class Description {
       } else if (post_op.kind == BENCHJIT_POST_OP_ELTWISE) {
         chain.append_eltwise(algorithm_of("eltwise", post_op.algorithm), post_op.alpha, post_op.beta);
       } else if (post_op.kind == BENCHJIT_POST_OP_PRELU) {
-        chain.append_prelu(mask_of(tensor(base + DNNL_ARG_WEIGHTS)));
+        chain.append_prelu(mask_of(base + DNNL_ARG_WEIGHTS));
       } else if (has(base + DNNL_ARG_SRC_2)) {
         chain.append_binary(dnnl::algorithm::binary_select, at(base + DNNL_ARG_SRC_1), at(base + DNNL_ARG_SRC_2));
       } else {
@@ -202,6 +197,16 @@ class Description {
     }
     return dnnl::binary::primitive_desc(engine_, algorithm, src(), at(DNNL_ARG_SRC_1), at(DNNL_ARG_SRC_2), dst(),
                                         attributes());
+  }
+
+  dnnl::primitive_desc_base reorder() const {
+    dnnl::reorder::primitive_desc desc(engine_, src(), engine_, dst(), attributes());
+    constexpr int scales = BENCHJIT_ARG_SCALES + DNNL_ARG_SRC;
+    if (has(scales) && at(scales).get_dims()[0] == 1 && tensor(scales).type != BENCHJIT_F32) {
+      throw std::invalid_argument(
+          "oneDNN's reorder reads four bytes of a single scale, past the end of a narrower one");
+    }
+    return desc;
   }
 
   dnnl::primitive_desc_base softmax() const {

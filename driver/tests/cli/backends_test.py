@@ -66,6 +66,34 @@ class Peers(PeerTest):
         self.assertEqual(results[0]["isa"], "sse41")
         self.assertEqual(results[1]["status"], "passed")
 
+    def test_onednn_is_told_the_types_of_scales_and_zero_points(self):
+        results = self.peer("onednn", "--reorder", "--ddt=s8", "--attr-scales=src:per_dim_1:bf16,src:per_dim_1:f16", "8x32",
+                            "--attr-scales=", "--sdt=s8", "--ddt=f32", "--attr-zero-points=src:per_dim_1:s8,src:common:3:u8", "8x32")
+        self.assertEqual([result["status"] for result in results], ["passed"] * 4)
+        single = self.peer("onednn", "--reorder", "3", "--attr-scales=src:common:2:bf16", "3")[1]
+        self.assertIn("reads four bytes of a single scale", single["reason"])
+
+    def test_onednn_is_given_a_mask_as_it_was_written(self):
+        self.require("onednn")
+        done = self.benchjit("--backend=onednn", "--reorder", "--attr-scales=src:per_dim_1+dst:per_dim_1",
+                             "--attr-post-ops=sum:0.5", "30x1", env={**os.environ, "ONEDNN_VERBOSE": "1"})
+        self.assertRegex(done.stderr, r"attr-scales:\S*src0:2")
+        self.assertIn("passed:1", done.stdout)
+
+    def test_xnnpack_shares_the_rows_of_a_mean(self):
+        results = self.peer("xnnpack", "--threads=1,2", "--reduction", "--alg=mean", "7x50:7x1", "1x9:1x1", "3x5x7:3x1x7")
+        self.assertEqual([result["status"] for result in results], ["passed"] * 6)
+
+    def test_xnnpack_has_its_f16_operators(self):
+        results = self.peer("xnnpack", "--threads=2", "--binary", "--sdt=f16", "--ddt=f16", "--alg=add,mul", "6x19:1x19",
+                            "--allow=ulp:3",  # It rounds to f16 after every step.
+                            "--eltwise", "--dt=f16", "--alg=hardswish", "--alpha=0.16666667", "--beta=0.5", "6x19",
+                            "--reduction", "--sdt=f16", "--ddt=f16", "--alg=mean", "3x2x19:3x1x19")
+        if results[0].get("reason") == "XNNPACK has no implementation of it here":
+            self.skipTest("XNNPACK has no f16 on this CPU")
+        self.assertEqual([(result["impl"], result["status"]) for result in results], [
+            (f"{name}_f16", "passed") for name in ("add_nd", "multiply_nd", "hardswish_nc", "global_average_pooling_nwc")])
+
     def test_xnnpack_takes_channels_last(self):
         results = self.peer("xnnpack", "--threads=1,2", "--stag=axb,abx", "2x19x5x5:1x19x1x1")
         self.assertEqual([result["status"] for result in results], ["passed", "passed", "skipped", "skipped"])
