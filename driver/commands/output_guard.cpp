@@ -10,6 +10,7 @@
 #include <stdexcept>
 
 #include "driver/commands/write_whole.hpp"
+#include "driver/harness/check/tensor_files.hpp"
 #include "driver/report/json/report_reader.hpp"
 
 namespace benchjit::driver {
@@ -24,7 +25,10 @@ void refuse_replacing_inputs(const RunPlan& plan) {
       if (backend.kind == Backend::Kind::plugin) inputs.insert(backend.name);
       if (backend.kind == Backend::Kind::function) inputs.insert(backend.name.substr(0, backend.name.rfind(':')));
     }
+    const std::string reference = job.problem->reference_function();
+    if (!reference.empty()) inputs.insert(reference.substr(0, reference.rfind(':')));
   }
+  inputs.merge(given_tensor_files(plan.jobs));
   for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);
 }
 
@@ -43,12 +47,14 @@ bool is_saved_report(const std::string& path) {
   }
 }
 
-void guard_report(const std::string& path) {
+void guard_report(const std::string& path, bool is_a_listing) {
   constexpr std::array<std::string_view, 4> streams{"-", "/dev/stdout", "/dev/stderr", "/dev/null"};
   std::error_code ignored;
   if (std::ranges::count(streams, path) != 0 || !fs::exists(path, ignored)) return;
-  if (fs::is_regular_file(path, ignored) && (fs::is_empty(path, ignored) || is_saved_report(path))) return;
-  refuse_replacing("--json", path, "which isn't a benchjit report");
+  const bool is_file = fs::is_regular_file(path, ignored);
+  if (is_file && fs::is_empty(path, ignored)) return;
+  if (!is_file || !is_saved_report(path)) refuse_replacing("--json", path, "which isn't a benchjit report");
+  if (is_a_listing) refuse_replacing("--json", path, "with a mere listing");
 }
 
 // Nothing in a tensor file tells who wrote it.
@@ -80,10 +86,11 @@ void guard_disassemblies(const fs::path& folder) {
 void refuse_destroying_files(const RunPlan& plan) {
   if (!plan.options.json_path.empty()) refuse_replacing_inputs(plan);
   BatchOutputs unguarded = plan.batch_outputs;
-  if (!unguarded.json_path.empty()) guard_report(unguarded.json_path);
+  const auto is_listed = [](const Job& job) { return job.settings->mode == Mode::list; };
+  if (!unguarded.json_path.empty()) guard_report(unguarded.json_path, std::ranges::all_of(plan.jobs, is_listed));
   for (const Job& job : plan.jobs) {
     const Settings& settings = *job.settings;
-    if (settings.mode == Mode::list) continue;
+    if (is_listed(job)) continue;
     const std::string& prefix = settings.dump_prefix;
     const std::string& folder = settings.dump_code_folder;
     if (!prefix.empty() && unguarded.dump_prefixes.erase(prefix) != 0) guard_tensor_files(prefix);

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t small_buffer = std::size_t{256} << 10;
-constexpr std::size_t canary_bytes = 256;
+constexpr std::size_t canary_bytes = 1024;
 
 std::size_t whole_huge_pages(std::size_t bytes) { return round_up_to(bytes, huge_page); }
 

@@ -74,15 +74,20 @@ void Workspace::place_one(std::size_t buffer, std::size_t bytes, std::size_t ali
   // Neither zero nor a poison, either of which a stray store might carry.
   const auto canary = static_cast<std::byte>(0x81 + random.below(0x40));
   const auto place_at = [&](Edge edge, std::size_t margin) { buffers_[buffer].place(bytes, edge, margin, canary); };
-  const auto misalign_by = [&](std::size_t elements) { place_at(Edge::start, 4 * line + elements * alignment % line); };
+  // On the side of `edge` the canaries reach the guard, so that a stray write is seen at any distance.
+  const auto misalign_by = [&](Edge edge, std::size_t elements) {
+    const std::size_t offset = elements * alignment % line;
+    if (edge == Edge::start) return place_at(edge, 4 * line + offset);
+    place_at(edge, 4 * line + round_up_to(slack_.after, line) + (0 - bytes - offset) % line);
+  };
   switch (placement_.kind) {
     case against_end: return place_at(Edge::end, round_up_to(slack_.after, alignment));
     case against_start: return place_at(Edge::start, round_up_to(slack_.before, line));
     case before_read_only: place_at(Edge::end, 0); return buffers_[buffer].let_guard_be_read();
-    case odd: return misalign_by(2 * random.below(line) + 1);
-    case anywhere: return misalign_by(random.below(line));
-    case in_step: return misalign_by(placement_.offset / alignment);
-    case staggered: return misalign_by(placement_.offset / alignment + buffer * (buffer + 1) / 2);
+    case odd: return misalign_by(Edge::end, 2 * random.below(line) + 1);
+    case anywhere: return misalign_by(Edge::start, random.below(line));
+    case in_step: return misalign_by(Edge::end, placement_.offset / alignment);
+    case staggered: return misalign_by(Edge::start, placement_.offset / alignment + buffer * (buffer + 1) / 2);
   }
 }
 

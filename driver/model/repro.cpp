@@ -15,13 +15,12 @@ namespace {
 
 bool is_timed_cold(const Settings& settings) { return settings.is_timed() && settings.cold_cache != ColdCache{}; }
 
-// Naming an ISA holds someone else's kernel to it, which the run itself may not have done.
+// Someone else's kernel is held to the ISA that was asked for, whichever it says it used, and only if that was named.
 std::string_view isa_to_repeat(const Settings& settings, const Result& result) {
+  if (!result.asked_isa) return result.isa;
   const auto backend = std::ranges::find(settings.backends, result.backend, &Backend::name);
-  const IsaInfo* used = find_named(result.isa, isa_table);
-  const bool was_free =
-      backend != settings.backends.end() && backend->is_foreign() && used != nullptr && settings.leaves_open(used->isa);
-  return was_free ? "native" : std::string_view(result.isa);
+  const bool is_foreign = backend != settings.backends.end() && backend->is_foreign();
+  return is_foreign && settings.leaves_open(*result.asked_isa) ? "native" : name(*result.asked_isa);
 }
 
 // Builds a line in the order driver, where it ran, the driver's options, descriptor.
@@ -43,8 +42,7 @@ class CommandLine {
 
   void add_target(const Settings& settings, const Result& result, std::string_view isa, bool canonical) {
     if (result.status == Status::listed) return;
-    // A peer may have used an ISA that we have no name for.
-    if (find_isa(result.isa)) add("isa", isa);
+    if (!isa.empty()) add("isa", isa);
     if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
     const bool is_function =
         std::ranges::count(settings.backends, Backend{Backend::Kind::function, result.backend}) != 0;
@@ -123,7 +121,8 @@ std::vector<std::pair<std::string, std::string>> problem_fields(const Descriptio
 
 std::string Identifier::operator()(const Description& problem, const Settings& settings, const Result& result) {
   CommandLine line(problem, "");
-  line.add_target(settings, result, result.isa, false);
+  // A peer may have used an ISA that we have no name for.
+  line.add_target(settings, result, find_isa(result.isa) ? std::string_view(result.isa) : "", false);
   std::string id = std::move(line).finish(false);
   const std::size_t use = ++uses_by_hash_[std::hash<std::string>{}(id)];
   if (use > 1) id += fmt::format(" #{}", use);

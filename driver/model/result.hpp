@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "benchjit/data_type.hpp"
+#include "benchjit/isa.hpp"
 #include "driver/model/accuracy.hpp"
 #include "driver/model/allowances.hpp"
 
@@ -92,7 +93,8 @@ struct Result {
   std::string id;
   std::string driver;
   std::string backend;
-  std::string isa;  // A peer reports the ISA that it really used, which need not be one of ours.
+  std::string isa;                 // A peer reports the ISA that it really used, which need not be one of ours.
+  std::optional<Isa> asked_isa{};  // For its repro line. No report has it.
   int threads = 1;
   std::string impl;
   Status status = Status::passed;

@@ -1,5 +1,6 @@
 #include "driver/run/child.hpp"
 
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -10,6 +11,9 @@
 #include <cstdio>
 #include <system_error>
 #include <utility>
+
+#include "driver/base/held_signals.hpp"
+#include "driver/base/stopwatch.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -46,13 +50,25 @@ Child::Child(const std::function<void(int socket, Activity& activity)>& work) {
   live(parent, *activity_, [&] { work(childs_end.get(), *activity_); });
 }
 
+std::optional<Violation> Child::await_end(double timeout_seconds) {
+  pollfd ending{socket(), POLLIN, 0};
+  bool hung = false;
+  for (const Stopwatch waiting; !hung && poll(&ending, 1, 50) <= 0;) {
+    hung = activity_->target() && (waiting.seconds() > timeout_seconds || HeldSignals::pending() != 0);
+  }
+  const int status = stop();
+  if (!activity_->target()) return std::nullopt;
+  Violation violation = hung ? Activity::explain_hang(timeout_seconds) : activity_->explain_exit(status);
+  violation.detail += activity_->phase_text();
+  return violation;
+}
+
 int Child::stop() {
-  int status = 0;
   if (process_ > 0) {
     kill(process_, SIGKILL);
-    waitpid(std::exchange(process_, 0), &status, 0);
+    waitpid(std::exchange(process_, 0), &status_, 0);
   }
-  return status;
+  return status_;
 }
 
 }  // namespace benchjit::driver

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "driver/base/file_descriptor.hpp"
 #include "driver/harness/activity.hpp"
@@ -26,12 +27,16 @@ class Child {
   // Ends the process if it is still there, and returns its wait status.
   int stop();
 
+  // Stops it once its socket is readable. If it dies or hangs in a backend's code instead, says how.
+  std::optional<Violation> await_end(double timeout_seconds);
+
   const Activity& activity() const { return *activity_; }
 
  private:
   std::shared_ptr<Activity> activity_ = Activity::create();
   FileDescriptor socket_;
   pid_t process_ = 0;
+  int status_ = 0;
 };
 
 }  // namespace benchjit::driver

@@ -58,13 +58,15 @@ std::vector<std::string> zero_ended_texts(const MemoryFile& file) {
 // Every rehearsal comes before the first library is loaded here, so that each shows what that library would get alone.
 void load_libraries(std::span<const Job> jobs, Preparation& preparation) {
   const std::vector<NamedLibrary> named = libraries_named_by(jobs);
-  std::vector<LoadedLibrary> sound;
+  std::vector<LoadedLibrary>& sound = preparation.libraries;
   for (const NamedLibrary& library : named) {
     const Backend& backend = library.backend;
     const MemoryFile files;
     const auto rehearse = [&] {
+      void* const handle = load(backend, preparation.plugins);
       std::ofstream stream(files.path());
-      for (const std::string& file : files_behind(load(backend, preparation.plugins))) stream << file << '\0';
+      for (const std::string& file : files_behind(handle)) stream << file << '\0';
+      return handle;
     };
     // A peer is known to load.
     const bool is_rehearsed = backend.kind != Backend::Kind::peer || named.size() > 1;

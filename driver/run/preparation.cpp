@@ -39,7 +39,7 @@ Preparation prepare(std::span<const Job> all_jobs) {
                        [](const Job& job) { return job.settings->mode != Mode::list; });
   // Before a plugin's constructors can change OpenMP's count.
   default_threads();
-  Preparation preparation{.plugins = {}, .broken = {}, .notes = machine_notes()};
+  Preparation preparation{.plugins = {}, .libraries = {}, .broken = {}, .notes = machine_notes()};
   load_libraries(jobs, preparation);
   validate_tensor_files(jobs);
   std::set<int> refused_counts;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/harness/library_clashes.hpp"
 #include "driver/harness/plugin.hpp"
 #include "driver/model/driver.hpp"
 #include "driver/model/result.hpp"
@@ -14,6 +15,7 @@ namespace benchjit::driver {
 
 struct Preparation {
   Plugins plugins;
+  std::vector<LoadedLibrary> libraries;
   std::map<std::string, Violation> broken;  // The backends that crash, exit or hang as they load.
   std::vector<std::string> notes;           // Where the checks are less than they seem.
 };

@@ -9,8 +9,12 @@
 
 namespace benchjit::driver {
 
-// What ended the child in `load` or in the library's destructors, if anything did. Only then is its output shown.
+// For a library's constructors, and for its destructors.
+inline constexpr double library_timeout_seconds = 10;
+
+// `load` returns the library's handle. What ended the child in `load` or in the library's destructors, if anything did.
+// Only then is its output shown.
 std::optional<Violation> rehearse_loading(const Backend& backend, std::optional<double> timeout_seconds,
-                                          const std::function<void()>& load);
+                                          const std::function<void*()>& load);
 
 }  // namespace benchjit::driver

@@ -89,7 +89,7 @@ class Supervisor {
       if (delivered_ < workload_.jobs.size()) wait_for_news();
     }
     for (Seat& seat : seats_) {
-      if (seat.worker && seat.jobs.empty()) replace_worker(seat, std::nullopt);
+      if (seat.worker && seat.jobs.empty()) retire(seat);
     }
     outcome_.complete = delivered_ == workload_.jobs.size();
     return std::move(outcome_);
@@ -108,7 +108,7 @@ class Supervisor {
       if (std::ranges::any_of(seats_, is_in_the_way)) return;
       if (!seat.jobs.empty()) continue;
       if (const std::optional<Isa> isa = plugin_isa(job)) {
-        if (seat.plugin_isa.value_or(*isa) != *isa && seat.worker) replace_worker(seat, std::nullopt);
+        if (seat.plugin_isa.value_or(*isa) != *isa && seat.worker) retire(seat);
         seat.plugin_isa = isa;
       }
       seat.jobs = next_batch();
@@ -167,6 +167,14 @@ class Supervisor {
     const double limit = activity.target() ? job.settings->timeout_seconds.value_or(default_timeout_seconds(job))
                                            : 10 * default_timeout_seconds(job);
     if (seat.stalled_seconds > limit) replace_worker(seat, limit);
+  }
+
+  void retire(Seat& seat) {
+    const bool has_run_foreign_code = !seat.worker->process().activity().last_foreign().empty();
+    const std::optional<Violation> ending = has_run_foreign_code ? seat.worker->dismiss() : std::nullopt;
+    if (!ending) return replace_worker(seat, std::nullopt);
+    add_late_crash(seat, *ending);
+    seat.worker.reset();
   }
 
   // The new worker starts the same job again, without the target that ended this one.

@@ -51,6 +51,7 @@ Result blank_result(const Target& target) {
   Result result;
   result.backend = target.backend.name;
   result.isa = name(target.isa);
+  result.asked_isa = target.isa;
   result.threads = target.threads;
   return result;
 }

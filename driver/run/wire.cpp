@@ -84,9 +84,9 @@ class Archive {
   }
 
   void visit(Result& result) {
-    auto& [id, driver, backend, isa, threads, impl, status, reason, missing, scrutiny, repro, problem,
+    auto& [id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, scrutiny, repro, problem,
            timing_line_fields, mismatches, violations, timing, accuracy, elapsed] = result;
-    (*this)(id, driver, backend, isa, threads, impl, status, reason, missing, scrutiny, repro, problem,
+    (*this)(id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, scrutiny, repro, problem,
             timing_line_fields, mismatches, violations, timing, accuracy, elapsed);
   }
 

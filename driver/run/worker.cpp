@@ -1,12 +1,16 @@
 #include "driver/run/worker.hpp"
 
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <set>
 #include <utility>
 
+#include "driver/run/library_destructors.hpp"
+#include "driver/run/rehearsal.hpp"
 #include "driver/run/wire.hpp"
 
 namespace benchjit::driver {
@@ -32,6 +36,14 @@ void serve(const Workload& workload, int socket, Activity& activity) {
       send_all(socket, message);
     }
   }
+  // What a library's calls have done may show only now.
+  std::set<void*> unloaded;
+  for (const LoadedLibrary& library : workload.preparation.libraries) {
+    if (unloaded.insert(library.handle).second) run_destructors(library.backend, library.handle, activity);
+  }
+  // It waits to be killed, so that any other ending is a library's doing.
+  shutdown(socket, SHUT_WR);
+  while (true) pause();
 }
 
 }  // namespace
@@ -41,6 +53,11 @@ Worker::Worker(const Workload& workload)
 
 void Worker::assign(JobRange jobs) const {
   send_all(process_.socket(), {reinterpret_cast<const char*>(&jobs), sizeof jobs});
+}
+
+std::optional<Violation> Worker::dismiss() {
+  shutdown(process_.socket(), SHUT_WR);
+  return process_.await_end(library_timeout_seconds);
 }
 
 bool Worker::receive(const std::function<void(std::vector<Result>)>& deliver) {

@@ -37,6 +37,9 @@ class Worker {
   // Passes on the results of each job that has finished, without waiting. False once the process has ended.
   bool receive(const std::function<void(std::vector<Result>)>& deliver);
 
+  // Lets a worker with no jobs end. Says how a library's destructors failed, if they did.
+  std::optional<Violation> dismiss();
+
   Child& process() { return process_; }
 
  private:

@@ -1,12 +1,14 @@
 // --reduction.
 #include "benchjit/reduction.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "driver/drivers/operations/entries.hpp"
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/drivers/tensor/rows.hpp"
 #include "driver/drivers/tensor/trial.hpp"
+#include "driver/harness/reference_types.hpp"
 #include "reference/ops/reduction.hpp"
 
 namespace benchjit::driver {
@@ -104,10 +106,10 @@ class ReductionOperation final : public TensorOperation {
 
   bool has_exact_sums(const Pass& pass) const override { return is_cancelling(pass); }
 
-  // Where terms cancel, each of them is deciding.
+  // Where terms cancel, each of them is deciding, unless the result is too coarse to show one.
   std::optional<DecidingPass> deciding_pass() const override {
-    if (cancels()) return std::nullopt;
-    return DecidingPass{desc_.algorithm <= min ? 1 : 2, desc_.dst.dims};
+    const bool is_coarse = bytes_of(desc_.dst.type) == 1 || (desc_.algorithm == mean && !is_floating(desc_.dst.type));
+    return cancels() && !is_coarse ? std::nullopt : std::optional(DecidingPass{2, desc_.dst.dims});
   }
 
   void fill(Filler& filler) const override {
@@ -118,12 +120,12 @@ class ReductionOperation final : public TensorOperation {
       // Products stay in range, and a lost -1 shows.
       filler.set(Arg::src, is_signed() ? -1 : 1);
       all.plant_in_each(filler, Arg::src, 2 + pass.index % 2);
-    } else if (is_cancelling(pass) && cancels()) {
+    } else if (is_cancelling(pass) && cancels() && pass.deciding_places.empty()) {
       filler.draw_cancelling(Arg::src, desc_.dst.dims);
     } else if (is_cancelling(pass)) {
       // The other terms are 0, so that the deciding one shows even in a narrow result.
       filler.set(Arg::src, desc_.algorithm == min ? 5 : 0);
-      all.plant_in_each(filler, Arg::src, 3);
+      all.plant_in_each(filler, Arg::src, desc_.algorithm == mean ? term_that_shows_in_a_mean() : 3);
     } else if (is_check && pass.index == 1 && desc_.algorithm <= min) {
       filler.draw(Arg::src, Spread::factors);
       all.plant_in_each(filler, Arg::src, desc_.algorithm == max ? 120 : -120);
@@ -139,6 +141,13 @@ class ReductionOperation final : public TensorOperation {
   bool is_signed() const { return desc_.src.type != DataType::u8; }
   bool cancels() const { return (desc_.algorithm == sum || desc_.algorithm == mean) && is_signed(); }
   Rows rows() const { return {desc_.src, desc_.dst.dims}; }
+
+  // A power of two, so that the sum is still exact, and as large as the row is long if the type holds that.
+  double term_that_shows_in_a_mean() const {
+    auto term = static_cast<double>(std::bit_ceil(2 * static_cast<std::uint64_t>(rows().length())));
+    while (reference::Number::rounded(to_reference(desc_.src.type), term).value() != term) term /= 2;
+    return term;
+  }
 
   std::vector<RowRecipe> recipes() const {
     const bool is_float = is_floating(desc_.src.type);

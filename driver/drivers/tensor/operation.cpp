@@ -25,24 +25,6 @@ std::uint32_t mask_within(const MaskedTensor& written, const Dims& whole) {
   return written.mask & ((1U << whole.size()) - 1);
 }
 
-// How many of alpha and beta enter its arithmetic. A clip only compares with them.
-int parameters_computed_with(EltwiseAlgorithm algorithm) {
-  using enum EltwiseAlgorithm;
-  switch (algorithm) {
-    case hardsigmoid:
-    case hardswish:
-    case linear:
-    case pow: return 2;
-    case elu:
-    case elu_dst:
-    case relu:
-    case relu_dst:
-    case soft_relu:
-    case swish: return 1;
-    default: return 0;
-  }
-}
-
 }  // namespace
 
 TensorOperation::TensorOperation(const TensorSpec& spec, const Signature& signature)
@@ -222,8 +204,7 @@ void require_valid(const EltwiseFunction& function) {
     skip_invalid("elu_dst or relu_dst with a negative alpha");
   }
   if (algorithm == soft_relu && function.alpha == 0) skip_invalid("soft_relu divides by alpha, which is 0");
-  if (parameters_computed_with(algorithm) >= 1) require_finite("alpha outside clip", function.alpha);
-  if (parameters_computed_with(algorithm) == 2) require_finite("beta outside clip", function.beta);
+  if (!has_finite_coefficients(function)) skip_left_out("an infinite alpha or beta outside clip");
 }
 
 bool has_sum(const Attributes& attributes) {

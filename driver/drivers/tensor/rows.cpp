@@ -153,9 +153,10 @@ void Rows::plant_in_each(Filler& filler, Arg arg, double value) const {
   const auto number = reference::Number::rounded(to_reference(filler.desc_of(arg).type), value);
   void* const tensor = filler.bytes(arg).data();
   const std::span<const std::int64_t> places = filler.pass().deciding_places;
-  for (std::int64_t turn = 0; turn < planted_count(); ++turn) {
+  const std::int64_t planted = places.empty() ? planted_count() : count_;
+  for (std::int64_t turn = 0; turn < planted; ++turn) {
     // From the last row, which is the one in a tail. Where some are left out, those are in the middle.
-    const std::int64_t row = (2 * turn < planted_count() ? count_ : planted_count()) - 1 - turn;
+    const std::int64_t row = (2 * turn < planted ? count_ : planted) - 1 - turn;
     const std::int64_t place =
         places.empty() ? usual_place(turn) : places[static_cast<std::size_t>(turn) % places.size()];
     number.store(tensor,

@@ -44,7 +44,7 @@ class Rows {
   // before at its start, and each earlier row one place further from its end.
   void plant_in_each(Filler& filler, Arg arg, double value) const;
 
-  // How many rows that reaches.
+  // How many rows that reaches where the pass names no places.
   std::int64_t planted_count() const;
 
   // The place in its row of the element at this offset. None for padding.

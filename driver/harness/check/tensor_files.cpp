@@ -81,13 +81,18 @@ void refuse_replacing(const std::set<std::string>& given, const Settings& settin
 
 }  // namespace
 
-void validate_tensor_files(std::span<const Job> jobs) {
+std::set<std::string> given_tensor_files(std::span<const Job> jobs) {
   std::set<std::string> given;
   for (const Job& job : jobs) {
-    if (job.piece || job.settings->buffer_prefix.empty()) continue;
+    if (job.piece || job.settings->buffer_prefix.empty() || job.settings->mode == Mode::list) continue;
     const std::vector<std::string> paths = validated_inputs(job.settings->buffer_prefix, tensors_of(*job.problem));
     given.insert(paths.begin(), paths.end());
   }
+  return given;
+}
+
+void validate_tensor_files(std::span<const Job> jobs) {
+  const std::set<std::string> given = given_tensor_files(jobs);
   if (given.empty()) return;
   for (const Job& job : jobs) {
     if (!job.piece && !job.settings->dump_prefix.empty())

@@ -1,6 +1,7 @@
 // The raw files of --buffer-prefix and --dump-prefix.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -9,8 +10,10 @@
 
 namespace benchjit::driver {
 
-// Before the run. Throws std::invalid_argument for a problem that has no file or one of the wrong size, and for a dump
-// that would replace a given input with a result.
+// The files that a run will read. Throws std::invalid_argument for a problem that has none, or one of the wrong size.
+std::set<std::string> given_tensor_files(std::span<const Job> jobs);
+
+// Before the run. Throws as that does, and for a dump that would replace a given input with a result.
 void validate_tensor_files(std::span<const Job> jobs);
 
 // Replaces the inputs that have a file.

@@ -29,7 +29,8 @@ bool did_less(const Result& old, const Result& now) {
 
 // Our own kernels are always audited, so that is no standard for another backend. A crash may come before the audit.
 bool lost_its_audit(const Result& old, const Result& now) {
-  const bool is_comparable = old.is_faultless() && (old.backend == now.backend || is_users_backend(old.backend));
+  const bool was_reached = old.violations.empty() || old.violations.front().kind == ViolationKind::isa;
+  const bool is_comparable = was_reached && (old.backend == now.backend || is_users_backend(old.backend));
   return is_comparable && old.scrutiny.isa_audited && !now.scrutiny.isa_audited;
 }
 

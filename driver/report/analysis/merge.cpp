@@ -72,6 +72,10 @@ void summarise_runs(Timing& timing, std::map<int, double>& bounds) {
   timing.limit_ns = median_of(limits);
 }
 
+Scrutiny weaker_of(const Scrutiny& a, const Scrutiny& b) {
+  return {std::max(a.depth, b.depth), a.allowances | b.allowances, a.isa_audited && b.isa_audited};
+}
+
 void join_result(Result& into, Result&& other, const std::string& source) {
   if (into.timing && other.timing && into.threads != other.threads) {
     throw std::invalid_argument(
@@ -83,7 +87,11 @@ void join_result(Result& into, Result&& other, const std::string& source) {
   if (into.accuracy && other.accuracy) accuracy->join(*other.accuracy);
   std::optional<Timing> timing = into.timing ? into.timing : other.timing;
   if (into.timing && other.timing) pool_timing(*timing, *other.timing);
+  const bool both_passed_a_check =
+      into.is_faultless() && other.is_faultless() && into.scrutiny.checked_values() && other.scrutiny.checked_values();
+  const Scrutiny weaker = weaker_of(into.scrutiny, other.scrutiny);
   if (precedence(other) > precedence(into)) into = std::move(other);
+  if (both_passed_a_check) into.scrutiny = weaker;
   if (into.is_faultless()) into.timing = std::move(timing);
   into.accuracy = std::move(accuracy);
   if (const ErrorSummary total = into.accuracy.value_or(Accuracy{}).total(); total.wrong > into.mismatches.count) {

@@ -26,6 +26,18 @@ class Audit(PluginTest):
         [result] = self.report(self.plugin_that_runs(AVX, 'kernel->isa = "avx"'), "9:1")["results"]
         self.assertEqual((result["isa"], result.get("isa_audited")), ("avx", None))
 
+    def test_a_failure_replays_whatever_the_plugin_declares(self):
+        for declared in ("avx2", "some other"):
+            plugin = self.plugin_that_runs(AVX, f'kernel->isa = "{declared}"')
+            [first] = self.report(plugin, "--isa=sse41", "9:1", status=1)["results"]
+            self.assert_violation(self.report(*first["repro"].split(), status=1)["results"][0], "isa", "sse41 lacks")
+
+    def test_dropping_the_declaration_fixes_nothing(self):
+        self.plugin_that_runs(AVX, 'kernel->isa = "sse41"')
+        (self.folder / "mine.so").rename(self.folder / "old.so")
+        self.plugin_that_runs(AVX)
+        self.assertIn("Weaker check", self.benchjit("ab", "./old.so", "./mine.so", "99:1", status=1).stdout)
+
     def test_generated_code_is_held_to_a_declared_isa_too(self):
         code = r'kernel->isa = "sse41", kernel->code = "\xc5\xf8\x57\xc0\xc3", kernel->code_bytes = 5'
         [result] = self.report(self.plugin_that_runs("", code), "--mode=I", "9:1", status=1)["results"]

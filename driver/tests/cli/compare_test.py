@@ -175,3 +175,12 @@ class Merge(CommandTest):
                             ('{"results": [{"new": 1}], "schema": 2}', "from a newer benchjit")]:
             (self.folder / "bad.json").write_text(text)
             self.assertRegex(self.benchjit("merge", "bad.json", status=2).stderr, f"bad.json .*{cause}")
+
+
+class MergedChecks(CommandTest):
+    def test_the_weaker_check_stands_in_either_order(self):
+        self.save("full", report([result("a")]))
+        self.save("relaxed", report([{**result("a"), "check": "ulp:9"}]))
+        for order in (("full", "relaxed"), ("relaxed", "full")):
+            self.benchjit("merge", *order, "-o", "merged")
+            self.assertEqual(self.load("merged")["results"][0]["check"], "ulp:9")

@@ -14,6 +14,13 @@ class Values(PluginTest):
         self.flawed("", *problem, status=0)
         self.assert_wrong_values(self.flawed("is_rarely_wrong", *problem))
 
+    def test_our_gelu_gradient_where_its_slope_is_least(self):
+        # Inputs on which an earlier formula was 9 or 10 ulp off, each on some ISA.
+        cases = {-1.3838067: -0.054383904, -1.4532754: 0.48369834, -1.4814193: 1.938926, -1.3992496: -3.7901511}
+        for number, values in ((1, cases.keys()), (145, cases.values())):
+            (self.folder / f"in.{number}.bin").write_bytes(array.array("f", values).tobytes())
+        self.benchjit("--isa=all", "--buffer-prefix=in", "--eltwise", "--dir=BWD_D", "--alg=gelu_tanh", "4")
+
     def test_distinct_values_grow_with_the_tensor(self):
         for options in ("--eltwise", "--eltwise --check=loose", "--reorder"):
             self.benchjit("--dump-prefix=data", *options.split(), "500000")
@@ -57,6 +64,9 @@ class Places(PluginTest):
     def test_a_lost_term_of_a_narrow_norm(self):
         for driver in ("--reduction --sdt=f16 --ddt=f16 --alg=norm_lp_sum --p=2", "--lnorm --dir=FWD_I --dt=f16"):
             self.assert_found(driver, "2x4000", (0, 333), flaw="skips_a_place_in_the_sum")
+
+    def test_a_lost_term_of_a_mean_that_is_rounded_to_an_integer(self):
+        self.assert_found("--reduction --ddt=s32 --alg=mean", "1x1000", (0, 37), flaw="skips_a_place_in_the_sum")
 
     def test_a_long_rows_ends_and_the_cuts_between_threads(self):
         for driver in self.MAXIMA:

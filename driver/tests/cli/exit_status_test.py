@@ -69,6 +69,14 @@ class LateCrashes(CommandTest):
                       "--fix-times-per-prb=2000", "--threads=1", "2000000:1", status=1)
         self.assert_every_format_shows_the_crash("SIGABRT")
 
+    def test_a_destructor_that_crashes_only_once_the_kernel_has_run(self):
+        source = (SOURCE / "driver/plugins/example.c").read_text().replace("slope * x[i];", "(has_run = 1, slope * x[i]);")
+        ending = "__attribute__((destructor)) static void die(void) { if (has_run) __builtin_trap(); }"
+        self.execute("cc", "-shared", "-fPIC", f"-I{SOURCE}/driver/plugins", "-xc", "-", "-o", "late.so",
+                     input=f"static int has_run;\n{source}{ending}")
+        self.benchjit("--json=r.json", "--backend=jit,./late.so", "99:1", status=1)
+        self.assert_every_format_shows_the_crash("SIGILL.*destructors")
+
     def test_a_destructor_that_crashes(self):
         for addition in ("__attribute__((destructor)) static void die(void) { abort(); }",
                          "__attribute__((constructor)) static void start(void) { atexit(abort); }"):

@@ -24,6 +24,12 @@ class Overread(PluginTest):
                 for result in self.report(self.touching(statement), f"--check={check}", "9:1", "100000:1", status=1)["results"]:
                     self.assert_violation(result, "memory", detail)
 
+    def test_nor_on_the_path_for_misaligned_tensors(self):
+        for distance in (256, 511, 5000):
+            plugin = self.touching(f"if ((size_t)call->dst % 64 != 0) end[{distance}] = 0")
+            for result in self.report(plugin, "64:1", "102400:1", status=1)["results"]:
+                self.assert_violation(result, "memory", "dst")
+
 
 class Packing(PluginTest):
     def packing(self, set_weights, run):

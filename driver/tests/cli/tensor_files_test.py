@@ -41,6 +41,14 @@ class TensorFiles(PluginTest):
         self.assertEqual([self.values(name) for name in ("in.17.bin", "out.17.before.bin", "out.17.bin")],
                          [[10, 20], [10, 20], [8, 16]])
 
+    def test_nor_does_a_report(self):
+        self.give("in.1.bin", 1, 2)
+        library = self.compile("truth.so", "double truth(double x) { return x; }")
+        for name, options in (("in.1.bin", ["--buffer-prefix=in"]), (library, ["--alg=custom", f"--reference={library}:truth"])):
+            before = (self.folder / name).read_bytes()
+            self.assertIn("would replace", self.benchjit(f"--json={name}", "--eltwise", *options, "2", status=2).stderr)
+            self.assertEqual((self.folder / name).read_bytes(), before)
+
     def test_one_prefix_serves_both_where_nothing_is_lost(self):
         self.give("in.1.bin", -1, 2)
         self.benchjit("--buffer-prefix=in", "--dump-prefix=in", "--eltwise", "2")

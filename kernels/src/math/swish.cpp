@@ -44,15 +44,23 @@ Group gated(const Group& x, const Gate& gate, Accuracy accuracy) {
                     [&](const Group& far) { return times_exp2(far, neg(gate.exponent(far))); });
 }
 
+// w(x), given t(x) too.
+using Steepness = std::function<Group(const Group& x, const Group& t)>;
+
 // With s = 1 / (1 + 2^t), the slope is s (1 + w (1 - s)), where w = -x t'(x) ln(2).
-Group gated_slope(const Group& x, const Gate& gate, const Formula& w) {
-  Group power = exp2(gate.exponent(x), Accuracy::full, Exponents::any);
+Group gated_slope(const Group& x, const Gate& gate, const Steepness& w) {
+  Group t = gate.exponent(x);
+  // Where w would be infinite the rest is 0.
+  Group steepness = min(w(x, t), 0x1p10);
+  Group power = exp2(std::move(t), Accuracy::full, Exponents::any);
   Group share = reciprocal(add(power, 1), Accuracy::full, Divisors::moderate);
   Group rest = mul(std::move(power), share);
-  // Where w would be infinite the rest is 0.
-  Group growth = mul_add(std::move(rest), min(w(x), 0x1p10), 1);
-  return mend_where(gate.is_tail, x, mul(std::move(growth), std::move(share)),
-                    [&](const Group& far) { return times_exp2(add(w(far), 1), neg(gate.exponent(far))); });
+  Group growth = mul_add(std::move(rest), std::move(steepness), 1);
+  return mend_where(gate.is_tail, x, mul(std::move(growth), std::move(share)), [&](const Group& far) {
+    Group far_t = gate.exponent(far);
+    Group factor = add(w(far, far_t), 1);
+    return times_exp2(std::move(factor), neg(std::move(far_t)));
+  });
 }
 
 }  // namespace
@@ -63,13 +71,16 @@ Group swish(const Group& x, double alpha, Accuracy accuracy) {
 
 Group swish_slope(const Group& x, double alpha) {
   if (alpha == 0) return clamp(x, 0.5, 0.5);
-  return gated_slope(x, swish_gate(alpha), [=](const Group& at) { return times(at, alpha); });
+  return gated_slope(x, swish_gate(alpha), [=](const Group& at, const Group&) { return times(at, alpha); });
 }
 
 Group gelu_tanh(const Group& x, Accuracy accuracy) { return gated(x, gelu_gate(), accuracy); }
 
 Group gelu_tanh_slope(const Group& x) {
-  return gated_slope(x, gelu_gate(), [](const Group& at) { return odd_cubic(at, gelu_linear, 3 * gelu_cubic); });
+  // Made from t, w has t's rounding error, which then mostly cancels where the slope is least.
+  return gated_slope(x, gelu_gate(), [](const Group& at, const Group& t) {
+    return mul_add(t, -std::numbers::ln2, mul(mul(mul(at, at), 2 * gelu_cubic), at));
+  });
 }
 
 }  // namespace benchjit::math

@@ -338,6 +338,7 @@ bool takes(const benchjit_problem& problem, const benchjit_argument& argument, c
   if (tensor.dims[tensor.rank - 1] != (is_reduced ? 1 : data.dims[data.rank - 1])) return false;
   if (argument.arg == BENCHJIT_ARG_SCALE || argument.arg == BENCHJIT_ARG_SHIFT) return false;
   if (tensor.type == BENCHJIT_F32 && (argument.is_output != 0 || data.type == BENCHJIT_F32)) return true;
+  if (problem.driver == BENCHJIT_DRIVER_REDUCTION && is_reduced && tensor.type == BENCHJIT_S32) return true;
   if (problem.driver > BENCHJIT_DRIVER_REORDER && problem.direction != BENCHJIT_BACKWARD && tensor.type == data.type) {
     return tensor.type == BENCHJIT_F16 || (tensor.type == BENCHJIT_S32 && problem.driver == BENCHJIT_DRIVER_REDUCTION);
   }
