@@ -1,6 +1,7 @@
 #include "benchjit/tensor.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <stdexcept>
 #include <string>
@@ -21,7 +22,50 @@ std::int64_t checked_product(std::int64_t a, std::int64_t b) {
   return product;
 }
 
+std::vector<std::size_t> by_falling_stride(const Dims& strides) {
+  std::vector<std::size_t> order(strides.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater<>(), [&](std::size_t dim) { return strides[dim]; });
+  return order;
+}
+
+bool is_empty(const Dims& dims) { return std::ranges::count(dims, 0) != 0; }
+
+void validate_stride_count(const Dims& dims, const Dims& strides) {
+  if (strides.size() == dims.size()) return;
+  throw std::invalid_argument("the strides are of rank " + std::to_string(strides.size()) +
+                              ", but the tensor is of rank " + std::to_string(dims.size()));
+}
+
+void validate_strides(const TensorDesc& view) {
+  const Dims& strides = view.layout.strides;
+  validate_stride_count(view.dims, strides);
+  if (!view.layout.blocks.empty()) throw std::invalid_argument("a layout can't have both strides and blocks");
+  if (std::ranges::min(strides) < 0) throw std::invalid_argument("a stride is negative");
+  if (is_empty(view.dims)) return;
+  std::int64_t span = 1;
+  for (std::vector<std::size_t> left = by_falling_stride(strides); !left.empty(); left.pop_back()) {
+    const std::size_t dim = left.back();
+    if (view.dims[dim] == 1) continue;
+    if (strides[dim] < span) {
+      throw std::invalid_argument("the strides make elements overlap: that of dimension " + std::to_string(dim) +
+                                  " is " + std::to_string(strides[dim]) + ", but must be at least " +
+                                  std::to_string(span));
+    }
+    checked_product(checked_product(strides[dim], view.dims[dim]), bytes_of(view.type));
+    span += (view.dims[dim] - 1) * strides[dim];
+  }
+}
+
 }  // namespace
+
+Layout strided_layout(const Dims& dims, const Dims& strides) {
+  validate_stride_count(dims, strides);
+  TensorDesc view{dims, DataType::u8, {by_falling_stride(strides), {}, strides}};
+  validate(view);
+  if (size_in_bytes(view) == size_in_bytes({dims, view.type, {view.layout.order, {}}})) view.layout.strides.clear();
+  return view.layout;
+}
 
 void validate(const TensorDesc& tensor) {
   const std::size_t rank = tensor.dims.size();
@@ -46,6 +90,7 @@ void validate(const TensorDesc& tensor) {
   // An empty tensor has strides too.
   std::int64_t bytes = bytes_of(known(tensor.type));
   for (const std::int64_t dim : padded_dims(tensor)) bytes = checked_product(bytes, std::max<std::int64_t>(dim, 1));
+  if (!tensor.layout.strides.empty()) validate_strides(tensor);
 }
 
 Dims padded_dims(const TensorDesc& tensor) {
@@ -60,8 +105,11 @@ Dims padded_dims(const TensorDesc& tensor) {
 
 std::size_t size_in_bytes(const TensorDesc& tensor) {
   const Dims padded = padded_dims(tensor);
-  return static_cast<std::size_t>(
-      std::accumulate(padded.begin(), padded.end(), std::int64_t{bytes_of(known(tensor.type))}, checked_product));
+  std::int64_t elements = std::accumulate(padded.begin(), padded.end(), std::int64_t{1}, checked_product);
+  for (std::size_t dim = 0; elements != 0 && dim < std::min(padded.size(), tensor.layout.strides.size()); ++dim) {
+    if (padded[dim] > 1) elements = std::max(elements, checked_product(padded[dim], tensor.layout.strides[dim]));
+  }
+  return static_cast<std::size_t>(checked_product(elements, bytes_of(known(tensor.type))));
 }
 
 }  // namespace benchjit

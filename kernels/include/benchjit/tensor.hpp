@@ -27,12 +27,18 @@ struct Block {
 struct Layout {
   std::vector<std::size_t> order;
   std::vector<Block> blocks;
+  // For a view, which has gaps and no blocks: each dimension's stride, in elements. Empty for a dense tensor.
+  Dims strides{};
 
   bool operator==(const Layout&) const = default;
 };
 
 // Reads a oneDNN format tag (`abx`, `aBx16b`, `nChw8c`, ...). Throws std::invalid_argument with what would be right.
 Layout layout_from_tag(std::string_view tag, std::size_t rank);
+
+// Orders the dimensions by falling stride, and keeps the strides only if they leave gaps. Each stride must step over
+// all that the smaller ones span, unless its dimension is 1. Throws std::invalid_argument as `validate` does.
+Layout strided_layout(const Dims& dims, const Dims& strides);
 
 struct TensorDesc {
   Dims dims;
@@ -47,7 +53,7 @@ void validate(const TensorDesc& tensor);
 
 Dims padded_dims(const TensorDesc& tensor);
 
-// With padding.
+// With padding. For a view, the largest stride times its dimension, among those above 1.
 std::size_t size_in_bytes(const TensorDesc& tensor);
 
 }  // namespace benchjit

@@ -113,6 +113,9 @@ void validate(const PreluDesc& desc) {
   ops::validate_direction(desc.direction);
   validate(desc.src);
   validate(desc.weights);
+  if (!desc.src.layout.strides.empty() || !desc.weights.layout.strides.empty()) {
+    ops::refuse("PReLU takes no views: its tensors must be dense");
+  }
   ops::validate_broadcast(Arg::weights, desc.weights.dims, desc.src.dims);
   const DataType src = desc.src.type;
   const DataType weights = desc.weights.type;
