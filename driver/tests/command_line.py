@@ -9,7 +9,19 @@ import unittest
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("BENCHJIT_BUILD", SOURCE / "build"))
 BENCHJIT = BUILD / "benchjit"
+BENCHDNN = SOURCE.parent / "shared/benchdnn"
 HOSTILE_NAME = "<b>&=1+1,|$(x)"
+TOO_LARGE = "1000000x1000000x16:1"
+TWO_CPUS = len(os.sched_getaffinity(0)) > 1
+HAS_AVX = " avx " in pathlib.Path("/proc/cpuinfo").read_text()
+
+
+def environment(**variables):
+    return {**{name: value for name, value in os.environ.items() if not name.startswith("OMP_")}, **variables}
+
+
+def repro_lines(text):
+    return [line.split("__REPRO: ", 1)[1] for line in text.splitlines() if "__REPRO: " in line]
 
 
 class CommandTest(unittest.TestCase):
@@ -32,6 +44,9 @@ class CommandTest(unittest.TestCase):
         self.benchjit(f"--json={name}", *arguments, **options)
         return self.load(name)
 
+    def listed(self, *arguments):
+        return repro_lines(self.benchjit("--mode=L", *arguments).stdout)
+
     def load(self, name):
         return json.loads((self.folder / name).read_text(encoding="utf-8"))
 
@@ -44,3 +59,11 @@ class CommandTest(unittest.TestCase):
         source = (SOURCE / "driver/plugins/example.c").read_text().replace("slope * x[i]", "x[i]")
         self.execute("cc", "-shared", "-fPIC", f"-I{SOURCE}/driver/plugins", "-xc", "-", "-o", "wrong.so", input=source)
         return "--backend=./wrong.so"
+
+
+class PeerTest(CommandTest):
+    def require(self, name):
+        backends = json.loads(self.benchjit("info", "--json=-").stdout)["backends"]
+        [state] = [backend for backend in backends if backend["name"] == name]
+        if not state["found"]:
+            raise unittest.SkipTest(state["reason"])

@@ -1,9 +1,12 @@
 """Runs plugins that have one flaw, and builds small ones of a test's own."""
 import os
 
-from command_line import BUILD, SOURCE, CommandTest
+from command_line import BUILD, SOURCE, CommandTest, environment
 
+FLAWED = f"--backend={BUILD}/driver/tests/flawed.so"
+UNRULY = f"{BUILD}/driver/tests/unruly.so"
 OPERATIONS = f"--backend={BUILD}/driver/tests/flawed_operations.so"
+FORWARD = "2x11x13:1x11x1"  # A problem that the flawed PReLU takes.
 
 # Forward PReLU in f32 with one slope. A test's own text defines `run`, and may define KERNEL and PLUGIN to set fields.
 PRELU = """
@@ -69,3 +72,12 @@ class PluginTest(CommandTest):
     def assert_violation(self, result, kind, detail):
         self.assertEqual((result["status"], result["violations"][0]["kind"]), ("failed", kind))
         self.assertRegex(result["violations"][0]["detail"], detail)
+
+
+class UnrulyTest(CommandTest):
+    def unruly(self, flaw, arguments, status=1, **variables):
+        return self.report(f"--backend={UNRULY}", *arguments.split(), status=status, env=environment(FLAW=flaw, **variables))
+
+    def reason(self, flaw, arguments):
+        [failure] = self.unruly(flaw, arguments)["results"]
+        return failure["reason"]

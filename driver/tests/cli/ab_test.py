@@ -6,8 +6,7 @@ import subprocess
 import time
 import unittest
 
-from command_line import BENCHJIT, SOURCE, CommandTest
-from trust_test import TWO_CPUS, environment
+from command_line import BENCHJIT, SOURCE, TWO_CPUS, CommandTest, environment
 
 
 class Ab(CommandTest):

@@ -1,10 +1,9 @@
 """Plugins, peers, timing and dumps of code."""
 import json
 import os
-import unittest
 
-from checks_test import FLAWED, FORWARD
-from command_line import BUILD, CommandTest
+from command_line import BUILD, CommandTest, PeerTest
+from flawed import FLAWED, FORWARD
 
 EXAMPLE = f"--backend={BUILD}/example.so"
 
@@ -40,14 +39,6 @@ class Plugins(CommandTest):
         for option, statuses in (("--impl=ref", ["skipped", "passed"]), ("--skip-impl=x,ref", ["passed", "skipped"])):
             results = self.report("--backend=jit,ref", option, "3:1")["results"]
             self.assertEqual([result["status"] for result in results], statuses)
-
-
-class PeerTest(CommandTest):
-    def require(self, name):
-        backends = json.loads(self.benchjit("info", "--json=-").stdout)["backends"]
-        [state] = [backend for backend in backends if backend["name"] == name]
-        if not state["found"]:
-            raise unittest.SkipTest(state["reason"])
 
 
 class Peers(PeerTest):

@@ -1,12 +1,12 @@
 """What benchdnn accepts means here what it means there, and its timing lines have its columns."""
 import struct
 
-from operations_test import OperationTest
+from command_line import CommandTest
 
 QUICK = ("--mode=P", "--fix-times-per-prb=1")
 
 
-class Input(OperationTest):
+class Input(CommandTest):
     def outcomes(self, arguments):
         results = self.report("--prelu", "1:1", *arguments.split())["results"][1:]
         return {result.get("reason") or result["status"] for result in results}
@@ -91,7 +91,7 @@ class Input(OperationTest):
             self.assertTrue((self.folder / f"{prefix}.{results[written]}.bin").exists(), prefix)
 
 
-class TimingLine(OperationTest):
+class TimingLine(CommandTest):
     def line(self, template, arguments):
         text = self.benchjit(*QUICK, f"--perf-template={template}", *arguments.split()).stdout
         return [line for line in text.splitlines() if line.startswith("perf,")][-1]

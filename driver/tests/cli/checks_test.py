@@ -7,14 +7,12 @@ import subprocess
 import time
 import unittest
 
-from command_line import BENCHJIT, BUILD, CommandTest
+from command_line import BENCHJIT, HAS_AVX, CommandTest
+from flawed import FLAWED, FORWARD
 
-FLAWED = f"--backend={BUILD}/driver/tests/flawed.so"
-FORWARD = "2x11x13:1x11x1"
 BACKWARD = f"--dir=BWD_DW {FORWARD}"
 BLOCKED = "--stag=aBx8b:aBx8b"
 MILLION_TERMS = "--dir=BWD_DW 4x1x250000:1x1x1"
-HAS_AVX = " avx " in pathlib.Path("/proc/cpuinfo").read_text()
 
 # The flaw, a problem that shows it, and the tensor that comes out wrong.
 WRONG_VALUES = [

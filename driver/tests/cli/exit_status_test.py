@@ -6,8 +6,8 @@ import textwrap
 import unittest
 from xml.etree import ElementTree
 
-from command_line import BENCHJIT, SOURCE, CommandTest
-from trust_test import TOO_LARGE, UNRULY
+from command_line import BENCHJIT, SOURCE, TOO_LARGE, CommandTest
+from flawed import UNRULY
 
 
 class NothingRan(CommandTest):

@@ -4,9 +4,7 @@ import os
 import re
 import unittest
 
-from backends_test import PeerTest
-from command_line import SOURCE, CommandTest
-from run_test import BENCHDNN, repro_lines
+from command_line import BENCHDNN, SOURCE, CommandTest, PeerTest, repro_lines
 
 
 class Import(CommandTest):

@@ -6,10 +6,9 @@ import random
 import struct
 import unittest
 
-from command_line import SOURCE, CommandTest
-from values_test import pack, random_dims, random_tag, unpack
+from command_line import BENCHDNN, SOURCE, CommandTest
+from tensors import pack, random_dims, random_tag, unpack
 
-BENCHDNN = SOURCE.parent / "shared/benchdnn"
 DRIVERS = ("eltwise", "binary", "reorder", "reduction", "softmax", "lnorm")
 TYPES = ("f32", "f32", "bf16", "f16", "s32", "s8", "u8", "f8_e5m2", "f8_e4m3")
 BINARY = "add sub mul div min max ge gt le lt eq ne".split()
@@ -17,12 +16,7 @@ FUNCTIONS = ("abs clip:-1:2 clip_v2:0:6 elu:0.5 exp gelu_erf gelu_tanh hardsigmo
              "logistic mish pow:1:2 pow:0.5:1.3 relu relu:0.1 soft_relu:1 sqrt square swish:1 tanh").split()
 
 
-class OperationTest(CommandTest):
-    def listed(self, *arguments):
-        return [line.partition("__REPRO: ")[2] for line in self.benchjit("--mode=L", *arguments).stdout.splitlines() if "__REPRO" in line]
-
-
-class Syntax(OperationTest):
+class Syntax(CommandTest):
     def test_a_repro_line_has_benchdnns_spelling_and_reads_back(self):
         for written, line in [
             ("--eltwise --mb=7 --alg=ELTWISE_RELU_USE_DST_FOR_BWD --alpha=0.50 2x3nfoo",
@@ -85,7 +79,7 @@ class Syntax(OperationTest):
 
 
 @unittest.skipUnless(BENCHDNN.exists(), "benchdnn's files aren't here")
-class BenchdnnsFiles(OperationTest):
+class BenchdnnsFiles(CommandTest):
     def test_each_ci_file_gives_benchdnns_problems_and_its_invalid_cases(self):
         for driver in DRIVERS:
             with self.subTest(driver=driver), gzip.open(BENCHDNN / f"listings/test_{driver}_ci.txt.gz", "rt") as listing:

@@ -9,14 +9,9 @@ import subprocess
 import unittest
 
 import jsonschema
-from command_line import BENCHJIT, HOSTILE_NAME, SOURCE, CommandTest
+from command_line import BENCHDNN, BENCHJIT, HOSTILE_NAME, SOURCE, CommandTest, repro_lines
 
-BENCHDNN = SOURCE.parent / "shared/benchdnn"
 QUICK_TIMING = ["--mode=F", "--fix-times-per-prb=200"]
-
-
-def repro_lines(text):
-    return [line.split("__REPRO: ", 1)[1] for line in text.splitlines() if "__REPRO: " in line]
 
 
 class Text(CommandTest):

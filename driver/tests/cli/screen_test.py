@@ -5,8 +5,8 @@ import pty
 import re
 import subprocess
 
-from command_line import BENCHJIT, CommandTest
-from trust_test import UNRULY, environment
+from command_line import BENCHJIT, CommandTest, environment
+from flawed import UNRULY
 
 
 class Screen(CommandTest):

@@ -4,14 +4,13 @@ import json
 import math
 import random
 import shutil
-import struct
 import unittest
 
 from command_line import BENCHJIT, SOURCE, CommandTest
+from tensors import pack, random_dims, random_tag, unpack
 
 KNOWN_FAULTS = SOURCE / "driver/tests/cases/prelu_values.json"
 FILE_IDS = {"src": 1, "dst": 17, "weights": 33, "diff_src": 129, "diff_dst": 145, "diff_weights": 161}
-FORMATS = {"f32": "f", "f16": "e", "f64": "d", "s32": "i", "s8": "b", "u8": "B", "s64": "q"}
 INF, NAN = math.inf, math.nan
 
 
@@ -62,18 +61,6 @@ def memory_order(dims, tag):
     return [(n * channels + c + i) * pixels + x if c + i < channels else None for n, c, x, i in places]
 
 
-def pack(values, type_name):
-    if type_name == "bf16":
-        return b"".join(struct.pack("<f", value)[2:] for value in values)
-    return struct.pack(f"<{len(values)}{FORMATS[type_name]}", *values)
-
-
-def unpack(data, type_name):
-    if type_name == "bf16":
-        return [struct.unpack("<f", b"\0\0" + data[i:i + 2])[0] for i in range(0, len(data), 2)]
-    return [value for (value,) in struct.iter_unpack("<" + FORMATS[type_name], data)]
-
-
 class WorkedExamples(CommandTest):
     def laid_out(self, example, name, values, padding):
         side = 1 if name.endswith("weights") else 0
@@ -119,29 +106,6 @@ class WorkedExamples(CommandTest):
 
         self.assertEqual(source(), source("--threads=1", "--isa=sse41", "5x5:5"))
         self.assertNotEqual(source(), source("--seed=1"))
-
-
-def random_tag(chance, rank, most_padding=math.inf):
-    order = chance.sample("abcdefgh"[:rank], rank) if chance.random() < 0.7 else list("abcdefgh"[:rank])
-    blocks = [(chance.choice([2, 3, 4, 5, 7, 8, 16, 16]), chance.choice(order)) for _ in range(chance.choice([0, 0, 1, 1, 2, 3]))]
-    if math.prod(size for size, _ in blocks) > most_padding:
-        return random_tag(chance, rank, most_padding)
-    blocked = {letter for _, letter in blocks}
-    tag = "".join(letter.upper() if letter in blocked else letter for letter in order)
-    return tag + "".join(f"{size}{letter}" for size, letter in blocks), math.prod(size for size, _ in blocks)
-
-
-def random_dims(chance, rooms):
-    rank = chance.choice([1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8])
-    room = chance.choice(rooms)
-    dims = []
-    for left in range(rank, 0, -1):
-        dims.append(chance.randint(1, max(1, round(room ** chance.uniform(0.7 / left, min(1, 2 / left))))))
-        room = max(1, room // dims[-1])
-    chance.shuffle(dims)
-    if chance.random() < 0.02:
-        dims[0] = 0
-    return dims
 
 
 def random_problem(chance):
