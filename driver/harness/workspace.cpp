@@ -78,11 +78,11 @@ void Workspace::place_one(std::size_t buffer, std::size_t bytes, std::size_t ali
   const auto misalign_by = [&](Edge edge, std::size_t elements) {
     const std::size_t offset = elements * alignment % line;
     if (edge == Edge::start) return place_at(edge, 4 * line + offset);
-    place_at(edge, 4 * line + round_up_to(slack_.after, line) + (0 - bytes - offset) % line);
+    place_at(edge, 4 * line + round_up_to(margins_.after, line) + (0 - bytes - offset) % line);
   };
   switch (placement_.kind) {
-    case against_end: return place_at(Edge::end, round_up_to(slack_.after, alignment));
-    case against_start: return place_at(Edge::start, round_up_to(slack_.before, line));
+    case against_end: return place_at(Edge::end, round_up_to(margins_.after, alignment));
+    case against_start: return place_at(Edge::start, round_up_to(margins_.before, line));
     case before_read_only: place_at(Edge::end, 0); return buffers_[buffer].let_guard_be_read();
     case odd: return misalign_by(Edge::end, 2 * random.below(line) + 1);
     case anywhere: return misalign_by(Edge::start, random.below(line));
@@ -91,9 +91,9 @@ void Workspace::place_one(std::size_t buffer, std::size_t bytes, std::size_t ali
   }
 }
 
-Buffers Workspace::place(Placement placement, Slack slack, std::uint64_t seed) {
+Buffers Workspace::place(Placement placement, Margins margins, std::uint64_t seed) {
   placement_ = placement;
-  slack_ = slack;
+  margins_ = margins;
   seed_ = seed;
   Buffers buffers;
   for (std::size_t i = 0; i < tensors_.size(); ++i) {

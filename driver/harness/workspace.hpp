@@ -34,7 +34,7 @@ struct Placement {
 };
 
 // Bytes beside each tensor that may be read.
-struct Slack {
+struct Margins {
   std::size_t before = 0;
   std::size_t after = 0;
 };
@@ -52,7 +52,7 @@ class Workspace {
   void reserve(std::span<const Tensor> tensors, const Needs& needs);
 
   // The buffers for a trial, in which each tensor has a place of its own. `seed` varies misalignments and canaries.
-  Buffers place(Placement placement, Slack slack, std::uint64_t seed);
+  Buffers place(Placement placement, Margins margins, std::uint64_t seed);
 
   void seal_inputs();
 
@@ -84,7 +84,7 @@ class Workspace {
   std::vector<Tensor> tensors_;
   bool has_scratch_ = false;
   Placement placement_{Placement::Kind::against_end};
-  Slack slack_;
+  Margins margins_;
   std::uint64_t seed_ = 0;
 };
 

@@ -195,7 +195,7 @@ std::vector<Option> running_options(CommonValues& values) {
 
 std::vector<Option> checking_options(Settings& s) {
   const auto set_check = [&s](Text text) {
-    s.check = text.empty() ? std::nullopt : std::optional(parse_named("check", text, strictness_names).value);
+    s.check = text.empty() ? std::nullopt : std::optional(parse_named("check", text, rule_names).value);
   };
   const auto set_timeout = [&s](Text text) {
     s.timeout_seconds = text.empty() ? std::nullopt : std::optional(parse_real("the time in s", text, 0.001, 1e6));
@@ -204,7 +204,7 @@ std::vector<Option> checking_options(Settings& s) {
   list.add("check", "HOW", "",
            "exact is the full check; loose uses ordinary data, and is the default only for onednn and xnnpack.",
            set_check)
-      .choices = names_of(strictness_names);
+      .choices = names_of(rule_names);
   list.add_list("allow", "NAME", "", "What the check lets through.",
                 [&s](Text text) { s.allowances = parse_allowances(text); })
       .choices.assign(allowance_names.begin(), allowance_names.end());

@@ -30,7 +30,7 @@ std::string settings_line(const Settings& settings) {
   for (const Isa isa : settings.isas) words.push_back(name(isa));
   for (const Backend& backend : settings.backends) words.emplace_back(backend.name);
   if (settings.prototype != Settings{}.prototype) words.push_back(name_in(prototype_names, settings.prototype));
-  if (settings.check) words.push_back(name_in(strictness_names, *settings.check));
+  if (settings.check) words.push_back(name_in(rule_names, *settings.check));
   return fmt::format("{} {} {} {}", fmt::join(words, " "), fmt::join(settings.threads, ","),
                      allowances_text(settings.allowances), cold_cache_text(settings.cold_cache));
 }

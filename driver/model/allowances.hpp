@@ -1,12 +1,15 @@
-// The ways in which an author can relax the full check, by name.
+// How values are judged: by a rule, and with what an author allows by name beyond it.
 #pragma once
 
 #include <array>
 #include <compare>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace benchjit::driver {
+
+enum class Rule : std::uint8_t { full, loose };
 
 struct Allowances {
   bool signed_zero = false;  // Either sign of a zero.

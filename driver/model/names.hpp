@@ -30,9 +30,9 @@ inline constexpr std::array<Choice<Mode>, 6> mode_names{{
     {"R", Mode::run},
 }};
 
-inline constexpr std::array<Choice<Strictness>, 2> strictness_names{{
-    {"exact", Strictness::exact},
-    {"loose", Strictness::loose},
+inline constexpr std::array<Choice<Rule>, 2> rule_names{{
+    {"exact", Rule::full},
+    {"loose", Rule::loose},
 }};
 
 inline constexpr std::array<Choice<Prototype>, 5> prototype_names{{
@@ -49,12 +49,10 @@ inline constexpr std::array<Choice<ColdTensors>, 3> cold_tensors_names{{
     {"all", ColdTensors::all},
 }};
 
-inline constexpr std::array<Choice<Depth>, 5> depth_names{{
-    {"exact", Depth::exact},
-    {"loose", Depth::loose},
-    {"after-timing", Depth::after_timing},
-    {"executed", Depth::executed},
-    {"initialized", Depth::initialized},
+inline constexpr std::array<Choice<Steps>, 3> steps_names{{
+    {"after-timing", Steps::after_timing},
+    {"executed", Steps::executed},
+    {"initialized", Steps::initialized},
 }};
 
 inline constexpr std::array<Choice<Status>, 5> status_names{{

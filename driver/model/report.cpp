@@ -6,9 +6,9 @@ namespace benchjit::driver {
 
 void Tally::add(const Result& result) {
   ++tests;
-  if (result.status == Status::passed && !result.scrutiny.checked_values()) {
+  if (result.status == Status::passed && !result.check.saw_values()) {
     ++unchecked;
-  } else if (result.status == Status::passed && result.scrutiny.is_relaxed()) {
+  } else if (result.status == Status::passed && result.check.is_relaxed()) {
     ++relaxed;
   }
   if (result.missing) ++missing;

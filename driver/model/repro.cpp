@@ -94,7 +94,7 @@ std::string repro_line(const Description& problem, const Settings& settings, con
   CommandLine line(problem, "--");
   line.add_target(settings, result, isa_to_repeat(settings, result), settings.canonical);
   if (settings.canonical || settings.seed != Settings{}.seed) line.add("seed", std::to_string(settings.seed));
-  if (settings.check) line.add("check", name_in(strictness_names, *settings.check));
+  if (settings.check) line.add("check", name_in(rule_names, *settings.check));
   if (settings.allowances.any()) line.add("allow", allowances_text(settings.allowances));
   if (!settings.buffer_prefix.empty()) line.add("buffer-prefix", settings.buffer_prefix);
   if (settings.fails_reference_impls) line.add("check-ref-impl", "true");

@@ -11,7 +11,7 @@
 #include "benchjit/data_type.hpp"
 #include "benchjit/isa.hpp"
 #include "driver/model/accuracy.hpp"
-#include "driver/model/allowances.hpp"
+#include "driver/model/check.hpp"
 
 namespace benchjit::driver {
 
@@ -46,19 +46,6 @@ enum class ViolationKind : std::uint8_t { memory, abi, isa, crash, hang };
 struct Violation {
   ViolationKind kind;
   std::string detail;
-};
-
-// The last two are of kernels that only ran, and that were only created.
-enum class Depth : std::uint8_t { exact, loose, after_timing, executed, initialized };
-
-// How closely a kernel was looked at.
-struct Scrutiny {
-  Depth depth = Depth::exact;
-  Allowances allowances{};
-  bool isa_audited = true;
-
-  bool is_relaxed() const { return depth != Depth::exact || allowances.any(); }
-  bool checked_values() const { return depth != Depth::executed && depth != Depth::initialized; }
 };
 
 struct Interval {
@@ -100,7 +87,8 @@ struct Result {
   Status status = Status::passed;
   std::string reason;
   bool missing = false;  // Skipped, though it was asked for and is valid: this machine can't run it.
-  Scrutiny scrutiny{};
+  Check check{};
+  bool isa_audited = true;
   std::string repro;
   std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name`, the driver's options, `cold-cache`.
   std::vector<std::pair<std::string, std::string>> timing_line_fields{};  // Its Description's. No report has them.

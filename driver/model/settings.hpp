@@ -15,7 +15,6 @@
 namespace benchjit::driver {
 
 enum class Mode : std::uint8_t { check, perf, fast_perf, list, generate, run };
-enum class Strictness : std::uint8_t { exact, loose };
 enum class ColdTensors : std::uint8_t { none, weights, all };
 
 // How a plain function takes its input and gives its result.
@@ -56,7 +55,7 @@ struct Settings {
   Prototype prototype = Prototype::array;
   std::vector<int> threads;  // Empty for OpenMP's count.
   std::uint64_t seed = 0;
-  std::optional<Strictness> check;  // Empty for each backend's default.
+  std::optional<Rule> check;  // Empty for each backend's default.
   Allowances allowances;
   std::optional<double> timeout_seconds;
   std::optional<double> max_ms_per_problem;

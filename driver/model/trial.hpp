@@ -139,7 +139,7 @@ enum class Purpose : std::uint8_t {
 // One set of input values.
 struct Pass {
   Purpose purpose = Purpose::check;
-  Strictness strictness = Strictness::exact;
+  Rule rule = Rule::full;
   Allowances allowances{};
   int index = 0;           // Tensors end at a guard page, start at one, or are misaligned, by this modulo 3.
   std::uint64_t seed = 0;  // From --seed, the problem and the index.

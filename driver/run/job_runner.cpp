@@ -79,10 +79,9 @@ void create_kernel(const JobContext& job, const Description& problem, Auditor& a
     }
     candidate.code = kernel.code();
     const bool audits = job.settings.mode != Mode::run;
-    candidate.result.scrutiny = scrutiny_of(job.settings, candidate.target);
+    candidate.result.check = check_of(job.settings, candidate.target);
     const std::optional<Isa> isa = promised_isa(candidate.target, kernel);
-    candidate.result.scrutiny.isa_audited =
-        audits && isa && !(candidate.target.backend.is_foreign() && candidate.code.empty());
+    candidate.result.isa_audited = audits && isa && !(candidate.target.backend.is_foreign() && candidate.code.empty());
     if (!audits) return;
     Findings findings;
     for (const Instructions function : candidate.code) auditor.audit(function, isa, findings);

@@ -216,7 +216,7 @@ class Supervisor {
     Casualties& casualties = workload_.casualties[job];
     const auto add_casualty = [&](std::size_t target, std::string_view when) {
       Result result = blank_result(targets.at(target));
-      result.scrutiny = scrutiny_of(*workload_.jobs[job].settings, targets[target]);
+      result.check = check_of(*workload_.jobs[job].settings, targets[target]);
       if (target == activity.target()) activity.restore(result);
       record_violation(result, {ending.kind, ending.detail + std::string(when)});
       result.elapsed_ms = 1e3 * hung_for.value_or(0);

@@ -33,7 +33,7 @@ struct LateCrash {
 struct RunOutcome {
   bool complete = true;  // Every job ran. A held signal stops the run.
   std::vector<LateCrash> late_crashes;
-  std::vector<std::string> notes;  // What the report should say about the checks, such as slack under an emulator.
+  std::vector<std::string> notes;  // What the report should say about the checks, such as margins under an emulator.
 };
 
 // Takes no job in list mode. Call it before anything starts OpenMP in this process.

@@ -84,10 +84,10 @@ class Archive {
   }
 
   void visit(Result& result) {
-    auto& [id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, scrutiny, repro, problem,
-           timing_line_fields, mismatches, violations, timing, accuracy, elapsed] = result;
-    (*this)(id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, scrutiny, repro, problem,
-            timing_line_fields, mismatches, violations, timing, accuracy, elapsed);
+    auto& [id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, check, isa_audited, repro,
+           problem, timing_line_fields, mismatches, violations, timing, accuracy, elapsed] = result;
+    (*this)(id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, check, isa_audited, repro,
+            problem, timing_line_fields, mismatches, violations, timing, accuracy, elapsed);
   }
 
   template <class Container>

@@ -93,7 +93,7 @@ class PreluOperation final : public TensorOperation {
       return;
     }
     // Other libraries may add up in any way that is right on small whole numbers.
-    const bool is_small = is_backward() && pass.strictness == Strictness::loose && pass.purpose != Purpose::timing;
+    const bool is_small = is_backward() && pass.rule == Rule::loose && pass.purpose != Purpose::timing;
     const Spread spread = is_small ? Spread::small : filler.data_spread();
     filler.draw(Arg::src, spread);
     if (!is_backward()) return;

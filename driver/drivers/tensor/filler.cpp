@@ -71,7 +71,7 @@ std::size_t offset_of_element(const reference::Layout& layout, std::int64_t numb
 
 }  // namespace
 
-bool is_full_check(const Pass& pass) { return pass.purpose == Purpose::check && pass.strictness == Strictness::exact; }
+bool is_full_check(const Pass& pass) { return pass.purpose == Purpose::check && pass.rule == Rule::full; }
 
 bool is_ordinary(const Pass& pass) { return pass.purpose == Purpose::check && pass.index == 1; }
 
@@ -80,7 +80,7 @@ bool is_cancelling(const Pass& pass) { return pass.purpose == Purpose::check && 
 void Filler::fill() {
   operation_.fill(*this);
   fill_attributes();
-  if (pass_.purpose != Purpose::timing && pass_.strictness != Strictness::loose) return;
+  if (pass_.purpose != Purpose::timing && pass_.rule != Rule::loose) return;
   // Other libraries count on zeros there.
   for (std::size_t place = 0; place < operation_.parameters().size(); ++place) {
     if (operation_.parameters()[place].role != Role::output) set_padding(place, std::byte{0});

@@ -35,10 +35,10 @@ std::size_t flags_of(bool signed_zero, bool subnormals, bool nonfinite) {
 
 }  // namespace
 
-Leeway leeway_of(const Pass& pass) { return pass.strictness == Strictness::loose ? Leeway::loose : Leeway::stated; }
+Leeway leeway_of(const Pass& pass) { return pass.rule == Rule::loose ? Leeway::loose : Leeway::stated; }
 
 reference::Slack granted_slack(const Pass& pass) {
-  const bool is_loose = pass.strictness == Strictness::loose;
+  const bool is_loose = pass.rule == Rule::loose;
   return {is_loose ? 1 : 0, is_loose || pass.allowances.signed_zero ? ZeroSigns::equal : ZeroSigns::differ};
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 // A loose check is of ordinary data, which a sweep's isn't.
 Pass with_loose_allowances(Pass pass) {
-  if (pass.strictness == Strictness::loose) pass.allowances = pass.allowances | Allowances{true, true, true};
+  if (pass.rule == Rule::loose) pass.allowances = pass.allowances | Allowances{true, true, true};
   return pass;
 }
 
@@ -83,7 +83,7 @@ class SweepTrial final : public Trial {
     Findings findings{};
 
     bool holds_for(const Pass& other, const std::byte* other_results) const {
-      return other.index == pass.index && other.strictness == pass.strictness && other.allowances == pass.allowances &&
+      return other.index == pass.index && other.rule == pass.rule && other.allowances == pass.allowances &&
              std::memcmp(results.data(), other_results, results.size()) == 0;
     }
   };

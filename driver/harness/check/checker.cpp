@@ -48,13 +48,13 @@ std::map<CheckTerms, Candidates> group_by_terms(const Settings& settings, const 
 
 // Someone else's kernel under the full check. It may branch on anything, and shows us no code.
 bool is_searched(const CheckTerms& terms, const Candidate& candidate) {
-  return candidate.target.backend.is_foreign() && terms.strictness == Strictness::exact;
+  return candidate.target.backend.is_foreign() && terms.rule == Rule::full;
 }
 
 // A peer is a yardstick and not the code under test, so by default it is spared the time that this takes. The system's
 // own functions choose their code by the CPU.
 bool is_stepped(const CheckTerms& terms, const Backend& backend) {
-  if (backend.kind == Backend::Kind::peer) return terms.strictness == Strictness::exact;
+  if (backend.kind == Backend::Kind::peer) return terms.rule == Rule::full;
   if (backend.kind == Backend::Kind::function) return !is_system_code(load_symbol(backend.name));
   return backend.is_foreign();
 }

@@ -57,14 +57,14 @@ void PassRunner::step_through(const PassPlan& plan, const CheckTerms& terms, Isa
   SteppingCaller caller(job_.activity);
   candidate.attempt(job_.activity, Phase::running, [&] {
     candidate.kernel->run(call, &caller);
-    candidate.result.scrutiny.isa_audited |= caller.audit(isa, findings);
+    candidate.result.isa_audited |= caller.audit(isa, findings);
   });
   if (!findings.clean()) candidate.record(std::move(findings));
 }
 
 Pass PassRunner::pass_of(const PassPlan& plan, const CheckTerms& terms, std::span<std::byte> memo) const {
   return {.purpose = plan.purpose,
-          .strictness = terms.strictness,
+          .rule = terms.rule,
           .allowances = terms.allowances,
           .index = plan.index,
           .seed = derive_seed(job_.seed, static_cast<std::uint64_t>(plan.number)),
@@ -75,9 +75,9 @@ Pass PassRunner::pass_of(const PassPlan& plan, const CheckTerms& terms, std::spa
 }
 
 Buffers PassRunner::fill(const Pass& pass, Placement placement, const CheckTerms& terms) {
-  Slack slack = machine_slack();
-  slack.after += terms.overread;
-  const Buffers buffers = job_.workspace.place(placement, slack, pass.seed);
+  Margins margins = machine_margins();
+  margins.after += terms.overread;
+  const Buffers buffers = job_.workspace.place(placement, margins, pass.seed);
   job_.trial.fill(pass, buffers);
   if (pass.purpose == Purpose::given) load_tensors(job_.settings.buffer_prefix, job_.tensors, buffers);
   job_.workspace.seal_inputs();
@@ -132,7 +132,7 @@ void PassRunner::call_and_verify(const Pass& pass, const Buffers& buffers, Candi
   if (!checking || !candidate.in_the_running()) return;
   job_.trial.verify(pass, target, buffers, findings);
   // Extra passes count only where they are all that there is, so that every backend gets the same verdict.
-  const bool counts = !pass.extra || candidate.result.scrutiny.depth == Depth::after_timing;
+  const bool counts = !pass.extra || candidate.result.check.steps == Steps::after_timing;
   if (counts && findings.mistrust) candidate.mistrust = findings.mistrust;
   if (!findings.clean() || !pass.extra) candidate.record(std::move(findings));
 }

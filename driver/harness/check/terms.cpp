@@ -10,22 +10,22 @@
 namespace benchjit::driver {
 
 bool CheckTerms::operator<(const CheckTerms& other) const {
-  return std::tie(strictness, allowances, overread) < std::tie(other.strictness, other.allowances, other.overread);
+  return std::tie(rule, allowances, overread) < std::tie(other.rule, other.allowances, other.overread);
 }
 
 CheckTerms terms_of(const Settings& settings, const Target& target) {
-  const Strictness usual = target.backend.kind == Backend::Kind::peer ? Strictness::loose : Strictness::exact;
-  const Strictness strictness = settings.check.value_or(usual);
-  if (target.plugin == nullptr) return {strictness, settings.allowances, 0};
-  return {strictness, settings.allowances | target.plugin->allowances(), target.plugin->table().overread_bytes};
+  const Rule usual = target.backend.kind == Backend::Kind::peer ? Rule::loose : Rule::full;
+  const Rule rule = settings.check.value_or(usual);
+  if (target.plugin == nullptr) return {rule, settings.allowances, 0};
+  return {rule, settings.allowances | target.plugin->allowances(), target.plugin->table().overread_bytes};
 }
 
-Scrutiny scrutiny_of(const Settings& settings, const Target& target) {
-  if (settings.mode == Mode::run) return {Depth::executed};
-  if (settings.mode == Mode::generate) return {Depth::initialized};
+Check check_of(const Settings& settings, const Target& target) {
+  if (settings.mode == Mode::run) return {.steps = Steps::executed};
+  if (settings.mode == Mode::generate) return {.steps = Steps::initialized};
   const CheckTerms terms = terms_of(settings, target);
-  if (settings.is_timed() && !settings.checks_first) return {Depth::after_timing, terms.allowances};
-  return {terms.strictness == Strictness::loose ? Depth::loose : Depth::exact, terms.allowances};
+  return {terms.rule, terms.allowances,
+          settings.is_timed() && !settings.checks_first ? Steps::after_timing : Steps::all};
 }
 
 std::optional<Isa> promised_isa(const Target& target, const Kernel& kernel) {
@@ -34,9 +34,9 @@ std::optional<Isa> promised_isa(const Target& target, const Kernel& kernel) {
   return declared != nullptr ? std::min(declared->isa, target.isa) : target.isa;
 }
 
-Slack machine_slack() {
+Margins machine_margins() {
   constexpr std::size_t one_vector = info(Isa::avx2).vector_bytes;
-  return masked_lanes_fault() ? Slack{one_vector, one_vector} : Slack{};
+  return masked_lanes_fault() ? Margins{one_vector, one_vector} : Margins{};
 }
 
 }  // namespace benchjit::driver

@@ -11,7 +11,7 @@ namespace benchjit::driver {
 
 // Candidates that are held to the same terms share each pass's data.
 struct CheckTerms {
-  Strictness strictness;
+  Rule rule;
   Allowances allowances;
   std::size_t overread;
 
@@ -21,12 +21,12 @@ struct CheckTerms {
 CheckTerms terms_of(const Settings& settings, const Target& target);
 
 // How closely a target is checked.
-Scrutiny scrutiny_of(const Settings& settings, const Target& target);
+Check check_of(const Settings& settings, const Target& target);
 
 // The lower of the ISA that was asked for and the one that the kernel says it uses. None if neither is one of ours.
 std::optional<Isa> promised_isa(const Target& target, const Kernel& kernel);
 
 // What any kernel may read beside a tensor on this machine.
-Slack machine_slack();
+Margins machine_margins();
 
 }  // namespace benchjit::driver

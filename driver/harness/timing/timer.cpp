@@ -42,7 +42,7 @@ class Bench {
     constexpr std::size_t enough_for_a_huge_page = std::size_t{1} << 20;
     job.workspace.reserve(job.tensors,
                           {.scratch = scratch_bytes, .spare = cold_.bytes(), .least = enough_for_a_huge_page});
-    pristine_ = job.workspace.place({Placement::Kind::against_start}, machine_slack(), job.seed);
+    pristine_ = job.workspace.place({Placement::Kind::against_start}, machine_margins(), job.seed);
     job.trial.fill({.purpose = Purpose::timing, .seed = job.seed}, pristine_);
     buffers_ = job.workspace.prepare_call(scratch_bytes, std::byte{0});
     job.workspace.publish(job.activity);

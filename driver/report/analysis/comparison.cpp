@@ -17,7 +17,7 @@ namespace {
 bool has_run(const Result& result) { return result.is_faultless() || result.status == Status::failed; }
 
 bool was_checked(const Result& result) {
-  return has_run(result) && result.status != Status::mistrusted && result.scrutiny.checked_values();
+  return has_run(result) && result.status != Status::mistrusted && result.check.saw_values();
 }
 
 bool did_less(const Result& old, const Result& now) {
@@ -31,15 +31,12 @@ bool did_less(const Result& old, const Result& now) {
 bool lost_its_audit(const Result& old, const Result& now) {
   const bool was_reached = old.violations.empty() || old.violations.front().kind == ViolationKind::isa;
   const bool is_comparable = was_reached && (old.backend == now.backend || is_users_backend(old.backend));
-  return is_comparable && old.scrutiny.isa_audited && !now.scrutiny.isa_audited;
+  return is_comparable && old.isa_audited && !now.isa_audited;
 }
 
 bool is_less_checked(const Result& old, const Result& now) {
   if (now.status != Status::passed || !was_checked(old) || !was_checked(now)) return false;
-  const Scrutiny& before = old.scrutiny;
-  const Scrutiny& after = now.scrutiny;
-  return (after.depth != Depth::exact && after.depth != before.depth) ||
-         (before.allowances | after.allowances) != before.allowances || lost_its_audit(old, now);
+  return weaker_of(old.check, now.check) != old.check || lost_its_audit(old, now);
 }
 
 bool is_less_accurate(const Result& old, const Result& now) {

@@ -26,7 +26,7 @@ int precedence(const Result& result) {
     case Status::mistrusted: return 6;
     case Status::passed:
       if (result.timing) return 5;
-      return result.scrutiny.checked_values() ? 4 : 3;
+      return result.check.saw_values() ? 4 : 3;
     case Status::skipped: return result.missing ? 1 : 2;
     case Status::listed: break;
   }
@@ -72,10 +72,6 @@ void summarise_runs(Timing& timing, std::map<int, double>& bounds) {
   timing.limit_ns = median_of(limits);
 }
 
-Scrutiny weaker_of(const Scrutiny& a, const Scrutiny& b) {
-  return {std::max(a.depth, b.depth), a.allowances | b.allowances, a.isa_audited && b.isa_audited};
-}
-
 void join_result(Result& into, Result&& other, const std::string& source) {
   if (into.timing && other.timing && into.threads != other.threads) {
     throw std::invalid_argument(
@@ -88,10 +84,14 @@ void join_result(Result& into, Result&& other, const std::string& source) {
   std::optional<Timing> timing = into.timing ? into.timing : other.timing;
   if (into.timing && other.timing) pool_timing(*timing, *other.timing);
   const bool both_passed_a_check =
-      into.is_faultless() && other.is_faultless() && into.scrutiny.checked_values() && other.scrutiny.checked_values();
-  const Scrutiny weaker = weaker_of(into.scrutiny, other.scrutiny);
+      into.is_faultless() && other.is_faultless() && into.check.saw_values() && other.check.saw_values();
+  const Check weaker = weaker_of(into.check, other.check);
+  const bool both_were_audited = into.isa_audited && other.isa_audited;
   if (precedence(other) > precedence(into)) into = std::move(other);
-  if (both_passed_a_check) into.scrutiny = weaker;
+  if (both_passed_a_check) {
+    into.check = weaker;
+    into.isa_audited = both_were_audited;
+  }
   if (into.is_faultless()) into.timing = std::move(timing);
   into.accuracy = std::move(accuracy);
   if (const ErrorSummary total = into.accuracy.value_or(Accuracy{}).total(); total.wrong > into.mismatches.count) {

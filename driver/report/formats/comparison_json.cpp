@@ -48,10 +48,10 @@ void write_json(Output& output, const Comparison& comparison) {
   });
   json.key("less_checked").objects(comparison.less_checked, [&](const ResultPair& pair) {
     json.member("id", pair.after->id);
-    json.member("old_check", check_text(pair.before->scrutiny));
-    json.member("new_check", check_text(pair.after->scrutiny));
-    json.member("old_isa_audited", pair.before->scrutiny.isa_audited);
-    json.member("new_isa_audited", pair.after->scrutiny.isa_audited);
+    json.member("old_check", check_text(pair.before->check));
+    json.member("new_check", check_text(pair.after->check));
+    json.member("old_isa_audited", pair.before->isa_audited);
+    json.member("new_isa_audited", pair.after->isa_audited);
   });
   write_ids(json, "fixed", comparison.fixed);
   write_ids(json, "missing", comparison.missing);

@@ -87,8 +87,8 @@ Table before_and_after_table(std::span<const ResultPair> pairs, std::string (*te
 }
 
 std::string whole_check_text(const Result& result) {
-  const std::string text = result.scrutiny.is_relaxed() ? relaxation_text(result.scrutiny) : "full check";
-  return result.scrutiny.isa_audited ? text : text + ", no ISA audit";
+  const std::string text = result.check.is_relaxed() ? relaxation_text(result.check) : "full check";
+  return result.isa_audited ? text : text + ", no ISA audit";
 }
 
 std::string headline_of(const Comparison& comparison) {

@@ -46,8 +46,8 @@ void write_csv(Output& output, std::span<const Report> reports) {
     for (const std::string_view key : problem_keys) cell(problem_field(result, key));
     for (const auto& column : timing_columns) cell(result.timing ? column.value(*result.timing) : "");
     cell(repro_command(result));
-    cell(check_text(result.scrutiny));
-    cell(name_in(booleans, result.scrutiny.isa_audited));
+    cell(check_text(result.check));
+    cell(name_in(booleans, result.isa_audited));
     if (result.accuracy) {
       const ErrorSummary total = result.accuracy->total();
       output.print("{},{},{}\n", value_text(total.max_ulp), worst_input_text(result), total.wrong);

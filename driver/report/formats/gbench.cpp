@@ -47,8 +47,8 @@ void write_benchmark(JsonWriter& json, const Result& result, std::size_t family)
   if (result.accuracy) json.member("max_ulp", Measured{result.accuracy->total().max_ulp});
   if (result.status == Status::mistrusted) {
     json.member("label", "mistrusted: " + result.reason);
-  } else if (result.scrutiny.is_relaxed()) {
-    json.member("label", relaxation_text(result.scrutiny));
+  } else if (result.check.is_relaxed()) {
+    json.member("label", relaxation_text(result.check));
   }
 }
 

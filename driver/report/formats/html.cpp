@@ -81,7 +81,7 @@ void write_overview(JsonWriter& json, std::span<const Report> reports) {
 void write_page_result(JsonWriter& json, const Result& result, std::span<const Medians> earlier) {
   json.member("status", outcome_name(result));
   json.member("impl", result.impl);
-  if (const std::string relaxation = relaxation_text(result.scrutiny);
+  if (const std::string relaxation = relaxation_text(result.check);
       result.status == Status::passed && !relaxation.empty()) {
     json.member("relaxed", true);
     json.member("cause", relaxation);

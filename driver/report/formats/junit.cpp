@@ -43,12 +43,12 @@ std::string verdict_element(const Result& result) {
   if (result.status == Status::mistrusted) {
     return fmt::format(R"(<skipped message="mistrusted: {}"/>)", xml_text(result.reason));
   }
-  if (result.status == Status::passed && result.scrutiny.checked_values()) return "";
+  if (result.status == Status::passed && result.check.saw_values()) return "";
   return fmt::format(R"(<skipped message="only {}"/>)", outcome_name(result));
 }
 
 void write_test_case(Output& output, const Result& result, std::string_view suite) {
-  std::string remarks = relaxation_text(result.scrutiny);
+  std::string remarks = relaxation_text(result.check);
   if (result.accuracy) remarks += (remarks.empty() ? "" : "; ") + accuracy_text(result);
   std::string content = verdict_element(result);
   if (!remarks.empty()) content += fmt::format("<system-out>{}</system-out>", xml_text(remarks));

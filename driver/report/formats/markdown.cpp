@@ -20,8 +20,7 @@ Table passed_table(std::span<const Result> results) {
   for (const Result& result : results) {
     if (!result.is_faultless() && result.status != Status::listed) continue;
     std::string outcome(outcome_name(result));
-    if (const std::string relaxation = relaxation_text(result.scrutiny); !relaxation.empty())
-      outcome += ": " + relaxation;
+    if (const std::string relaxation = relaxation_text(result.check); !relaxation.empty()) outcome += ": " + relaxation;
     const Timing timing = result.timing.value_or(Timing{});
     table.rows.push_back({result.id, result.impl, outcome, result.timing ? duration_text(timing.median_ns) : "",
                           figure_text(timing.gbps, 1), figure_text(times_the_limit(timing), 2)});

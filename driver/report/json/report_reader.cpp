@@ -178,16 +178,6 @@ Accuracy read_accuracy(const Node& node) {
   return accuracy;
 }
 
-// `check` is a depth, allowances, or both.
-Scrutiny read_scrutiny(const Node& result) {
-  const std::string text = result["check"].text();
-  const std::string_view first = split(text, ',').front();
-  const auto* depth = find_named(first, depth_names);
-  return {depth == nullptr ? Depth::exact : depth->value,
-          parse_allowances(depth == nullptr ? text : text.substr(std::min(first.size() + 1, text.size()))),
-          result["isa_audited"].if_present(&Node::truth).value_or(true)};
-}
-
 Violation read_violation(const Node& node) {
   return {parse_named("kind of violation", node["kind"].text(), violation_names).value, node["detail"].text()};
 }
@@ -202,7 +192,8 @@ Result read_result(const Node& node) {
           .status = parse_named("status", node.required("status").text(), status_names).value,
           .reason = node["reason"].text(),
           .missing = node["missing"].truth(),
-          .scrutiny = read_scrutiny(node),
+          .check = parse_check(node["check"].text()),
+          .isa_audited = node["isa_audited"].if_present(&Node::truth).value_or(true),
           .repro = node["repro"].text(),
           .problem = node["problem"].members(&Node::spelling),
           .mismatches = read_mismatches(node["mismatches"]),

@@ -78,8 +78,8 @@ void write_result(JsonWriter& json, const Result& result) {
   json.member("status", name_in(status_names, result.status));
   json.member("reason", result.reason);
   if (result.missing) json.member("missing", true);
-  if (result.scrutiny.is_relaxed()) json.member("check", check_text(result.scrutiny));
-  if (!result.scrutiny.isa_audited) json.member("isa_audited", false);
+  if (result.check.is_relaxed()) json.member("check", check_text(result.check));
+  if (!result.isa_audited) json.member("isa_audited", false);
   json.member("repro", result.repro);
   json.key("problem").object([&] {
     for (const auto& field : result.problem) json.member(field.first, field.second);

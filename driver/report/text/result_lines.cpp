@@ -13,8 +13,8 @@ namespace {
 std::pair<Colour, std::string_view> status_word(const Result& result) {
   switch (result.status) {
     case Status::passed:
-      if (result.scrutiny.depth == Depth::executed) return {Colour::none, "EXECUTED"};
-      if (result.scrutiny.depth == Depth::initialized) return {Colour::none, "INITIALIZED"};
+      if (result.check.steps == Steps::executed) return {Colour::none, "EXECUTED"};
+      if (result.check.steps == Steps::initialized) return {Colour::none, "INITIALIZED"};
       return {Colour::green, "PASSED"};
     case Status::mistrusted: return {Colour::yellow, "MISTRUSTED"};
     case Status::failed: return {Colour::red, "FAILED"};
@@ -71,8 +71,8 @@ void ResultLines::add_status_line(const Result& result) {
   text.append(fmt::format_int(index_).c_str()).append(1, ':').append(palette_.paint(colour, word));
   if (has_cause(result)) {
     text += fmt::format(" ({})", cause_text(result));
-  } else if (result.scrutiny.is_relaxed() && result.scrutiny.checked_values()) {
-    text += fmt::format(" ({})", relaxation_text(result.scrutiny));
+  } else if (result.check.is_relaxed() && result.check.saw_values()) {
+    text += fmt::format(" ({})", relaxation_text(result.check));
   }
   text.append(" (").append(fmt::format_int(std::lround(result.elapsed_ms)).c_str()).append(" ms) __REPRO: ");
   text.append(result.repro).append(1, '\n');

@@ -84,23 +84,17 @@ std::string accuracy_text(const Result& result) {
                      total.wrong, counted(total.inputs, "input"));
 }
 
-std::string check_text(const Scrutiny& scrutiny) {
-  std::string text(scrutiny.depth == Depth::exact ? "" : name_in(depth_names, scrutiny.depth));
-  if (!text.empty() && scrutiny.allowances.any()) text += ',';
-  return text + allowances_text(scrutiny.allowances);
-}
-
-std::string relaxation_text(const Scrutiny& scrutiny) {
+std::string relaxation_text(const Check& check) {
   std::vector<std::string> parts;
-  if (scrutiny.depth == Depth::loose) parts.emplace_back("loose check");
-  if (scrutiny.depth == Depth::after_timing) parts.emplace_back("checked only after timing");
-  if (scrutiny.allowances.any()) parts.push_back("allowing " + allowances_text(scrutiny.allowances));
+  if (check.steps == Steps::after_timing) parts.emplace_back("checked only after timing");
+  if (check.steps == Steps::all && check.rule == Rule::loose) parts.emplace_back("loose check");
+  if (check.allowances.any()) parts.push_back("allowing " + allowances_text(check.allowances));
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
 std::string_view outcome_name(const Result& result) {
-  const bool is_unchecked = result.status == Status::passed && !result.scrutiny.checked_values();
-  return is_unchecked ? name_in(depth_names, result.scrutiny.depth) : name_in(status_names, result.status);
+  const bool is_unchecked = result.status == Status::passed && !result.check.saw_values();
+  return is_unchecked ? name_in(steps_names, result.check.steps) : name_in(status_names, result.status);
 }
 
 std::string tally_text(const Tally& counts) {

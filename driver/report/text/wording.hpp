@@ -32,11 +32,8 @@ std::string worst_input_text(const Result& result);
 // `worst error 0.502 ulp at -1.5; 0 of 65536 inputs wrong`, for a sweep.
 std::string accuracy_text(const Result& result);
 
-// What sets it apart from the full check: `loose`, `signed-zero,ulp:4`, `executed`. Empty if nothing does.
-std::string check_text(const Scrutiny& scrutiny);
-
-// The same for a person, and empty too for a result that wasn't checked.
-std::string relaxation_text(const Scrutiny& scrutiny);
+// What sets it apart from the full check, for a person. Empty if nothing does, or if nothing was checked.
+std::string relaxation_text(const Check& check);
 
 // `passed`, or `executed` or `initialized` where nothing was compared.
 std::string_view outcome_name(const Result& result);
