@@ -20,6 +20,7 @@
 
 #include "benchjit/code.hpp"
 #include "benchjit/isa.hpp"
+#include "driver/model/data_kinds.hpp"
 #include "driver/model/findings.hpp"
 #include "driver/model/settings.hpp"
 
@@ -40,6 +41,7 @@ struct Tensor {
   // For an output written in place, the input that it replaces. Only the kernel sees the two at one address.
   std::optional<std::size_t> overwrites = std::nullopt;
   std::size_t padding_bytes = 0;  // Of `bytes`. Bandwidth leaves them out.
+  std::size_t gap_bytes = 0;      // Of `bytes`, in a view. They are no part of the work either.
 };
 
 inline std::size_t total_bytes(std::span<const Tensor> tensors) {
@@ -141,7 +143,8 @@ struct Pass {
   Purpose purpose = Purpose::check;
   Rule rule = Rule::full;
   Allowances allowances{};
-  int index = 0;           // Tensors end at a guard page, start at one, or are misaligned, by this modulo 3.
+  Data data = Data::ordinary;
+  int index = 0;           // Among the trial's passes, for values that take turns.
   std::uint64_t seed = 0;  // From --seed, the problem and the index.
   std::byte poison{};      // Every byte of an output holds this before the call, unless it is written in place.
   // Trial::memo_bytes() in which `verify` may keep expected values for the next kernel, if there is one, and room.
@@ -151,12 +154,12 @@ struct Pass {
   std::span<const std::int64_t> deciding_places{};  // In a probe.
 };
 
-// One of the trial's passes again, with the element that decides each row's result at these places in the rows.
+// A further pass, with the element that decides each row's result at these places in the rows.
 struct Probe {
-  int index;
+  Data data;
   std::vector<std::int64_t> places;
 
-  bool operator<(const Probe& other) const { return std::tie(index, places) < std::tie(other.index, other.places); }
+  bool operator<(const Probe& other) const { return std::tie(data, places) < std::tie(other.data, other.places); }
 };
 
 enum class Probing : std::uint8_t {
@@ -190,6 +193,7 @@ class Trial {
 
   // At least min_passes. Four or more also show a function every stack alignment.
   virtual int passes() const { return min_passes; }
+  virtual Data data_of(int pass) const { return pass == 1 ? Data::ordinary : Data::special_values; }
 
   virtual std::vector<Probe> probes(const Target& /*target*/, const Kernel& /*kernel*/, Probing /*probing*/) const {
     return {};

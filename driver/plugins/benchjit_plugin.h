@@ -45,6 +45,9 @@ typedef struct {
   size_t bytes; /* With padding. */
   /* Of an attribute's tensor: a bit for each dimension that its policy names, even one of size 1. Otherwise 0. */
   uint32_t mask;
+  /* Null unless it is a view: then each dimension's stride in elements, with no blocks, and `bytes` has the gaps too.
+   */
+  const int64_t* strides;
 } benchjit_tensor;
 
 typedef enum {
@@ -177,8 +180,9 @@ enum {
   BENCHJIT_ALLOW_SIGNED_ZERO = 4,
   BENCHJIT_ALLOW_SUBNORMALS = 8,
   BENCHJIT_ALLOW_NONFINITE = 16,
-  BENCHJIT_ALLOW_ULP = 32,   /* As many as `allowed_ulp` says. */
-  BENCHJIT_EVERY_DRIVER = 64 /* Offer the problems of all seven operations, not only PReLU's. */
+  BENCHJIT_ALLOW_ULP = 32,    /* As many as `allowed_ulp` says. */
+  BENCHJIT_EVERY_DRIVER = 64, /* Offer the problems of all seven operations, not only PReLU's. */
+  BENCHJIT_VIEWS = 128        /* Offer those with a tensor that has `strides` too. */
 };
 
 typedef struct {

@@ -60,6 +60,9 @@ memory::format_tag format_tag_of(const benchjit_tensor& tensor) {
 memory::desc describe(const benchjit_tensor& tensor) {
   const memory::dims dims(tensor.dims, tensor.dims + tensor.rank);
   if (tensor.block_count > 0) return {dims, data_type_of(tensor.type), format_tag_of(tensor)};
+  if (tensor.strides != nullptr) {
+    return {dims, data_type_of(tensor.type), memory::dims(tensor.strides, tensor.strides + tensor.rank)};
+  }
   memory::dims strides(tensor.rank);
   memory::dim stride = 1;
   for (std::size_t i = tensor.rank; i-- > 0;) {
@@ -303,6 +306,7 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER, 0, create, 0};
+  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER | BENCHJIT_VIEWS, 0, create,
+                                          0};
   return &plugin;
 }

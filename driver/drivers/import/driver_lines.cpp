@@ -1,7 +1,9 @@
 #include "driver/drivers/import/driver_lines.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 #include "driver/base/values.hpp"
@@ -22,11 +24,19 @@ void add_direction(const LoggedCall& call, BatchLine& line) {
   line.add("dir", parse_named("direction", call.direction, logged_directions).value);
 }
 
+void add_strides(std::initializer_list<LoggedTensor> tensors, BatchLine& line) {
+  std::vector<std::string_view> strides;
+  for (const LoggedTensor& tensor : tensors) strides.push_back(tensor.strides);
+  if (std::ranges::all_of(strides, &std::string_view::empty)) return;
+  line.add("strides", fmt::to_string(fmt::join(strides, ":")));
+}
+
 void add_src_and_dst(const LoggedTensor& src, const LoggedTensor& dst, BatchLine& line) {
   line.add("sdt", src.type);
   line.add("ddt", dst.type);
   line.add("stag", src.tag);
   line.add("dtag", dst.tag);
+  add_strides({src, dst}, line);
 }
 
 // A problem gives each gradient the type and the layout of its tensor.
@@ -46,6 +56,7 @@ void spell_prelu(const LoggedCall& call, BatchLine& line) {
   const LoggedTensor weights = call.tensor({"wei"});
   require_alike(call, {"diff", "diff_src"}, src);
   require_alike(call, {"diff_wei"}, weights);
+  if (!src.strides.empty() || !weights.strides.empty()) throw Inexpressible("prelu calls on strided tensors");
   add_direction(call, line);
   line.add("sdt", src.type, weights.type);
   line.add("stag", src.tag, weights.tag);
@@ -54,11 +65,15 @@ void spell_prelu(const LoggedCall& call, BatchLine& line) {
 void spell_eltwise(const LoggedCall& call, BatchLine& line) {
   const LoggedTensor data = call.tensor({"data", "src", "dst"});
   require_alike(call, {"diff", "diff_src", "diff_dst"}, data);
+  if (call.find_tensor({"dst"}).value_or(data).strides != data.strides) {
+    throw Inexpressible("eltwise calls whose source and result have different strides");
+  }
   const LoggedFunction function = in_todays_terms(
       {algorithm_option(call.parameter("alg")), call.parameter("alpha"), call.parameter("beta")}, call.version);
   add_direction(call, line);
   line.add("dt", data.type);
   line.add("tag", data.tag);
+  add_strides({data}, line);
   line.add("alg", function.algorithm);
   line.add("alpha", function.alpha);
   line.add("beta", function.beta);
@@ -72,6 +87,7 @@ void spell_binary(const LoggedCall& call, BatchLine& line) {
   line.add("ddt", dst.type);
   line.add("stag", first.tag, second.tag);
   line.add("dtag", dst.tag);
+  add_strides({first, second, dst}, line);
   line.add("alg", algorithm_option(call.parameter("alg")));
   // A descriptor leaves out select's condition, which has the first source's dimensions.
   const std::vector<std::string_view> shapes = split(call.dimensions, ':');
@@ -114,6 +130,7 @@ void spell_lnorm(const LoggedCall& call, BatchLine& line) {
   line.add("dt", src.type, dst.type);
   line.add("tag", src.tag, dst.tag);
   line.add("stat_tag", statistics ? statistics->tag : "undef");
+  add_strides({src, dst, statistics.value_or(LoggedTensor{})}, line);
   if (const std::optional<LoggedTensor> affine = call.find_tensor({"scale", "shift"})) {
     require_alike(call, {"diff_scale", "diff_shift"}, *affine);
     line.add("ss_dt", affine->type);

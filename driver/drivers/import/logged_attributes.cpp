@@ -66,7 +66,6 @@ std::string eltwise_option(const Parts& parts, MajorVersion version) {
 std::string post_op_option(const Parts& parts, MajorVersion version) {
   if (parts[0].starts_with("eltwise_")) return eltwise_option(parts, version);
   if (parts[0] == "binary_select") return select_option(parts);
-  if (parts[0].starts_with("binary_") && parts.size() > 4) throw Inexpressible("calls on strided tensors");
   std::string option = algorithm_option(parts[0]);
   for (const std::string_view part : std::span(parts).subspan(1)) option.append(1, ':').append(part);
   return option;

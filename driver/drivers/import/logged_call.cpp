@@ -15,10 +15,9 @@ std::optional<LoggedTensor> read_logged_tensor(std::string_view text) {
   if (parts[0] == "undef" || parts.size() < 5) return std::nullopt;
   if (parts[2] != "blocked") throw Inexpressible("calls on packed or sparse tensors");
   const bool has_strides = !parts[4].starts_with('f');
-  if (has_strides && !parts[4].empty()) throw Inexpressible("calls on strided tensors");
   const std::size_t flags = has_strides ? 5 : 4;
   if (flags < parts.size() && parts[flags] != "f0") throw Inexpressible("reorders that also compute a compensation");
-  return LoggedTensor{parts[0], parts[3]};
+  return LoggedTensor{parts[0], parts[3], has_strides ? parts[4] : ""};
 }
 
 // Before oneDNN 3.6 an underscore follows the role, where there is now a colon.

@@ -12,7 +12,8 @@
 
 namespace benchjit::driver {
 
-// A well-formed call that no problem here makes. The message names its kind, in the plural: `calls on strided tensors`.
+// A well-formed call that no problem here makes. The message names its kind, in the plural: `calls on packed or sparse
+// tensors`.
 struct Inexpressible : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
@@ -26,6 +27,7 @@ bool is_numeral(std::string_view text);
 struct LoggedTensor {
   std::string_view type;
   std::string_view tag;
+  std::string_view strides{};  // Logged only where they leave gaps.
 
   bool operator==(const LoggedTensor&) const = default;
 };

@@ -20,7 +20,6 @@ struct BinarySpec : SpecOfOperation<BinarySpec> {
   ElementType dst_type;
   TagPair source_tags;
   Tag dst_tag;
-  Strides strides;
   BinaryAlgorithm algorithm{};
 
   static std::vector<Field<BinarySpec>> fields() {
@@ -32,8 +31,7 @@ struct BinarySpec : SpecOfOperation<BinarySpec> {
               common_tags()},
              &BinarySpec::source_tags, read_tag_pair)
         .tag("dtag", "any", "The result's layout; 'any' is the first source's.", &BinarySpec::dst_tag)
-        .add({"strides", "SRC:SRC1:DST", "", "Dense strides such as 12x4x1, in place of a tensor's tag."},
-             &BinarySpec::strides, [](std::string_view text) { return read_strides(text, 3); }, {Shown::when_set})
+        .strides("SRC:SRC1:DST")
         .add({"alg", "ALG", "add", "The function. A comparison gives 1 or 0.", binary_algorithm_names()},
              &BinarySpec::algorithm, read_binary_algorithm)
         .in_place("dst is the first source.")
@@ -60,13 +58,13 @@ class BinaryOperation final : public TensorOperation {
       : TensorOperation(spec, {BENCHJIT_DRIVER_BINARY, name(spec.algorithm)}) {
     const Shape& shape = *spec.shape;
     const Dims dims = broadcast_dims(shape.first, shape.second);
-    const Layout layout = strided_or(spec.strides, 0, shape.first, spec.source_tags[0].layout(dims.size()));
+    const Layout layout = spec.strided_or(0, shape.first, spec.source_tags[0].layout(dims.size()));
     desc_.algorithm = spec.algorithm;
     desc_.src = {shape.first, spec.source_types[0].get(), layout};
     desc_.src1 = {shape.second, spec.source_types[1].get(),
-                  strided_or(spec.strides, 1, shape.second, spec.source_tags[1].layout_or(layout))};
-    desc_.dst = {dims, spec.dst_type.get(), strided_or(spec.strides, 2, dims, spec.dst_tag.layout_or(layout))};
-    if (spec.algorithm == select) desc_.condition = TensorDesc{shape.first, DataType::s8, layout};
+                  spec.strided_or(1, shape.second, spec.source_tags[1].layout_or(layout))};
+    desc_.dst = {dims, spec.dst_type.get(), spec.result_layout(2, dims, spec.dst_tag, layout)};
+    if (spec.algorithm == select) desc_.condition = TensorDesc{shape.first, DataType::s8, Tag().layout_or(layout)};
 
     validate(desc_);
     add_input(Arg::src, desc_.src);
@@ -93,13 +91,17 @@ class BinaryOperation final : public TensorOperation {
 
   bool is_steady_in_place() const override { return true; }
 
+  std::vector<Data> kinds_of_data() const override {
+    const bool compares = desc_.algorithm >= ge && desc_.algorithm <= ne;
+    return elementwise_kinds(compares ? Data::small_numbers : Data::wide);
+  }
+
   void fill(Filler& filler) const override {
     const Pass& pass = filler.pass();
-    const bool compares = desc_.algorithm >= ge && desc_.algorithm <= ne;
-    // Small whole numbers are often equal.
-    const Spread spread = compares && is_cancelling(pass) ? Spread::small : filler.data_spread(Spread::wide);
+    const Spread spread = filler.data_spread();
     filler.draw(Arg::src, spread);
-    if (desc_.condition) filler.draw(Arg::condition, pass.index == 0 ? Spread::wild : Spread::small);
+    if (desc_.condition)
+      filler.draw(Arg::condition, spread == Spread::wild && pass.index == 0 ? spread : Spread::small);
 
     const bool scales = desc_.algorithm == mul || desc_.algorithm == div;
     if (pass.purpose == Purpose::timing && in_place() && desc_.algorithm <= div) {

@@ -54,6 +54,7 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
         .direction()
         .type("dt", "The type of every tensor.", &EltwiseSpec::type)
         .tag("tag", "abx", "Their layout, as any oneDNN tag.", &EltwiseSpec::tag)
+        .strides("STRIDES")
         .add({"alg", "ALG", "relu", "The function. Backward, a _dst form reads dst in place of src.",
               algorithms_and_custom()},
              &EltwiseSpec::algorithm, read_algorithm_or_custom, always)
@@ -96,7 +97,7 @@ class EltwiseOperation final : public TensorOperation {
     desc_.direction = direction_of(spec.propagation);
     // Linear takes any data, and any alpha and beta.
     desc_.function = {spec.algorithm.value_or(EltwiseAlgorithm::linear), spec.alpha, spec.beta};
-    const Layout layout = spec.tag.layout(spec.shape->first.size());
+    const Layout layout = spec.strided_or(0, spec.dims(), spec.tag.layout(spec.shape->first.size()));
     require_valid(desc_.function);
     if (spec.algorithm == EltwiseAlgorithm::round && (is_backward() || spec.type.name != "f32")) {
       skip_invalid("round is for f32, forward");
@@ -112,8 +113,8 @@ class EltwiseOperation final : public TensorOperation {
       add_result(spec, Arg::dst, desc_.src, Arg::src);
     }
     desc_.attributes = attributes();
-    if (spec.sweep && (!desc_.attributes.empty() || spec.minibatch != 0)) {
-      throw std::invalid_argument("a sweep is of the function alone, and takes neither attributes nor --mb");
+    if (spec.sweep && (!desc_.attributes.empty() || spec.minibatch != 0 || spec.strides)) {
+      throw std::invalid_argument("a sweep is of the function alone, and takes no attributes, --mb or --strides");
     }
   }
 
@@ -151,9 +152,11 @@ class EltwiseOperation final : public TensorOperation {
     return kind == clip || kind == clip_v2 || kind == abs || kind == round;
   }
 
+  std::vector<Data> kinds_of_data() const override { return elementwise_kinds(Data::wide); }
+
   void fill(Filler& filler) const override {
     const bool is_full = is_full_check(filler.pass());
-    const Spread spread = is_full || !needs_positive_data() ? filler.data_spread(Spread::wide) : Spread::positive;
+    const Spread spread = is_full || !needs_positive_data() ? filler.data_spread() : Spread::positive;
     if (!filler.draw_each_value_or(data(), spread) && is_full) filler.plant(data(), corners());
     if (is_backward()) filler.draw(Arg::diff_dst, spread == Spread::wild ? spread : Spread::factors);
   }

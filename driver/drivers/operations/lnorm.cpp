@@ -71,6 +71,7 @@ struct LnormSpec : SpecOfOperation<LnormSpec> {
              &LnormSpec::tags, read_lnorm_tags)
         .tag("stat_tag", "any", "The layout of the mean and the variance, which lack the last dimension.",
              &LnormSpec::statistics_tag)
+        .strides("SRC:DST[:STAT]")
         .type("ss_dt", "The type of the scale and the shift.", &LnormSpec::parameter_type)
         .add({"flags", "FLAGS", "", "Any of G (given statistics), C (scale), H (shift) and M (RMS norm)."},
              &LnormSpec::flags, read_lnorm_flags)
@@ -90,14 +91,17 @@ struct LnormSpec : SpecOfOperation<LnormSpec> {
 };
 
 // Of src's rank, with 1 for the last dimension. `any` keeps the source's order.
-TensorDesc statistics_desc(const TensorDesc& src, const Tag& tag) {
+TensorDesc statistics_desc(const TensorDesc& src, const LnormSpec& spec) {
   const std::size_t last = src.dims.size() - 1;
-  TensorDesc statistics{src.dims, DataType::f32, {src.layout.order, {}}};
-  statistics.dims[last] = 1;
-  if (tag.is_any() || last == 0) return statistics;
-  statistics.layout = tag.layout(last);
-  statistics.layout.order.push_back(last);
-  return statistics;
+  Dims dims(src.dims.begin(), src.dims.end() - 1);
+  Layout layout;
+  if (last > 0)
+    layout = spec.strided_or(2, dims, spec.statistics_tag.is_any() ? layout : spec.statistics_tag.layout(last));
+  dims.push_back(1);
+  if (layout.order.empty()) return {dims, DataType::f32, {src.layout.order, {}}};
+  layout.order.push_back(last);
+  if (!layout.strides.empty()) layout.strides.push_back(1);
+  return {dims, DataType::f32, layout};
 }
 
 constexpr std::array lnorm_recipes{
@@ -120,11 +124,11 @@ class LnormOperation final : public TensorOperation {
                                .flags = (spec.flags.given_statistics ? +BENCHJIT_LNORM_GIVEN_STATISTICS : 0U) |
                                         (spec.flags.rms ? +BENCHJIT_LNORM_RMS : 0U)}) {
     const Dims dims = spec.dims();
-    const Layout layout = spec.tags[0].layout(dims.size());
+    const Layout layout = spec.strided_or(0, dims, spec.tags[0].layout(dims.size()));
     desc_.direction = direction_of(spec.propagation);
     desc_.src = {dims, spec.types[0].get(), layout};
-    desc_.dst = {dims, spec.types[1].get(), spec.tags[1].layout_or(layout)};
-    statistics_ = statistics_desc(desc_.src, spec.statistics_tag);
+    desc_.dst = {dims, spec.types[1].get(), spec.result_layout(1, dims, spec.tags[1], layout)};
+    statistics_ = statistics_desc(desc_.src, spec);
     desc_.statistics_layout = statistics_.layout;
     if (spec.propagation != Propagation::forward_inference) desc_.statistics = LnormStatistics::saved;
     if (spec.flags.given_statistics) desc_.statistics = LnormStatistics::given;
@@ -157,20 +161,19 @@ class LnormOperation final : public TensorOperation {
                    operand_if_any(Arg::diff_shift)});
   }
 
-  int passes() const override { return Rows(desc_.src, statistics_.dims).passes_for(lnorm_recipes.size()); }
-
-  bool has_exact_sums(const Pass& pass) const override {
-    return has(Arg::diff_shift) && is_cancelling(pass) && desc_.dst.type != DataType::u8;
+  std::vector<Data> kinds_of_data() const override {
+    const Data third = has(Arg::diff_shift) && desc_.dst.type != DataType::u8 ? Data::cancelling : Data::ordinary;
+    return Rows(desc_.src, statistics_.dims).kinds_of_data(Data::peaks, third, lnorm_recipes.size());
   }
 
-  std::optional<DecidingPass> deciding_pass() const override {
-    return has_given_statistics() ? std::nullopt : std::optional(DecidingPass{1, statistics_.dims});
+  std::optional<DecidingData> deciding_data() const override {
+    return has_given_statistics() ? std::nullopt : std::optional(DecidingData{Data::peaks, statistics_.dims});
   }
 
   void fill(Filler& filler) const override {
     const Pass& pass = filler.pass();
     const Rows rows(desc_.src, statistics_.dims);
-    const bool has_peaks = pass.purpose == Purpose::check && pass.index == 1;
+    const bool has_peaks = pass.data == Data::peaks;
     // Ordinary integers are as large as a peak.
     const auto spread_of = [&](const TensorDesc& tensor) {
       return has_peaks && !is_floating(tensor.type) ? Spread::small : Spread::ordinary;
@@ -183,13 +186,13 @@ class LnormOperation final : public TensorOperation {
       if (!desc_.rms) filler.draw(Arg::mean, Spread::factors);
       filler.draw(Arg::variance, Spread::positive);
     }
-    if (has_exact_sums(pass)) {
+    if (pass.data == Data::cancelling) {
       filler.draw_cancelling(Arg::diff_dst, desc_of(Arg::diff_shift).dims);
     } else if (is_backward()) {
       filler.draw(Arg::diff_dst, spread_of(desc_.dst));
       if (has_peaks) Rows(desc_.dst, statistics_.dims).plant_in_each(filler, Arg::diff_dst, 120);
     }
-    if (Rows::takes_recipes(pass)) write_rows(filler, rows);
+    write_rows(filler, rows);
     if (!is_full_check(pass)) return;
     filler.spoil_padding(Arg::src);
     if (is_backward()) filler.spoil_padding(Arg::diff_dst);

@@ -72,10 +72,12 @@ class PreluOperation final : public TensorOperation {
                                     operand_if_any(Arg::diff_weights)});
   }
 
-  // An unsigned x is never negative, so its terms are all zero.
-  bool has_exact_sums(const Pass& pass) const override {
-    return is_cancelling(pass) && is_backward() && desc_.src.dims != desc_.weights.dims &&
-           desc_.src.type != DataType::u8;
+  std::vector<Data> kinds_of_data() const override {
+    // An unsigned x is never negative, so its terms are all zero.
+    const bool has_sums = is_backward() && desc_.src.dims != desc_.weights.dims && desc_.src.type != DataType::u8;
+    std::vector<Data> kinds = elementwise_kinds(Data::special_values);
+    if (has_sums) kinds[2] = Data::cancelling;
+    return kinds;
   }
 
   bool is_steady_in_place() const override { return true; }
@@ -87,7 +89,7 @@ class PreluOperation final : public TensorOperation {
     } else {
       filler.draw_factors(Arg::weights);
     }
-    if (has_exact_sums(pass)) {
+    if (pass.data == Data::cancelling) {
       filler.set(Arg::src, -1);
       filler.draw_cancelling(Arg::diff_dst, desc_.weights.dims, -1);
       return;

@@ -50,6 +50,7 @@ struct ReductionSpec : SpecOfOperation<ReductionSpec> {
         .type("ddt", "The result's type.", &ReductionSpec::dst_type)
         .tag("stag", "abx", "The source's layout, as any oneDNN tag.", &ReductionSpec::src_tag)
         .tag("dtag", "any", "The result's layout; 'any' follows the source's.", &ReductionSpec::dst_tag)
+        .strides("SRC:DST")
         .add({"alg", "ALG", "sum", "What is made of the elements.", names_of(reduction_names)},
              &ReductionSpec::algorithm, read_reduction_algorithm)
         .add({"p", "X", "1", "A norm's power, from 1."}, &ReductionSpec::p, read_float)
@@ -79,8 +80,10 @@ class ReductionOperation final : public TensorOperation {
                                .eps = spec.eps}) {
     const Shape& shape = *spec.shape;
     desc_.algorithm = spec.algorithm;
-    desc_.src = {shape.first, spec.src_type.get(), spec.src_tag.layout(shape.first.size())};
-    desc_.dst = {shape.second, spec.dst_type.get(), spec.dst_tag.layout_or(reduced_layout(desc_.src, shape.second))};
+    desc_.src = {shape.first, spec.src_type.get(),
+                 spec.strided_or(0, shape.first, spec.src_tag.layout(shape.first.size()))};
+    desc_.dst = {shape.second, spec.dst_type.get(),
+                 spec.result_layout(1, shape.second, spec.dst_tag, reduced_layout(desc_.src, shape.second))};
     desc_.p = spec.p;
     desc_.eps = spec.eps;
     if (is_norm() && spec.p < 1) skip_invalid("a norm with p below 1");
@@ -102,37 +105,37 @@ class ReductionOperation final : public TensorOperation {
                                         operand(Arg::dst), desc_.p, desc_.eps, chain()});
   }
 
-  int passes() const override { return rows().passes_for(recipes().size()); }
-
-  bool has_exact_sums(const Pass& pass) const override { return is_cancelling(pass); }
+  std::vector<Data> kinds_of_data() const override {
+    return rows().kinds_of_data(desc_.algorithm <= min ? Data::peaks : Data::ordinary,
+                                cancels() ? Data::cancelling : Data::lone_terms, recipes().size());
+  }
 
   // Where terms cancel, each of them is deciding, unless the result is too coarse to show one.
-  std::optional<DecidingPass> deciding_pass() const override {
+  std::optional<DecidingData> deciding_data() const override {
     const bool is_coarse = bytes_of(desc_.dst.type) == 1 || (desc_.algorithm == mean && !is_floating(desc_.dst.type));
-    return cancels() && !is_coarse ? std::nullopt : std::optional(DecidingPass{2, desc_.dst.dims});
+    return cancels() && !is_coarse ? std::nullopt : std::optional(DecidingData{Data::lone_terms, desc_.dst.dims});
   }
 
   void fill(Filler& filler) const override {
     const Pass& pass = filler.pass();
     const Rows all = rows();
-    const bool is_check = pass.purpose == Purpose::check;
     if (desc_.algorithm == mul) {
       // Products stay in range, and a lost -1 shows.
       filler.set(Arg::src, is_signed() ? -1 : 1);
       all.plant_in_each(filler, Arg::src, 2 + pass.index % 2);
-    } else if (is_cancelling(pass) && cancels() && pass.deciding_places.empty()) {
+    } else if (pass.data == Data::cancelling) {
       filler.draw_cancelling(Arg::src, desc_.dst.dims);
-    } else if (is_cancelling(pass)) {
+    } else if (pass.data == Data::lone_terms) {
       // The other terms are 0, so that the deciding one shows even in a narrow result.
       filler.set(Arg::src, desc_.algorithm == min ? 5 : 0);
       all.plant_in_each(filler, Arg::src, desc_.algorithm == mean ? term_that_shows_in_a_mean() : 3);
-    } else if (is_check && pass.index == 1 && desc_.algorithm <= min) {
+    } else if (pass.data == Data::peaks) {
       filler.draw(Arg::src, Spread::factors);
       all.plant_in_each(filler, Arg::src, desc_.algorithm == max ? 120 : -120);
     } else {
       filler.draw(Arg::src, Spread::ordinary);
     }
-    if (Rows::takes_recipes(pass)) all.write(filler, Arg::src, recipes());
+    all.write(filler, Arg::src, recipes());
     if (is_full_check(pass)) filler.spoil_padding(Arg::src);
   }
 

@@ -25,7 +25,6 @@ struct ReorderSpec : SpecOfOperation<ReorderSpec> {
   ElementType dst_type;
   Tag src_tag;
   Tag dst_tag;
-  Strides strides;
   bool has_compensation = false;
 
   static std::vector<Field<ReorderSpec>> fields() {
@@ -38,8 +37,7 @@ struct ReorderSpec : SpecOfOperation<ReorderSpec> {
         .type("ddt", "The result's type.", &ReorderSpec::dst_type, always)
         .tag("stag", "abx", "The source's layout, as any oneDNN tag.", &ReorderSpec::src_tag, always)
         .tag("dtag", "abx", "The result's layout.", &ReorderSpec::dst_tag, always)
-        .add({"strides", "SRC:DST", "", "Dense strides such as 12x4x1, in place of a tensor's tag."},
-             &ReorderSpec::strides, [](std::string_view text) { return read_strides(text, 2); }, {Shown::when_set})
+        .strides("SRC:DST")
         .add({"oflag", "FLAG:MASK", "", "A problem with compensation is skipped."}, &ReorderSpec::has_compensation,
              read_compensation, {Shown::when_set})
         .hint(crossing)
@@ -55,8 +53,8 @@ class ReorderOperation final : public TensorOperation {
  public:
   explicit ReorderOperation(const ReorderSpec& spec) : TensorOperation(spec, {BENCHJIT_DRIVER_REORDER}) {
     const Dims dims = spec.dims();
-    const Layout src_layout = strided_or(spec.strides, 0, dims, spec.src_tag.layout(dims.size()));
-    const Layout dst_layout = strided_or(spec.strides, 1, dims, spec.dst_tag.layout(dims.size()));
+    const Layout src_layout = spec.strided_or(0, dims, spec.src_tag.layout(dims.size()));
+    const Layout dst_layout = spec.strided_or(1, dims, spec.dst_tag.layout(dims.size()));
     if (spec.has_compensation) skip_left_out("--oflag");
     desc_.src = {dims, spec.src_type.get(), src_layout};
     desc_.dst = {dims, spec.dst_type.get(), dst_layout};
@@ -75,7 +73,8 @@ class ReorderOperation final : public TensorOperation {
                                          reference::arithmetic_for(to_reference(desc_.src.type)));
   }
 
-  void fill(Filler& filler) const override { filler.draw_each_value_or(Arg::src, filler.data_spread(Spread::wide)); }
+  std::vector<Data> kinds_of_data() const override { return elementwise_kinds(Data::wide); }
+  void fill(Filler& filler) const override { filler.draw_each_value_or(Arg::src, filler.data_spread()); }
 
  private:
   ReorderDesc desc_;

@@ -43,6 +43,7 @@ struct SoftmaxSpec : SpecOfOperation<SoftmaxSpec> {
         .type("ddt", "The type of dst and diff_dst.", &SoftmaxSpec::dst_type)
         .tag("stag", "abx", "The layout of src and diff_src, as any oneDNN tag.", &SoftmaxSpec::src_tag)
         .tag("dtag", "any", "The layout of dst and diff_dst; 'any' is the source's.", &SoftmaxSpec::dst_tag)
+        .strides("SRC:DST")
         .choice({"alg", "ALG", "SOFTMAX", "Under INF_AS_ZERO, a row that is all -inf gives zeros."},
                 &SoftmaxSpec::algorithm, softmax_names)
         .add({"axis", "N", "1", "The dimension that rows run along, from 0."}, &SoftmaxSpec::axis, read_count)
@@ -75,12 +76,12 @@ class SoftmaxOperation final : public TensorOperation {
                                .algorithm = softmax_names_for_plugins[static_cast<std::size_t>(spec.algorithm)],
                                .axis = static_cast<std::size_t>(spec.axis)}) {
     const Dims dims = spec.dims();
-    const Layout layout = spec.src_tag.layout(dims.size());
+    const Layout layout = spec.strided_or(0, dims, spec.src_tag.layout(dims.size()));
     desc_.direction = direction_of(spec.propagation);
     desc_.algorithm = spec.algorithm;
     desc_.axis = signature().axis;
     desc_.src = {dims, spec.src_type.get(), layout};
-    desc_.dst = {dims, spec.dst_type.get(), spec.dst_tag.layout_or(layout)};
+    desc_.dst = {dims, spec.dst_type.get(), spec.result_layout(1, dims, spec.dst_tag, layout)};
     validate(desc_);
     if (is_backward()) {
       add_input(Arg::dst, desc_.dst).mixed_along = desc_.axis;
@@ -108,29 +109,32 @@ class SoftmaxOperation final : public TensorOperation {
                                               operand(Arg::diff_src));
   }
 
-  int passes() const override {
-    return rows_of(desc_.src).passes_for(is_backward() ? softmax_gradient_recipes.size() : softmax_recipes.size());
-  }
-
-  bool has_exact_sums(const Pass& pass) const override {
-    return is_backward() && is_cancelling(pass) && desc_.dst.type != DataType::u8;
+  std::vector<Data> kinds_of_data() const override {
+    const Rows rows = rows_of(desc_.src);
+    if (is_backward()) {
+      const Data third = desc_.dst.type == DataType::u8 ? Data::ordinary : Data::cancelling;
+      return rows.kinds_of_data(Data::masked, third, softmax_gradient_recipes.size());
+    }
+    return rows.kinds_of_data(Data::peaks, Data::ordinary, softmax_recipes.size());
   }
 
   // Backward, terms that cancel are all deciding.
-  std::optional<DecidingPass> deciding_pass() const override {
-    return is_backward() ? std::nullopt : std::optional(DecidingPass{1, reduced_dims()});
+  std::optional<DecidingData> deciding_data() const override {
+    return is_backward() ? std::nullopt : std::optional(DecidingData{Data::peaks, reduced_dims()});
   }
 
   void fill(Filler& filler) const override {
     if (is_backward()) return fill_backward(filler);
     const Pass& pass = filler.pass();
     const Rows rows = rows_of(desc_.src);
-    const bool has_peaks = pass.purpose == Purpose::check && pass.index == 1;
-    filler.draw(Arg::src,
-                has_peaks || (pass.index != 0 && !is_floating(desc_.src.type)) ? Spread::small : Spread::ordinary);
+    const bool has_peaks = pass.data == Data::peaks;
+    // Among integers of any size, one takes all the weight.
+    const bool is_small =
+        has_peaks || (pass.purpose == Purpose::check && pass.data == Data::ordinary && !is_floating(desc_.src.type));
+    filler.draw(Arg::src, is_small ? Spread::small : Spread::ordinary);
     // A maximum that misses one of these overflows, and a sum that misses one vanishes.
     if (has_peaks) rows.plant_in_each(filler, Arg::src, 120);
-    if (Rows::takes_recipes(pass)) rows.write(filler, Arg::src, softmax_recipes);
+    rows.write(filler, Arg::src, softmax_recipes);
     if (is_full_check(pass)) filler.spoil_padding(Arg::src);
   }
 
@@ -146,17 +150,18 @@ class SoftmaxOperation final : public TensorOperation {
   void fill_backward(Filler& filler) const {
     const Pass& pass = filler.pass();
     const bool is_log = desc_.algorithm == SoftmaxAlgorithm::logsoftmax;
-    if (has_exact_sums(pass)) {
+    if (pass.data == Data::cancelling) {
       filler.set(Arg::dst, is_log ? -1 : 1);
       filler.draw_cancelling(Arg::diff_dst, reduced_dims());
     } else {
       filler.draw(Arg::dst, is_log ? Spread::factors : Spread::positive);
       filler.draw(Arg::diff_dst, Spread::ordinary);
     }
-    if (Rows::takes_recipes(pass)) rows_of(desc_.dst).write(filler, Arg::diff_dst, softmax_gradient_recipes);
+    rows_of(desc_.dst).write(filler, Arg::diff_dst, softmax_gradient_recipes);
     if (!is_full_check(pass)) return;
     // What a masked entry gave.
-    if (pass.index == 1) rows_of(desc_.dst).plant_in_each(filler, Arg::dst, is_log ? -reference::infinity : 0);
+    if (pass.data == Data::masked)
+      rows_of(desc_.dst).plant_in_each(filler, Arg::dst, is_log ? -reference::infinity : 0);
     filler.spoil_padding(Arg::dst);
     filler.spoil_padding(Arg::diff_dst);
   }

@@ -181,7 +181,7 @@ void SimdTrial::fill(const Pass& pass, const Buffers& buffers) {
   };
   Random random(pass.seed);
   // Sums of wild floats are nearly all NaN or infinite.
-  const Spread spread = pass.index == 1 && is_floating(spec_.type) ? Spread::ordinary : Spread::wild;
+  const Spread spread = pass.data == Data::ordinary && is_floating(spec_.type) ? Spread::ordinary : Spread::wild;
   for (std::size_t input = 0; input < inputs; ++input) {
     if (pass.purpose == Purpose::timing) {
       set_each(input, [&] { return Number::rounded(type, 1); });  // Fed back, it never leads to a subnormal.
@@ -191,7 +191,7 @@ void SimdTrial::fill(const Pass& pass, const Buffers& buffers) {
   }
   if (inputs >= 2 && pass.purpose != Purpose::timing) bring_close(spec_.type, buffers.at(0), buffers.at(1), random);
   // Most wild exponents overflow or change nothing, so these span the type's range twice over, in halves.
-  if (spec_.operation->model == reference::LaneOperation::scale && pass.index != 1 && pass.purpose != Purpose::timing) {
+  if (spec_.operation->model == reference::LaneOperation::scale && pass.data == Data::special_values) {
     const int reach = spec_.type == DataType::f32 ? 600 : 4400;
     set_each(1, [&] { return Number::rounded(type, random.between(-reach, reach) / 2.0); });
   }

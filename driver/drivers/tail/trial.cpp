@@ -77,20 +77,24 @@ void TailTrial::model(Isa /*isa*/, const Buffers& buffers) const {
   std::copy_n(buffers.at(tail_src), array_bytes(spec_), buffers.at(tail_dst));
 }
 
-// A maximum is tried on numbers that a dead lane of zero would beat, with the winner last, on wild values, and with the
-// winner anywhere.
+// A dead lane of zero beats negative numbers.
+Data TailTrial::data_of(int pass) const {
+  constexpr std::array for_a_maximum{Data::negative, Data::peaks, Data::special_values, Data::peaks};
+  if (spec_.operation == TailOperation::max) return for_a_maximum[static_cast<std::size_t>(pass)];
+  return spec_.copies() || !is_floating(spec_.result_type()) ? Data::special_values : Data::small_numbers;
+}
+
 void TailTrial::fill(const Pass& pass, const Buffers& buffers) {
   std::byte* src = buffers.at(tail_src);
-  const bool is_max = spec_.operation == TailOperation::max;
-  const bool wild = is_max ? pass.index == 2 : spec_.copies() || !is_floating(spec_.result_type());
-  if (wild) {
+  if (pass.data == Data::special_values) {
     values_.fill({src, array_bytes(spec_)}, spec_.type, Spread::wild, pass.seed);
-    if (is_max) remove_nans(spec_, src);
+    if (spec_.operation == TailOperation::max) remove_nans(spec_, src);
     return;
   }
   Random random(pass.seed);
-  fill_small(spec_, is_max && pass.index == 0, random, src);
-  if (is_max && pass.index > 0 && spec_.count > 0) {
+  fill_small(spec_, pass.data == Data::negative, random, src);
+  if (pass.data == Data::peaks && spec_.count > 0) {
+    // The first peak is in the last place, and the next anywhere.
     const std::size_t winner = pass.index == 1 ? count_of(spec_) - 1 : random.below(count_of(spec_));
     Number::rounded(to_reference(spec_.type), 100).store(src, winner);
   }

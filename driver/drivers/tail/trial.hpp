@@ -16,6 +16,7 @@ class TailTrial : public ModelledTrial {
   void fill(const Pass& pass, const Buffers& buffers) override;
   void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& findings) override;
   int passes() const override { return 4; }
+  Data data_of(int pass) const override;
 
  private:
   TailSpec spec_;

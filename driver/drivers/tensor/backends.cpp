@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "driver/drivers/tensor/team.hpp"
+#include "driver/drivers/tensor/views.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -45,11 +46,14 @@ class JitKernel final : public Kernel {
 
 class ReferenceKernel final : public Kernel {
  public:
-  ReferenceKernel(const TensorOperation& operation, int threads) : oracle_(operation.oracle()), threads_(threads) {}
+  ReferenceKernel(const TensorOperation& operation, int threads)
+      : oracle_(operation.oracle()), copies_(operation), threads_(threads) {}
 
   std::string impl() const override { return "ref"; }
 
-  void run(const Buffers& buffers, Caller* /*caller*/) override {
+  void run(const Buffers& stored, Caller* /*caller*/) override {
+    copies_.gather(DenseCopies::Side::inputs, stored);
+    const Buffers buffers = copies_.in_place_of(stored);
     for (const reference::Oracle::Output& output : oracle_->outputs()) {
       const reference::Operand& tensor = *output.tensor;
       if (*output.walked == tensor.layout) continue;
@@ -58,6 +62,7 @@ class ReferenceKernel final : public Kernel {
     }
     oracle_->evaluate({buffers.tensors.data()}, team_of(threads_), false,
                       [&](std::size_t output, reference::Walk& walk) { write(output, walk); });
+    copies_.scatter(DenseCopies::Side::outputs, stored);
   }
 
  private:
@@ -70,6 +75,7 @@ class ReferenceKernel final : public Kernel {
   }
 
   std::unique_ptr<reference::Oracle> oracle_;
+  DenseCopies copies_;
   int threads_;
 };
 

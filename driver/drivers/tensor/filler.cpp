@@ -73,9 +73,10 @@ std::size_t offset_of_element(const reference::Layout& layout, std::int64_t numb
 
 bool is_full_check(const Pass& pass) { return pass.purpose == Purpose::check && pass.rule == Rule::full; }
 
-bool is_ordinary(const Pass& pass) { return pass.purpose == Purpose::check && pass.index == 1; }
-
-bool is_cancelling(const Pass& pass) { return pass.purpose == Purpose::check && pass.index == 2; }
+bool is_ordinary(const Pass& pass) {
+  return pass.purpose == Purpose::check &&
+         (pass.data == Data::ordinary || pass.data == Data::peaks || pass.data == Data::masked);
+}
 
 void Filler::fill() {
   operation_.fill(*this);
@@ -108,13 +109,23 @@ void Filler::fill_attributes() {
   for (std::size_t place = 0; place < operation_.parameters().size(); ++place) {
     if (operation_.is_argument(place)) continue;
     // What dst holds before a sum.
-    draw_at(place, is_full_check(pass_) && pass_.index % 4 == 0 ? Spread::wild : Spread::ordinary);
+    draw_at(place, is_wild_turn(false) ? Spread::wild : Spread::ordinary);
   }
 }
 
-Spread Filler::data_spread(Spread third) const {
-  const std::array cycle{Spread::wild, Spread::ordinary, third, Spread::wild};
-  return is_full_check(pass_) ? cycle[static_cast<std::size_t>(pass_.index) % cycle.size()] : Spread::ordinary;
+Spread Filler::data_spread() const {
+  switch (pass_.data) {
+    case Data::special_values: return Spread::wild;
+    case Data::wide: return Spread::wide;
+    case Data::small_numbers: return Spread::small;
+    default: return Spread::ordinary;
+  }
+}
+
+// The first of every four passes, or the last.
+bool Filler::is_wild_turn(bool is_late) const {
+  return (pass_.data == Data::special_values || pass_.data == Data::special_rows) &&
+         pass_.index % 4 == (is_late ? 3 : 0);
 }
 
 std::span<std::byte> Filler::bytes_at(std::size_t place) const {
@@ -134,8 +145,7 @@ void Filler::draw_factors(Arg arg, bool may_be_wild) {
   constexpr std::int64_t classes = 3;
   const TensorDesc& desc = desc_of(arg);
   const reference::Layout layout = to_reference(desc);
-  const int wild_turn = layout.elements() < classes ? 3 : 0;
-  if (may_be_wild && is_full_check(pass_) && pass_.index % 4 == wild_turn) return draw(arg, Spread::wild);
+  if (may_be_wild && is_wild_turn(layout.elements() < classes)) return draw(arg, Spread::wild);
   draw(arg, Spread::factors);
   if (pass_.purpose != Purpose::check) return;
 

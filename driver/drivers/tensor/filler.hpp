@@ -12,11 +12,8 @@ namespace benchjit::driver {
 // Whether the pass may use special values. Timing, a loose check, and stand-ins for the user's files may not.
 bool is_full_check(const Pass& pass);
 
-// Whether it is the pass with no special values, on which a reference should judge most results.
+// Whether a reference should judge most of its results.
 bool is_ordinary(const Pass& pass);
-
-// Whether it is the pass for sums whose terms cancel.
-bool is_cancelling(const Pass& pass);
 
 class Filler {
  public:
@@ -31,15 +28,15 @@ class Filler {
   const TensorDesc& desc_of(Arg arg) const { return operation_.desc_of(arg); }
   std::span<std::byte> bytes(Arg arg) const { return bytes_at(operation_.place_of(arg)); }
 
-  // For the tensors that the work streams through: wild, ordinary, `third` and wild again, in turn.
-  Spread data_spread(Spread third = Spread::wild) const;
+  // What the pass's kind of data has in the tensors that the work streams through.
+  Spread data_spread() const;
 
   void draw(Arg arg, Spread spread) { draw_at(operation_.place_of(arg), spread); }
   void set(Arg arg, double value);
 
   // For slopes and other factors that many elements share. However few they are, the first three passes between them
-  // have one above 1, one below, and a negative one. They are wild in every fourth pass, since one wild factor can turn
-  // a whole channel into NaN.
+  // have one above 1, one below, and a negative one. They are wild in only some passes of special values, since one
+  // wild factor can turn a whole channel into NaN.
   void draw_factors(Arg arg, bool may_be_wild = true);
 
   // Puts the values at random places.
@@ -56,6 +53,7 @@ class Filler {
   void spoil_padding(Arg arg);
 
  private:
+  bool is_wild_turn(bool is_late) const;
   std::span<std::byte> bytes_at(std::size_t place) const;
   void draw_at(std::size_t place, Spread spread);
   void set_padding(std::size_t place, std::byte value);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "driver/harness/reference_types.hpp"
 
@@ -16,8 +17,8 @@ TensorDesc masked_desc(const MaskedTensor& written, const Dims& whole, const Lay
     if ((written.mask >> dim & 1) == 0) desc.dims[dim] = 1;
   }
   const bool is_vector = std::ranges::count(desc.dims, 1) + 1 >= std::ssize(whole);
-  desc.layout = written.strides.empty() ? written.tag.layout_or(is_vector ? plain_layout(whole.size()) : any)
-                                        : layout_from_strides(desc.dims, written.strides);
+  desc.layout =
+      strided_or(written.strides, desc.dims, written.tag.layout_or(is_vector ? plain_layout(whole.size()) : any));
   return desc;
 }
 
@@ -34,17 +35,24 @@ TensorOperation::TensorOperation(const TensorSpec& spec, const Signature& signat
   parameters_.reserve(8);
 }
 
-int TensorOperation::passes() const {
+std::vector<Data> TensorOperation::elementwise_kinds(Data third) const {
   constexpr std::size_t enough_elements = 1024;
   constexpr std::size_t most_passes = 12;
   const TensorDesc& data = parameters_.front().desc;
   const std::size_t elements = size_in_bytes(data) / static_cast<std::size_t>(bytes_of(data.type));
-  return static_cast<int>(
+  const std::array cycle{Data::special_values, Data::ordinary, third, Data::special_values};
+  std::vector<Data> kinds(
       std::clamp<std::size_t>(enough_elements / std::max<std::size_t>(elements, 1), min_passes, most_passes));
+  for (std::size_t pass = 0; pass < kinds.size(); ++pass) kinds[pass] = cycle[pass % cycle.size()];
+  return kinds;
 }
 
 bool TensorOperation::has(Arg arg) const {
   return std::ranges::find(parameters_, arg, &Parameter::arg) != parameters_.end();
+}
+
+bool TensorOperation::has_views() const {
+  return std::ranges::any_of(parameters_, [](const Parameter& parameter) { return !parameter.strides.empty(); });
 }
 
 std::size_t TensorOperation::place_of(Arg arg) const {
@@ -54,13 +62,14 @@ std::size_t TensorOperation::place_of(Arg arg) const {
 
 std::uint64_t TensorOperation::work() const {
   std::uint64_t bytes = 0;
-  for (const Parameter& parameter : parameters_) bytes += size_in_bytes(parameter.desc);
+  for (const Parameter& parameter : parameters_) bytes += parameter.stored_bytes();
   return bytes;
 }
 
 Parameter& TensorOperation::add_input(Arg arg, TensorDesc desc, Role role) {
   validate(desc);
-  return parameters_.emplace_back(Parameter{arg, std::move(desc), role});
+  Dims strides = std::exchange(desc.layout.strides, {});
+  return parameters_.emplace_back(Parameter{arg, std::move(desc), role, std::move(strides)});
 }
 
 void TensorOperation::add_output(Arg arg, TensorDesc desc) { add_input(arg, std::move(desc), Role::output); }
@@ -79,7 +88,7 @@ void TensorOperation::add_result(const TensorSpec& spec, Arg result, const Tenso
     overwritten = place_of(input);
     if (desc_of(input).type != desc.type) skip_invalid("in place with two types");
     if (desc_of(input).dims != desc.dims) skip_invalid("in place with a source that is broadcast");
-    if (desc_of(input).layout != desc.layout) skip_invalid("in place with two layouts");
+    if (parameters_[*overwritten].stored().layout != desc.layout) skip_invalid("in place with two layouts");
   } else if (has_sum(attributes_)) {
     overwritten = parameters_.size();
     add_input(result, desc);
@@ -118,7 +127,7 @@ void TensorOperation::add_post_op(const WrittenPostOp& written, const TensorDesc
     const Role role = desc.dims == dst.dims ? Role::input : Role::weights;
     Parameter& parameter = add_input(of_post_op(attributes_.post_ops.size(), tensor), std::move(desc), role);
     parameter.mask = mask_within(masked, dst.dims);
-    return parameter.desc;
+    return parameter.stored();
   };
   if (const auto* sum = std::get_if<WrittenSum>(&written)) {
     const auto type = sum->type ? std::optional(sum->type->get()) : std::nullopt;

@@ -22,12 +22,17 @@ class Filler;
 // One of an operation's tensors.
 struct Parameter {
   Arg arg;
-  TensorDesc desc;
+  TensorDesc desc;  // Without any gaps: as it is filled and verified.
   Role role;
+  Dims strides{};                            // Of a view.
   std::optional<std::size_t> overwrites{};   // The input whose place this output takes.
   std::optional<std::size_t> mixed_along{};  // The dimension along which each element affects all of its row's results.
   std::optional<double> constant{};          // Its one value, if the problem gives it.
   std::uint32_t mask = 0;                    // Of an attribute's tensor, as written: it may name dimensions of size 1.
+
+  // As a kernel sees it.
+  TensorDesc stored() const { return {desc.dims, desc.type, {desc.layout.order, desc.layout.blocks, strides}}; }
+  std::size_t stored_bytes() const { return strides.empty() ? size_in_bytes(desc) : size_in_bytes(stored()); }
 };
 
 // What a plugin is told beside the tensors and the post-ops.
@@ -42,9 +47,9 @@ struct Signature {
   std::uint32_t flags = 0;
 };
 
-// The pass in which one element of each of src's rows decides that row's result.
-struct DecidingPass {
-  int index;
+// The data in which one element of each of src's rows decides that row's result.
+struct DecidingData {
+  Data data;
   Dims reduced;  // A row is the elements that are reduced to one element of these dimensions.
 };
 
@@ -60,13 +65,15 @@ class TensorOperation {
   // Writes the inputs, but for those of the attributes.
   virtual void fill(Filler& filler) const = 0;
 
-  // A small problem has few chances to meet each special value, so it gets more passes.
-  virtual int passes() const;
+  // The data of each pass.
+  virtual std::vector<Data> kinds_of_data() const = 0;
 
   // Whether this pass's data makes sums that have no rounding, and so just one right value.
-  virtual bool has_exact_sums(const Pass& /*pass*/) const { return false; }
+  static bool has_exact_sums(const Pass& pass) {
+    return pass.data == Data::cancelling || pass.data == Data::lone_terms;
+  }
 
-  virtual std::optional<DecidingPass> deciding_pass() const { return std::nullopt; }
+  virtual std::optional<DecidingData> deciding_data() const { return std::nullopt; }
 
   // Whether its timing data stays ordinary, however often a kernel runs on it in place.
   virtual bool is_steady_in_place() const { return false; }
@@ -82,6 +89,7 @@ class TensorOperation {
   bool is_argument(std::size_t place) const { return place_of(parameters_[place].arg) == place; }
 
   bool has(Arg arg) const;
+  bool has_views() const;
   std::size_t place_of(Arg arg) const;
   const TensorDesc& desc_of(Arg arg) const { return parameters_[place_of(arg)].desc; }
 
@@ -90,6 +98,10 @@ class TensorOperation {
 
  protected:
   TensorOperation(const TensorSpec& spec, const Signature& signature);
+
+  // Special values, ordinary ones, `third` and special values again, in turn. A small problem has few chances to meet
+  // each special value, so it gets more passes.
+  std::vector<Data> elementwise_kinds(Data third) const;
 
   Parameter& add_input(Arg arg, TensorDesc desc, Role role = Role::input);
   void add_output(Arg arg, TensorDesc desc);

@@ -138,6 +138,7 @@ std::unique_ptr<Kernel> plain_function_kernel(const TensorOperation& operation, 
     throw Declined("a plain function serves forward --eltwise alone");
   }
   if (!operation.attributes().empty()) throw Declined("a plain function takes no attributes");
+  if (operation.has_views()) throw Declined("a plain function knows nothing of strides");
   const TensorDesc& src = operation.desc_of(Arg::src);
   if (const reference::Layout layout = to_reference(src); layout.size() != layout.elements()) {
     throw Declined("a plain function knows nothing of a layout's padding");

@@ -80,7 +80,8 @@ class PluginProblem {
     for (const Block& block : desc.layout.blocks) blocks.push_back({block.dim, block.size});
     const benchjit_tensor* tensor = &tensors_.emplace_back(
         benchjit_tensor{plugin_type(desc.type), desc.dims.size(), desc.dims.data(), desc.layout.order.data(),
-                        blocks.size(), blocks.data(), size_in_bytes(desc), parameter.mask});
+                        blocks.size(), blocks.data(), parameter.stored_bytes(), parameter.mask,
+                        parameter.strides.empty() ? nullptr : parameter.strides.data()});
     arguments_.push_back({static_cast<int>(parameter.arg), parameter.role == Role::output ? 1 : 0, tensor});
     if (parameter.arg == Arg::src) problem_.src = tensor;
     if (parameter.arg == Arg::weights) problem_.weights = tensor;
@@ -192,6 +193,9 @@ std::unique_ptr<Kernel> plugin_kernel(const TensorOperation& operation, const Ta
     if (has_eight_bit_floats(operation)) {
       throw Declined("8-bit floats are offered only to plugins that set BENCHJIT_EVERY_DRIVER");
     }
+  }
+  if (operation.has_views() && (target.plugin->table().flags & BENCHJIT_VIEWS) == 0) {
+    throw Declined("strides with gaps are offered only to plugins that set BENCHJIT_VIEWS");
   }
   return std::make_unique<PluginKernel>(operation, target);
 }

@@ -95,15 +95,18 @@ std::int64_t Rows::rows_in_a_pass(std::size_t recipes) const {
   return std::min(count_, wanted);
 }
 
-int Rows::passes_for(std::size_t recipes) const {
-  const std::int64_t each = rows_in_a_pass(recipes);
-  if (each == 0) return min_passes;
-  return 2 + static_cast<int>((2 * static_cast<std::int64_t>(recipes) + each - 1) / each);
+std::vector<Data> Rows::kinds_of_data(Data second, Data third, std::size_t recipes) const {
+  const auto each = static_cast<std::size_t>(rows_in_a_pass(recipes));
+  std::vector<Data> kinds(2 + (each == 0 ? 1 : (2 * recipes + each - 1) / each), Data::special_rows);
+  kinds[1] = second;
+  kinds[2] = third;
+  return kinds;
 }
 
 void Rows::write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
                  const std::function<void(std::int64_t, const RowRecipe&)>& written) const {
   const Pass& pass = filler.pass();
+  if (pass.data != Data::special_rows) return;
   const std::int64_t each = rows_in_a_pass(recipes.size());
   Random random(derive_seed(pass.seed, static_cast<std::uint64_t>(arg)));
   std::vector<ChosenRow> chosen;

@@ -32,11 +32,10 @@ class Rows {
   // Of the row's first element.
   reference::Index index_of(std::int64_t row) const;
 
-  // Passes 1 and 2 are left to the operation. The others, as many as this gives, show it each recipe twice.
-  int passes_for(std::size_t recipes) const;
-  static bool takes_recipes(const Pass& pass) { return is_full_check(pass) && (pass.index == 0 || pass.index > 2); }
+  // Special rows, `second`, `third`, and then special rows until each recipe has been shown twice.
+  std::vector<Data> kinds_of_data(Data second, Data third, std::size_t recipes) const;
 
-  // Overwrites some of the rows, the first and the last among them, and tells `written` of each.
+  // In a pass of special rows, overwrites some of them, the first and the last among them, and tells `written` of each.
   void write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
              const std::function<void(std::int64_t row, const RowRecipe&)>& written = nullptr) const;
 

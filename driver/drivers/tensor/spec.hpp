@@ -19,6 +19,7 @@ struct TensorSpec {
   Propagation propagation = Propagation::forward_inference;
   std::int64_t minibatch = 0;  // Replaces the first dimension, unless it is 0.
   bool in_place = false;
+  Strides strides;
   Quantizations scales;
   Quantizations zero_points;
   PostOps post_ops;
@@ -29,6 +30,17 @@ struct TensorSpec {
     Dims first = shape->first;
     if (minibatch != 0) first[0] = minibatch;
     return first;
+  }
+
+  // Of the tensor with this place in --strides.
+  Layout strided_or(std::size_t place, const Dims& tensor, Layout tagged) const {
+    if (!strides || place >= strides->size()) return tagged;
+    return driver::strided_or((*strides)[place], tensor, std::move(tagged));
+  }
+
+  // In place, a result that is `any` has its source's gaps too.
+  Layout result_layout(std::size_t place, const Dims& tensor, const Tag& tag, const Layout& source) const {
+    return strided_or(place, tensor, in_place && tag.is_any() ? source : tag.layout_or(source));
   }
 
   std::string descriptor() const {
@@ -77,6 +89,11 @@ class TensorFields {
   TensorFields& tag(std::string_view name, std::string_view usual, std::string_view help, Tag Spec::*member,
                     Listing listing = {}) {
     return add({name, "TAG", usual, help, common_tags()}, member, usual == "any" ? read_tag : read_source_tag, listing);
+  }
+
+  TensorFields& strides(std::string_view form) {
+    return add({"strides", form, "", "Strides such as 16x1, in place of a tensor's tag. They may leave gaps."},
+               &Spec::strides, [form](std::string_view text) { return read_strides(text, form); }, {Shown::when_set});
   }
 
   TensorFields& minibatch() {

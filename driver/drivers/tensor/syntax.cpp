@@ -165,35 +165,28 @@ Spelt<TagPair> read_tag_pair(std::string_view text) {
   return {{a.value, b.value}, a.text + ':' + b.text};
 }
 
-Spelt<Strides> read_strides(std::string_view text, std::size_t tensors) {
+Spelt<Strides> read_strides(std::string_view text, std::string_view form) {
   if (text.find_first_not_of(':') == std::string_view::npos) return {nullptr, ""};
   std::vector<Dims> all;
   for (const std::string_view part : split(text, ':')) all.push_back(part.empty() ? Dims() : parse_dims(part));
-  if (all.size() != tensors) {
-    refuse_value("the strides", text, fmt::format("{} lists such as 12x4x1, or nothing, with colons between", tensors));
+  const std::size_t required = split(form.substr(0, form.find('[')), ':').size();
+  if (all.size() < required || all.size() > split(form, ':').size()) {
+    refuse_value("the strides", text, fmt::format("{}, where each is a list such as 12x4x1, or nothing", form));
   }
   return {std::make_shared<const std::vector<Dims>>(std::move(all)), lower_case(text)};
 }
 
-Layout layout_from_strides(const Dims& dims, const Dims& strides) {
+Layout strided_or(const Dims& strides, const Dims& dims, Layout tagged) {
+  if (strides.empty()) return tagged;
   if (strides.size() != dims.size()) {
     throw std::invalid_argument(
         fmt::format("the strides {} are not of the rank of {}", dims_text(strides), dims_text(dims)));
   }
-  Layout layout = plain_layout(dims.size());
-  std::ranges::stable_sort(layout.order, std::greater<>(), [&](std::size_t dim) { return strides[dim]; });
-  validate(TensorDesc{dims, DataType::u8, layout});
-  std::int64_t inner = 1;
-  std::for_each(layout.order.rbegin(), layout.order.rend(), [&](std::size_t dim) {
-    if (dims[dim] > 1 && inner != 0 && strides[dim] != inner) skip_left_out("strides that aren't dense");
-    inner *= dims[dim];
-  });
-  return layout;
-}
-
-Layout strided_or(const Strides& strides, std::size_t tensor, const Dims& dims, Layout tagged) {
-  if (!strides || (*strides)[tensor].empty()) return tagged;
-  return layout_from_strides(dims, (*strides)[tensor]);
+  try {
+    return strided_layout(dims, strides);
+  } catch (const std::invalid_argument& error) {
+    skip_invalid(error.what());
+  }
 }
 
 Layout plain_layout(std::size_t rank) {

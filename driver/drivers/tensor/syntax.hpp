@@ -81,7 +81,11 @@ class Tag {
   bool is_any() const { return !spelling_ || spelling_->text == "undef"; }
 
   Layout layout(std::size_t rank) const;
-  Layout layout_or(const Layout& any) const { return is_any() ? any : layout(any.order.size()); }
+
+  // `any` is another tensor's layout, without its gaps.
+  Layout layout_or(const Layout& any) const {
+    return is_any() ? Layout{any.order, any.blocks} : layout(any.order.size());
+  }
 
  private:
   struct Spelling {
@@ -118,14 +122,12 @@ Spelt<TagPair> read_tag_pair(std::string_view text);
 
 // Each tensor's strides, or none: `--strides=8x1:`.
 using Strides = std::shared_ptr<const std::vector<Dims>>;
-Spelt<Strides> read_strides(std::string_view text, std::size_t tensors);
+// `form` names the tensors: `SRC:DST[:STAT]`.
+Spelt<Strides> read_strides(std::string_view text, std::string_view form);
 Dims parse_dims(std::string_view text);
 
-// Skips the problem unless they are dense.
-Layout layout_from_strides(const Dims& dims, const Dims& strides);
-
-// That of one tensor's strides if it has any, and otherwise `tagged`.
-Layout strided_or(const Strides& strides, std::size_t tensor, const Dims& dims, Layout tagged);
+// The layout that the strides give, or `tagged` if there are none. Skips the problem if they make elements overlap.
+Layout strided_or(const Dims& strides, const Dims& dims, Layout tagged);
 
 // The dimensions in their own order, as `abx`.
 Layout plain_layout(std::size_t rank);

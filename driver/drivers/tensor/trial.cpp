@@ -7,6 +7,7 @@
 #include "driver/drivers/tensor/filler.hpp"
 #include "driver/drivers/tensor/probes.hpp"
 #include "driver/drivers/tensor/verifier.hpp"
+#include "driver/drivers/tensor/views.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -14,7 +15,11 @@ namespace {
 class TensorTrial final : public Trial {
  public:
   TensorTrial(std::unique_ptr<const TensorOperation> operation, ValuePools& values)
-      : operation_(std::move(operation)), values_(values), verifier_(*operation_) {}
+      : operation_(std::move(operation)),
+        values_(values),
+        kinds_(operation_->kinds_of_data()),
+        copies_(*operation_),
+        verifier_(*operation_) {}
 
   std::vector<Tensor> tensors() const override {
     std::vector<Tensor> tensors;
@@ -24,28 +29,31 @@ class TensorTrial final : public Trial {
       const auto elements = std::accumulate(desc.dims.begin(), desc.dims.end(), std::int64_t{1}, std::multiplies<>());
       const std::size_t bytes = size_in_bytes(desc);
       tensors.push_back({shown_name(*operation_, tensors.size()), static_cast<int>(parameter.arg), parameter.role,
-                         bytes, element_bytes, parameter.overwrites,
-                         bytes - static_cast<std::size_t>(elements) * element_bytes});
+                         parameter.stored_bytes(), element_bytes, parameter.overwrites,
+                         bytes - static_cast<std::size_t>(elements) * element_bytes, parameter.stored_bytes() - bytes});
     }
     return tensors;
   }
 
-  int passes() const override { return operation_->passes(); }
+  int passes() const override { return static_cast<int>(kinds_.size()); }
+  Data data_of(int pass) const override { return kinds_[static_cast<std::size_t>(pass)]; }
 
   std::vector<Probe> probes(const Target& target, const Kernel& kernel, Probing probing) const override {
-    const std::optional<DecidingPass> pass = operation_->deciding_pass();
-    if (!pass) return {};
-    const Rows rows(operation_->desc_of(Arg::src), pass->reduced);
+    const std::optional<DecidingData> deciding = operation_->deciding_data();
+    if (!deciding) return {};
+    const Parameter& src = operation_->parameters()[operation_->place_of(Arg::src)];
+    const Rows rows(src.desc, deciding->reduced);
+    std::vector<std::int64_t> starts = kernel.share_starts();
+    for (std::int64_t& start : starts) start = offset_in_copy(src, start);
     std::vector<Probe> probes;
-    for (std::vector<std::int64_t>& places : probing == Probing::searching
-                                                 ? searching_places(rows, target.threads)
-                                                 : telling_places(rows, kernel.share_starts())) {
-      probes.push_back({pass->index, std::move(places)});
+    for (std::vector<std::int64_t>& places :
+         probing == Probing::searching ? searching_places(rows, target.threads) : telling_places(rows, starts)) {
+      probes.push_back({deciding->data, std::move(places)});
     }
     return probes;
   }
 
-  std::size_t working_bytes() const override { return verifier_.working_bytes(); }
+  std::size_t working_bytes() const override { return copies_.bytes() + verifier_.working_bytes(); }
   std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
 
   bool drifts() const override {
@@ -56,18 +64,25 @@ class TensorTrial final : public Trial {
   std::unique_ptr<Kernel> create(const Target& target) override { return create_kernel(*operation_, target); }
 
   void fill(const Pass& pass, const Buffers& buffers) override {
-    Filler(*operation_, pass, values_, buffers).fill();
+    Filler(*operation_, pass, values_, copies_.in_place_of(buffers)).fill();
+    copies_.fill_gaps(pass, values_, buffers);
+    copies_.scatter(DenseCopies::Side::inputs, buffers);
     verifier_.inputs_changed();
   }
 
   void verify(const Pass& pass, const Target& /*target*/, const Buffers& buffers, Findings& findings) override {
-    verifier_.verify(pass, buffers, findings);
+    if (pass.purpose == Purpose::given) copies_.gather(DenseCopies::Side::inputs, buffers);
+    copies_.gather(DenseCopies::Side::outputs, buffers);
+    copies_.inspect_gaps(pass, buffers, findings);
+    verifier_.verify(pass, copies_.in_place_of(buffers), findings);
     if (is_ordinary(pass)) findings.mistrust = verifier_.mistrust();
   }
 
  private:
   std::unique_ptr<const TensorOperation> operation_;
   ValuePools& values_;
+  std::vector<Data> kinds_;
+  DenseCopies copies_;
   TensorVerifier verifier_;
 };
 

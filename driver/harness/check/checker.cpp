@@ -32,12 +32,14 @@ std::vector<Placement> extra_placements(std::span<const Tensor> tensors) {
   return placements;
 }
 
-PassPlan usual_pass(Purpose purpose, int index) { return {purpose, index, index, usual_placement(index)}; }
+PassPlan usual_pass(const Trial& trial, Purpose purpose, int index) {
+  return {purpose, trial.data_of(index), index, index, usual_placement(index)};
+}
 
 // The `count`th pass beyond the trial's own.
 PassPlan extra_pass(const Trial& trial, int count, Placement placement) {
-  const int passes = trial.passes();
-  return {Purpose::check, passes + count, count % passes, placement};
+  const int index = count % trial.passes();
+  return {Purpose::check, trial.data_of(index), trial.passes() + count, index, placement};
 }
 
 std::map<CheckTerms, Candidates> group_by_terms(const Settings& settings, const Candidates& candidates) {
@@ -66,9 +68,9 @@ class GroupCheck {
       : job_(job), runner_(runner), terms_(terms), group_(group) {}
 
   void run() {
-    if (runner_.has_given_inputs()) runner_.run(usual_pass(Purpose::given, 0), terms_, group_);
+    if (runner_.has_given_inputs()) runner_.run(usual_pass(job_.trial, Purpose::given, 0), terms_, group_);
     for (int index = 0; index < job_.trial.passes(); ++index) {
-      runner_.run(usual_pass(Purpose::check, index), terms_, group_);
+      runner_.run(usual_pass(job_.trial, Purpose::check, index), terms_, group_);
     }
     if (terms_.overread > 0)
       runner_.run(extra_pass(job_.trial, 0, {Placement::Kind::before_read_only}), terms_, group_);
@@ -99,9 +101,8 @@ class GroupCheck {
       }
     }
     for (const auto& [probe, candidates] : takers) {
-      PassPlan plan = usual_pass(Purpose::check, probe.index);
-      plan.deciding_places = probe.places;
-      runner_.run(plan, terms_, candidates);
+      runner_.run({Purpose::check, probe.data, 1, 1, {Placement::Kind::against_start}, probe.places}, terms_,
+                  candidates);
     }
   }
 
@@ -133,7 +134,7 @@ void sweep(const JobContext& job, const Candidates& candidates) {
   PassRunner runner(job, candidates);
   const std::map<CheckTerms, Candidates> groups = group_by_terms(job.settings, candidates);
   for (int index = 0; index < job.trial.passes(); ++index) {
-    for (const auto& [terms, group] : groups) runner.run(usual_pass(Purpose::check, index), terms, group);
+    for (const auto& [terms, group] : groups) runner.run(usual_pass(job.trial, Purpose::check, index), terms, group);
   }
   for (Candidate* candidate : candidates) {
     Swept swept = job.trial.swept(candidate->target);
@@ -146,7 +147,7 @@ void check_after_timing(const JobContext& job, const Candidates& candidates) {
   PassRunner runner(job, candidates);
   for (const auto& [terms, group] : group_by_terms(job.settings, candidates)) {
     if (runner.has_given_inputs() && !job.settings.checks_first)
-      runner.run(usual_pass(Purpose::given, 0), terms, group);
+      runner.run(usual_pass(job.trial, Purpose::given, 0), terms, group);
     runner.run(extra_pass(job.trial, 1, {Placement::Kind::against_start}), terms, group);
   }
   for (Candidate* candidate : candidates) {
@@ -159,7 +160,7 @@ void check_after_timing(const JobContext& job, const Candidates& candidates) {
 void run_unchecked(const JobContext& job, const Candidates& candidates) {
   PassRunner runner(job, candidates);
   for (const auto& [terms, group] : group_by_terms(job.settings, candidates)) {
-    runner.run(usual_pass(runner.has_given_inputs() ? Purpose::given : Purpose::timing, 0), terms, group);
+    runner.run(usual_pass(job.trial, runner.has_given_inputs() ? Purpose::given : Purpose::timing, 0), terms, group);
   }
 }
 

@@ -16,6 +16,14 @@ namespace {
 // that adds to its output shows too.
 constexpr std::array<std::byte, 3> poisons{std::byte{0x5a}, std::byte{0xff}, std::byte{0x71}};
 
+// The loose rule says nothing of special values, and the user's files stand among ordinary ones.
+Data data_under(const CheckTerms& terms, const PassPlan& plan) {
+  const bool is_special = plan.data == Data::special_values || plan.data == Data::wide ||
+                          plan.data == Data::special_rows || plan.data == Data::masked;
+  const bool is_loose = terms.rule == Rule::loose;
+  return plan.purpose != Purpose::check || (is_loose && is_special) ? Data::ordinary : plan.data;
+}
+
 // Returns the memo, which is done without if it doesn't fit.
 std::span<std::byte> reserve(const JobContext& job, const Candidates& candidates) {
   const bool is_shared = candidates.size() > 1 && job.settings.mode != Mode::run;
@@ -66,6 +74,7 @@ Pass PassRunner::pass_of(const PassPlan& plan, const CheckTerms& terms, std::spa
   return {.purpose = plan.purpose,
           .rule = terms.rule,
           .allowances = terms.allowances,
+          .data = data_under(terms, plan),
           .index = plan.index,
           .seed = derive_seed(job_.seed, static_cast<std::uint64_t>(plan.number)),
           .poison = poisons[static_cast<std::size_t>(plan.number) % poisons.size()],

@@ -15,6 +15,7 @@ namespace benchjit::driver {
 // What sets one pass apart from the others.
 struct PassPlan {
   Purpose purpose;
+  Data data;
   int number;  // It gives the seed and the poison.
   int index;   // Among the trial's passes.
   Placement placement;

@@ -51,7 +51,7 @@ class Bench {
     for (std::size_t index = 0; index < job.tensors.size() && job.trial.streams_tensors(); ++index) {
       const Tensor& tensor = job.tensors[index];
       if (tensor.bytes == 0) continue;
-      streams_.push_back({tensor.role == Role::output ? Access::write : Access::read, tensor.bytes});
+      streams_.push_back({tensor.role == Role::output ? Access::write : Access::read, tensor.bytes - tensor.gap_bytes});
       stream_tensors_.push_back(index);
     }
   }
@@ -152,7 +152,7 @@ Timing timing_of(const Candidate& candidate, std::vector<double> samples, const 
   if (!job.trial.streams_tensors()) return timing;
   for (const Tensor& tensor : job.tensors) {
     std::uint64_t& total = tensor.role == Role::output ? timing.output_bytes : timing.input_bytes;
-    total += tensor.bytes - tensor.padding_bytes;
+    total += tensor.bytes - tensor.padding_bytes - tensor.gap_bytes;
   }
   timing.gbps = static_cast<double>(timing.input_bytes + timing.output_bytes) / timing.median_ns;
   return timing;

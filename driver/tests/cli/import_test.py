@@ -40,7 +40,7 @@ class Import(CommandTest):
                call.replace("abc::f0 wei", "abc:40x4x1:f0 wei"), "ov_cpu_verbose,exec,cpu,relu"]
         done = self.benchjit("import", "-", input="\n".join(log))
         for account in ["imported 1 problem: 2 calls, 20.0%", "left out matmul: 1 call, 60.0%", "left out GPU calls: 1 call, 10.0%",
-                        "left out calls on strided tensors: 1 call, 10.0%", "left out ov_cpu_verbose lines"]:
+                        "left out prelu calls on strided tensors: 1 call, 10.0%", "left out ov_cpu_verbose lines"]:
             self.assertIn(account, done.stderr)
             self.assertIn(account, done.stdout)
 

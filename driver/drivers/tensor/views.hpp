@@ -1,0 +1,47 @@
+// Dense copies of an operation's views, so that filling and the reference need know nothing of gaps.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "driver/drivers/tensor/operation.hpp"
+#include "driver/harness/value_pools.hpp"
+
+namespace benchjit::driver {
+
+// A tensor that is no view is used where it lies.
+class DenseCopies {
+ public:
+  explicit DenseCopies(const TensorOperation& operation) : parameters_(operation.parameters()) {}
+
+  std::size_t bytes() const;
+
+  // `stored`, with the copies in place of the views.
+  Buffers in_place_of(const Buffers& stored);
+
+  // These copy the elements of the inputs, or of the outputs, and leave the gaps alone.
+  enum class Side : bool { inputs, outputs };
+  void gather(Side side, const Buffers& stored);
+  void scatter(Side side, const Buffers& stored);
+
+  // Before the inputs are scattered.
+  void fill_gaps(const Pass& pass, ValuePools& values, const Buffers& stored) const;
+
+  // An output's gaps must still hold the poison, or what those of the input that it overwrites do.
+  void inspect_gaps(const Pass& pass, const Buffers& stored, Findings& findings) const;
+
+ private:
+  // Calls `visit(in_view, in_copy, bytes)` for each run of consecutive elements.
+  template <class Visit>
+  void for_each_run(Side side, const Buffers& stored, const Visit& visit);
+
+  const std::vector<Parameter>& parameters_;
+  std::vector<std::vector<std::byte>> copies_;
+};
+
+// Where the element at this offset of a tensor lies in its dense copy.
+std::int64_t offset_in_copy(const Parameter& tensor, std::int64_t offset);
+
+}  // namespace benchjit::driver
