@@ -29,111 +29,107 @@ bool is_program(const std::string& side) {
   const bool is_library =
       file.ends_with(".so") || file.find(".so.") != std::string::npos || file.find(':') != std::string::npos;
   std::error_code ignored;
-  return !is_library && find_named(side, named_backends) == nullptr &&
-         std::filesystem::is_regular_file(side, ignored) && access(side.c_str(), X_OK) == 0;
+  return !is_library && is_users_backend(side) && std::filesystem::is_regular_file(side, ignored) &&
+         access(side.c_str(), X_OK) == 0;
 }
 
-// One problem on one backend, ISA and thread count.
+// One problem, and where each side runs it.
 struct Case {
   Job job;
-  Target target;
+  BothSides<Target> targets;
+  std::string id;  // The same for both sides, whatever backend they are and whatever ISA a peer says it used.
 };
 
 // Each side runs in processes of its own. Two builds of one library would share their symbols in a single one.
-class Side {
+class Match {
  public:
-  Side(const std::string& name, const AbRequest& request)
-      : is_program_(is_program(name)), program_(is_program_ ? name : "/proc/self/exe") {
+  explicit Match(const AbRequest& request)
+      : sides_{request.old_side, request.new_side}, is_of_programs_(is_program(sides_[0])) {
+    if (is_program(sides_[1]) != is_of_programs_) {
+      throw std::invalid_argument("OLD and NEW must be two backends or two benchjit programs, not one of each");
+    }
     std::vector<std::string> arguments = request.arguments;
-    if (!is_program_) arguments.insert(arguments.begin(), "--backend=" + name);
+    if (!is_of_programs_) {
+      for (std::string& side : sides_) side = parse_backend(side).name;
+      arguments.insert(arguments.begin(), fmt::format("--backend={}", fmt::join(sides_, ",")));
+    }
     const RunPlan plan = parse_arguments(arguments, driver_table());
     for (const std::string& input : plan.batch_files) refuse_overwriting(input, request.verdicts.json_path);
-    refuse_overwriting(name, request.verdicts.json_path);
+    for (const std::string& side : sides_) refuse_overwriting(side, request.verdicts.json_path);
     for (const Job& job : plan.jobs) {
-      if (job.piece) continue;
-      refuse_unusable(*job.settings, name);
-      jobs_.push_back(job);
+      refuse_unusable(*job.settings);
+      if (!job.piece) add_cases(job);
     }
   }
 
-  // A plain function has one ISA and one thread, so it stands against each of the other side's.
-  void line_up_with(const Side& other) {
-    if (jobs_.size() != other.jobs_.size()) throw std::invalid_argument("the input changed while it was being read");
-    for (std::size_t place = 0; place < jobs_.size(); ++place) {
-      const Job& job = jobs_[place];
-      const std::vector<Target> own = targets_of(*job.settings, {});
-      const std::vector<Target> theirs = targets_of(*other.jobs_[place].settings, {});
-      if (own.size() >= theirs.size()) {
-        for (const Target& target : own) cases_.push_back({job, target});
-        continue;
-      }
-      repeats_cases_ = true;
-      for (const Target& target : theirs) {
-        const Isa isa = host_supports(target.isa) ? single_isa(*job.settings) : target.isa;
-        cases_.push_back({job, *std::ranges::find(own, isa, &Target::isa)});
-      }
-    }
-  }
+  const std::vector<Case>& cases() const { return cases_; }
 
-  bool repeats_cases() const { return repeats_cases_; }
-
-  bool names_a_program() const { return is_program_; }
-  std::size_t size() const { return cases_.size(); }
-
-  std::vector<Result> run(std::span<const CaseOrder> orders) const {
+  std::vector<Result> run(std::size_t side, std::span<const CaseOrder> orders) const {
     std::vector<std::string> lines;
-    for (const CaseOrder& order : orders) lines.push_back(line_for(cases_[order.index], order.calls));
-    return run_in_program(program_, lines);
-  }
-
-  // The same for both sides, whatever backend they are and whatever ISA a peer says it used.
-  std::vector<std::string> ids() const {
-    Identifier identify;
-    std::vector<std::string> ids;
-    for (const Case& each : cases_) {
-      Result result = blank_result(each.target);
-      if (!is_program_) result.backend = Backend{}.name;
-      Settings settings = *each.job.settings;
-      settings.mode = Mode::fast_perf;
-      ids.push_back(identify(each.job.problem->describe(), settings, result));
-    }
-    return ids;
+    for (const CaseOrder& order : orders) lines.push_back(line_for(cases_[order.index], side, order.calls));
+    return run_in_program(is_of_programs_ ? sides_[side] : "/proc/self/exe", lines);
   }
 
  private:
-  void refuse_unusable(const Settings& settings, std::string_view name) const {
+  void refuse_unusable(const Settings& settings) const {
     if (settings.mode != Mode::check && !settings.is_timed())
       throw std::invalid_argument("ab checks and times, so it takes no other --mode");
     if (!settings.dump_prefix.empty() || !settings.dump_code_folder.empty()) {
       throw std::invalid_argument("ab writes no dumps; run each side by itself for them");
     }
-    if (!is_program_ && (settings.backends.size() != 1 || !equal_ignoring_case(settings.backends[0].name, name))) {
+    const std::span named(sides_.data(), sides_[0] == sides_[1] ? 1 : 2);
+    if (!is_of_programs_ && !std::ranges::equal(settings.backends, named, {}, &Backend::name)) {
       throw std::invalid_argument("OLD and NEW are the backends, one each, so --backend can't name another");
     }
   }
 
-  // Another program may be an old release, so it is given no option that the user didn't give.
-  std::string line_for(const Case& each, std::optional<std::int64_t> calls) const {
+  std::vector<Target> targets_on(std::size_t side, const Settings& settings) const {
+    std::vector<Target> targets = targets_of(settings, {});
+    if (!is_of_programs_)
+      std::erase_if(targets, [&](const Target& target) { return target.backend.name != sides_[side]; });
+    return targets;
+  }
+
+  // A plain function has one ISA and one thread, so it stands against each of the other side's.
+  void add_cases(const Job& job) {
+    const BothSides<std::vector<Target>> targets{targets_on(0, *job.settings), targets_on(1, *job.settings)};
+    const std::vector<Target>& most = targets[targets[0].size() > targets[1].size() ? 0 : 1];
+    for (std::size_t place = 0; place < most.size(); ++place) {
+      const Isa isa = host_supports(most[place].isa) ? single_isa(*job.settings) : most[place].isa;
+      const auto among = [&](const std::vector<Target>& own) {
+        return own.size() == most.size() ? own[place] : *std::ranges::find(own, isa, &Target::isa);
+      };
+      cases_.push_back({job, {among(targets[0]), among(targets[1])}, id_for(job, most[place])});
+    }
+  }
+
+  std::string id_for(const Job& job, Target target) {
+    if (!is_of_programs_) target.backend = {};
+    Settings settings = *job.settings;
+    settings.mode = Mode::fast_perf;
+    return identify_(job.problem->describe(), settings, blank_result(job, target));
+  }
+
+  static std::string line_for(const Case& each, std::size_t side, std::optional<std::int64_t> calls) {
     Settings settings = *each.job.settings;
     settings.mode = calls ? Mode::fast_perf : Mode::check;
     settings.fixed_calls = calls;
-    settings.checks_first = is_program_;
-    std::string line = repro_line(each.job.problem->describe(), settings, blank_result(each.target));
-    const ImplFilter& filter =
-        settings.global_impl_filter.parts.empty() ? settings.impl_filter : settings.global_impl_filter;
+    settings.checks_first = false;
+    std::string line = repro_line(each.job.problem->describe(), settings, each.targets[side]);
+    const ImplFilter& filter = settings.filter_in_force();
     if (filter.parts.empty()) return line;
     return shell_word(fmt::format("--{}={}", filter.keeps ? "impl" : "skip-impl", fmt::join(filter.parts, ","))) + ' ' +
            line;
   }
 
-  bool is_program_;
-  std::string program_;
-  std::vector<Job> jobs_;
+  BothSides<std::string> sides_;
+  bool is_of_programs_;
+  Identifier identify_;
   std::vector<Case> cases_;
-  bool repeats_cases_ = false;
 };
 
-BothSides<std::vector<Result>> race(const BothSides<Side>& sides, double budget_seconds, double threshold) {
+BothSides<Report> race(const Match& match, double budget_seconds, double threshold) {
+  const std::vector<Case>& cases = match.cases();
   Output terminal("/dev/stderr");
   ProgressLine progress(terminal);
   const auto show = [&](const std::string& text) {
@@ -143,35 +139,28 @@ BothSides<std::vector<Result>> race(const BothSides<Side>& sides, double budget_
   const ContestRules rules{
       .budget_seconds = budget_seconds,
       .threshold = threshold,
-      .run = [&](std::size_t side, std::span<const CaseOrder> orders) { return sides[side].run(orders); },
-      .on_progress = [&](std::size_t open) { show(fmt::format("{} of {} unsettled", open, sides[0].size())); },
+      .run = [&](std::size_t side, std::span<const CaseOrder> orders) { return match.run(side, orders); },
+      .on_progress = [&](std::size_t open) { show(fmt::format("{} of {} unsettled", open, cases.size())); },
       .clock_seconds = [&] { return progress.seconds(); }};
-  BothSides<std::vector<Result>> results = hold_contest(sides[0].size(), rules);
+  BothSides<std::vector<Result>> results = hold_contest(cases.size(), rules);
   progress.erase();
   terminal.flush();
-  return results;
+  BothSides<Report> reports;
+  for (std::size_t side = 0; side < 2; ++side) {
+    for (std::size_t index = 0; index < results[side].size(); ++index) results[side][index].id = cases[index].id;
+    reports[side].results = std::move(results[side]);
+  }
+  return reports;
 }
 
 }  // namespace
 
 ExitStatus perform(const AbRequest& request) {
   const double budget_seconds = parse_real("--budget, in seconds,", request.budget, 0, 1e6);
-  BothSides<Side> sides{Side(request.old_side, request), Side(request.new_side, request)};
-  if (sides[0].names_a_program() != sides[1].names_a_program()) {
-    throw std::invalid_argument("OLD and NEW must be two backends or two benchjit programs, not one of each");
-  }
-  for (std::size_t side = 0; side < 2; ++side) sides[side].line_up_with(sides[1 - side]);
+  const Match match(request);
   VerdictOutput output(request.verdicts);
   const HeldSignals held;
-  BothSides<std::vector<Result>> results = race(sides, budget_seconds, output.threshold());
-
-  const std::vector<std::string> ids = sides[sides[1].repeats_cases() ? 0 : 1].ids();
-  BothSides<Report> reports;
-  for (std::size_t side = 0; side < 2; ++side) {
-    reports[side].results = std::move(results[side]);
-    for (std::size_t index = 0; index < reports[side].results.size(); ++index)
-      reports[side].results[index].id = ids[index];
-  }
+  const BothSides<Report> reports = race(match, budget_seconds, output.threshold());
   Comparison comparison = compare_reports(reports[0], reports[1], output.threshold(), Pairing::paired);
   const Tally counts = tally(reports[1].results);
   for (const auto& row : Summary(reports[1].results).skips(10).rows) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "driver/base/text.hpp"
-#include "driver/model/names.hpp"
+#include "driver/model/backend.hpp"
 
 namespace benchjit::driver {
 

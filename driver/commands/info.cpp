@@ -9,7 +9,6 @@
 #include "driver/commands/requests.hpp"
 #include "driver/commands/write_whole.hpp"
 #include "driver/harness/plugin.hpp"
-#include "driver/input/common_options.hpp"
 #include "driver/report/json/report_writer.hpp"
 #include "driver/report/text/table.hpp"
 #include "driver/report/text/wording.hpp"
@@ -25,10 +24,10 @@ struct BackendState {
 
 std::vector<BackendState> backend_states() {
   std::vector<BackendState> states;
-  for (const auto& [name, kind] : named_backends) {
+  for (const std::string_view name : backend_names()) {
     BackendState& state = states.emplace_back(BackendState{name, ""});
     try {
-      if (kind == Backend::Kind::peer) Plugin({kind, std::string(name)});
+      if (const Backend backend = parse_backend(name); backend.is_peer()) Plugin{backend};
     } catch (const std::runtime_error& error) {
       state.why_missing = error.what();
     }

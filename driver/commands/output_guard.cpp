@@ -22,11 +22,10 @@ void refuse_replacing_inputs(const RunPlan& plan) {
   std::set<std::string> inputs(plan.batch_files.begin(), plan.batch_files.end());
   for (const Job& job : plan.jobs) {
     for (const Backend& backend : job.settings->backends) {
-      if (backend.kind == Backend::Kind::plugin) inputs.insert(backend.name);
-      if (backend.kind == Backend::Kind::function) inputs.insert(backend.name.substr(0, backend.name.rfind(':')));
+      if (backend.is_foreign() && !backend.is_peer()) inputs.insert(backend.file());
     }
     const std::string reference = job.problem->reference_function();
-    if (!reference.empty()) inputs.insert(reference.substr(0, reference.rfind(':')));
+    if (!reference.empty()) inputs.insert(FunctionName(reference).library);
   }
   inputs.merge(given_tensor_files(plan.jobs));
   for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);

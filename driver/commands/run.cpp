@@ -199,17 +199,16 @@ class Session {
     const Description problem = job.problem->describe();
     for (Result& result : results) {
       result.driver = problem.driver;
-      result.repro = repro_line(problem, *job.settings, result);
+      if (is_listing(job)) result.repro = listing_line(problem, job.settings->canonical);
       if (report_ != nullptr || result.timing || result.accuracy)
         result.problem = problem_fields(problem, *job.settings);
-      if (result.timing) result.timing_line_fields = problem.timing_line_fields;
       if (report_ != nullptr) report_->add(result, problem, *job.settings);
       tally_.add(result);
       summary_.add(result);
       idleness_.add(result);
     }
     if (text_->prints(results)) progress_.erase();
-    text_->add(results, *job.settings);
+    text_->add(results, problem, *job.settings);
     ++problems_done_;
   }
 

@@ -18,9 +18,6 @@
 
 namespace benchjit::driver {
 
-// Fails the result unless they are clean.
-void record_findings(Result& result, Findings findings);
-
 struct Candidate {
   std::size_t index;  // Among the job's targets.
   Target target;
@@ -33,18 +30,16 @@ struct Candidate {
   // Whether the next step should take it.
   bool in_the_running() const { return result.status == Status::passed; }
 
-  void skip(std::string reason) { conclude(Status::skipped, std::move(reason)); }
+  void skip(std::string reason) { result.conclude(Status::skipped, std::move(reason)); }
   void miss(std::string reason) {
     skip(std::move(reason));
     result.missing = true;
   }
-  void fail(std::string reason) { conclude(Status::failed, std::move(reason)); }
+  void fail(std::string reason) { result.conclude(Status::failed, std::move(reason)); }
 
   // After the last step.
   void settle() {
-    if (!in_the_running() || !mistrust) return;
-    result.status = Status::mistrusted;
-    result.reason = *mistrust;
+    if (in_the_running() && mistrust) result.conclude(Status::mistrusted, *mistrust);
   }
 
   void record(Findings findings) { record_findings(result, std::move(findings)); }
@@ -63,19 +58,9 @@ struct Candidate {
     }
     activity.leave();
   }
-
- private:
-  void conclude(Status status, std::string reason) {
-    result.status = status;
-    result.reason = std::move(reason);
-    result.timing.reset();
-  }
 };
 
 using Candidates = std::vector<Candidate*>;
-
-// Fails the result for that reason.
-void record_violation(Result& result, Violation violation);
 
 std::size_t most_scratch(const Candidates& candidates);
 
@@ -86,8 +71,7 @@ struct JobContext {
   std::uint64_t seed;
   Workspace& workspace;
   Activity& activity;
-  bool may_step;          // A debugger takes the traps for its own.
-  bool is_piece = false;  // Of a sweep. The problem's usual job is the one that reads and writes files.
+  bool may_step;  // A debugger takes the traps for its own.
 };
 
 }  // namespace benchjit::driver

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "driver/base/installation.hpp"
 #include "driver/base/limits.hpp"
 
 namespace benchjit::driver {
@@ -18,10 +17,9 @@ std::runtime_error load_error(const Backend& backend, std::string_view cause) {
 }
 
 void* open_library(const Backend& backend) {
-  const bool is_peer = backend.kind == Backend::Kind::peer;
   // Without a slash, dlopen would search the library path instead of this folder.
-  const std::filesystem::path path = is_peer ? peer_path(backend.name) : std::filesystem::absolute(backend.name);
-  if (is_peer && !std::filesystem::exists(path)) {
+  const std::filesystem::path path = std::filesystem::absolute(backend.file());
+  if (backend.is_peer() && !std::filesystem::exists(path)) {
     throw load_error(backend, fmt::format("there is no {}; it is built where CMake finds its library", path.string()));
   }
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

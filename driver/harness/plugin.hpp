@@ -9,11 +9,6 @@
 
 namespace benchjit::driver {
 
-// A peer is a plugin that comes with the program.
-inline bool is_plugin(const Backend& backend) {
-  return backend.kind == Backend::Kind::peer || backend.kind == Backend::Kind::plugin;
-}
-
 // The library stays loaded until the process ends.
 class Plugin {
  public:

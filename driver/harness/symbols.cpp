@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "driver/base/values.hpp"
+#include "driver/model/backend.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -24,11 +25,8 @@ bool is_data(void* address) {
 }  // namespace
 
 void* load_library_of(const std::string& name) {
-  const std::size_t colon = name.rfind(':');
-  if (colon == std::string::npos || colon == 0 || colon + 1 == name.size()) {
-    refuse_value("a function", name, "LIB:SYMBOL, as in libm.so.6:expf");
-  }
-  const std::string file = name.substr(0, colon);
+  const auto [file, symbol] = FunctionName(name);
+  if (file.empty() || symbol.empty()) refuse_value("a function", name, "LIB:SYMBOL, as in libm.so.6:expf");
   std::error_code ignored;
   const bool is_here = std::filesystem::is_regular_file(file, ignored);
   void* library = dlopen(is_here ? std::filesystem::absolute(file).c_str() : file.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -38,8 +36,7 @@ void* load_library_of(const std::string& name) {
 
 void* load_symbol(const std::string& name) {
   void* const library = load_library_of(name);
-  const std::string file = name.substr(0, name.rfind(':'));
-  const std::string symbol = name.substr(file.size() + 1);
+  const auto [file, symbol] = FunctionName(name);
   void* address = dlsym(library, symbol.c_str());
   if (address == nullptr) {
     throw std::invalid_argument(fmt::format("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol));

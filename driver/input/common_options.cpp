@@ -42,24 +42,6 @@ void set_isas(Text text, Settings& settings) {
   }
 }
 
-Backend parse_backend(Text item) {
-  std::error_code ignored;
-  const bool is_file = std::filesystem::is_regular_file(item, ignored);
-  // A symbol has neither a slash nor a dot, as the rest of a path with a colon in it would.
-  if (const std::size_t colon = item.rfind(':');
-      !is_file && colon != Text::npos && item.find_first_of("/.", colon) == Text::npos) {
-    return {Backend::Kind::function, std::string(item)};
-  }
-  if (item.find('/') == Text::npos && !item.ends_with(".so")) {
-    const auto& row = parse_named("backend (or path of a plugin)", item, named_backends);
-    return {row.value, std::string(row.name)};
-  }
-  if (!is_file) {
-    throw std::invalid_argument(fmt::format("there is no plugin file {}", excerpt(item)));
-  }
-  return {Backend::Kind::plugin, std::string(item)};
-}
-
 std::vector<Backend> parse_backends(Text text) {
   std::vector<Backend> backends;
   for (const Text item : split_list(text)) add_once(backends, parse_backend(item));
@@ -173,7 +155,7 @@ std::vector<Option> running_options(CommonValues& values) {
   list.add_list("backend", "NAME", "jit",
                 "Whose kernels run: a name, the path of a plugin (.so), or a plain function as LIB:SYMBOL.",
                 [&s](Text text) { s.backends = parse_backends(text); })
-      .choices = names_of(named_backends);
+      .choices = backend_names();
   list.add("signature", "FORM", "array",
            "A plain function's: void f(const T* x, T* y, size_t n), or from float to float, or from one vector to "
            "another.",

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "driver/model/saved.hpp"
+
 namespace benchjit::driver {
 
 struct ErrorSummary {
@@ -14,6 +16,13 @@ struct ErrorSummary {
 
   // Of other inputs than these.
   void add(const ErrorSummary& other);
+
+  static void members(auto member) {
+    member("inputs", &ErrorSummary::inputs, Saved::always);
+    member("max_ulp", &ErrorSummary::max_ulp, Saved::exactly);
+    member("worst_input", &ErrorSummary::worst_input, Saved::exactly);
+    member("wrong", &ErrorSummary::wrong, Saved::always);
+  }
 };
 
 // The inputs of one sign whose size is from 2^exponent up to twice that. Zero and the subnormals count as the exponent
@@ -32,6 +41,11 @@ struct Accuracy {
 
   // Shards divide a sweep between exponents, so an exponent that both have is a repeat, of which the worse stands.
   void join(const Accuracy& other);
+
+  static void members(auto member) {
+    member("bound_ulp", &Accuracy::bound_ulp, Saved::exactly);
+    member("by_exponent", &Accuracy::by_exponent, Saved::always);
+  }
 };
 
 }  // namespace benchjit::driver

@@ -47,4 +47,13 @@ struct Findings {
   }
 };
 
+// Fails the result unless they are clean.
+void record_findings(Result& result, Findings findings);
+
+// Fails the result for that reason.
+void record_violation(Result& result, Violation violation);
+
+// Adds the accuracy and the findings of another part of a sweep: a piece, or a shard's pieces. A repeat counts once.
+void join_sweep(Result& whole, Result part);
+
 }  // namespace benchjit::driver

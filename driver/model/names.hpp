@@ -9,18 +9,6 @@
 
 namespace benchjit::driver {
 
-inline constexpr std::array<Choice<Backend::Kind>, 4> named_backends{{
-    {"jit", Backend::Kind::jit},
-    {"ref", Backend::Kind::ref},
-    {"onednn", Backend::Kind::peer},
-    {"xnnpack", Backend::Kind::peer},
-}};
-
-// Whether a result's backend is a plugin or a function, which don't come with the program.
-inline bool is_users_backend(std::string_view name) {
-  return !name.empty() && find_named(name, named_backends) == nullptr;
-}
-
 inline constexpr std::array<Choice<Mode>, 6> mode_names{{
     {"C", Mode::check},
     {"P", Mode::perf},

@@ -98,8 +98,8 @@ std::vector<std::string_view> template_keys(Drivers drivers) {
   return keys;
 }
 
-std::string_view value_in_problem(const Result& result, std::string_view key) {
-  for (const auto& [name, value] : result.timing_line_fields) {
+std::string_view value_in_problem(const Result& result, const Description& problem, std::string_view key) {
+  for (const auto& [name, value] : problem.timing_line_fields) {
     if (name == key) return value;
   }
   return problem_field(result, key);
@@ -157,7 +157,8 @@ std::string PerfTemplate::header() const {
   return header + text_after_;
 }
 
-std::string PerfTemplate::line(const Result& result, const Timing& timing, std::size_t index) const {
+std::string PerfTemplate::line(const Result& result, const Description& problem, std::size_t index) const {
+  const Timing& timing = *result.timing;
   const bool is_csv = text_.find(',') != std::string::npos;
   std::string line;
   for (const Field& field : fields_) {
@@ -169,7 +170,8 @@ std::string PerfTemplate::line(const Result& result, const Timing& timing, std::
       continue;
     }
     const auto* text = find_named(field.key, text_fields);
-    const std::string value = text != nullptr ? text->value(source) : std::string(value_in_problem(result, field.key));
+    const std::string value =
+        text != nullptr ? text->value(source) : std::string(value_in_problem(result, problem, field.key));
     // Scripts cut these lines at commas and expect no quotes, so a repro line gets them only for a comma.
     if (is_csv && field.key == "name") {
       line += csv_field(value);

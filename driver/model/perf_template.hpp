@@ -27,7 +27,8 @@ class PerfTemplate {
   // The fields' names, in the template's layout.
   std::string header() const;
 
-  std::string line(const Result& result, const Timing& timing, std::size_t index) const;
+  // Of a result that has a timing.
+  std::string line(const Result& result, const Description& problem, std::size_t index) const;
 
  private:
   struct Field {

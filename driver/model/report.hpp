@@ -29,6 +29,12 @@ struct Shard {
   int index = 1;
   int count = 1;
   std::string selection{};  // A hash of all shards' problems and settings, which tells one divided run from another.
+
+  static void members(auto member) {
+    member("index", &Shard::index, Saved::required);
+    member("count", &Shard::count, Saved::required);
+    member("selection", &Shard::selection, Saved::always);
+  }
 };
 
 // What is known before the first result.

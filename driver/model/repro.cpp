@@ -15,14 +15,6 @@ namespace {
 
 bool is_timed_cold(const Settings& settings) { return settings.is_timed() && settings.cold_cache != ColdCache{}; }
 
-// Someone else's kernel is held to the ISA that was asked for, whichever it says it used, and only if that was named.
-std::string_view isa_to_repeat(const Settings& settings, const Result& result) {
-  if (!result.asked_isa) return result.isa;
-  const auto backend = std::ranges::find(settings.backends, result.backend, &Backend::name);
-  const bool is_foreign = backend != settings.backends.end() && backend->is_foreign();
-  return is_foreign && settings.leaves_open(*result.asked_isa) ? "native" : name(*result.asked_isa);
-}
-
 // Builds a line in the order driver, where it ran, the driver's options, descriptor.
 class CommandLine {
  public:
@@ -40,16 +32,16 @@ class CommandLine {
     }
   }
 
-  void add_target(const Settings& settings, const Result& result, std::string_view isa, bool canonical) {
-    if (result.status == Status::listed) return;
+  void add_target(const Settings& settings, const std::string& backend, std::string_view isa, int threads,
+                  bool canonical) {
     if (!isa.empty()) add("isa", isa);
-    if (canonical || result.backend != Backend{}.name) add("backend", result.backend);
-    const bool is_function =
-        std::ranges::count(settings.backends, Backend{Backend::Kind::function, result.backend}) != 0;
-    if (is_function && (canonical || settings.prototype != Settings{}.prototype)) {
-      add("signature", name_in(prototype_names, settings.prototype));
+    if (canonical || backend != Backend{}.name) add("backend", backend);
+    if (canonical || settings.prototype != Settings{}.prototype) {
+      const auto named = std::ranges::find(settings.backends, backend, &Backend::name);
+      if (named != settings.backends.end() && named->takes_signature())
+        add("signature", name_in(prototype_names, settings.prototype));
     }
-    if (canonical || !settings.threads.empty()) add("threads", std::to_string(result.threads));
+    if (canonical || !settings.threads.empty()) add("threads", std::to_string(threads));
     if (is_timed_cold(settings)) add("cold-cache", cold_cache_text(settings.cold_cache));
   }
 
@@ -89,10 +81,11 @@ std::string listing_line(const Description& problem, bool canonical) {
   return CommandLine(problem, "--").finish(canonical);
 }
 
-std::string repro_line(const Description& problem, const Settings& settings, const Result& result) {
-  if (result.status == Status::listed) return listing_line(problem, settings.canonical);
+std::string repro_line(const Description& problem, const Settings& settings, const Target& target) {
   CommandLine line(problem, "--");
-  line.add_target(settings, result, isa_to_repeat(settings, result), settings.canonical);
+  // Someone else's kernel is held to the ISA that was asked for, whichever it says it used, and only if that was named.
+  line.add_target(settings, target.backend.name, target.may_exceed_isa ? "native" : name(target.isa), target.threads,
+                  settings.canonical);
   if (settings.canonical || settings.seed != Settings{}.seed) line.add("seed", std::to_string(settings.seed));
   if (settings.check) line.add("check", name_in(rule_names, *settings.check));
   if (settings.allowances.any()) line.add("allow", allowances_text(settings.allowances));
@@ -122,7 +115,8 @@ std::vector<std::pair<std::string, std::string>> problem_fields(const Descriptio
 std::string Identifier::operator()(const Description& problem, const Settings& settings, const Result& result) {
   CommandLine line(problem, "");
   // A peer may have used an ISA that we have no name for.
-  line.add_target(settings, result, find_isa(result.isa) ? std::string_view(result.isa) : "", false);
+  const std::string_view isa = find_isa(result.isa) ? std::string_view(result.isa) : "";
+  if (result.status != Status::listed) line.add_target(settings, result.backend, isa, result.threads, false);
   std::string id = std::move(line).finish(false);
   const std::size_t use = ++uses_by_hash_[std::hash<std::string>{}(id)];
   if (use > 1) id += fmt::format(" #{}", use);

@@ -8,6 +8,7 @@
 
 #include "driver/model/driver.hpp"
 #include "driver/model/result.hpp"
+#include "driver/model/trial.hpp"
 
 namespace benchjit::driver {
 
@@ -20,7 +21,7 @@ std::string identity_of(const Description& problem);
 // The problem alone, as `--mode=L` prints it.
 std::string listing_line(const Description& problem, bool canonical);
 
-std::string repro_line(const Description& problem, const Settings& settings, const Result& result);
+std::string repro_line(const Description& problem, const Settings& settings, const Target& target);
 
 // The `problem` of a result.
 std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem, const Settings& settings);

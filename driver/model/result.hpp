@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "benchjit/data_type.hpp"
-#include "benchjit/isa.hpp"
 #include "driver/model/accuracy.hpp"
 #include "driver/model/check.hpp"
+#include "driver/model/saved.hpp"
 
 namespace benchjit::driver {
 
@@ -31,6 +31,17 @@ struct Mismatch {
   std::vector<std::pair<std::string, DataType>> types{};
   std::optional<double> ulp{};  // How far `got` is from `expected`, where both are finite.
   bool never_written = false;   // `got` is still the poison.
+
+  static void members(auto member) {
+    member("tensor", &Mismatch::tensor, Saved::always);
+    member("index", &Mismatch::index, Saved::always);
+    member("inputs", &Mismatch::inputs, Saved::always);
+    member("expected", &Mismatch::expected, Saved::always);
+    member("got", &Mismatch::got, Saved::always);
+    member("ulp", &Mismatch::ulp, Saved::exactly);
+    member("never_written", &Mismatch::never_written, Saved::unless_default);
+    member("types", &Mismatch::types, Saved::unless_default);
+  }
 };
 
 struct Mismatches {
@@ -39,6 +50,14 @@ struct Mismatches {
   std::vector<Mismatch> first;
   std::optional<Allowances> covered_by{};  // What would have let them all through.
   bool after_timing = false;               // The kernel was right until it had been timed.
+
+  static void members(auto member) {
+    member("count", &Mismatches::count, Saved::always);
+    member("compared", &Mismatches::compared, Saved::always);
+    member("first", &Mismatches::first, Saved::always);
+    member("covered_by", &Mismatches::covered_by, Saved::always);
+    member("after_timing", &Mismatches::after_timing, Saved::unless_default);
+  }
 };
 
 enum class ViolationKind : std::uint8_t { memory, abi, isa, crash, hang };
@@ -46,6 +65,11 @@ enum class ViolationKind : std::uint8_t { memory, abi, isa, crash, hang };
 struct Violation {
   ViolationKind kind;
   std::string detail;
+
+  static void members(auto member) {
+    member("kind", &Violation::kind, Saved::required);
+    member("detail", &Violation::detail, Saved::always);
+  }
 };
 
 struct Interval {
@@ -57,6 +81,11 @@ struct Interval {
 struct RunTiming {
   double median_ns = 0;
   double limit_ns = 0;
+
+  static void members(auto member) {
+    member("median_ns", &RunTiming::median_ns, Saved::required);
+    member("limit_ns", &RunTiming::limit_ns, Saved::always);
+  }
 };
 
 struct Timing {
@@ -74,14 +103,32 @@ struct Timing {
 
   // Even the whole range of five samples holds the median less than 95% of the time.
   bool has_interval() const { return runs.size() > 1 || samples_ns.size() >= 6; }
+
+  // One for a timing that was never merged.
+  std::vector<RunTiming> each_run() const {
+    return runs.empty() ? std::vector<RunTiming>{{median_ns, limit_ns}} : runs;
+  }
+
+  static void members(auto member) {
+    member("median_ns", &Timing::median_ns, Saved::required);
+    member("min_ns", &Timing::min_ns, Saved::always);
+    member("mean_ns", &Timing::mean_ns, Saved::always);
+    member("ci95_ns", &Timing::ci95_ns, Saved::always);
+    member("samples_ns", &Timing::samples_ns, Saved::always);
+    member("gbps", &Timing::gbps, Saved::always);
+    member("limit_ns", &Timing::limit_ns, Saved::always);
+    member("create_ns", &Timing::create_ns, Saved::always);
+    member("input_bytes", &Timing::input_bytes, Saved::always);
+    member("output_bytes", &Timing::output_bytes, Saved::always);
+    member("runs", &Timing::runs, Saved::unless_default);
+  }
 };
 
 struct Result {
   std::string id;
   std::string driver;
   std::string backend;
-  std::string isa;                 // A peer reports the ISA that it really used, which need not be one of ours.
-  std::optional<Isa> asked_isa{};  // For its repro line. No report has it.
+  std::string isa;  // A peer reports the ISA that it really used, which need not be one of ours.
   int threads = 1;
   std::string impl;
   Status status = Status::passed;
@@ -91,7 +138,6 @@ struct Result {
   bool isa_audited = true;
   std::string repro;
   std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name`, the driver's options, `cold-cache`.
-  std::vector<std::pair<std::string, std::string>> timing_line_fields{};  // Its Description's. No report has them.
   Mismatches mismatches;
   std::vector<Violation> violations;
   std::optional<Timing> timing;
@@ -100,6 +146,36 @@ struct Result {
 
   // It ran, and nothing wrong was found. Only such a result has a timing.
   bool is_faultless() const { return status == Status::passed || status == Status::mistrusted; }
+
+  void conclude(Status outcome, std::string why) {
+    status = outcome;
+    reason = std::move(why);
+    if (!is_faultless()) timing.reset();
+  }
+
+  // Of all the inputs that it swept, if any.
+  ErrorSummary swept() const { return accuracy ? accuracy->total() : ErrorSummary{}; }
+
+  static void members(auto member) {
+    member("id", &Result::id, Saved::required);
+    member("driver", &Result::driver, Saved::always);
+    member("backend", &Result::backend, Saved::always);
+    member("isa", &Result::isa, Saved::always);
+    member("threads", &Result::threads, Saved::always);
+    member("impl", &Result::impl, Saved::always);
+    member("status", &Result::status, Saved::required);
+    member("reason", &Result::reason, Saved::always);
+    member("missing", &Result::missing, Saved::unless_default);
+    member("check", &Result::check, Saved::unless_default);
+    member("isa_audited", &Result::isa_audited, Saved::unless_default);
+    member("repro", &Result::repro, Saved::always);
+    member("problem", &Result::problem, Saved::always);
+    member("mismatches", &Result::mismatches, Saved::always);
+    member("violations", &Result::violations, Saved::always);
+    member("elapsed_ms", &Result::elapsed_ms, Saved::always);
+    member("timing", &Result::timing, Saved::always);
+    member("accuracy", &Result::accuracy, Saved::always);
+  }
 };
 
 }  // namespace benchjit::driver

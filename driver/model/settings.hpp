@@ -11,6 +11,7 @@
 #include "benchjit/cpu.hpp"
 #include "benchjit/isa.hpp"
 #include "driver/model/allowances.hpp"
+#include "driver/model/backend.hpp"
 
 namespace benchjit::driver {
 
@@ -33,18 +34,6 @@ struct ImplFilter {
   bool keeps = false;
 
   bool operator==(const ImplFilter&) const = default;
-};
-
-struct Backend {
-  enum class Kind : std::uint8_t { jit, ref, peer, plugin, function };
-
-  Kind kind = Kind::jit;
-  std::string name = "jit";  // As the user wrote it: a peer's name, a plugin's path, or LIB:SYMBOL.
-
-  // Its code is someone else's.
-  bool is_foreign() const { return kind != Kind::jit && kind != Kind::ref; }
-
-  bool operator==(const Backend&) const = default;
 };
 
 struct Settings {
@@ -72,6 +61,10 @@ struct Settings {
   bool has_own_template = false;
   bool canonical = false;
   int verbosity = 0;
+
+  const ImplFilter& filter_in_force() const {
+    return global_impl_filter.parts.empty() ? impl_filter : global_impl_filter;
+  }
 
   bool is_timed() const { return mode == Mode::perf || mode == Mode::fast_perf; }
 

@@ -5,9 +5,9 @@
 #include <random>
 
 #include "driver/base/held_signals.hpp"
+#include "driver/base/statistics.hpp"
 #include "driver/harness/pinning.hpp"
 #include "driver/report/analysis/change.hpp"
-#include "driver/report/analysis/statistics.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -138,9 +138,7 @@ class Contest {
   static void add_run(Result& result, const Timing& run) {
     Timing& timing = result.timing ? *result.timing : result.timing.emplace();
     timing.runs.push_back({run.median_ns, run.limit_ns});
-    std::vector<double> medians(timing.runs.size());
-    std::ranges::transform(timing.runs, medians.begin(), &RunTiming::median_ns);
-    timing.median_ns = median_of(std::move(medians));
+    timing.median_ns = median_of(each_of(timing.runs, &RunTiming::median_ns));
   }
 
   const ContestRules& rules_;

@@ -33,14 +33,13 @@ bool can_attempt(const Target& target, Mode mode) {
 
 // A thread that sleeps between parallel regions wakes too late to overlap with the others.
 bool may_race(const Candidate& candidate) {
-  const Target& target = candidate.target;
-  return starts_own_team(target) && target.backend.kind != Backend::Kind::peer;
+  return starts_own_team(candidate.target) && !candidate.target.backend.is_peer();
 }
 
 void filter_by_impl(const Settings& settings, Candidate& candidate) {
   const std::string& impl = candidate.result.impl;
   const bool is_global = !settings.global_impl_filter.parts.empty();
-  const ImplFilter& filter = is_global ? settings.global_impl_filter : settings.impl_filter;
+  const ImplFilter& filter = settings.filter_in_force();
   const auto in_impl = [&](const std::string& part) { return impl.find(part) != std::string::npos; };
   if (!filter.parts.empty() && std::ranges::any_of(filter.parts, in_impl) != filter.keeps) {
     candidate.skip(fmt::format("--{}{} {}", is_global ? "global-" : "",
@@ -74,7 +73,7 @@ void create_kernel(const JobContext& job, const Description& problem, Auditor& a
     candidate.result.isa = kernel.isa_used().value_or(candidate.result.isa);
     filter_by_impl(job.settings, candidate);
     if (!candidate.in_the_running()) return;
-    if (!job.settings.dump_code_folder.empty() && !job.is_piece) {
+    if (!job.settings.dump_code_folder.empty()) {
       dump_code(job.settings.dump_code_folder, problem, candidate.target, kernel);
     }
     candidate.code = kernel.code();
@@ -90,6 +89,12 @@ void create_kernel(const JobContext& job, const Description& problem, Auditor& a
   if (candidate.in_the_running()) reserve_scratch(job, candidate);
 }
 
+// Of the jobs of a sweep, the problem's usual one is the one that reads and writes files.
+Settings without_files(Settings settings) {
+  settings.buffer_prefix = settings.dump_prefix = settings.dump_code_folder = "";
+  return settings;
+}
+
 }  // namespace
 
 void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
@@ -98,19 +103,13 @@ void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::ve
   } else if (may_use_threads(job) && !brief_spinning_) {
     brief_spinning_.emplace();
   }
-  const Settings& settings = *job.settings;
+  const Settings settings = job.piece ? without_files(*job.settings) : *job.settings;
   const Description problem = job.problem->describe();
   if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
   TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_, job.piece};
   trial = job.problem->start(trial_context);
-  const JobContext context{settings,
-                           *trial,
-                           trial->tensors(),
-                           trial_context.seed,
-                           workspace_,
-                           activity_,
-                           stepping_ == Stepping::allowed,
-                           job.piece.has_value()};
+  const JobContext context{
+      settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_, stepping_ == Stepping::allowed};
 
   // Before any kernel is made, so that a problem too large is refused at once.
   if (settings.mode != Mode::generate) workspace_.reserve(context.tensors, {.elsewhere = trial->working_bytes()});
@@ -132,7 +131,7 @@ std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties)
   for (const Target& target : targets_of(*job.settings, preparation_.plugins)) {
     const auto casualty = casualties.find(candidates.size());
     candidates.push_back(
-        {candidates.size(), target, casualty != casualties.end() ? casualty->second : blank_result(target)});
+        {candidates.size(), target, casualty != casualties.end() ? casualty->second : blank_result(job, target)});
     // The other cores have other pieces.
     if (job.piece) candidates.back().target.threads = 1;
     if (const auto broken = preparation_.broken.find(target.backend.name); broken != preparation_.broken.end()) {

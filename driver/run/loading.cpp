@@ -34,14 +34,14 @@ std::vector<NamedLibrary> libraries_named_by(std::span<const Job> jobs) {
       if (backend.is_foreign()) add(backend, false);
     }
     if (std::string name = job.problem->reference_function(); !name.empty())
-      add({Backend::Kind::function, std::move(name)}, true);
+      add({Backend::Source::function, std::move(name)}, true);
   }
   return libraries;
 }
 
 // Returns the library's handle.
 void* load(const Backend& backend, Plugins& plugins) {
-  if (is_plugin(backend)) return plugins.try_emplace(backend.name, backend).first->second.library();
+  if (backend.is_plugin()) return plugins.try_emplace(backend.name, backend).first->second.library();
   load_symbol(backend.name);
   return load_library_of(backend.name);
 }
@@ -69,7 +69,7 @@ void load_libraries(std::span<const Job> jobs, Preparation& preparation) {
       return handle;
     };
     // A peer is known to load.
-    const bool is_rehearsed = backend.kind != Backend::Kind::peer || named.size() > 1;
+    const bool is_rehearsed = !backend.is_peer() || named.size() > 1;
     if (const auto failure =
             is_rehearsed ? rehearse_loading(backend, library.timeout_seconds, rehearse) : std::nullopt) {
       if (library.is_reference) {

@@ -14,8 +14,8 @@
 #include "driver/base/held_signals.hpp"
 #include "driver/base/memory_file.hpp"
 #include "driver/base/text.hpp"
-#include "driver/harness/candidate.hpp"
 #include "driver/input/tokens.hpp"
+#include "driver/model/findings.hpp"
 #include "driver/report/json/report_reader.hpp"
 
 namespace benchjit::driver {
@@ -89,9 +89,7 @@ bool is_explained(int status, const Tally& counts) {
 void lay_blame(std::span<Result> results, const Violation& violation, const std::string& repro) {
   const bool is_known = std::ranges::count(results, repro, &Result::repro) != 0;
   for (Result& result : results) {
-    if (is_known && result.repro != repro) continue;
-    record_violation(result, violation);
-    result.timing.reset();
+    if (!is_known || result.repro == repro) record_violation(result, violation);
   }
 }
 

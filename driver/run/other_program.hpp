@@ -1,4 +1,4 @@
-// Runs repro lines in a fresh benchjit process, of this release or any other.
+// Runs repro lines in a fresh benchjit process, which may be of another build.
 #pragma once
 
 #include <span>

@@ -2,31 +2,19 @@
 
 #include <utility>
 
-#include "driver/harness/candidate.hpp"
+#include "driver/model/findings.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-Findings findings_in(Result& result) {
-  const std::optional<Allowances> cover = result.mismatches.covered_by;
-  return {std::move(result.mismatches), std::move(result.violations), cover};
-}
-
-void join_piece(Result& whole, Result piece) {
+// The whole has passed only if every piece has.
+void add_piece(Result& whole, Result piece) {
   whole.elapsed_ms += piece.elapsed_ms;
-  if (whole.accuracy && piece.accuracy) whole.accuracy->join(*piece.accuracy);
-  if (!whole.accuracy) whole.accuracy = std::move(piece.accuracy);
   if (whole.is_faultless() && piece.status != Status::passed) {
-    whole.status = piece.status;
-    whole.reason = piece.reason;
+    whole.conclude(piece.status, piece.reason);
     whole.missing = piece.missing;
-    if (!whole.is_faultless()) whole.timing.reset();
   }
-  // Each piece would repeat a violation.
-  if (!whole.violations.empty()) piece.violations.clear();
-  Findings findings = findings_in(whole);
-  findings.append(findings_in(piece));
-  record_findings(whole, std::move(findings));
+  join_sweep(whole, std::move(piece));
 }
 
 }  // namespace
@@ -42,7 +30,7 @@ void PieceJoiner::add(std::span<const Job> jobs, std::size_t index, std::vector<
   if (latest_ == nullptr) {
     held_ = std::move(results);
   } else {
-    for (std::size_t target = 0; target < held_.size(); ++target) join_piece(held_[target], std::move(results[target]));
+    for (std::size_t target = 0; target < held_.size(); ++target) add_piece(held_[target], std::move(results[target]));
   }
   latest_ = &job;
   if (index + 1 < jobs.size() && continues(jobs[index + 1], job)) return;
@@ -53,10 +41,7 @@ void PieceJoiner::add(std::span<const Job> jobs, std::size_t index, std::vector<
 void PieceJoiner::flush() {
   if (latest_ == nullptr) return;
   for (Result& result : held_) {
-    if (!result.is_faultless()) continue;
-    result.status = Status::skipped;
-    result.reason = "the sweep didn't finish";
-    result.timing.reset();
+    if (result.is_faultless()) result.conclude(Status::skipped, "the sweep didn't finish");
   }
   has_gap_ = false;
   sink_(*std::exchange(latest_, nullptr), held_);

@@ -25,12 +25,6 @@ namespace {
 
 constexpr int tick_ms = 50;
 
-// Other jobs run side by side. Those with a --dump-prefix write the same files.
-bool runs_alone(const Job& job) {
-  if (job.piece) return false;
-  return job.settings->is_timed() || may_use_threads(job) || !job.settings->dump_prefix.empty();
-}
-
 // Enough for scalar code under an emulator on a busy machine.
 double default_timeout_seconds(const Job& job) { return 5 + 200e-9 * static_cast<double>(job.problem->work()); }
 
@@ -201,7 +195,7 @@ class Supervisor {
       const std::vector<Target> targets = targets_of(*workload_.jobs[job].settings, workload_.preparation.plugins);
       const auto target = std::ranges::find_if(targets, is_its_own);
       if (target == targets.end()) continue;
-      Result result = blank_result(*target);
+      Result result = blank_result(workload_.jobs[job], *target);
       record_violation(result, {ending.kind, ending.detail + ", after its result was reported"});
       return outcome_.late_crashes.push_back({job, std::move(result)});
     }
@@ -215,7 +209,7 @@ class Supervisor {
     const bool is_first_attempt = !workload_.casualties.contains(job);
     Casualties& casualties = workload_.casualties[job];
     const auto add_casualty = [&](std::size_t target, std::string_view when) {
-      Result result = blank_result(targets.at(target));
+      Result result = blank_result(workload_.jobs[job], targets.at(target));
       result.check = check_of(*workload_.jobs[job].settings, targets[target]);
       if (target == activity.target()) activity.restore(result);
       record_violation(result, {ending.kind, ending.detail + std::string(when)});

@@ -14,7 +14,7 @@
 
 namespace benchjit::driver {
 
-// Receives each job's results, in the order of the jobs. The fields that only restate the job (id, driver, repro,
+// Receives each job's results, in the order of the jobs. The fields that only restate the job (id, driver,
 // problem) are left for the receiver to fill.
 using ResultSink = std::function<void(std::size_t job, std::vector<Result> results)>;
 

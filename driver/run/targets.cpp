@@ -5,6 +5,7 @@
 
 #include "benchjit/cpu.hpp"
 #include "driver/base/parallel.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
 
@@ -22,12 +23,11 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
   for (const Backend& backend : settings.backends) {
     const auto loaded = plugins.find(backend.name);
     const Plugin* plugin = loaded == plugins.end() ? nullptr : &loaded->second;
-    const bool is_function = backend.kind == Backend::Kind::function;
-    const bool has_one_isa = is_function || (plugin != nullptr && !plugin->runs_every_isa());
+    const bool has_one_isa = !backend.takes_target() || (plugin != nullptr && !plugin->runs_every_isa());
     for (const Isa isa : settings.isas) {
       // One that the CPU lacks stays, to be reported.
       if (has_one_isa && isa != single_isa(settings) && host_supports(isa)) continue;
-      for (const int threads : is_function ? std::vector{1} : thread_counts) {
+      for (const int threads : backend.takes_target() ? thread_counts : std::vector{1}) {
         targets.push_back(
             {backend, plugin, isa, threads, settings.prototype, backend.is_foreign() && settings.leaves_open(isa)});
       }
@@ -37,7 +37,7 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
 }
 
 std::optional<Isa> plugin_isa(const Job& job) {
-  if (std::ranges::none_of(job.settings->backends, is_plugin)) return std::nullopt;
+  if (std::ranges::none_of(job.settings->backends, &Backend::is_plugin)) return std::nullopt;
   return single_isa(*job.settings);
 }
 
@@ -47,11 +47,16 @@ bool may_use_threads(const Job& job) {
   return plugin_isa(job) || (job.settings->mode != Mode::generate && job.problem->work() >= threaded_work);
 }
 
-Result blank_result(const Target& target) {
+bool runs_alone(const Job& job) {
+  if (job.piece) return false;
+  return job.settings->is_timed() || may_use_threads(job) || !job.settings->dump_prefix.empty();
+}
+
+Result blank_result(const Job& job, const Target& target) {
   Result result;
+  result.repro = repro_line(job.problem->describe(), *job.settings, target);
   result.backend = target.backend.name;
   result.isa = name(target.isa);
-  result.asked_isa = target.isa;
   result.threads = target.threads;
   return result;
 }

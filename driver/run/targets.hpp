@@ -23,7 +23,10 @@ std::optional<Isa> plugin_isa(const Job& job);
 // False for a job so small that neither the harness nor our kernels start a team for it.
 bool may_use_threads(const Job& job);
 
-// A passed result that names the target.
-Result blank_result(const Target& target);
+// Other jobs run side by side. Those with a --dump-prefix write the same files.
+bool runs_alone(const Job& job);
+
+// A passed result that names the target, and has its repro line.
+Result blank_result(const Job& job, const Target& target);
 
 }  // namespace benchjit::driver

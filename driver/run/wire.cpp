@@ -57,37 +57,9 @@ class Archive {
     if (present) visit(item ? *item : item.emplace());
   }
 
-  // Each of these names every field in a structured binding, which stops compiling when its type gains one.
-  void visit(Timing& timing) {
-    auto& [median, min, mean, ci95, samples, gbps, limit, create, input, output, runs] = timing;
-    (*this)(median, min, mean, ci95, samples, gbps, limit, create, input, output, runs);
-  }
-
-  void visit(Accuracy& accuracy) {
-    auto& [bound, by_exponent] = accuracy;
-    (*this)(bound, by_exponent);
-  }
-
-  void visit(Mismatch& mismatch) {
-    auto& [tensor, index, inputs, expected, got, types, ulp, never_written] = mismatch;
-    (*this)(tensor, index, inputs, expected, got, types, ulp, never_written);
-  }
-
-  void visit(Mismatches& mismatches) {
-    auto& [count, compared, first, covered_by, after_timing] = mismatches;
-    (*this)(count, compared, first, covered_by, after_timing);
-  }
-
-  void visit(Violation& violation) {
-    auto& [kind, detail] = violation;
-    (*this)(kind, detail);
-  }
-
-  void visit(Result& result) {
-    auto& [id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, check, isa_audited, repro,
-           problem, timing_line_fields, mismatches, violations, timing, accuracy, elapsed] = result;
-    (*this)(id, driver, backend, isa, asked_isa, threads, impl, status, reason, missing, check, isa_audited, repro,
-            problem, timing_line_fields, mismatches, violations, timing, accuracy, elapsed);
+  template <ListsMembers Record>
+  requires(!std::is_trivially_copyable_v<Record>) void visit(Record& record) {
+    Record::members([&, this](std::string_view /*key*/, auto member, Saved /*saved*/) { this->visit(record.*member); });
   }
 
   template <class Container>

@@ -18,8 +18,8 @@ class ModelKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> ModelledTrial::create(const Target& target) {
-  if (target.backend.kind == Backend::Kind::jit) return generate(target.isa);
-  if (target.backend.kind == Backend::Kind::ref) return std::make_unique<ModelKernel>(*this, target.isa);
+  if (target.backend.source == Backend::Source::generator) return generate(target.isa);
+  if (target.backend.source == Backend::Source::reference) return std::make_unique<ModelKernel>(*this, target.isa);
   throw Declined("peers and plugins run only tensor operations");
 }
 

@@ -82,9 +82,12 @@ class ReferenceKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target) {
-  if (target.plugin != nullptr) return plugin_kernel(operation, target);
-  if (target.backend.kind == Backend::Kind::function) return plain_function_kernel(operation, target);
-  if (target.backend.kind == Backend::Kind::ref) return std::make_unique<ReferenceKernel>(operation, target.threads);
+  switch (target.backend.source) {
+    case Backend::Source::plugin: return plugin_kernel(operation, target);
+    case Backend::Source::function: return plain_function_kernel(operation, target);
+    case Backend::Source::reference: return std::make_unique<ReferenceKernel>(operation, target.threads);
+    case Backend::Source::generator: break;
+  }
   return operation.generate({target.isa, target.threads});
 }
 

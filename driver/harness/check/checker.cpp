@@ -56,8 +56,8 @@ bool is_searched(const CheckTerms& terms, const Candidate& candidate) {
 // A peer is a yardstick and not the code under test, so by default it is spared the time that this takes. The system's
 // own functions choose their code by the CPU.
 bool is_stepped(const CheckTerms& terms, const Backend& backend) {
-  if (backend.kind == Backend::Kind::peer) return terms.rule == Rule::full;
-  if (backend.kind == Backend::Kind::function) return !is_system_code(load_symbol(backend.name));
+  if (backend.is_peer()) return terms.rule == Rule::full;
+  if (backend.source == Backend::Source::function) return !is_system_code(load_symbol(backend.name));
   return backend.is_foreign();
 }
 

@@ -41,9 +41,7 @@ std::span<std::byte> reserve(const JobContext& job, const Candidates& candidates
 }  // namespace
 
 PassRunner::PassRunner(const JobContext& job, const Candidates& candidates)
-    : job_(job),
-      memo_(reserve(job, candidates)),
-      has_given_inputs_(!job.is_piece && !job.settings.buffer_prefix.empty()) {}
+    : job_(job), memo_(reserve(job, candidates)), has_given_inputs_(!job.settings.buffer_prefix.empty()) {}
 
 void PassRunner::run(const PassPlan& plan, const CheckTerms& terms, const Candidates& candidates) {
   if (std::ranges::none_of(candidates, &Candidate::in_the_running)) return;
@@ -148,7 +146,7 @@ void PassRunner::call_and_verify(const Pass& pass, const Buffers& buffers, Candi
 
 // The dump is of the given inputs if there are any, and otherwise of the first pass; but the first failure stays.
 void PassRunner::dump_if_wanted(const Pass& pass, const Buffers& buffers, const Candidate& candidate) {
-  if (job_.settings.dump_prefix.empty() || job_.is_piece || dumped_a_failure_) return;
+  if (job_.settings.dump_prefix.empty() || dumped_a_failure_) return;
   const bool failed = !candidate.in_the_running();
   if (has_given_inputs_ ? pass.purpose == Purpose::given : (pass.index == 0 && !pass.extra) || failed) {
     dump_tensors(job_.settings.dump_prefix, job_.tensors, buffers);

@@ -14,8 +14,7 @@ bool CheckTerms::operator<(const CheckTerms& other) const {
 }
 
 CheckTerms terms_of(const Settings& settings, const Target& target) {
-  const Rule usual = target.backend.kind == Backend::Kind::peer ? Rule::loose : Rule::full;
-  const Rule rule = settings.check.value_or(usual);
+  const Rule rule = settings.check.value_or(target.backend.usual_rule());
   if (target.plugin == nullptr) return {rule, settings.allowances, 0};
   return {rule, settings.allowances | target.plugin->allowances(), target.plugin->table().overread_bytes};
 }

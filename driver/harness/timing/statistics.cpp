@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "driver/base/statistics.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -28,9 +29,9 @@ Timing summarise(std::vector<double> samples_ns) {
   std::ranges::sort(sorted);
   const std::size_t count = sorted.size();
   const std::size_t outside = samples_outside_interval(count);
-  timing.median_ns = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+  timing.median_ns = median_of(sorted);
   timing.min_ns = sorted.front();
-  timing.mean_ns = std::accumulate(sorted.begin(), sorted.end(), 0.0) / static_cast<double>(count);
+  timing.mean_ns = mean_of(sorted);
   timing.ci95_ns = {sorted[outside], sorted[count - 1 - outside]};
   return timing;
 }

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "driver/report/analysis/merge.hpp"
-#include "driver/report/analysis/statistics.hpp"
+#include "driver/base/statistics.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -15,7 +13,7 @@ constexpr double family_risk = 0.01;
 // A problem's noise is estimated from its own runs, and from the noise typical of all problems, which is given the
 // weight of this many more. It is few, since problems differ widely.
 constexpr int prior_degrees = 4;
-constexpr int many_degrees = 200;
+constexpr int many_degrees = StudentBounds::many_degrees;
 // A kernel's time follows the limit's about one for one, give or take this much.
 constexpr double slope_doubt = 0.3;
 // The least noise that is assumed of a run, and of the mean of its problems, however well the runs agree.
@@ -73,8 +71,8 @@ void add_side(Evidence& evidence, std::span<const RunTiming> runs, bool controll
 }
 
 Evidence gather_evidence(const ResultPair& pair) {
-  const std::vector<RunTiming> before = runs_of(*pair.before->timing);
-  const std::vector<RunTiming> after = runs_of(*pair.after->timing);
+  const std::vector<RunTiming> before = pair.before->timing->each_run();
+  const std::vector<RunTiming> after = pair.after->timing->each_run();
   const auto has_limit = [](const RunTiming& run) { return run.limit_ns > 0; };
   const bool controlled = std::ranges::all_of(before, has_limit) && std::ranges::all_of(after, has_limit);
   Evidence evidence{.sampling_variance =
@@ -102,26 +100,14 @@ double typical_variance(std::span<const Evidence> all) {
   return square(deviation_per_median_deviation * median_of(shifts)) / 2;
 }
 
-// Student's bound for one of many intervals (Bonferroni).
-class Bounds {
- public:
-  explicit Bounds(std::size_t intervals)
-      : risk_(family_risk / static_cast<double>(std::max<std::size_t>(intervals, 1))) {}
-
-  double at(int degrees) {
-    const auto [entry, is_new] = known_.try_emplace(std::min(degrees, many_degrees));
-    if (is_new) entry->second = student_bound(risk_, entry->first);
-    return entry->second;
-  }
-
- private:
-  double risk_;
-  std::map<int, double> known_;
-};
+// For one of many intervals (Bonferroni).
+StudentBounds bounds_for(std::size_t intervals) {
+  return StudentBounds(family_risk / static_cast<double>(std::max<std::size_t>(intervals, 1)));
+}
 
 // Regresses the excess on the limit, with a slope that stays near 0 until the runs show otherwise. The further the
 // limit has moved between the sides, the more the doubt about that slope counts.
-Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds) {
+Shift controlled_shift(const Evidence& evidence, double typical, StudentBounds& bounds) {
   const double floor = least_variance(evidence.degrees);
   const double leverage = evidence.limit_squares + std::max(typical, floor) / square(slope_doubt);
   const double slope = evidence.products / leverage;
@@ -142,19 +128,12 @@ Shift controlled_shift(const Evidence& evidence, double typical, Bounds& bounds)
 }
 
 std::vector<double> log_ratios(const ResultPair& pair) {
-  const std::vector<RunTiming> before = runs_of(*pair.before->timing);
-  const std::vector<RunTiming> after = runs_of(*pair.after->timing);
+  const std::vector<RunTiming> before = pair.before->timing->each_run();
+  const std::vector<RunTiming> after = pair.after->timing->each_run();
   std::vector<double> ratios(std::min(before.size(), after.size()));
   for (std::size_t run = 0; run < ratios.size(); ++run)
     ratios[run] = std::log(after[run].median_ns / before[run].median_ns);
   return ratios;
-}
-
-template <class Field>
-std::vector<double> each_of(std::span<const Shift> shifts, Field field) {
-  std::vector<double> values(shifts.size());
-  std::ranges::transform(shifts, values.begin(), field);
-  return values;
 }
 
 }  // namespace
@@ -169,7 +148,7 @@ std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs) {
   std::vector<Evidence> all(pairs.size());
   std::ranges::transform(pairs, all.begin(), gather_evidence);
   const double typical = typical_variance(all);
-  Bounds bounds(pairs.size());
+  StudentBounds bounds = bounds_for(pairs.size());
   std::vector<Shift> shifts(pairs.size());
   std::ranges::transform(all, shifts.begin(),
                          [&](const Evidence& each) { return controlled_shift(each, typical, bounds); });
@@ -177,7 +156,7 @@ std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs) {
 }
 
 std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs) {
-  Bounds bounds(pairs.size());
+  StudentBounds bounds = bounds_for(pairs.size());
   std::vector<Shift> shifts;
   shifts.reserve(pairs.size());
   for (const ResultPair& pair : pairs) {
@@ -202,7 +181,7 @@ std::vector<Shift> shifts_between_paired_runs(std::span<const ResultPair> pairs)
   }
   const int prior = variances.size() < few_problems ? 0 : prior_degrees;
   const double typical = prior == 0 ? 0 : median_of(variances);
-  Bounds bounds(pairs.size());
+  StudentBounds bounds = bounds_for(pairs.size());
   std::vector<Shift> shifts;
   for (const auto& [mean, squares, count] : ratios) {
     const int degrees = std::max(prior + count - 1, 1);
@@ -238,7 +217,7 @@ Change judge_together(std::span<const Shift> shifts, std::size_t problems, std::
     // Like problems drift together, which no averaging removes; and a part drifts more than the whole.
     const double shared = square(least_noise) * static_cast<double>(problems) * mean(&Shift::weight);
     const double variance = (mean([&](const Shift& shift) { return std::min(shift.variance, wild); }) + shared) / count;
-    together.margin = Bounds(groups).at(many_degrees) * std::sqrt(variance);
+    together.margin = bounds_for(groups).at(many_degrees) * std::sqrt(variance);
   }
   Change change = judge(together, threshold);
   // Unless the median problem moved too, a few outliers moved the mean, and they have verdicts of their own.

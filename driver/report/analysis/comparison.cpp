@@ -22,8 +22,7 @@ bool was_checked(const Result& result) {
 
 bool did_less(const Result& old, const Result& now) {
   if (!has_run(old) || now.status == Status::failed) return false;
-  const auto inputs = [](const Result& result) { return result.accuracy ? result.accuracy->total().inputs : 0; };
-  return !has_run(now) || (old.timing && !now.timing) || inputs(now) < inputs(old) ||
+  return !has_run(now) || (old.timing && !now.timing) || now.swept().inputs < old.swept().inputs ||
          (was_checked(old) && !was_checked(now));
 }
 
@@ -41,8 +40,8 @@ bool is_less_checked(const Result& old, const Result& now) {
 
 bool is_less_accurate(const Result& old, const Result& now) {
   if (!old.accuracy || !now.accuracy) return false;
-  const ErrorSummary before = old.accuracy->total();
-  const ErrorSummary after = now.accuracy->total();
+  const ErrorSummary before = old.swept();
+  const ErrorSummary after = now.swept();
   return after.wrong > before.wrong || after.max_ulp > std::max(before.max_ulp, now.accuracy->bound_ulp);
 }
 

@@ -9,8 +9,9 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "driver/base/statistics.hpp"
 #include "driver/base/text.hpp"
-#include "driver/report/analysis/statistics.hpp"
+#include "driver/model/findings.hpp"
 #include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
@@ -34,9 +35,9 @@ int precedence(const Result& result) {
 }
 
 void pool_timing(Timing& into, const Timing& other) {
-  into.runs = runs_of(into);
+  into.runs = into.each_run();
   const std::size_t before = into.runs.size();
-  for (const RunTiming& run : runs_of(other)) {
+  for (const RunTiming& run : other.each_run()) {
     // The same run given twice would pass for two that agree perfectly.
     const auto is_same = [&](const RunTiming& held) {
       return held.median_ns == run.median_ns && held.limit_ns == run.limit_ns;
@@ -52,52 +53,40 @@ void pool_timing(Timing& into, const Timing& other) {
 }
 
 // Each run counts once, however many samples it took, and the interval spans the differences between runs.
-void summarise_runs(Timing& timing, std::map<int, double>& bounds) {
-  std::vector<double> medians;
-  std::vector<double> limits;
-  for (const RunTiming& run : timing.runs) {
-    medians.push_back(run.median_ns);
-    limits.push_back(run.limit_ns);
-  }
+void summarise_runs(Timing& timing, StudentBounds& bounds) {
+  std::vector<double> medians = each_of(timing.runs, &RunTiming::median_ns);
   const double median = median_of(medians);
   if (!(std::ranges::min(medians) > 0 && timing.median_ns > 0)) return;
   for (double& value : medians) value = std::log(value);
   const int degrees = static_cast<int>(medians.size()) - 1;
-  if (!bounds.contains(degrees)) bounds[degrees] = student_bound(0.05, degrees);
   const double spread =
-      std::exp(bounds[degrees] * std::sqrt(deviation_products(medians, medians) / degrees / (degrees + 1)));
+      std::exp(bounds.at(degrees) * std::sqrt(deviation_products(medians, medians) / degrees / (degrees + 1)));
   timing.gbps *= timing.median_ns / median;
   timing.median_ns = median;
   timing.ci95_ns = {median / spread, median * spread};
-  timing.limit_ns = median_of(limits);
+  timing.limit_ns = median_of(each_of(timing.runs, &RunTiming::limit_ns));
 }
 
-void join_result(Result& into, Result&& other, const std::string& source) {
+void join_result(Result& into, Result other, const std::string& source) {
   if (into.timing && other.timing && into.threads != other.threads) {
     throw std::invalid_argument(
         fmt::format("{} timed {} on {} threads, and an earlier report on {}; name the count with --threads, and such "
                     "runs stay apart",
                     source, excerpt(other.id), other.threads, into.threads));
   }
-  std::optional<Accuracy> accuracy = into.accuracy ? into.accuracy : other.accuracy;
-  if (into.accuracy && other.accuracy) accuracy->join(*other.accuracy);
   std::optional<Timing> timing = into.timing ? into.timing : other.timing;
   if (into.timing && other.timing) pool_timing(*timing, *other.timing);
   const bool both_passed_a_check =
       into.is_faultless() && other.is_faultless() && into.check.saw_values() && other.check.saw_values();
   const Check weaker = weaker_of(into.check, other.check);
   const bool both_were_audited = into.isa_audited && other.isa_audited;
-  if (precedence(other) > precedence(into)) into = std::move(other);
+  if (precedence(other) > precedence(into)) std::swap(into, other);
   if (both_passed_a_check) {
     into.check = weaker;
     into.isa_audited = both_were_audited;
   }
   if (into.is_faultless()) into.timing = std::move(timing);
-  into.accuracy = std::move(accuracy);
-  if (const ErrorSummary total = into.accuracy.value_or(Accuracy{}).total(); total.wrong > into.mismatches.count) {
-    into.mismatches.count = total.wrong;
-    into.mismatches.compared = total.inputs;
-  }
+  if (other.accuracy) join_sweep(into, std::move(other));
 }
 
 std::vector<Result> join_results(std::vector<Report>& reports) {
@@ -114,7 +103,7 @@ std::vector<Result> join_results(std::vector<Report>& reports) {
     }
     report.results = std::vector<Result>();
   }
-  std::map<int, double> bounds;
+  StudentBounds bounds(0.05);
   for (Result& result : results) {
     if (!result.timing) continue;
     if (result.timing->runs.size() > 1) {
@@ -176,10 +165,6 @@ Report merge_reports(std::vector<Report> reports) {
   merged.complete = std::ranges::none_of(merged.notes, marks_gap);
   merged.results = join_results(reports);
   return merged;
-}
-
-std::vector<RunTiming> runs_of(const Timing& timing) {
-  return timing.runs.empty() ? std::vector<RunTiming>{{timing.median_ns, timing.limit_ns}} : timing.runs;
 }
 
 std::string host_difference(const Report& a, const Report& b) {

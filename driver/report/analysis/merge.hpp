@@ -12,9 +12,6 @@ namespace benchjit::driver {
 // be pooled.
 Report merge_reports(std::vector<Report> reports);
 
-// One for a timing that was never merged.
-std::vector<RunTiming> runs_of(const Timing& timing);
-
 // The sentence that says how two hosts differ, or nothing.
 std::string host_difference(const Report& a, const Report& b);
 

@@ -43,8 +43,8 @@ void write_json(Output& output, const Comparison& comparison) {
   write_ids(json, "still_failing", comparison.still_failing);
   json.key("less_accurate").objects(comparison.less_accurate, [&](const ResultPair& pair) {
     json.member("id", pair.after->id);
-    json.member("old_max_ulp", pair.before->accuracy->total().max_ulp);
-    json.member("new_max_ulp", pair.after->accuracy->total().max_ulp);
+    json.member("old_max_ulp", pair.before->swept().max_ulp);
+    json.member("new_max_ulp", pair.after->swept().max_ulp);
   });
   json.key("less_checked").objects(comparison.less_checked, [&](const ResultPair& pair) {
     json.member("id", pair.after->id);

@@ -49,7 +49,7 @@ void write_csv(Output& output, std::span<const Report> reports) {
     cell(check_text(result.check));
     cell(name_in(booleans, result.isa_audited));
     if (result.accuracy) {
-      const ErrorSummary total = result.accuracy->total();
+      const ErrorSummary total = result.swept();
       output.print("{},{},{}\n", value_text(total.max_ulp), worst_input_text(result), total.wrong);
     } else {
       output.write(",,\n");

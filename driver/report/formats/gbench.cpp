@@ -44,7 +44,7 @@ void write_benchmark(JsonWriter& json, const Result& result, std::size_t family)
   json.member("cpu_time", Measured{timing.median_ns});
   json.member("time_unit", "ns");
   if (timing.gbps > 0) json.member("bytes_per_second", Measured{1e9 * timing.gbps});
-  if (result.accuracy) json.member("max_ulp", Measured{result.accuracy->total().max_ulp});
+  if (result.accuracy) json.member("max_ulp", Measured{result.swept().max_ulp});
   if (result.status == Status::mistrusted) {
     json.member("label", "mistrusted: " + result.reason);
   } else if (result.check.is_relaxed()) {

@@ -40,7 +40,7 @@ void write_page_table(JsonWriter& json, std::string_view key, const Table& table
 
 void write_page_accuracy(JsonWriter& json, const Result& result) {
   json.member("text", accuracy_text(result));
-  json.member("ulp", result.accuracy->total().max_ulp);
+  json.member("ulp", result.swept().max_ulp);
   json.member("bound", Measured{result.accuracy->bound_ulp});
   json.key("exponents").objects(result.accuracy->by_exponent, [&](const ExponentErrors& part) {
     json.member("sign", part.negative ? -1 : 1);

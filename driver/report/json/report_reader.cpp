@@ -21,210 +21,163 @@ using Json = nlohmann::json;
 // One value in a report, which knows its name for messages.
 class Node {
  public:
-  Node(const Json& json, std::string_view name) : json_(json), name_(name) {}
+  Node(const Json& json, std::string_view name, Saved saved = Saved::always)
+      : json_(json), name_(name), saved_(saved) {}
 
-  // Fields that are absent or null keep their defaults, since each release may add some.
-  Node operator[](std::string_view key) const {
+  Node member(std::string_view key, Saved saved = Saved::always) const {
     static const Json absent;
-    expect(json_.is_object(), "an object");
+    expect(json_.is_object() || json_.is_null(), "an object");
     const auto found = json_.find(key);
-    return {found == json_.end() ? absent : *found, key};
+    const Json& json = found == json_.end() ? absent : *found;
+    if (saved == Saved::required && json.is_null())
+      throw std::invalid_argument(fmt::format("{} has no {}", name_, key));
+    return {json, key, saved};
   }
 
-  bool present() const { return !json_.is_null(); }
-
-  Node required(std::string_view key) const {
-    const Node node = (*this)[key];
-    if (!node.present()) throw std::invalid_argument(fmt::format("{} has no {}", name_, key));
-    return node;
-  }
-
-  std::string text() const {
-    expect(json_.is_string(), "a string");
-    return present() ? json_.get<std::string>() : "";
-  }
-
-  bool truth() const {
-    expect(json_.is_boolean(), "true or false");
-    return json_ == true;
+  // What is absent or null keeps its default.
+  template <class T>
+  void into(T& value) const {
+    if (!json_.is_null()) read(value);
   }
 
   template <class T>
-  T number() const {
-    expect(json_.is_number() && json_.get<double>() >= 0, "a number that isn't negative");
-    if constexpr (std::integral<T>) {
-      // Tools that pass JSON through doubles write 2 as 2.0.
-      const double real = json_.is_number_float() ? json_.get<double>() : 0;
-      expect(real == std::trunc(real) && real < 0x1p64 && present() && std::in_range<T>(json_.get<std::uint64_t>()),
-             "a whole number in range");
-    }
-    return present() ? json_.get<T>() : T{};
-  }
-
-  // Of either sign, or spelt `nan`, `inf` or `-inf`.
-  double real() const {
-    if (json_.is_string()) return parse_nonfinite();
-    expect(json_.is_number(), "a number");
-    return present() ? json_.get<double>() : 0;
-  }
-
-  Value value() const {
-    if (json_.is_number_float()) return json_.get<double>();
-    if (json_.is_number_unsigned()) return json_.get<std::uint64_t>();
-    if (json_.is_number()) return json_.get<std::int64_t>();
-    return text();
-  }
-
-  // Any scalar, as text.
-  std::string spelling() const { return json_.is_boolean() || json_.is_number() ? json_.dump() : text(); }
-
-  template <class Read>
-  std::optional<std::invoke_result_t<Read, Node>> if_present(Read read) const {
-    if (!present()) return std::nullopt;
-    return std::invoke(read, *this);
-  }
-
-  template <class Read>
-  auto elements(Read read) const {
-    expect(json_.is_array(), "an array");
-    std::vector<std::invoke_result_t<Read, Node>> values;
-    values.reserve(json_.size());
-    for (const Json& element : json_) values.push_back(std::invoke(read, Node(element, name_)));
-    return values;
-  }
-
-  template <class Read>
-  auto members(Read read) const {
-    expect(json_.is_object(), "an object");
-    std::vector<std::pair<std::string, std::invoke_result_t<Read, Node>>> values;
-    values.reserve(json_.size());
-    for (auto member = json_.begin(); member != json_.end(); ++member) {
-      values.emplace_back(member.key(), std::invoke(read, Node(*member, member.key())));
-    }
-    return values;
+  T as() const {
+    T value{};
+    into(value);
+    return value;
   }
 
  private:
-  double parse_nonfinite() const {
-    expect(json_ == "nan" || json_ == "inf" || json_ == "-inf", "a number");
-    return std::stod(text());
+  template <class Record>
+  void read_members(Record& record) const {
+    Record::members(
+        [&, this](std::string_view key, auto field, Saved saved) { member(key, saved).into(record.*field); });
+  }
+
+  void read(ListsMembers auto& record) const { read_members(record); }
+
+  template <class Item>
+  void read(std::vector<Item>& items) const {
+    expect(json_.is_array(), "an array");
+    items.reserve(json_.size());
+    for (const Json& element : json_) Node(element, name_).read(items.emplace_back());
+  }
+
+  template <class Item>
+  void read(std::vector<std::pair<std::string, Item>>& named) const {
+    expect(json_.is_object(), "an object");
+    named.reserve(json_.size());
+    for (auto entry = json_.begin(); entry != json_.end(); ++entry) {
+      // A problem's option may be any scalar.
+      const bool is_spelt = std::same_as<Item, std::string> && (entry->is_boolean() || entry->is_number());
+      const Json spelling = is_spelt ? Json(entry->dump()) : Json();
+      Node(is_spelt ? spelling : *entry, entry.key()).into(named.emplace_back(entry.key(), Item{}).second);
+    }
+  }
+
+  template <class Item>
+  void read(std::optional<Item>& item) const {
+    read(item.emplace());
+  }
+
+  void read(std::string& text) const {
+    expect(json_.is_string(), "a string");
+    json_.get_to(text);
+  }
+
+  void read(bool& truth) const {
+    expect(json_.is_boolean(), "true or false");
+    json_.get_to(truth);
+  }
+
+  void read(double& number) const {
+    if (saved_ != Saved::exactly) expect(json_.is_number() && json_.get<double>() >= 0, "a number that isn't negative");
+    expect(json_.is_number() || json_ == "nan" || json_ == "inf" || json_ == "-inf", "a number");
+    number = json_.is_number() ? json_.get<double>() : std::stod(as<std::string>());
+  }
+
+  // Tools that pass JSON through doubles write 2 as 2.0.
+  template <std::integral T>
+  void read(T& number) const {
+    expect(json_.is_number() && json_.get<double>() >= 0, "a number that isn't negative");
+    const double real = json_.is_number_float() ? json_.get<double>() : 0;
+    expect(real == std::trunc(real) && real < 0x1p64 && std::in_range<T>(json_.get<std::uint64_t>()),
+           "a whole number in range");
+    number = json_.get<T>();
+  }
+
+  void read(Status& status) const { status = parse_named("status", as<std::string>(), status_names).value; }
+  void read(ViolationKind& kind) const {
+    kind = parse_named("kind of violation", as<std::string>(), violation_names).value;
+  }
+  void read(DataType& type) const { type = parse_named("type", as<std::string>(), data_type_table).type; }
+  void read(Check& check) const { check = parse_check(as<std::string>()); }
+  void read(Allowances& allowances) const { allowances = parse_allowances(as<std::string>()); }
+
+  void read(Value& value) const {
+    switch (json_.type()) {
+      case Json::value_t::number_float: value = json_.get<double>(); break;
+      case Json::value_t::number_unsigned: value = json_.get<std::uint64_t>(); break;
+      case Json::value_t::number_integer: value = json_.get<std::int64_t>(); break;
+      default: value = as<std::string>();
+    }
+  }
+
+  void read(Interval& interval) const {
+    const auto ends = as<std::vector<double>>();
+    expect(ends.empty() || ends.size() == 2, "two numbers");
+    if (!ends.empty()) interval = {ends[0], ends[1]};
+  }
+
+  void read(Timing& timing) const {
+    const auto median = member("median_ns").as<double>();
+    timing.ci95_ns = {median, median};
+    read_members(timing);
+  }
+
+  void read(ExponentErrors& part) const {
+    const auto exponent = member("exponent", Saved::exactly).as<double>();
+    if (!(std::fabs(exponent) <= 1 << 16)) throw std::invalid_argument("exponent is out of range");
+    part = {member("sign", Saved::exactly).as<double>() < 0, static_cast<int>(exponent), as<ErrorSummary>()};
+  }
+
+  void read(Accuracy& accuracy) const {
+    read_members(accuracy);
+    // A report that was cut down to its totals.
+    if (const auto total = as<ErrorSummary>(); accuracy.by_exponent.empty() && total.inputs != 0) {
+      accuracy.by_exponent.push_back({false, 0, total});
+    }
+  }
+
+  void read(Shard& shard) const {
+    read_members(shard);
+    if (shard.index < 1 || shard.index > shard.count || shard.count > limits::shards) {
+      throw std::invalid_argument(fmt::format("there is no shard {}/{}", shard.index, shard.count));
+    }
   }
 
   void expect(bool holds, std::string_view kind) const {
-    if (!holds && present()) throw std::invalid_argument(fmt::format("{} must be {}", printable(name_), kind));
+    if (!holds) throw std::invalid_argument(fmt::format("{} must be {}", printable(name_), kind));
   }
 
   const Json& json_;
   std::string_view name_;
+  Saved saved_;
 };
 
-Timing read_timing(const Node& node) {
-  const auto ns = [&](std::string_view key) { return node[key].number<double>(); };
-  const std::vector<double> interval = node["ci95_ns"].elements(&Node::number<double>);
-  const auto median = node.required("median_ns").number<double>();
-  if (!interval.empty() && interval.size() != 2) throw std::invalid_argument("ci95_ns must hold two numbers");
-  return {.median_ns = median,
-          .min_ns = ns("min_ns"),
-          .mean_ns = ns("mean_ns"),
-          .ci95_ns = interval.empty() ? Interval{median, median} : Interval{interval[0], interval[1]},
-          .samples_ns = node["samples_ns"].elements(&Node::number<double>),
-          .gbps = ns("gbps"),
-          .limit_ns = ns("limit_ns"),
-          .create_ns = ns("create_ns"),
-          .input_bytes = node["input_bytes"].number<std::uint64_t>(),
-          .output_bytes = node["output_bytes"].number<std::uint64_t>(),
-          .runs = node["runs"].elements([](const Node& run) {
-            return RunTiming{run.required("median_ns").number<double>(), run["limit_ns"].number<double>()};
-          })};
-}
-
-Mismatch read_mismatch(const Node& node) {
-  const auto read_type = [](const Node& type) { return parse_named("type", type.text(), data_type_table).type; };
-  return {.tensor = node["tensor"].text(),
-          .index = node["index"].elements(&Node::number<std::int64_t>),
-          .inputs = node["inputs"].members(&Node::value),
-          .expected = node["expected"].value(),
-          .got = node["got"].value(),
-          .types = node["types"].members(read_type),
-          .ulp = node["ulp"].if_present(&Node::real),
-          .never_written = node["never_written"].truth()};
-}
-
-Mismatches read_mismatches(const Node& node) {
-  return {.count = node["count"].number<std::uint64_t>(),
-          .compared = node["compared"].number<std::uint64_t>(),
-          .first = node["first"].elements(read_mismatch),
-          .covered_by = node["covered_by"].if_present([](const Node& names) { return parse_allowances(names.text()); }),
-          .after_timing = node["after_timing"].truth()};
-}
-
-ErrorSummary read_errors(const Node& node) {
-  return {node["inputs"].number<std::uint64_t>(), node["wrong"].number<std::uint64_t>(), node["max_ulp"].real(),
-          node["worst_input"].real()};
-}
-
-ExponentErrors read_exponent_errors(const Node& node) {
-  const double exponent = node["exponent"].real();
-  if (!(std::fabs(exponent) <= 1 << 16)) throw std::invalid_argument("exponent is out of range");
-  return {node["sign"].real() < 0, static_cast<int>(exponent), read_errors(node)};
-}
-
-Accuracy read_accuracy(const Node& node) {
-  Accuracy accuracy{node["bound_ulp"].real(), node["by_exponent"].elements(read_exponent_errors)};
-  // A report that was cut down to its totals.
-  if (const ErrorSummary total = read_errors(node); accuracy.by_exponent.empty() && total.inputs != 0) {
-    accuracy.by_exponent.push_back({false, 0, total});
-  }
-  return accuracy;
-}
-
-Violation read_violation(const Node& node) {
-  return {parse_named("kind of violation", node["kind"].text(), violation_names).value, node["detail"].text()};
-}
-
-Result read_result(const Node& node) {
-  return {.id = node.required("id").text(),
-          .driver = node["driver"].text(),
-          .backend = node["backend"].text(),
-          .isa = node["isa"].text(),
-          .threads = node["threads"].number<int>(),
-          .impl = node["impl"].text(),
-          .status = parse_named("status", node.required("status").text(), status_names).value,
-          .reason = node["reason"].text(),
-          .missing = node["missing"].truth(),
-          .check = parse_check(node["check"].text()),
-          .isa_audited = node["isa_audited"].if_present(&Node::truth).value_or(true),
-          .repro = node["repro"].text(),
-          .problem = node["problem"].members(&Node::spelling),
-          .mismatches = read_mismatches(node["mismatches"]),
-          .violations = node["violations"].elements(read_violation),
-          .timing = node["timing"].if_present(read_timing),
-          .accuracy = node["accuracy"].if_present(read_accuracy),
-          .elapsed_ms = node["elapsed_ms"].number<double>()};
-}
-
-Shard read_shard(const Node& node) {
-  Shard shard{node["index"].number<int>(), node["count"].number<int>(), node["selection"].text()};
-  if (shard.index < 1 || shard.index > shard.count || shard.count > limits::shards) {
-    throw std::invalid_argument(fmt::format("there is no shard {}/{}", shard.index, shard.count));
-  }
-  return shard;
-}
-
-ReportHeader read_header(const Node& root) {
-  const Node host = root["host"];
-  const auto cache = [&](std::string_view level) { return host["caches"][level].number<std::size_t>(); };
-  const Host machine{.cpu = host["cpu"].text(),
-                     .isas = host["isas"].elements(&Node::text),
-                     .cores = host["cores"].number<int>(),
-                     .caches = {cache("l1"), cache("l2"), cache("l3")},
-                     .os = host["os"].text()};
-  return {.version = root["tool"]["version"].text(),
-          .host = machine,
-          .command = root["command"].elements(&Node::text),
-          .seed = root["seed"].number<std::uint64_t>(),
-          .started = root["started"].text(),
-          .shards = root["shards"].elements(read_shard)};
+void read_header(const Node& root, ReportHeader& header) {
+  const Node host = root.member("host");
+  host.member("cpu").into(header.host.cpu);
+  host.member("isas").into(header.host.isas);
+  host.member("cores").into(header.host.cores);
+  host.member("os").into(header.host.os);
+  const auto cache = [&](std::string_view level) { return host.member("caches").member(level).as<std::size_t>(); };
+  header.host.caches = {cache("l1"), cache("l2"), cache("l3")};
+  root.member("tool").member("version").into(header.version);
+  root.member("command").into(header.command);
+  root.member("seed").into(header.seed);
+  root.member("started").into(header.started);
+  root.member("shards").into(header.shards);
 }
 
 // Converts each result as soon as it is parsed, and drops its tree, which takes ten times the memory.
@@ -242,7 +195,7 @@ class ReportParser {
     }
     check_schema(root);
     try {
-      finish(Node(root, "the report"));
+      finish(root);
     } catch (const std::invalid_argument& error) {
       refuse(fmt::format("is damaged: {}", error.what()));
     }
@@ -260,7 +213,7 @@ class ReportParser {
     if (depth == 1 && event == Json::parse_event_t::key) in_results_ = parsed == "results";
     if (depth != 2 || event != Json::parse_event_t::object_end || !in_results_) return true;
     try {
-      if (first_fault_.empty()) report_.results.push_back(read_result(Node(parsed, "it")));
+      if (first_fault_.empty()) report_.results.push_back(Node(parsed, "it").as<Result>());
     } catch (const std::invalid_argument& error) {
       // It may only be newer, which the schema will tell.
       first_fault_ = fmt::format("in result {}, {}", report_.results.size() + 1, error.what());
@@ -278,13 +231,15 @@ class ReportParser {
     }
   }
 
-  void finish(const Node& root) {
+  void finish(const Json& json) {
+    const Node root(json, "the report");
     if (!first_fault_.empty()) throw std::invalid_argument(first_fault_);
-    root.required("results").elements(
-        [](const Node&) -> bool { throw std::invalid_argument("a result must be an object"); });
-    report_.header = read_header(root);
-    report_.notes = root["notes"].elements(&Node::text);
-    report_.complete = root.required("summary").required("complete").truth();
+    // The objects among them have been taken out.
+    root.member("results", Saved::required);
+    if (json["results"] != Json::array()) throw std::invalid_argument("results must be an array of objects");
+    read_header(root, report_.header);
+    root.member("notes").into(report_.notes);
+    root.member("summary", Saved::required).member("complete", Saved::required).into(report_.complete);
     std::unordered_set<std::string_view> ids(report_.results.size());
     for (const Result& result : report_.results) {
       if (!ids.insert(result.id).second) throw std::invalid_argument("two results have the id " + excerpt(result.id));

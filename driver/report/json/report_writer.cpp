@@ -1,98 +1,93 @@
 #include "driver/report/json/report_writer.hpp"
 
 #include "driver/model/names.hpp"
-#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-void write_value(JsonWriter& json, const Value& value) {
-  std::visit([&](const auto& held) { json.value(held); }, value);
-}
+template <class Record>
+const Record blank_of{};
 
-void write_mismatches(JsonWriter& json, const Mismatches& mismatches) {
-  json.member("count", mismatches.count);
-  json.member("compared", mismatches.compared);
-  json.key("first").objects(mismatches.first, [&](const Mismatch& mismatch) {
-    json.member("tensor", mismatch.tensor);
-    json.key("index").array(mismatch.index);
-    json.key("inputs").object([&] {
-      for (const auto& input : mismatch.inputs) write_value(json.key(input.first), input.second);
+// Writes any part of a report, as its type says.
+class PartWriter {
+ public:
+  explicit PartWriter(JsonWriter& json, Saved saved = Saved::always) : json_(json), saved_(saved) {}
+
+  template <ListsMembers Record>
+  void write(const Record& record) const {
+    json_.object([&] { write_members(record); });
+  }
+
+  template <class Item>
+  void write(const std::vector<Item>& items) const {
+    json_.array(items, [this](const Item& item) { this->write(item); });
+  }
+
+  template <class Item>
+  void write(const std::vector<std::pair<std::string, Item>>& named) const {
+    json_.object([&] {
+      for (const auto& entry : named) PartWriter(json_.key(entry.first)).write(entry.second);
     });
-    write_value(json.key("expected"), mismatch.expected);
-    write_value(json.key("got"), mismatch.got);
-    if (mismatch.ulp) json.member("ulp", *mismatch.ulp);
-    if (mismatch.never_written) json.member("never_written", true);
-    if (mismatch.types.empty()) return;
-    json.key("types").object([&] {
-      for (const auto& entry : mismatch.types) json.member(entry.first, name(entry.second));
+  }
+
+  template <class Item>
+  void write(const std::optional<Item>& item) const {
+    write(*item);
+  }
+
+  void write(std::integral auto number) const { json_.value(number); }
+  void write(double number) const { saved_ == Saved::exactly ? json_.value(number) : json_.value(Measured{number}); }
+  void write(const std::string& text) const { json_.value(text); }
+  void write(Status status) const { json_.value(name_in(status_names, status)); }
+  void write(ViolationKind kind) const { json_.value(name_in(violation_names, kind)); }
+  void write(DataType type) const { json_.value(name(type)); }
+  void write(const Check& check) const { json_.value(check_text(check)); }
+  void write(const Allowances& allowances) const { json_.value(allowances_text(allowances)); }
+  void write(const Interval& interval) const { write(std::vector{interval.low, interval.high}); }
+
+  void write(const Value& value) const {
+    std::visit([this](const auto& held) { json_.value(held); }, value);
+  }
+
+  void write(const Accuracy& accuracy) const {
+    json_.object([&] {
+      write_members(accuracy.total());
+      write_members(accuracy);
     });
-  });
-  if (mismatches.covered_by) json.member("covered_by", allowances_text(*mismatches.covered_by));
-  if (mismatches.after_timing) json.member("after_timing", true);
-}
+  }
 
-void write_errors(JsonWriter& json, const ErrorSummary& errors) {
-  json.member("inputs", errors.inputs);
-  json.member("max_ulp", errors.max_ulp);
-  json.member("worst_input", errors.worst_input);
-  json.member("wrong", errors.wrong);
-}
+  void write(const ExponentErrors& part) const {
+    json_.object([&] {
+      json_.member("sign", part.negative ? -1 : 1);
+      json_.member("exponent", part.exponent);
+      write_members(part.errors);
+    });
+  }
 
-void write_accuracy(JsonWriter& json, const Accuracy& accuracy) {
-  write_errors(json, accuracy.total());
-  json.member("bound_ulp", accuracy.bound_ulp);
-  json.key("by_exponent").objects(accuracy.by_exponent, [&](const ExponentErrors& part) {
-    json.member("sign", part.negative ? -1 : 1);
-    json.member("exponent", part.exponent);
-    write_errors(json, part.errors);
-  });
-}
+ private:
+  template <class Record>
+  void write_members(const Record& record) const {
+    Record::members([&](std::string_view key, auto member, Saved saved) {
+      if (!is_left_out(record.*member, blank_of<Record>.*member, saved))
+        PartWriter(json_.key(key), saved).write(record.*member);
+    });
+  }
 
-void write_timing(JsonWriter& json, const Timing& timing) {
-  const auto write_measured = [&](double value) { json.value(Measured{value}); };
-  json.member("median_ns", Measured{timing.median_ns});
-  json.member("min_ns", Measured{timing.min_ns});
-  json.member("mean_ns", Measured{timing.mean_ns});
-  json.key("ci95_ns").array(std::array{timing.ci95_ns.low, timing.ci95_ns.high}, write_measured);
-  json.key("samples_ns").array(timing.samples_ns, write_measured);
-  json.member("gbps", Measured{timing.gbps});
-  json.member("limit_ns", Measured{timing.limit_ns});
-  json.member("create_ns", Measured{timing.create_ns});
-  json.member("input_bytes", timing.input_bytes);
-  json.member("output_bytes", timing.output_bytes);
-  if (timing.runs.empty()) return;
-  json.key("runs").objects(timing.runs, [&](const RunTiming& run) {
-    json.member("median_ns", Measured{run.median_ns});
-    json.member("limit_ns", Measured{run.limit_ns});
-  });
-}
+  template <class T>
+  static bool is_left_out(const T& value, const T& blank, Saved saved) {
+    if constexpr (requires { value.has_value(); }) {
+      return !value;
+    } else if constexpr (requires { value.empty(); }) {
+      return saved == Saved::unless_default && value.empty();
+    } else if constexpr (std::equality_comparable<T>) {
+      return saved == Saved::unless_default && value == blank;
+    }
+    return false;
+  }
 
-void write_result(JsonWriter& json, const Result& result) {
-  json.member("id", result.id);
-  json.member("driver", result.driver);
-  json.member("backend", result.backend);
-  json.member("isa", result.isa);
-  json.member("threads", result.threads);
-  json.member("impl", result.impl);
-  json.member("status", name_in(status_names, result.status));
-  json.member("reason", result.reason);
-  if (result.missing) json.member("missing", true);
-  if (result.check.is_relaxed()) json.member("check", check_text(result.check));
-  if (!result.isa_audited) json.member("isa_audited", false);
-  json.member("repro", result.repro);
-  json.key("problem").object([&] {
-    for (const auto& field : result.problem) json.member(field.first, field.second);
-  });
-  json.key("mismatches").object([&] { write_mismatches(json, result.mismatches); });
-  json.key("violations").objects(result.violations, [&](const Violation& violation) {
-    json.member("kind", name_in(violation_names, violation.kind));
-    json.member("detail", violation.detail);
-  });
-  json.member("elapsed_ms", Measured{result.elapsed_ms});
-  if (result.timing) json.key("timing").object([&] { write_timing(json, *result.timing); });
-  if (result.accuracy) json.key("accuracy").object([&] { write_accuracy(json, *result.accuracy); });
-}
+  JsonWriter& json_;
+  Saved saved_;
+};
 
 }  // namespace
 
@@ -122,16 +117,12 @@ ReportWriter::ReportWriter(Output& output, const ReportHeader& header) : json_(o
   json_.key("command").array(header.command);
   json_.member("seed", header.seed);
   json_.member("started", header.started);
-  json_.key("shards").objects(header.shards, [&](const Shard& shard) {
-    json_.member("index", shard.index);
-    json_.member("count", shard.count);
-    json_.member("selection", shard.selection);
-  });
+  PartWriter(json_.key("shards")).write(header.shards);
   json_.key("results").open('[');
 }
 
 void ReportWriter::add(const Result& result) {
-  json_.object([&] { write_result(json_, result); });
+  PartWriter(json_).write(result);
   tally_.add(result);
   if (result.status == Status::skipped) ++skips_[result.reason];
 }

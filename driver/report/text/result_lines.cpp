@@ -45,9 +45,10 @@ std::string detail_line(const Result& result) {
 ResultLines::ResultLines(Output& output, std::size_t first_index, bool lists_failures)
     : output_(output), palette_(output), index_(first_index), lists_failures_(lists_failures) {}
 
-void ResultLines::add(std::span<const Result> results, const Settings& settings) {
+void ResultLines::add(std::span<const Result> results, const Description& problem, const Settings& settings) {
   for (const Result& result : results) {
     add_one(result, settings);
+    if (result.timing) add_timing_line(result, problem, settings);
     ++index_;
   }
 }
@@ -60,7 +61,6 @@ void ResultLines::add_one(const Result& result, const Settings& settings) {
     output_.print("  {}\n", line);
   }
   if (result.accuracy) output_.print("  {}\n", accuracy_text(result));
-  if (result.timing) add_timing_line(result, *result.timing, settings);
 }
 
 void ResultLines::add_status_line(const Result& result) {
@@ -81,14 +81,14 @@ void ResultLines::add_status_line(const Result& result) {
   output_.flush_if_full();
 }
 
-void ResultLines::add_timing_line(const Result& result, const Timing& timing, const Settings& settings) {
+void ResultLines::add_timing_line(const Result& result, const Description& problem, const Settings& settings) {
   if (!template_ || template_->text() != settings.perf_template) {
     template_.emplace(settings.perf_template);
     output_.print("Template entries: {}\n{}\n", template_->text(), template_->header());
   }
-  output_.print("{}\n", template_->line(result, timing, index_));
-  total_min_ns_ += timing.min_ns;
-  total_mean_ns_ += timing.mean_ns;
+  output_.print("{}\n", template_->line(result, problem, index_));
+  total_min_ns_ += result.timing->min_ns;
+  total_mean_ns_ += result.timing->mean_ns;
 }
 
 void ResultLines::list_failures(std::size_t count) {

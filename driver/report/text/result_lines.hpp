@@ -17,14 +17,14 @@ class ResultLines final : public RunText {
  public:
   ResultLines(Output& output, std::size_t first_index, bool lists_failures);
 
-  void add(std::span<const Result> results, const Settings& settings) override;
+  void add(std::span<const Result> results, const Description& problem, const Settings& settings) override;
   void finish(const Tally& tally, const Summary& summary) override;
   bool prints(std::span<const Result> /*results*/) const override { return true; }
 
  private:
   void add_one(const Result& result, const Settings& settings);
   void add_status_line(const Result& result);
-  void add_timing_line(const Result& result, const Timing& timing, const Settings& settings);
+  void add_timing_line(const Result& result, const Description& problem, const Settings& settings);
   void list_failures(std::size_t count);
 
   Output& output_;

@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "driver/model/driver.hpp"
 #include "driver/model/report.hpp"
-#include "driver/model/settings.hpp"
 #include "driver/report/text/summary.hpp"
 
 namespace benchjit::driver {
@@ -14,7 +14,7 @@ class RunText {
   virtual ~RunText() = default;
 
   // One job's.
-  virtual void add(std::span<const Result> results, const Settings& settings) = 0;
+  virtual void add(std::span<const Result> results, const Description& problem, const Settings& settings) = 0;
   virtual void finish(const Tally& tally, const Summary& summary) = 0;
 
   // Whether `add` would print anything, so that a progress line must make way.

@@ -32,7 +32,7 @@ bool ScreenSummary::prints(std::span<const Result> results) const {
   });
 }
 
-void ScreenSummary::add(std::span<const Result> results, const Settings& /*settings*/) {
+void ScreenSummary::add(std::span<const Result> results, const Description& /*problem*/, const Settings& /*settings*/) {
   for (const Result& result : results) {
     if (result.status == Status::failed) add_failure(result);
     if (result.status == Status::mistrusted) add_mistrusted(result);

@@ -13,7 +13,7 @@ class ScreenSummary final : public RunText {
  public:
   explicit ScreenSummary(Output& output) : output_(output), palette_(output) {}
 
-  void add(std::span<const Result> results, const Settings& settings) override;
+  void add(std::span<const Result> results, const Description& problem, const Settings& settings) override;
   void finish(const Tally& tally, const Summary& summary) override;
   bool prints(std::span<const Result> results) const override;
 

@@ -6,22 +6,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "driver/base/statistics.hpp"
 #include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {
 
 // Of what is positive. Zero if nothing is.
-template <class Items, class Figure>
-double geometric_mean(const Items& items, const Figure& figure) {
-  double log_sum = 0;
-  double count = 0;
-  for (const auto& item : items) {
-    if (!(figure(item) > 0)) continue;
-    log_sum += std::log(figure(item));
-    ++count;
-  }
-  return count == 0 ? 0 : std::exp(log_sum / count);
+double geometric_mean(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !(value > 0); });
+  return values.empty() ? 0 : std::exp(mean_of(each_of(values, [](double value) { return std::log(value); })));
 }
 
 }  // namespace
@@ -95,8 +89,8 @@ Table Summary::means() const {
     std::optional<double> first_ns;
     for (const auto& entry : shared.front()->by_target) {
       const auto mean = [&](double Figures::*figure) {
-        return geometric_mean(shared,
-                              [&](const TimedProblem* problem) { return problem->by_target.at(entry.first).*figure; });
+        return geometric_mean(
+            each_of(shared, [&](const TimedProblem* problem) { return problem->by_target.at(entry.first).*figure; }));
       };
       const double ns = mean(&Figures::ns);
       table.rows.push_back({driver, target_name(entry.first, targets_), std::to_string(shared.size()),
@@ -157,7 +151,7 @@ Table Summary::accuracies() const {
   table.add_columns({"worst ulp", "at", "wrong", "inputs", "time"}, CellKind::number);
   table.add_columns({"on", "problem"}, CellKind::code);
   for (const Result& result : sweeps_) {
-    const ErrorSummary total = result.accuracy->total();
+    const ErrorSummary total = result.swept();
     table.rows.push_back({ulp_text(total.max_ulp), worst_input_text(result), std::to_string(total.wrong),
                           std::to_string(total.inputs), result.timing ? duration_text(result.timing->median_ns) : "",
                           target_name(TargetKey(result), targets_), short_label(result)});

@@ -73,13 +73,13 @@ std::string ulp_text(double ulp) {
 }
 
 std::string worst_input_text(const Result& result) {
-  const double input = result.accuracy->total().worst_input;
+  const double input = result.swept().worst_input;
   const auto* row = find_named(problem_field(result, "dt"), data_type_table);
   return value_text(row == nullptr ? input : shortest_in(row->type, input));
 }
 
 std::string accuracy_text(const Result& result) {
-  const ErrorSummary total = result.accuracy->total();
+  const ErrorSummary total = result.swept();
   return fmt::format("worst error {} ulp at {}; {} of {} wrong", ulp_text(total.max_ulp), worst_input_text(result),
                      total.wrong, counted(total.inputs, "input"));
 }

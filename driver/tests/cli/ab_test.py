@@ -67,6 +67,11 @@ class Ab(CommandTest):
         self.assertEqual((found["less_checked"][0]["new_check"], found["summary"]["conclusion"]),
                          ("signed-zero", "weaker check"))
 
+    def test_a_batch_on_standard_input_serves_both_sides(self):
+        for sides in (["jit", "ref"], [BENCHJIT, BENCHJIT]):
+            done = self.benchjit("ab", *sides, "--json=-", "--budget=0", "--threshold=100000%", "--batch=-", input="8:1\n9:1\n")
+            self.assertEqual([row["id"].split()[-1] for row in json.loads(done.stdout)["results"]], ["8:1", "9:1"])
+
     def test_a_side_that_ran_nothing(self):
         right, idle = self.plugin("right"), self.plugin("declines:5")
         self.assertIn(f"{idle} ran nothing", self.benchjit("ab", idle, right, "5:1", status=2).stderr)
@@ -114,6 +119,7 @@ class Ab(CommandTest):
         for arguments, cause in [(["jit"], "new is required"), (["jit", "ref"], "no problem was selected"),
                                  (["jit", "./absent.so", "1:1"], "absent.so"), (["jit", BENCHJIT, "1:1"], "one of each"),
                                  (["jit", "ref", "--backend=ref", "1:1"], "--backend can't"),
+                                 (["jit", "ref", "--backend=jit", "1:1"], "--backend can't"),
                                  (["jit", "ref", "--mode=L", "1:1"], "no other --mode"),
                                  (["jit", "ref", "--budget=soon", "1:1"], "--budget"),
                                  ([shutil.which("false"), BENCHJIT, "1:1"], "gave no whole report"),

@@ -23,6 +23,14 @@ class Accuracy(CommandTest):
         self.assertEqual((accuracy["inputs"], accuracy["wrong"], accuracy["max_ulp"], whole["mismatches"]["count"]), (32, 2, 9, 2))
         self.assertEqual([part["exponent"] for part in accuracy["by_exponent"]], [0, 1, 2, 3])
 
+    def test_merged_shards_find_what_one_run_does(self):
+        problem = ["--eltwise", "--alg=exp", "--backend=libm.so.6:expm1f", "--signature=scalar", "all/1001"]
+        [whole] = self.report(*problem, status=1)["results"]
+        for shard in "12":
+            self.report(f"--shard={shard}/2", *problem, name=shard, status=1)
+        [merged] = json.loads(self.benchjit("merge", "1", "2", "1", "2", status=1).stdout)["results"]
+        self.assertEqual((merged["reason"], merged["accuracy"]), (whole["reason"], whole["accuracy"]))
+
     def test_an_error_that_grows_past_its_bound_is_a_regression(self):
         for old, new, status in [(0.5, 1.9, 0), (3, 2.5, 0), (3, 4, 1), (0.5, 3, 1)]:
             files = [self.save(name, report([sweep({0: ulp})])) for name, ulp in [("old", old), ("new", new)]]

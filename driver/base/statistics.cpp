@@ -1,4 +1,4 @@
-#include "driver/report/analysis/statistics.hpp"
+#include "driver/base/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +19,20 @@ double student_mass(double angle, int degrees) {
     term *= cosine * cosine * (power + 1) / (power + 2);
   }
   return odd ? 2 / std::numbers::pi * (angle + std::sin(angle) * sum) : std::sin(angle) * sum;
+}
+
+double student_bound(double probability, int degrees_of_freedom) {
+  double low = 0;
+  double high = std::numbers::pi / 2;
+  for (int step = 0; step < 40; ++step) {
+    const double middle = std::midpoint(low, high);
+    if (1 - student_mass(middle, degrees_of_freedom) > probability) {
+      low = middle;
+    } else {
+      high = middle;
+    }
+  }
+  return std::sqrt(degrees_of_freedom) * std::tan(low);
 }
 
 }  // namespace
@@ -47,18 +61,10 @@ double deviation_products(std::span<const double> a, std::span<const double> b) 
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(), product);
 }
 
-double student_bound(double probability, int degrees_of_freedom) {
-  double low = 0;
-  double high = std::numbers::pi / 2;
-  for (int step = 0; step < 40; ++step) {
-    const double middle = std::midpoint(low, high);
-    if (1 - student_mass(middle, degrees_of_freedom) > probability) {
-      low = middle;
-    } else {
-      high = middle;
-    }
-  }
-  return std::sqrt(degrees_of_freedom) * std::tan(low);
+double StudentBounds::at(int degrees_of_freedom) {
+  const auto [entry, is_new] = known_.try_emplace(std::min(degrees_of_freedom, many_degrees));
+  if (is_new) entry->second = student_bound(probability_, entry->first);
+  return entry->second;
 }
 
 }  // namespace benchjit::driver

@@ -1,0 +1,51 @@
+// The statistics that timing, comparing and merging rest on.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <vector>
+
+namespace benchjit::driver {
+
+// One figure of each item.
+template <class Items, class Figure>
+std::vector<double> each_of(const Items& items, Figure figure) {
+  std::vector<double> values(std::size(items));
+  std::ranges::transform(items, values.begin(), figure);
+  return values;
+}
+
+// Each needs at least one value.
+double median_of(std::vector<double> values);
+double mean_of(std::span<const double> values);
+
+// A mean without the highest and lowest fifths. Its variance is squares / (count * (count - 1)), after Tukey and
+// McLaughlin.
+struct Trimmed {
+  double mean;
+  double squares;  // About the mean of all the values, with those that were cut moved to the nearest that was kept.
+  int count;       // Of those kept.
+};
+
+Trimmed trimmed_of(std::vector<double> values);
+
+// The sum of (a - its mean)(b - its mean).
+double deviation_products(std::span<const double> a, std::span<const double> b);
+
+// The t that Student's distribution exceeds in magnitude with a given probability. Each is worked out once.
+class StudentBounds {
+ public:
+  // With this many degrees of freedom the distribution is as good as normal, and more count as this.
+  static constexpr int many_degrees = 200;
+
+  explicit StudentBounds(double probability) : probability_(probability) {}
+
+  double at(int degrees_of_freedom);
+
+ private:
+  double probability_;
+  std::map<int, double> known_;
+};
+
+}  // namespace benchjit::driver
