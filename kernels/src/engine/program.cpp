@@ -76,6 +76,7 @@ void Program::run(std::span<const Argument> arguments, void* scratch, Caller* ca
       frame.buffers[slab_buffer] = reinterpret_cast<void*>(aligned + slab_offset);
       for (const Call& call : stage.shares[static_cast<std::size_t>(share)]) {
         frame.call = &call;
+        std::ranges::copy(call.origin.drift, frame.drift.begin());
         if (caller != nullptr) {
           caller->call(code_.entry(), &frame);
         } else {

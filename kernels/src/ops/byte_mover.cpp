@@ -78,7 +78,7 @@ void emit_leg(Walker& walker, const Leg& leg, std::span<const Stream> streams, S
   emit::Generator& g = walker.generator();
   const emit::VecShape shape{DataType::u8, g.isa().vector_bytes};
   std::vector<emit::Gpr> pointers;
-  for (const Cursor& cursor : leg.cursors) pointers.push_back(walker.buffer(cursor.stream, cursor.first_byte));
+  for (const Cursor& cursor : leg.cursors) pointers.push_back(walker.pointer({cursor.stream, cursor.first_byte}));
   // Some machines write lines of zeros faster than any others.
   const emit::Vec filler = g.vec(shape);
   g.move(filler, g.constants().address(emit::repeated(std::uint64_t{0x0123456789abcdef})));

@@ -21,7 +21,7 @@ void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, cons
   const Output dst(computation, desc.dst, desc.attributes);
   const OperandId maximum = computation.total(emit::Binary::max, rows);
   const OperandId shift = zero_if_masked ? computation.temporary(rows) : maximum;
-  const OperandId powers = computation.temporary({desc.src.dims, f32, desc.src.layout});
+  const OperandId powers = computation.temporary(engine::reduced_to(desc.src, desc.src.dims, f32));
   const OperandId sum = computation.total(emit::Binary::add, rows);
   const OperandId correction = computation.temporary(rows);  // 1 / sum, or its logarithm.
   const auto shifted = [=](Chunk& chunk) {

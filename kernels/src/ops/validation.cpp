@@ -60,7 +60,6 @@ bool is_ordinary(DataType type) { return bytes_of(type) <= 4 && type != DataType
 
 void validate_ordinary(Arg arg, const TensorDesc& tensor) {
   validate(tensor);
-  if (!tensor.layout.strides.empty()) refuse(name(arg) + " is a view, but must be dense");
   if (is_ordinary(tensor.type)) return;
   refuse(name(arg) + " is " + std::string(name(tensor.type)) +
          ", but must be f32, bf16, f16, s32, s8, u8, f8_e5m2 or f8_e4m3");

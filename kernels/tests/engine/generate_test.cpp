@@ -58,9 +58,9 @@ RC_GTEST_PROP(Generate, EveryPreluFitsTheRegistersOfEveryIsa, ()) {
 }
 
 RC_GTEST_PROP(Generate, EveryOtherOperationDoesWithAnyAttributes, ()) {
-  const TensorDesc src = any_huge_tensor();
-  const TensorDesc dst = any_tensor(src.dims, any_of(ordinary_types), src.layout);
-  const TensorDesc reduced = any_operand(src);
+  const TensorDesc src = perhaps_a_view(any_huge_tensor());
+  const TensorDesc dst = perhaps_a_view(any_tensor(src.dims, any_of(ordinary_types), src.layout));
+  const TensorDesc reduced = perhaps_a_view(any_operand(src));
   const Direction direction = any_below(3) == 0 ? Direction::backward : Direction::forward;
   const auto attributes = [&](const TensorDesc& result) {
     return direction == Direction::forward ? any_attributes(src, result) : Attributes{};

@@ -21,6 +21,7 @@ inline std::ostream& operator<<(std::ostream& out, const TensorDesc& desc) {
   for (const std::int64_t dim : desc.dims) out << dim << ' ';
   for (const std::size_t dim : desc.layout.order) out << static_cast<char>('a' + dim);
   for (const Block& block : desc.layout.blocks) out << block.size << static_cast<char>('a' + block.dim);
+  for (const std::int64_t stride : desc.layout.strides) out << ' ' << stride;
   return out << ' ' << name(desc.type);
 }
 
@@ -63,9 +64,24 @@ inline Dims any_broadcast(Dims dims) {
   return dims;
 }
 
+// The same order without blocks, and with gaps: often between rows, and sometimes between elements.
+inline TensorDesc any_view(TensorDesc tensor) {
+  Dims strides(tensor.dims.size());
+  std::int64_t span = 1;
+  std::for_each(tensor.layout.order.rbegin(), tensor.layout.order.rend(), [&](std::size_t dim) {
+    const bool has_gap = any_below(span == 1 ? 8 : 2) == 0;
+    strides[dim] = span + (has_gap ? 1 + any_below(span == 1 ? 3 : 20) : 0);
+    span += (tensor.dims[dim] - 1) * strides[dim];
+  });
+  tensor.layout = strided_layout(tensor.dims, strides);
+  return tensor;
+}
+
+inline TensorDesc perhaps_a_view(const TensorDesc& tensor) { return any_below(3) == 0 ? any_view(tensor) : tensor; }
+
 // Half of the time in the layout `usual`.
 inline TensorDesc any_tensor(const Dims& dims, DataType type, const Layout& usual) {
-  return {dims, type, any_below(2) == 0 ? usual : any_layout(dims.size())};
+  return {dims, type, any_below(2) == 0 ? Layout{usual.order, usual.blocks} : any_layout(dims.size())};
 }
 
 }  // namespace benchjit

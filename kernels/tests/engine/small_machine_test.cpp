@@ -1,7 +1,8 @@
 // Plans depend on cache sizes and thread counts, which the driver's tests can't choose. Here the caches are so small
-// that small tensors are streamed and prefetched, and results are held against plain loops.
+// that small tensors are streamed and prefetched, and results are held against plain loops. Any tensor may be a view.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
+#include <sys/mman.h>
 
 #include <cmath>
 #include <cstring>
@@ -25,13 +26,22 @@ void for_each_index(const Dims& dims, const std::function<void(const Index&)>& v
   }
 }
 
-// Of f32, bf16 or s8.
+// Of f32, bf16 or s8. Its last element is followed by a page that can't be touched, or else its first is aligned.
 class Filled {
  public:
   // Small whole numbers, which every sum and every type holds exactly.
   Filled(const TensorDesc& desc, int seed)
-      : desc_(desc), padded_(padded_dims(desc)), lines_(size_in_bytes(desc) / 64 + 2) {
-    std::memset(lines_.data(), 0x41, lines_.size() * sizeof(Line));
+      : desc_(desc),
+        padded_(padded_dims(desc)),
+        mapped_(next_multiple(size_in_bytes(desc), page)),
+        pages_(static_cast<char*>(
+            mmap(nullptr, mapped_ + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
+        data_(pages_) {
+    std::memset(pages_, junk, mapped_);
+    mprotect(pages_ + mapped_, page, PROT_NONE);
+    Index last = padded_;
+    for (std::int64_t& index : last) --index;
+    if (any_below(3) != 0) data_ += pages_ + mapped_ - (element(last) + bytes());
     if (seed == 0) return;
     auto state = static_cast<unsigned>(seed);
     for_each_index(desc.dims, [&](const Index& index) {
@@ -43,40 +53,51 @@ class Filled {
     });
   }
 
-  void* data() { return lines_.data(); }
+  Filled(const Filled&) = delete;
+  Filled& operator=(const Filled&) = delete;
+  ~Filled() { munmap(pages_, mapped_ + page); }
+
+  void* data() { return data_; }
 
   // The index is broadcast.
-  double operator[](const Index& index) {
-    std::uint32_t bits = 0;
-    std::memcpy(reinterpret_cast<char*>(&bits) + 4 - bytes(), element(index), bytes());
-    return desc_.type == DataType::s8 ? static_cast<std::int8_t>(bits >> 24) : double{std::bit_cast<float>(bits)};
+  double operator[](Index index) const {
+    for (std::size_t dim = 0; dim < index.size(); ++dim) index[dim] %= desc_.dims[dim];
+    return value_at(index);
   }
 
+  // Checks every element, and that nothing else has changed. The elements are then lost.
   void expect(const std::function<double(const Index&)>& truth, double tolerance = 0) {
     std::size_t wrong = 0;
     for_each_index(padded_, [&](const Index& index) {
       const bool is_padding = !std::ranges::equal(index, desc_.dims, std::less());
       const double expected = is_padding ? 0 : truth(index);
-      exact_index_ = true;
-      const double got = (*this)[index];
-      exact_index_ = false;
+      const double got = value_at(index);
+      std::memset(element(index), junk, bytes());
       if (!(std::fabs(got - expected) <= tolerance * (1 + std::fabs(expected))) && wrong++ == 0) {
         RC_LOG() << "at " << rc::toString(index) << ": expected " << expected << ", got " << got << '\n';
       }
     });
     RC_ASSERT(wrong == 0U);
-    RC_ASSERT(static_cast<const char*>(data())[size_in_bytes(desc_)] == 0x41);
+    RC_ASSERT(std::all_of(pages_, pages_ + mapped_, [](char byte) { return byte == junk; }));
   }
 
  private:
-  struct alignas(64) Line {
-    std::array<char, 64> bytes;
-  };
+  static constexpr std::size_t page = 4096;
+  static constexpr char junk = 0x41;
+
+  double value_at(const Index& index) const {
+    std::uint32_t bits = 0;
+    std::memcpy(reinterpret_cast<char*>(&bits) + 4 - bytes(), element(index), bytes());
+    return desc_.type == DataType::s8 ? static_cast<std::int8_t>(bits >> 24) : double{std::bit_cast<float>(bits)};
+  }
 
   std::size_t bytes() const { return static_cast<std::size_t>(bytes_of(desc_.type)); }
 
-  char* element(Index index) {
-    for (std::size_t dim = 0; dim < index.size() && !exact_index_; ++dim) index[dim] %= desc_.dims[dim];
+  char* element(Index index) const {
+    if (const Dims& strides = desc_.layout.strides; !strides.empty()) {
+      return data_ +
+             std::inner_product(index.begin(), index.end(), strides.begin(), std::int64_t{0}) * bytes_of(desc_.type);
+    }
     Dims left = padded_;
     std::int64_t offset = 0;
     std::int64_t stride = 1;
@@ -90,13 +111,14 @@ class Filled {
     std::for_each(layout.blocks.rbegin(), layout.blocks.rend(),
                   [&](Block block) { take_digit(block.dim, block.size); });
     std::for_each(layout.order.rbegin(), layout.order.rend(), [&](std::size_t dim) { take_digit(dim, left[dim]); });
-    return static_cast<char*>(data()) + static_cast<std::size_t>(offset) * bytes();
+    return data_ + static_cast<std::size_t>(offset) * bytes();
   }
 
   TensorDesc desc_;
   Dims padded_;
-  std::vector<Line> lines_;
-  bool exact_index_ = false;
+  std::size_t mapped_;
+  char* pages_;
+  char* data_;
 };
 
 // A sum, or other combination, for each index of a broadcast tensor.
@@ -121,13 +143,13 @@ TensorDesc any_small_tensor(DataType type) {
   const Dims dims = any_dims(1500);
   TensorDesc tensor{dims, type, any_layout(dims.size())};
   if (size_in_bytes(tensor) > 12000) tensor.layout.blocks.clear();
-  return tensor;
+  return perhaps_a_view(tensor);
 }
 
 TensorDesc any_like(const TensorDesc& tensor, const Dims& dims, DataType type) {
   TensorDesc like = any_tensor(dims, type, tensor.layout);
   if (size_in_bytes(like) > 12000) like.layout.blocks.clear();
-  return like;
+  return perhaps_a_view(like);
 }
 
 void run(const Computation& computation, std::initializer_list<Argument> arguments) {
@@ -150,6 +172,29 @@ RC_GTEST_PROP(SmallMachine, AReorderKeepsEveryElement, ()) {
   Filled dst(to, 0);
   run(ops::computation_of(ReorderDesc{from, to}), {{Arg::src, src.data()}, {Arg::dst, dst.data()}});
   dst.expect([&](const Index& index) { return src[index]; });
+}
+
+RC_GTEST_PROP(SmallMachine, AReorderScalesAlongAnyDimensions, ()) {
+  const TensorDesc from = any_small_tensor(any_of(test_types));
+  ReorderDesc desc{from, any_like(from, from.dims, DataType::f32)};
+  const TensorDesc factors = any_like(from, any_broadcast(from.dims), DataType::f32);
+  desc.attributes.scales.push_back({Arg::src, factors});
+  Filled src(from, 1);
+  Filled scales(factors, 2);
+  Filled dst(desc.dst, 0);
+  run(ops::computation_of(desc),
+      {{Arg::src, src.data()}, {scales_of(Arg::src), scales.data()}, {Arg::dst, dst.data()}});
+  dst.expect([&](const Index& index) { return src[index] * scales[index]; });
+}
+
+RC_GTEST_PROP(SmallMachine, AnEltwiseGradientMayOverwriteItsInput, ()) {
+  const TensorDesc desc = any_small_tensor(DataType::f32);
+  Filled x(desc, 1);
+  Filled dy(desc, 2);
+  Filled in_place(desc, 2);
+  run(ops::computation_of(EltwiseDesc{Direction::backward, {EltwiseAlgorithm::square}, desc}),
+      {{Arg::src, x.data()}, {Arg::diff_dst, in_place.data()}, {Arg::diff_src, in_place.data()}});
+  in_place.expect([&](const Index& index) { return 2 * x[index] * dy[index]; });
 }
 
 RC_GTEST_PROP(SmallMachine, ABinaryBroadcastsEachOperand, ()) {
@@ -179,16 +224,27 @@ RC_GTEST_PROP(SmallMachine, AReductionStartsFromItsOwnNeutralValue, ()) {
   const std::int32_t zero_point = 8;
   ReductionDesc desc{sums ? ReductionAlgorithm::sum : ReductionAlgorithm::max, from, to};
   desc.attributes.zero_points.push_back({Arg::src, one});
+  const TensorDesc addends = any_like(from, any_broadcast(to.dims), any_of(test_types));
+  const TensorDesc factors = any_like(from, any_broadcast(from.dims), DataType::f32);
+  desc.attributes.post_ops.emplace_back(BinaryPostOp{BinaryAlgorithm::add, addends});
+  const bool scales = sums && any_below(2) == 0;
+  if (scales) desc.attributes.scales.push_back({Arg::src, factors});
   Filled src(from, 1);
+  Filled added(addends, 2);
+  Filled scale(factors, 3);
   Filled dst(to, 0);
-  run(ops::computation_of(desc),
-      {{Arg::src, src.data()}, {zero_points_of(Arg::src), &zero_point}, {Arg::dst, dst.data()}});
+  run(ops::computation_of(desc), {{Arg::src, src.data()},
+                                  {zero_points_of(Arg::src), &zero_point},
+                                  {scales_of(Arg::src), scale.data()},
+                                  {of_post_op(0, Arg::src1), added.data()},
+                                  {Arg::dst, dst.data()}});
   Totals totals(to.dims, sums ? 0 : -100);
   for_each_index(from.dims, [&](const Index& index) {
     double& total = totals[index];
-    total = sums ? total + src[index] - zero_point : std::max(total, src[index] - zero_point);
+    const double term = (src[index] - zero_point) * (scales ? scale[index] : 1);
+    total = sums ? total + term : std::max(total, term);
   });
-  dst.expect([&](const Index& index) { return totals[index]; });
+  dst.expect([&](const Index& index) { return totals[index] + added[index]; });
 }
 
 RC_GTEST_PROP(SmallMachine, SoftmaxTakesAnyAxisOfAnyLayout, ()) {

@@ -1,5 +1,7 @@
 #include "engine/core/computation.hpp"
 
+#include <utility>
+
 #include "engine/core/chunk.hpp"
 
 namespace benchjit::engine {
@@ -15,8 +17,16 @@ DataType type_between(DataType from, DataType to) {
 
 }  // namespace
 
+OperandId Computation::add(Operand operand) {
+  // The planner relies on a view's order being that of its strides.
+  Layout& layout = operand.tensor.layout;
+  if (!layout.strides.empty()) layout = strided_layout(operand.tensor.dims, layout.strides);
+  operands.push_back(std::move(operand));
+  return OperandId{operands.size() - 1};
+}
+
 TensorDesc reduced_to(const TensorDesc& tensor, const Dims& dims, DataType type) {
-  TensorDesc reduced{dims, type, tensor.layout};
+  TensorDesc reduced{dims, type, {tensor.layout.order, tensor.layout.blocks}};
   std::erase_if(reduced.layout.blocks, [&](const Block& block) { return dims[block.dim] != tensor.dims[block.dim]; });
   return reduced;
 }

@@ -6,7 +6,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "benchjit/emit/byte_table.hpp"
@@ -58,10 +57,7 @@ struct Computation {
   // walks the elements or the rows, and the engine may run them all on a few rows while those are in the cache.
   std::optional<Dims> rows = std::nullopt;
 
-  OperandId add(Operand operand) {
-    operands.push_back(std::move(operand));
-    return OperandId{operands.size() - 1};
-  }
+  OperandId add(Operand operand);
   OperandId argument(Arg arg, const TensorDesc& tensor) { return add({tensor, arg}); }
   OperandId temporary(const TensorDesc& tensor) { return add({tensor}); }
   OperandId total(emit::Binary combine, const TensorDesc& tensor, std::optional<Arg> arg = std::nullopt) {
@@ -70,7 +66,7 @@ struct Computation {
   const Operand& operator[](OperandId id) const { return operands[static_cast<std::size_t>(id)]; }
 };
 
-// `tensor` with these dimensions, each of which is its own or 1, packed in the same order.
+// `tensor` with these dimensions, each of which is its own or 1, in the same order and without gaps.
 TensorDesc reduced_to(const TensorDesc& tensor, const Dims& dims, DataType type);
 
 // Writes `to` with the values of `from`, which may be broadcast to it.

@@ -6,13 +6,13 @@ namespace benchjit::engine {
 namespace {
 
 // Steps [first, end) of the nest made of the innermost `depth` loops.
-void cover(const Walk& walk, std::size_t depth, Position origin, std::int64_t first, std::int64_t end,
+void cover(const Walk& walk, std::size_t depth, const Position& origin, std::int64_t first, std::int64_t end,
            std::vector<Call>& calls) {
   if (first == end) return;
   Call call;
   call.counts.fill(1);
   if (depth == 0) {
-    call.origin = origin + Position{walk.stretch, walk.b_per_stretch} * first;
+    call.origin = origin + walk.advance() * first;
     call.skipped = first * walk.stretch;
     call.length = std::min(end * walk.stretch, walk.length) - call.skipped;
     return calls.push_back(call);
@@ -42,10 +42,35 @@ void cover(const Walk& walk, std::size_t depth, Position origin, std::int64_t fi
 
 }  // namespace
 
-std::int64_t Walk::runs() const {
-  std::int64_t runs = 1;
-  for (const Loop& loop : loops) runs *= loop.count;
-  return runs;
+bool Position::drifts() const {
+  return std::ranges::any_of(drift, [](std::int64_t bytes) { return bytes != 0; });
+}
+
+bool Position::operator==(const Position& other) const {
+  return a == other.a && b == other.b && !(*this + other * -1).drifts();
+}
+
+Position Position::operator+(const Position& other) const {
+  Position sum{a + other.a, b + other.b, drift};
+  sum.drift.resize(std::max(drift.size(), other.drift.size()));
+  for (std::size_t track = 0; track < other.drift.size(); ++track) sum.drift[track] += other.drift[track];
+  return sum;
+}
+
+Position Position::operator*(std::int64_t times) const {
+  Position product{a * times, b * times, drift};
+  for (std::int64_t& bytes : product.drift) bytes *= times;
+  return product;
+}
+
+std::int64_t View::drift_at(const Position& position) const {
+  return track && *track < position.drift.size() ? position.drift[*track] / bytes_of(type) : 0;
+}
+
+std::int64_t turns_of(const std::vector<Loop>& loops) {
+  std::int64_t turns = 1;
+  for (const Loop& loop : loops) turns *= loop.count;
+  return turns;
 }
 
 std::vector<Call> share_of(const Walk& walk, int share, int shares) {

@@ -5,7 +5,8 @@ namespace {
 
 // What each outer loop keeps on the stack.
 struct LoopState {
-  Position start;
+  std::int64_t a;
+  std::int64_t b;
   std::int64_t turns_left;
 };
 
@@ -39,11 +40,34 @@ Code Walker::finish() {
   return generator_.end_function();
 }
 
-emit::Gpr Walker::buffer(std::size_t index, std::int64_t byte_offset) {
+emit::Gpr Walker::pointer(const View& view) {
   emit::Gpr pointer = generator_.gpr();
-  generator_.mov(pointer, generator_.qword[frame_ + offsetof(Frame, buffers) + index * sizeof(void*)]);
-  generator_.advance(pointer, byte_offset);
+  generator_.mov(pointer, generator_.qword[frame_ + offsetof(Frame, buffers) + view.buffer * sizeof(void*)]);
+  generator_.advance(pointer, view.byte_offset);
+  if (view.track) generator_.add(pointer, drift_of(*view.track));
   return pointer;
+}
+
+Xbyak::Address Walker::drift_of(std::size_t track) const {
+  return generator_.qword[frame_ + offsetof(Frame, drift) + track * sizeof(std::int64_t)];
+}
+
+void Walker::drift(const Position& by) {
+  for (std::size_t track = 0; track < by.drift.size(); ++track) {
+    if (by.drift[track] == 0) continue;
+    const emit::Gpr bytes = generator_.gpr();
+    generator_.mov(bytes, static_cast<std::uint64_t>(by.drift[track]));
+    generator_.add(drift_of(track), bytes);
+    for (const Kept& kept : kept_) {
+      if (kept.view.track == track) generator_.add(kept.pointer, bytes);
+    }
+  }
+}
+
+void Walker::move(const Position& by) {
+  generator_.advance(a_, by.a);
+  generator_.advance(b_, by.b);
+  drift(by);
 }
 
 Xbyak::Address Walker::turns(std::size_t level) const {
@@ -70,21 +94,23 @@ void Walker::nest(const Walk& walk, std::size_t first, const Emission& body) {
     g.mov(last_, turns(level));
     g.mov(local(level, offsetof(LoopState, turns_left)), last_);
     g.L(tops[level]);
-    g.mov(local(level, offsetof(LoopState, start.a)), a_);
-    g.mov(local(level, offsetof(LoopState, start.b)), b_);
+    g.mov(local(level, offsetof(LoopState, a)), a_);
+    g.mov(local(level, offsetof(LoopState, b)), b_);
   }
   body();
   for (std::size_t level = first; level < levels; ++level) {
-    g.mov(a_, local(level, offsetof(LoopState, start.a)));
-    g.mov(b_, local(level, offsetof(LoopState, start.b)));
-    g.advance(a_, walk.loops[level].stride.a);
-    g.advance(b_, walk.loops[level].stride.b);
+    g.mov(a_, local(level, offsetof(LoopState, a)));
+    g.mov(b_, local(level, offsetof(LoopState, b)));
+    move(walk.loops[level].stride);
+    // If there is another turn, the loop inside this one has run whole.
+    const Loop inner = level == 0 ? Loop{walk.length / walk.stretch, walk.following} : walk.loops[level - 1];
+    drift(inner.stride * -inner.count);
     g.sub(local(level, offsetof(LoopState, turns_left)), 1);
     g.jnz(tops[level]);
   }
 }
 
-void Walker::stretches_until(const Xbyak::Reg64& last, Position advance, const Emission& body) {
+void Walker::stretches_until(const Xbyak::Reg64& last, const Position& advance, const Emission& body) {
   emit::Generator& g = generator_;
   Xbyak::Label stretch;
   Xbyak::Label done;
@@ -92,8 +118,7 @@ void Walker::stretches_until(const Xbyak::Reg64& last, Position advance, const E
   g.jg(done);
   g.L(stretch);
   body();
-  g.advance(b_, advance.b);
-  g.advance(a_, advance.a);
+  move(advance);
   g.cmp(a_, last);
   g.jle(stretch);
   g.L(done);
@@ -121,7 +146,7 @@ void Walker::rewind(const Walk& walk) {
 
 void Walker::stretches(const Walk& walk, const Xbyak::Reg64& last, const StretchEmission& stretch) {
   if (walk.length >= walk.stretch) {
-    stretches_until(last, {walk.stretch, walk.b_per_stretch}, [&] { stretch(static_cast<int>(walk.stretch)); });
+    stretches_until(last, walk.advance(), [&] { stretch(static_cast<int>(walk.stretch)); });
   }
   tail(walk, [&] { stretch(static_cast<int>(walk.tail())); });
 }
@@ -135,8 +160,7 @@ void Walker::each_stretch(const Walk& walk, const StretchEmission& stretch) {
     g.mov(last_, turns(0));
     g.L(top);
     stretch(static_cast<int>(walk.length));
-    g.advance(a_, walk.loops[0].stride.a);
-    g.advance(b_, walk.loops[0].stride.b);
+    move(walk.loops[0].stride);
     g.dec(last_);
     g.jnz(top);
   });

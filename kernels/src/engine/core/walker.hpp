@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "benchjit/emit/generator.hpp"
 #include "engine/core/walk.hpp"
@@ -18,6 +19,7 @@ inline constexpr std::size_t max_buffers = 96;
 struct Frame {
   const Call* call;
   std::array<const void*, max_buffers> buffers;
+  std::array<std::int64_t, max_buffers> drift;  // The call's at first. The code keeps it up to date.
 };
 
 using Emission = std::function<void()>;
@@ -32,13 +34,23 @@ class Walker {
   std::int64_t routine(const Emission& body);
   Code finish();
 
-  emit::Gpr buffer(std::size_t index, std::int64_t byte_offset = 0);
+  // To the view's start, with its drift so far.
+  emit::Gpr pointer(const View& view);
+  // Such pointers, which stay right as the walk goes on.
+  struct Kept {
+    View view;
+    emit::Gpr pointer;
+  };
+  std::vector<Kept>& kept() { return kept_; }
+  // Moves the tracks, and neither index.
+  void drift(const Position& by);
+
   Xbyak::Address call_field(std::size_t offset) const { return generator_.qword[call_ + offset]; }
 
   // `run` finds a() and b() at a run's start, and may change all three registers.
   void each_run(const Walk& walk, const Emission& run);
   // Repeats `body`, moving on by `advance`, while a() is at most `last`.
-  void stretches_until(const Xbyak::Reg64& last, Position advance, const Emission& body);
+  void stretches_until(const Xbyak::Reg64& last, const Position& advance, const Emission& body);
   // Emits `body` for a partial stretch, where the walk has one and the call reaches it.
   void tail(const Walk& walk, const Emission& body);
   // Sets a() to the start of the run that last() belongs to.
@@ -57,6 +69,8 @@ class Walker {
  private:
   // Emits the loops from number `first` outwards, around `body`.
   void nest(const Walk& walk, std::size_t first, const Emission& body);
+  void move(const Position& by);
+  Xbyak::Address drift_of(std::size_t track) const;
   Xbyak::Address turns(std::size_t level) const;
 
   emit::Generator& generator_;
@@ -65,6 +79,7 @@ class Walker {
   emit::Gpr a_;
   emit::Gpr b_;
   emit::Gpr last_;
+  std::vector<Kept> kept_;
   Xbyak::Label exit_;
 };
 

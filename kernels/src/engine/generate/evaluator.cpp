@@ -11,9 +11,9 @@ constexpr int routine_generals = 4;
 
 std::vector<View> views_by_use(const Arithmetic& arithmetic) {
   std::vector<View> views;
-  for (const Reach reach : {Reach::dense, Reach::followed, Reach::slotted}) {
+  for (const Reach reach : {Reach::dense, Reach::followed, Reach::slotted, Reach::gathered, Reach::scalar}) {
     for (const Binding& binding : arithmetic.bindings) {
-      if (binding.reach == reach) views.push_back(binding.view);
+      if (binding.reach == reach && !binding.is_constant()) views.push_back(binding.view);
     }
   }
   return views;
@@ -28,7 +28,7 @@ Evaluator::Evaluator(Walker& walker, const Arithmetic& arithmetic, int stream_al
       pointers_(walker, views_by_use(arithmetic), routine_generals + arithmetic.fit.generals) {
   for (const Binding& binding : arithmetic.bindings) {
     if (binding.reach == Reach::slotted && binding.use == Use::input) slotted_inputs_.push_back(&binding);
-    if (binding.reach == Reach::scalar && fit().holds) held_scalars_.emplace(binding.operand, scalar(binding));
+    if (binding.is_constant() && fit().holds) held_scalars_.emplace(binding.operand, scalar(binding));
   }
 }
 
@@ -64,10 +64,6 @@ void Evaluator::evaluate(const Extent& extent, const Supply& supply) const {
   site.any_order = supply.is_uniform && arithmetic_.allows_any_order();
   Chunk chunk(generator(), site, fit().shape, extent.count, extent.slots);
   arithmetic_.formula(chunk);
-}
-
-Vec Evaluator::load_slots(const Binding& input, int first_slot, int count) const {
-  return load_values(generator(), fit().shape, pointers_.locate(input, walker_.b()), first_slot, count);
 }
 
 Vec Evaluator::broadcast_slot(const Binding& input, const Xbyak::Reg64& base_slot, int slot) const {

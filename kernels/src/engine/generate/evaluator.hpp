@@ -35,8 +35,6 @@ class Evaluator {
 
   void evaluate(const Extent& extent, const Supply& supply) const;
 
-  // Slots count from the walker's `b`, or from `base_slot`.
-  emit::Vec load_slots(const Binding& input, int first_slot, int count) const;
   emit::Vec broadcast_slot(const Binding& input, const Xbyak::Reg64& base_slot, int slot) const;
 
   Walker& walker() const { return walker_; }

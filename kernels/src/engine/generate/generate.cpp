@@ -11,9 +11,9 @@ namespace {
 // In place, the result's lines are in the cache already.
 void jump_unless_streamable(Walker& walker, const Streaming& streaming, int alignment, const Xbyak::Label& target) {
   emit::Generator& g = walker.generator();
-  const emit::Gpr result = walker.buffer(streaming.result.buffer);
+  const emit::Gpr result = walker.pointer(streaming.result);
   for (const View& input : streaming.inputs) {
-    g.cmp(result, walker.buffer(input.buffer));
+    g.cmp(result, walker.pointer(input));
     g.je(target);
   }
   g.lea(result, g.ptr[element(result, walker.a(), 0, streaming.result.type)]);

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "engine/core/chunk.hpp"
 #include "engine/core/walker.hpp"
@@ -11,28 +10,29 @@
 
 namespace benchjit::engine {
 
+// One exists at a time.
 class Pointers {
  public:
   // The first views come first. `reserved` general registers are left for others.
   Pointers(Walker& walker, std::span<const View> views, int reserved);
+  Pointers(const Pointers&) = delete;
+  Pointers& operator=(const Pointers&) = delete;
+  ~Pointers() { walker_.kept().clear(); }
 
-  // Element `index + offset`.
+  // Element `offset`, or `index + offset`.
+  Location locate(const View& view, std::int64_t offset = 0) const;
   Location locate(const View& view, const Xbyak::Reg64& index, std::int64_t offset = 0) const;
-  Location locate(const Binding& binding, const Xbyak::Reg64& index, std::int64_t offset = 0) const;
-  // Its one element.
-  Location locate(const Binding& scalar) const;
+  template <class... Element>
+  Location locate(const Binding& binding, const Element&... element) const {
+    Location location = locate(binding.view, element...);
+    location.prepare = &binding.prepare;
+    return location;
+  }
 
  private:
-  struct Kept {
-    View view;
-    emit::Gpr pointer;
-  };
-
-  const Kept* kept_for(const View& view) const;
-  Location start_of(const View& view) const;
+  const Walker::Kept* kept_for(const View& view) const;
 
   Walker& walker_;
-  std::vector<Kept> kept_;
 };
 
 }  // namespace benchjit::engine

@@ -22,13 +22,14 @@ std::vector<std::int64_t> spaced(std::int64_t count, std::int64_t stride) {
 // Between a batch's rows in their tensor, and its columns in the slab.
 void turn(Walker& walker, const Batch& batch, const Turned& turned) {
   const RowGeometry& geometry = batch.rowwise.geometry;
-  const std::vector<std::int64_t> outside_offsets = spaced(batch.rows, geometry.pitch);
-  const std::vector<std::int64_t> local_offsets = spaced(geometry.length, batch.walk.b_per_stretch);
-
   const View& view = turned.outside.view;
-  const Gpr tensor = walker.buffer(view.buffer, view.byte_offset);
+  const std::vector<std::int64_t> outside_offsets =
+      spaced(batch.rows, geometry.pitch() + view.drift_at(geometry.neighbours.stride));
+  const std::vector<std::int64_t> local_offsets = spaced(geometry.length, batch.walk.following.b);
+
+  const Gpr tensor = walker.pointer(view);
   const Xbyak::RegExp outside = element(tensor, walker.a(), 0, view.type);
-  const Gpr local = walker.buffer(turned.local.buffer, turned.local.byte_offset);
+  const Gpr local = walker.pointer(turned.local);
   if (turned.outside.use == Use::input) {
     transpose_tile(walker.generator(), {1, outside_offsets, local_offsets}, view.type, outside, local);
   } else {
@@ -73,7 +74,8 @@ void emit_rowwise(Walker& walker, const Walk& walk, const Rowwise& rowwise, int 
   if (rowwise.batches_per_pour != 0) start_counting();
 
   walker.each_stretch(walk, [&](int elements) {
-    const Batch batch{rowwise, walk, local_rows, static_cast<int>(elements / rowwise.geometry.pitch), stream_alignment};
+    const Batch batch{rowwise, walk, local_rows, static_cast<int>(elements / rowwise.geometry.pitch()),
+                      stream_alignment};
     for (const Turned& turned : rowwise.turned) {
       if (turned.outside.use == Use::input) turn(walker, batch, turned);
     }

@@ -82,8 +82,8 @@ class RowwiseStepEmitter {
   Location locate_row(const Binding& binding, int first, bool in_hand) const {
     const DataType type = binding.view.type;
     Location location{batch_.local_rows.at(static_cast<int>(binding.view.byte_offset)), type, nullptr, 0, true};
-    if (binding.reach == Reach::row) location = pointers_.locate(binding, walker_.b());
-    if (in_hand && binding.reach == Reach::row) {
+    if (binding.reach == Reach::slotted) location = pointers_.locate(binding, walker_.b());
+    if (in_hand && binding.reach == Reach::slotted) {
       const Gpr pointer = location.pointer ? *location.pointer : g_.gpr();
       g_.lea(pointer, g_.ptr[location.address]);
       location.address = pointer;
@@ -98,7 +98,7 @@ class RowwiseStepEmitter {
     switch (binding.reach) {
       case Reach::scalar: return pointers_.locate(binding);
       case Reach::column: return pointers_.locate(binding, *at_.column, along_ ? first : 0);
-      case Reach::row:
+      case Reach::slotted:
       case Reach::local_row: return locate_row(binding, first, along_);
       case Reach::local_dense: {
         Location location = pointers_.locate(binding, *at_.local, first);
@@ -115,7 +115,8 @@ class RowwiseStepEmitter {
 
   // One value serves all the lanes.
   bool is_uniform(const Binding& binding) const {
-    return is_same_along_row(binding, along_) || (!along_ && binding.reach == Reach::column);
+    return is_same_along_row(binding, along_) || binding.reach == Reach::scalar ||
+           (!along_ && binding.reach == Reach::column);
   }
 
   Vec uniform_value(const Binding& input) const {
@@ -157,7 +158,8 @@ class RowwiseStepEmitter {
       arithmetic.formula(chunk);
     }
     for (const Binding& binding : step_.prefetched) {
-      const Location next_batch = pointers_.locate(binding, *at_.dense, batch_.walk.stretch);
+      const Location next_batch =
+          pointers_.locate(binding, *at_.dense, batch_.walk.stretch + binding.view.drift_at(batch_.walk.following));
       for (int first = 0; first < count; first += static_cast<int>(cache_line) / bytes_of(next_batch.type)) {
         // Rows taken several at a time leave room in the first cache.
         if (along_ && batch_.rows > 1) {
@@ -195,15 +197,17 @@ class RowwiseStepEmitter {
     if (at_.column) g_.xor_(*at_.column, *at_.column);
     repeat(g_, turns, [&](const Gpr* left) {
       chunks(count);
-      if (at_.dense) g_.advance(*at_.dense, in_pieces ? geometry_.piece_stride : columns);
+      if (at_.dense) g_.advance(*at_.dense, in_pieces ? geometry_.piece_stride.a : columns);
+      walker_.drift(geometry_.piece_stride);
       if (at_.column) g_.advance(*at_.column, columns);
-      if (at_.local) g_.advance(*at_.local, along_ ? next_multiple(count, lanes) : batch_.walk.b_per_stretch);
+      if (at_.local) g_.advance(*at_.local, along_ ? next_multiple(count, lanes) : batch_.walk.following.b);
       if (long_sums) long_sums->settle_every(*left, span);
     });
     if (const auto tail = static_cast<int>(geometry_.length % columns); tail != 0) {
       chunks(tail);
       if (at_.local) g_.advance(*at_.local, next_multiple(tail, lanes));
     }
+    walker_.drift(geometry_.piece_stride * -turns);
     if (long_sums) long_sums->finish();
     held_.clear();
   }
@@ -225,7 +229,7 @@ class RowwiseStepEmitter {
     g_.xor_(row, row);
     g_.L(next_row);
     if (at_.dense) {
-      g_.imul(*at_.dense, row, static_cast<int>(geometry_.pitch));
+      g_.imul(*at_.dense, row, static_cast<int>(geometry_.pitch()));
       g_.add(*at_.dense, walker_.a());
     }
     pass_over_row();
@@ -237,9 +241,11 @@ class RowwiseStepEmitter {
       offset += bytes_per_total;
     }
     accumulators_.clear();
+    walker_.drift(geometry_.neighbours.stride);
     g_.inc(row);
     g_.cmp(row, static_cast<std::uint32_t>(batch_.rows));
     g_.jl(next_row);
+    walker_.drift(geometry_.neighbours.stride * -batch_.rows);
 
     for (int offset = 0; const Binding* total : row_totals_) {
       const auto partial = [&](int index) {

@@ -83,27 +83,32 @@ std::vector<int> SlotMap::slots_of(int vector) const {
 }
 
 // Each load is a window on the slots, and a permutation takes from it what it can. One is nearly always enough.
-Vec SlotMap::gather(const Binding& input, int vector) const {
-  std::vector<int> wanted = slots_of(vector);
+Vec gather(Generator& generator, VecShape shape, Location from, std::vector<int> wanted, int extent) {
+  const int lanes = shape.lanes();
   std::optional<Vec> values;
   while (const std::optional<SlotRange> range = range_of(wanted)) {
     if (!values && range->lowest == range->highest) {
-      return evaluator_.broadcast_slot(input, evaluator_.walker().b(), range->lowest);
+      from.address = from.at(range->lowest);
+      return broadcast_value(generator, shape, from);
     }
-    const int aligned = range->lowest / lanes_ * lanes_;
-    const int first =
-        std::max(0, std::min(range->highest < aligned + lanes_ ? aligned : range->lowest, extent_ - lanes_));
-    std::vector<int> from = wanted;
+    const int aligned = range->lowest / lanes * lanes;
+    const int first = std::max(0, std::min(range->highest < aligned + lanes ? aligned : range->lowest, extent - lanes));
+    std::vector<int> picks = wanted;
     for (std::size_t lane = 0; lane < wanted.size(); ++lane) {
       if (wanted[lane] < 0) continue;
-      const bool in_window = wanted[lane] < first + lanes_;
-      from[lane] = in_window ? wanted[lane] - first : zero_lane;
+      const bool in_window = wanted[lane] < first + lanes;
+      picks[lane] = in_window ? wanted[lane] - first : zero_lane;
       if (in_window) wanted[lane] = zero_lane;
     }
-    Vec taken = permute(evaluator_.load_slots(input, first, std::min(lanes_, extent_)), from);
+    Vec taken = permute(load_values(generator, shape, from, first, std::min(lanes, extent)), picks);
     values = values ? bit_or(std::move(taken), *values) : std::move(taken);
   }
-  return values ? std::move(*values) : zeros(evaluator_.generator(), evaluator_.fit().shape);
+  return values ? std::move(*values) : zeros(generator, shape);
+}
+
+Vec SlotMap::gather(const Binding& input, int vector) const {
+  const Location from = evaluator_.pointers().locate(input, evaluator_.walker().b());
+  return engine::gather(evaluator_.generator(), evaluator_.fit().shape, from, slots_of(vector), extent_);
 }
 
 void SlotMap::pour(const TotalTable& table) const {

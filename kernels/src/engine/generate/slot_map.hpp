@@ -10,6 +10,9 @@
 
 namespace benchjit::engine {
 
+// Lane i is element `wanted[i]`, or as in a permutation if that is negative. Only `extent` elements may be read.
+emit::Vec gather(emit::Generator& generator, emit::VecShape shape, Location from, std::vector<int> wanted, int extent);
+
 // The slots of consecutive elements, taken a vector at a time. No slot beyond the highest is touched.
 class SlotMap {
  public:

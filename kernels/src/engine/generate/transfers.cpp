@@ -3,8 +3,10 @@
 #include <span>
 
 #include "benchjit/emit/memory.hpp"
+#include "benchjit/emit/shuffles.hpp"
 #include "benchjit/emit/units.hpp"
 #include "engine/generate/routines.hpp"
+#include "engine/generate/slot_map.hpp"
 #include "engine/plan/tiles.hpp"
 
 namespace benchjit::engine {
@@ -34,8 +36,23 @@ void each_chunk_of(int count, const Fit& fit, const Visit& visit) {
   for (int first = 0; first < count; first += chunk) visit(first, std::min(chunk, count - first));
 }
 
+// A vector of a broadcast input, for the elements from `first` on, which end at `end`.
+template <class OffsetOf>
+Vec gathered(const Evaluator& evaluator, const Binding& input, int first, int end, const OffsetOf& offset_of) {
+  const VecShape shape = evaluator.fit().shape;
+  Dims offsets;
+  for (int element = first; element < std::min(end, first + shape.lanes()); ++element)
+    offsets.push_back(offset_of(element));
+  const auto [lowest, highest] = std::ranges::minmax(offsets);
+  std::vector<int> wanted(static_cast<std::size_t>(shape.lanes()), any_lane);
+  for (std::size_t lane = 0; lane < offsets.size(); ++lane) wanted[lane] = static_cast<int>(offsets[lane] - lowest);
+  return gather(evaluator.generator(), shape, evaluator.pointers().locate(input, lowest), wanted,
+                static_cast<int>(highest - lowest) + 1);
+}
+
 // The formula reads the tile from the stack, where its columns lie one after another.
-void evaluate_tile(const Evaluator& evaluator, const Tile& tile, const Binding& followed, const StackArea& area) {
+void evaluate_tile(const Evaluator& evaluator, const Tiles& tiles, const Binding& followed, const StackArea& area) {
+  const Tile& tile = tiles.tile;
   const std::int64_t column_size = tile.column_size();
   Tile packed = tile;
   for (std::int64_t column = 0; std::int64_t & offset : packed.column_offsets) offset = column_size * column++;
@@ -46,14 +63,20 @@ void evaluate_tile(const Evaluator& evaluator, const Tile& tile, const Binding& 
   const std::vector<std::int64_t>& offsets = tile.column_offsets;
   for (std::size_t first = 0, end = 1; first < offsets.size(); first = end++) {
     while (end < offsets.size() && offsets[end] == offsets[end - 1] + column_size) ++end;
-    each_chunk_of(static_cast<int>(end - first) * static_cast<int>(column_size), evaluator.fit(),
-                  [&](int start, int size) {
-                    const auto on_stack = [&](const Binding& input) {
-                      const auto element = static_cast<int>(packed.column_offsets[first]) + start;
-                      return Location{area.at(element * bytes_of(input.view.type)), input.view.type, &input.prepare};
-                    };
-                    evaluator.evaluate({offsets[first] + start, size}, {.followed = on_stack});
-                  });
+    each_chunk_of(
+        static_cast<int>(end - first) * static_cast<int>(column_size), evaluator.fit(), [&](int start, int size) {
+          const int cell = static_cast<int>(packed.column_offsets[first]) + start;
+          const auto on_stack = [&](const Binding& input) {
+            return Location{area.at(cell * bytes_of(input.view.type)), input.view.type, &input.prepare};
+          };
+          const auto value = [&](const Binding& input, int part) {
+            return gathered(evaluator, input, cell + part * evaluator.fit().lanes(), cell + size, [&](int element) {
+              return input.view.drift_at(tiles.across[static_cast<std::size_t>(element / column_size)]) +
+                     input.view.drift_at(tiles.down[static_cast<std::size_t>(element % column_size)]);
+            });
+          };
+          evaluator.evaluate({offsets[first] + start, size}, {.value = value, .followed = on_stack});
+        });
   }
 }
 
@@ -70,7 +93,13 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& str
         return fold_over(evaluator.generator(), fit.shape, straight.folds, straight.combine, located(input, part),
                          std::min(fit.lanes(), size - part * fit.lanes()));
       };
-      evaluator.evaluate({first, size}, straight.folds.empty() ? Supply{.followed = located} : Supply{.value = fold});
+      const auto value = [&](const Binding& input, int part) {
+        const std::int64_t stride = input.view.drift_at(walk.following) / walk.stretch;
+        return gathered(evaluator, input, first + part * fit.lanes(), first + size,
+                        [&](int element) { return element * stride; });
+      };
+      evaluator.evaluate({first, size},
+                         straight.folds.empty() ? Supply{.value = value, .followed = located} : Supply{.value = fold});
     });
   });
 }
@@ -100,13 +129,13 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
   const StackArea area(g.stack(), cells * tile.cell * bytes_of(followed.view.type));
   walker.each_stretch(walk, [&](int) {
     prefetch();
-    evaluate_tile(evaluator, tile, followed, area);
+    evaluate_tile(evaluator, tiles, followed, area);
   });
 }
 
 void emit_fill(Walker& walker, const Walk& walk, const Fill& fill) {
   Generator& g = walker.generator();
-  const Gpr target = walker.buffer(fill.target.buffer, fill.target.byte_offset);
+  const Gpr target = walker.pointer(fill.target);
   const Vec value = zeros(g, g.widest(fill.target.type));
   if (fill.bits != 0) copy(value, splat_bits(value, fill.bits));
   walker.each_stretch(walk, [&](int count) {

@@ -54,11 +54,7 @@ Nest nest_of(const Axes& axes, const Box& box, Innermost innermost) {
     }
     if (loop.count == 1) continue;
     const bool after_padding = nest.loops.size() == 1 && nest.padding != 0;
-    if (!nest.loops.empty() && !after_padding && nest.loops.back().stride * nest.loops.back().count == loop.stride) {
-      nest.loops.back().count *= loop.count;
-    } else {
-      nest.loops.push_back(loop);
-    }
+    after_padding ? nest.loops.push_back(loop) : add_loop(nest.loops, loop);
   }
   return nest;
 }
@@ -96,7 +92,7 @@ Axes axes_of(const TensorDesc& tensor) {
   Dims units(tensor.dims.size(), 1);
   std::int64_t stride = 1;
   const auto add = [&](std::size_t dim, std::int64_t size) {
-    if (size > 1) axes.push_back({dim, size, units[dim], {stride, 0}});
+    if (size > 1) axes.push_back({dim, size, units[dim], {is_view(tensor) ? tensor.layout.strides[dim] : stride}});
     units[dim] *= size;
     stride *= size;
   };
@@ -127,6 +123,25 @@ std::optional<Axes> common_axes(const Axes& a, const Axes& b, const Dims& dims) 
   }
   std::ranges::sort(common, {}, [](const Axis& axis) { return axis.stride.a; });
   return common;
+}
+
+std::vector<std::optional<std::int64_t>> strides_along(const Axes& axes, const Dims& dims, const TensorDesc& tensor) {
+  const Axes own = axes_of(tensor);
+  std::vector<std::optional<std::int64_t>> strides;
+  for (const Axis& axis : axes) {
+    std::optional<std::int64_t>& stride = strides.emplace_back();
+    if (axis.unit >= dims[axis.dim]) continue;
+    stride = tensor.dims[axis.dim] == 1 ? 0 : stride_of(digits_of(own, axis.dim, dims[axis.dim]), axis.unit);
+  }
+  return strides;
+}
+
+void add_loop(std::vector<Loop>& loops, const Loop& loop) {
+  if (!loops.empty() && loops.back().stride * loops.back().count == loop.stride) {
+    loops.back().count *= loop.count;
+  } else {
+    loops.push_back(loop);
+  }
 }
 
 bool same_offsets(const TensorDesc& a, const TensorDesc& b) {

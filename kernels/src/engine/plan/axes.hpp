@@ -29,6 +29,12 @@ Axes axes_of(const TensorDesc& tensor);
 // two cut a dimension into blocks of which neither divides the other.
 std::optional<Axes> common_axes(const Axes& a, const Axes& b, const Dims& dims);
 
+// The tensor's stride along each of these axes of a tensor with `dims`, which must be as finely cut as its own. It is 0
+// where the tensor is broadcast, and missing where an axis only leads into padding.
+std::vector<std::optional<std::int64_t>> strides_along(const Axes& axes, const Dims& dims, const TensorDesc& tensor);
+
+inline bool is_view(const TensorDesc& tensor) { return !tensor.layout.strides.empty(); }
+
 // Whether each element has the same offset in both.
 bool same_offsets(const TensorDesc& a, const TensorDesc& b);
 // The same, with as much padding, so that whole vectors can be moved in either.
@@ -45,6 +51,9 @@ struct Nest {
 };
 
 inline bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }
+
+// Adds an outer loop, or lengthens the last if this one continues it.
+void add_loop(std::vector<Loop>& loops, const Loop& loop);
 
 // The innermost axis may be kept whole, padding and all, so that vectors stay full.
 enum class Innermost : std::uint8_t { split, whole };

@@ -8,16 +8,16 @@ namespace benchjit::engine {
 
 // The chunk in which a row ends blends each slotted input with the next row's, and keeps its terms apart.
 int registers_around(const Rows& rows, const Fit& fit) {
-  const int held = fit.holds ? fit.slotted_inputs * (1 + rows.parts) : 0;
+  const int held = fit.holds ? fit.slotted_inputs * rows.parts : 0;
   return held + std::min(fit.slotted_inputs, 1) + (fit.has_total ? rows.accumulators + rows.parts : 0);
 }
 
 int registers_around(const Pattern& pattern, const Fit& fit) {
   if (pattern.resident_vectors != 0) {
-    return fit.slotted_inputs * pattern.resident_vectors + (fit.has_total ? pattern.accumulators + 1 : 0);
+    return fit.slotted_inputs * (pattern.resident_vectors - 1) + (fit.has_total ? pattern.accumulators + 1 : 0);
   }
   constexpr int unfinished_totals = 4;
-  const int gathering = fit.holds ? fit.slotted_inputs * pattern.parts : std::min(fit.slotted_inputs, 1);
+  const int gathering = fit.holds ? fit.slotted_inputs * (pattern.parts - 1) : std::min(fit.slotted_inputs, 1);
   return gathering + (fit.has_total ? pattern.parts + unfinished_totals : std::min(fit.slotted_inputs, 1));
 }
 
@@ -48,7 +48,7 @@ std::int64_t visits_per_slot(const Routine& routine, const Fit& fit) {
     const std::int64_t stretches_per_visit = accumulator_span(pattern.accumulators, fit) / walk.stretch;
     return visits * (walk.length / (stretches_per_visit * walk.stretch) + 2);
   }
-  return visits * (walk.b_per_stretch == 0 ? divide_up(walk.length, walk.stretch) : 1);
+  return visits * (walk.following.b == 0 ? divide_up(walk.length, walk.stretch) : 1);
 }
 
 }  // namespace benchjit::engine

@@ -49,7 +49,8 @@ std::vector<ShareStart> share_starts_of(const Plan& plan) {
     if (!routine.arithmetic) return;
     for (const Binding& binding : routine.arithmetic->bindings) {
       if (binding.reach != Reach::dense || binding.view.buffer < first_argument_buffer) continue;
-      const ShareStart start{plan.arguments[binding.view.buffer - first_argument_buffer], call.origin.a};
+      const ShareStart start{plan.arguments[binding.view.buffer - first_argument_buffer],
+                             call.origin.a + binding.view.drift_at(call.origin)};
       if (std::ranges::count(starts, start) == 0) starts.push_back(start);
     }
   };

@@ -63,7 +63,7 @@ Fit outline(emit::VecShape shape, const Step& step, std::span<const Binding> bin
       fit.has_total = true;
     } else if (binding.reach == Reach::slotted) {
       ++fit.slotted_inputs;
-    } else if (binding.reach != Reach::scalar) {
+    } else if (binding.reach != Reach::scalar && binding.reach != Reach::gathered) {
       fit.narrowest_bytes = std::min(fit.narrowest_bytes, bytes_of(binding.view.type));
     }
   }
@@ -73,7 +73,7 @@ Fit outline(emit::VecShape shape, const Step& step, std::span<const Binding> bin
 }  // namespace
 
 bool is_slotted_or_scalar(const Binding& binding) {
-  return binding.use == Use::input && (binding.reach == Reach::slotted || binding.reach == Reach::scalar);
+  return binding.use == Use::input && (binding.reach == Reach::slotted || binding.is_constant());
 }
 
 std::vector<Binding> bindings_of(Planning& planning, const Step& step) {
@@ -93,7 +93,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
                        const Holdable& holdable, const Surroundings& surroundings) {
   const Machine& machine = planning.machine();
   const Fit least = outline(planning.shape(step.computed), step, bindings);
-  const int held_singly = static_cast<int>(std::ranges::count_if(bindings, holdable)) - least.slotted_inputs;
+  const auto held = static_cast<int>(std::ranges::count_if(bindings, holdable));
   // Fewer parts than fill a register of the narrowest type waste its conversions.
   const int filling = std::min(bytes_of(step.computed) / least.narrowest_bytes, max_parts);
 
@@ -105,7 +105,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
       fit.parts = parts;
       const std::optional<Needs> needs = needs_of(arithmetic, machine.isa, holdable);
       if (!needs) continue;
-      fit.vectors = needs->vectors + (holds ? held_singly : 0);
+      fit.vectors = needs->vectors + (holds ? held : 0);
       fit.generals = needs->generals;
       fit.code_bytes = needs->code_bytes;
       if (fit.vectors + surroundings(fit) <= machine.registers()) return arithmetic;

@@ -16,7 +16,7 @@ std::vector<Binding> bindings_of(Planning& planning, const Step& step);
 // The vector registers that a routine would take around a formula with this fit.
 using Surroundings = std::function<int(const Fit&)>;
 
-// The inputs that a routine could keep in registers. One that isn't slotted takes just one.
+// The inputs that a routine could keep in registers. Each is counted as taking one.
 using Holdable = std::function<bool(const Binding&)>;
 bool is_slotted_or_scalar(const Binding& binding);
 

@@ -1,7 +1,6 @@
 #include "engine/plan/elementwise.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "engine/core/team.hpp"
@@ -9,8 +8,8 @@
 #include "engine/plan/calls.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/methods.hpp"
+#include "engine/plan/placement.hpp"
 #include "engine/plan/slots.hpp"
-#include "engine/plan/steps.hpp"
 #include "engine/plan/streaming.hpp"
 #include "engine/plan/tables.hpp"
 #include "engine/plan/transfers.hpp"
@@ -19,33 +18,41 @@ namespace benchjit::engine {
 
 namespace {
 
-// Sets each binding's reach, and returns what the slots must tell apart: see number_slots.
-//
-// A total decides the slots. Without one the first broadcast input does, and later ones may widen them while the table
-// stays small. An input that the slots can't serve is written out in full.
-TensorDesc assign_reaches(const Planning& planning, const TensorDesc& walked, std::vector<Binding>& bindings) {
-  std::optional<TensorDesc> varying;
-  const auto total = std::ranges::find(bindings, Use::total, &Binding::use);
-  if (total != bindings.end()) {
-    total->reach = Reach::slotted;
-    varying = planning.tensor(total->operand);
-  }
-  for (Binding& binding : bindings) {
+// The operand that the slots are made for. That is the total or, without one, the broadcast input that would otherwise
+// cut the run shortest.
+TensorDesc slotted_tensor(const Planning& planning, const TensorDesc& walked, const std::vector<Binding>& bindings) {
+  const Axes axes = axes_of(walked);
+  TensorDesc chosen{Dims(walked.dims.size(), 1), walked.type, {walked.layout.order, {}}};
+  auto shortest = axes.end();
+  for (const Binding& binding : bindings) {
     const TensorDesc& tensor = planning.tensor(binding.operand);
-    if (binding.use != Use::input || tensor.dims == walked.dims) continue;
-    if (product(tensor.dims) == 1) {
-      binding.reach = Reach::scalar;
-      continue;
-    }
-    if (!varying) varying = tensor;
-    Dims widened = varying->dims;
-    std::ranges::transform(widened, tensor.dims, widened.begin(), [](auto a, auto b) { return std::max(a, b); });
-    const bool may_widen = total == bindings.end() && 2 * product(widened) <= product(walked.dims);
-    if (widened != varying->dims && !may_widen) continue;
-    varying->dims = widened;
-    binding.reach = Reach::slotted;
+    if (binding.use == Use::total) return tensor;
+    if (tensor.dims == walked.dims || product(tensor.dims) == 1) continue;
+    const auto change = std::ranges::adjacent_find(axes, std::not_equal_to(),
+                                                   [&](const Axis& axis) { return tensor.dims[axis.dim] == 1; });
+    if (change >= shortest) continue;
+    shortest = change;
+    chosen = tensor;
   }
-  return varying.value_or(TensorDesc{Dims(walked.dims.size(), 1), walked.type, {walked.layout.order, {}}});
+  return chosen;
+}
+
+// Gives an operand its reach, its place and its track. A total's place has to wait for the method.
+void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots& slots) {
+  const Dims& dims = planning.tensor(binding.operand).dims;
+  if (binding.use == Use::total || (dims != walked.dims && product(dims) == 1)) {
+    binding.reach = binding.use == Use::total ? Reach::slotted : Reach::scalar;
+    return;
+  }
+  if (dims == walked.dims) {
+    choose_place(planning, binding, walked, {.padding = true});
+  } else {
+    const bool fits_slots = dims == slots.table.dims;
+    const TensorDesc wanted = fits_slots ? slots.table : reduced_to(walked, dims, walked.type);
+    binding.reach = fits_slots ? Reach::slotted : best_reach(slots.of_walked, walked.dims, wanted);
+    choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
+  }
+  follow(planning, binding, slots.of_walked, walked.dims);
 }
 
 // Whether the step is from one dense input of bytes to one result of bytes, and takes much longer than looking up.
@@ -73,9 +80,11 @@ struct Cover {
 
 Cover cover_of(const TensorDesc& walked, const Slots& slots, const Fit& fit, const Machine& machine) {
   const bool short_innermost = !slots.of_walked.empty() && slots.of_walked.front().size <= max_group(fit);
-  const Innermost innermost = short_innermost ? Innermost::whole : Innermost::split;
+  // An operand with a track has no padding to read, and knows nothing of repeats.
+  const bool is_tracked = has_tracks(slots.of_walked);
+  const Innermost innermost = short_innermost && !is_tracked ? Innermost::whole : Innermost::split;
   Cover cover{element_nests(slots.of_walked, walked.dims, innermost), innermost};
-  if (cover.nests.size() == 1 && elements_of(slots.table) == product(slots.table.dims)) {
+  if (!is_tracked && cover.nests.size() == 1 && elements_of(slots.table) == product(slots.table.dims)) {
     cover.repeats = worthwhile_repeats(cover.nests.front(), fit, machine);
   }
   if (cover.repeats.count > 1) cover.nests = with_repeats(cover.nests.front(), cover.repeats);
@@ -94,18 +103,18 @@ int slices_for(const std::vector<Nest>& nests, int shares) {
   return static_cast<int>(divide_up(images.count, shares));
 }
 
-void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic, std::int64_t elements,
+void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic, const TensorDesc& walked,
            const Machine& machine) {
   const Fit& fit = arithmetic->fit;
   const auto* pattern = std::get_if<Pattern>(&routine.work);
   int around = emit::byte_table_registers;
   if (pattern != nullptr) around = registers_around(*pattern, fit);
   if (const auto* rows = std::get_if<Rows>(&routine.work)) around = registers_around(*rows, fit);
-  const std::int64_t spacing = pattern != nullptr ? std::gcd(pattern->abreast.stride.a, pattern->chained.stride.a) : 0;
+  Stores stores{{}, fit.shape.bytes, !is_view(walked) || routine.walk.length >= min_streamed_row};
+  if (pattern != nullptr) stores.strides = {pattern->abreast.stride, pattern->chained.stride};
   routine.arithmetic = arithmetic;
   routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
-  routine.streaming =
-      streaming_for(arithmetic->bindings, elements, routine.walk, {spacing, fit.shape.bytes, true}, machine);
+  routine.streaming = streaming_for(arithmetic->bindings, elements_of(walked), routine.walk, stores, machine);
 }
 
 std::string_view method_name(const Routine& routine, const Fit& fit) {
@@ -123,21 +132,10 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   TensorDesc walked = planning.tensor(step.walked);
   walked.type = step.computed;
   const std::int64_t elements = elements_of(walked);
-  const Slots slots = number_slots(walked, assign_reaches(planning, walked, bindings), step.computed);
-
-  std::vector<std::pair<OperandId, OperandId>> copies_out;
-  std::vector<OperandId> padded_results;
+  Slots slots = number_slots(walked, slotted_tensor(planning, walked, bindings), step.computed);
   for (Binding& binding : bindings) {
-    if (binding.reach == Reach::slotted) continue;
-    if (binding.use == Use::result) {
-      const std::optional<OperandId> stand_in = bind_output(planning, binding, walked);
-      if (stand_in) copies_out.emplace_back(*stand_in, binding.operand);
-      if (!stand_in && planning.is_argument(binding.operand)) padded_results.push_back(binding.operand);
-    } else if (binding.reach == Reach::scalar || same_places(planning.tensor(binding.operand), walked)) {
-      binding.view = planning.view(binding.operand);
-    } else {
-      bring_in(planning, binding, walked, Readiness::as_stored);
-    }
+    place(planning, binding, walked, slots);
+    if (binding.reach != Reach::slotted) bring_in(planning, binding);
   }
 
   Arithmetic arithmetic = fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, most_registers_around);
@@ -153,28 +151,28 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
 
   const Table table{slots.table, cover.repeats, product(walked.dims)};
   std::vector<Routine> routines;
-  std::optional<Gathering> gathering;
   for (Binding& binding : arithmetic.bindings) {
     if (binding.use == Use::total) {
-      gathering = bind_total(planning, binding, table, tally_for(computing, table, fit), sharing);
-      append(routines, gathering->beginning);
+      routines = bind_total(planning, binding, table, tally_for(computing, table, fit), sharing);
     } else if (binding.reach == Reach::slotted) {
-      bind_slotted_input(planning, binding, table);
+      bring_in_slotted(planning, binding, table);
     }
   }
   sharing.slices = slices_for(cover.nests, sharing.shares);
 
   const auto shared = std::make_shared<const Arithmetic>(std::move(arithmetic));
-  for (Routine& routine : computing) equip(routine, shared, elements, machine);
+  for (Routine& routine : computing) equip(routine, shared, walked, machine);
   append(routines, std::move(computing));
-  for (const OperandId result : padded_results) {
-    append(routines,
-           plan_fill(planning, padding_nests(slots.of_walked, walked.dims, cover.innermost), {planning.view(result)}));
+  for (const Binding& binding : shared->bindings) {
+    if (binding.use != Use::result || binding.stand_in) continue;
+    append(routines, plan_zero_padding(planning, binding.operand, slots.of_walked, cover.innermost));
   }
   planning.add_stage(std::move(routines), sharing);
 
-  if (gathering) finish_total(planning, *shared->first(Use::total), table, *gathering, sharing);
-  for (const auto& [stand_in, result] : copies_out) plan_copy(planning, stand_in, result);
+  for (const Binding& binding : shared->bindings) {
+    if (binding.use == Use::total) finish_total(planning, binding, table, sharing);
+    if (binding.use == Use::result && binding.stand_in) take_out(planning, binding);
+  }
   return method;
 }
 

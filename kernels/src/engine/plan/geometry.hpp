@@ -3,13 +3,15 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "benchjit/tensor.hpp"
-#include "engine/core/walk.hpp"
+#include "engine/plan/axes.hpp"
 
 namespace benchjit::engine {
 
-// A row is `length` elements in pieces of `piece`. `neighbours` rows start `pitch` apart, and `groups` repeats that.
+// A row is `length` elements in pieces of `piece`. Its `neighbours` start a pitch apart, and `groups` repeat those.
+// `b` counts rows.
 //
 //   rows along c of     piece   piece_stride   pitch   neighbours
 //   nc                  C       0              C       N
@@ -18,17 +20,16 @@ namespace benchjit::engine {
 struct RowGeometry {
   std::int64_t length;
   std::int64_t piece;
-  std::int64_t piece_stride;
-  std::int64_t pitch;
-  std::int64_t neighbours;
-  Loop groups{};  // Its `b` counts rows.
+  Position piece_stride;
+  Loop neighbours;
+  std::vector<Loop> groups;
 
-  std::int64_t rows() const { return neighbours * groups.count; }
-  bool is_consecutive() const { return piece_stride == 0; }
+  std::int64_t pitch() const { return neighbours.stride.a; }
+  bool is_consecutive() const { return piece_stride.a == 0; }
 };
 
 // `rows` has 1 for each dimension along a row. Empty for rows of one element, and for any that lie otherwise.
-std::optional<RowGeometry> row_geometry(const TensorDesc& walked, const Dims& rows);
+std::optional<RowGeometry> row_geometry(const Axes& axes, const Dims& walked, const Dims& rows);
 
 // The same order without blocks, but with the dimensions along a row innermost.
 Layout with_consecutive_rows(const TensorDesc& walked, const Dims& rows);

@@ -36,11 +36,12 @@ struct Grouping {
   std::int64_t length() const { return size() * run.count; }
 };
 
-// How many of the innermost loops cover consecutive elements.
+// How many of the innermost loops cover consecutive elements, with no operand drifting.
 std::size_t contiguous_loops(const Nest& nest) {
   std::int64_t elements = 1;
   std::size_t count = 0;
-  for (; count < nest.loops.size() && nest.loops[count].stride.a == elements; ++count) {
+  for (; count < nest.loops.size() && nest.loops[count].stride.a == elements && !nest.loops[count].stride.drifts();
+       ++count) {
     elements *= nest.loops[count].count;
   }
   return count;
@@ -89,8 +90,8 @@ Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Fit& f
       pattern.slots.push_back(slot == padding_slot ? slot : slot + static_cast<int>(group * grouping.run.stride.b));
     }
   }
-  const Walk walk{nest.origin, grouping.outer, grouping.length(), groups * grouping.size(),
-                  groups * grouping.run.stride.b};
+  const Walk walk{
+      nest.origin, grouping.outer, grouping.length(), groups * grouping.size(), {0, groups * grouping.run.stride.b}};
   return {walk, std::move(pattern)};
 }
 
@@ -132,7 +133,8 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
 // Walking runs side by side upsets prefetchers, so it must save much: folding lanes, or a table beyond the first cache.
 std::vector<Routine> with_shared_totals(Routine routine, const Grouping& grouping, const Fit& fit,
                                         const Machine& machine) {
-  if (grouping.outer.empty() || !broadcasts(grouping.outer.front())) return {std::move(routine)};
+  if (grouping.outer.empty() || !broadcasts(grouping.outer.front()) || grouping.outer.front().stride.drifts())
+    return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
   const bool folds = grouping.size() > grouping.run.stride.b;
   const bool outgrows_cache =
@@ -159,8 +161,7 @@ Routine rows_routine(const Nest& nest, const Fit& fit) {
   const Walk walk{nest.origin,
                   {nest.loops.begin() + static_cast<std::ptrdiff_t>(in_run), nest.loops.end()},
                   outermost.count * outermost.stride.a,
-                  std::int64_t{parts} * fit.lanes(),
-                  0};
+                  std::int64_t{parts} * fit.lanes()};
   // Short rows overlap one another in the CPU without help.
   const auto accumulators = static_cast<int>(
       std::clamp<std::uint64_t>(std::bit_floor(static_cast<std::uint64_t>(row_length / (4L * fit.lanes()))), 1,

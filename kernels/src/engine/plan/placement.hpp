@@ -1,35 +1,34 @@
-// Finds a place for each operand of a Rowwise routine, and brings its results home afterwards.
+// Where a routine finds an operand: in its own tensor, with its own strides, or in a copy that lies in the walk's
+// order.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <vector>
-
-#include "engine/plan/batches.hpp"
+#include "engine/plan/axes.hpp"
 #include "engine/plan/planning.hpp"
 
 namespace benchjit::engine {
 
-// `rows` has 1 for each of the walked dimensions that is along a row.
-Reach rowwise_reach(const Operand& operand, Use use, const Dims& walked, const Dims& rows);
-
-// Each operand once, as its first step uses it.
-using Operands = std::map<OperandId, Binding>;
-
-struct Placement {
-  std::int64_t slab_bytes = 0;
-  int stack_bytes = 0;
-  std::int64_t batches_per_pour = 0;
-  std::vector<Routine> beginning;  // To go before the routine.
-  std::vector<Turned> turned;
-  std::map<OperandId, OperandId> stand_ins;  // For results that lie otherwise than the routine writes them.
+// What a routine asks of an operand, beside the order.
+struct Demands {
+  bool padding = false;  // Whole vectors are moved, so it must have all the padding.
+  bool ready = false;    // Its values are used so often that they are best converted and prepared ahead.
 };
 
-// Gives each its view, and adds the stages that copy inputs to theirs.
-Placement place_operands(Planning& planning, Operands& operands, const Batching& batching);
+// Whether the two differ only in gaps between rows. Gaps between single elements pass if `wanted` has such too.
+bool lies_in_order(const TensorDesc& own, const TensorDesc& wanted, Demands demands);
 
-// Adds the stages that follow the routine.
-void finish_results(Planning& planning, const Operands& operands, const Placement& placement, const Batching& batching,
-                    const Sharing& sharing);
+// Gives the binding a stand-in if its operand won't do. `wanted` has the operand's dimensions and the computing type.
+void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted, Demands demands);
+
+// Of dense, slotted and scalar, the reach that keeps step with this tensor along most of the inner axes.
+Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor);
+
+// Gives the binding a track, and the axes its drift, if its strides aren't those of its reach.
+void follow(const Planning& planning, Binding& binding, Axes& axes, const Dims& dims);
+inline bool has_tracks(const Axes& axes) { return !axes.empty() && !axes.front().stride.drift.empty(); }
+
+// Gives the binding its view, and adds the stages that fill an input's stand-in.
+void bring_in(Planning& planning, Binding& binding);
+// Adds the stages that copy an output from its stand-in, or else clear its padding.
+void take_out(Planning& planning, const Binding& output);
 
 }  // namespace benchjit::engine

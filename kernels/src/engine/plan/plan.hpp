@@ -1,8 +1,8 @@
 // A computation as a few loop nests with strides: a plain value, which the generator turns into code.
 //
 // Generated code keeps two indices. `a` is an element's offset in the walked tensor. `b` is usually its slot: its
-// offset in the same layout with the broadcast dimensions taken out. An operand that one of the two reaches is used
-// where it lies, and any other goes through scratch.
+// offset in the same layout with the broadcast dimensions taken out. Within a run, each operand keeps step with one of
+// the two, or stands still. In the loops around the run it has strides of its own: see Position.
 //
 // For example, take y = x * w, with x and y of 2x19x50 in aBx16b, and w of 1x19x1:
 //
@@ -19,8 +19,7 @@
 // 2. Nests (axes.hpp). 19 channels are one whole block and one with 13 lanes of padding, so there are two nests of
 //    loops, each {16, 50, 2 images}: from (a, b) = (0, 0), and from (800, 16).
 // 3. Routines (methods.hpp). In each nest the two inner loops are one run of 800 consecutive elements, in which the
-// same
-//    16 slots repeat. So each becomes a Pattern with one resident vector, in a Walk with the loop over images:
+//    same 16 slots repeat. So each becomes a Pattern with one resident vector, in a Walk with the loop over images:
 //
 //      for each image:  w16 = load(w + b);  for each stretch of 64:  4 x store(y + a, load(x + a) * w16)
 //
@@ -56,27 +55,15 @@ struct Machine {
 
 inline constexpr std::int64_t cache_line = 64;
 
-// The buffers of a call: all of scratch, the thread's own part of it, and then the arguments.
-inline constexpr std::size_t scratch_buffer = 0;
-inline constexpr std::size_t slab_buffer = 1;
-inline constexpr std::size_t first_argument_buffer = 2;
-
-struct View {
-  std::size_t buffer = scratch_buffer;
-  std::int64_t byte_offset = 0;
-  DataType type = DataType::f32;
-
-  bool operator==(const View&) const = default;
-};
-
-// How an operand's element is found.
+// How an operand's element is found, its drift aside.
 enum class Reach : std::uint8_t {
-  dense,     // At `a`.
-  slotted,   // At its slot.
-  scalar,    // There is only one.
-  followed,  // In a transfer, the input in another layout, which `b` follows.
+  dense,    // At `a`.
+  slotted,  // At its slot. In a Rowwise routine, that is the number of its row.
+  scalar,   // There is only one.
+  // In transfers alone:
+  followed,  // The input in another layout, which `b` follows.
+  gathered,  // A broadcast input, which is found by its drift alone.
   // In Rowwise routines alone:
-  row,          // At the number of its row.
   column,       // At its place along the row.
   local_dense,  // Temporaries that last only while their rows are worked on: one in the slab, one on the stack.
   local_row,
@@ -111,8 +98,11 @@ struct Binding {
   Use use;
   Reach reach;
   View view;
-  Preparation prepare{};  // Unless the view holds prepared values.
-  Totalling totalling{};  // For a total.
+  Preparation prepare{};                             // Unless the view holds prepared values.
+  Totalling totalling{};                             // For a total.
+  std::optional<OperandId> stand_in = std::nullopt;  // The temporary that the view is of, if not of the operand.
+
+  bool is_constant() const { return reach == Reach::scalar && !view.track; }
 };
 
 // A formula's place in the registers, as its dry runs found it.
@@ -120,7 +110,7 @@ struct Fit {
   emit::VecShape shape;
   int parts = 1;       // The most vectors in a chunk.
   bool holds = false;  // Broadcast inputs stay in registers. Otherwise the formula reads each when it asks for it.
-  int vectors = 0;     // What the formula itself takes, with the scalars that are held.
+  int vectors = 0;     // What the formula itself takes, with one for each input that is held.
   int generals = 0;
   int code_bytes = 0;  // For each part.
   int slotted_inputs = 0;
@@ -158,7 +148,6 @@ struct Rows {
 struct Pattern {
   int parts;
   std::vector<int> slots;    // For each element of a stretch, counted from `b`.
-  bool undivided = false;    // The last thread takes them all.
   int resident_vectors = 0;  // If slotted inputs and totals stay in registers for a whole run, how many of each.
   int accumulators = 0;      // In that case.
   // Runs with the same slots are taken together, so that their terms reach the table of totals as one.
@@ -181,6 +170,8 @@ struct Straight {
 struct Tiles {
   emit::Tile tile;                         // Counted in the followed input's elements.
   bool copies;                             // If not, the tile goes to the stack, and the formula takes it from there.
+  std::vector<Position> down;              // Each element of a column.
+  std::vector<Position> across;            // Each column.
   std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
   bool undivided = false;                  // The last thread takes them all.
 };
@@ -192,8 +183,8 @@ struct Fill {
 
 // Whether an input of a Rowwise step has one value for all the chunks of a pass, given how the lanes run.
 inline bool is_same_along_row(const Binding& binding, bool lanes_along) {
-  const bool of_a_row = binding.reach == Reach::row || binding.reach == Reach::local_row;
-  return binding.use == Use::input && (binding.reach == Reach::scalar || (lanes_along && of_a_row));
+  const bool of_a_row = binding.reach == Reach::slotted || binding.reach == Reach::local_row;
+  return binding.use == Use::input && (binding.is_constant() || (lanes_along && of_a_row));
 }
 
 // A dense operand whose batch is transposed into the slab, or out of it, so that short rows lie across the lanes.

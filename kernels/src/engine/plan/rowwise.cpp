@@ -1,7 +1,6 @@
 #include "engine/plan/rowwise.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "engine/plan/axes.hpp"
@@ -9,51 +8,56 @@
 #include "engine/plan/budget.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/placement.hpp"
+#include "engine/plan/row_operands.hpp"
 #include "engine/plan/streaming.hpp"
 
 namespace benchjit::engine {
 
 namespace {
 
-bool is_row_total(const Binding& binding) { return binding.use == Use::total && binding.reach != Reach::column; }
+int row_totals_of(const RowwiseStep& step, const Operands& operands) {
+  return static_cast<int>(std::ranges::count_if(step.arithmetic.bindings, [&](const Binding& binding) {
+    return binding.use == Use::total && operands.at(binding.operand).reach == Reach::local_row;
+  }));
+}
 
-RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands) {
-  RowWork work;
+RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands, const TensorDesc& walked) {
+  RowWork work{elements_of(walked)};
   for (const RowwiseStep& step : steps) {
     work.passes += step.over_rows ? 0 : 1;
-    const auto row_totals = static_cast<int>(std::ranges::count_if(step.arithmetic.bindings, is_row_total));
-    work.most_row_totals = std::max(work.most_row_totals, row_totals);
+    work.most_row_totals = std::max(work.most_row_totals, row_totals_of(step, operands));
   }
   for (const auto& [id, binding] : operands) {
     work.has_column_totals |= binding.use == Use::total && binding.reach == Reach::column;
     work.dense_operands += binding.reach == Reach::dense ? 1 : 0;
+    work.temporaries += binding.reach == Reach::local_dense ? 1 : 0;
     if (binding.reach == Reach::dense || binding.reach == Reach::local_dense) work.bytes += bytes_of(binding.view.type);
   }
   return work;
 }
 
-int accumulators_for(const Batching& batching, int row_totals, int lanes, bool only_reads_memory) {
+int accumulators_for(const Batching& batching, std::int64_t length, int row_totals, int lanes, bool only_reads_memory) {
   if (batching.lanes == Rowwise::Lanes::across) return static_cast<int>(batching.rows) / lanes;
   // From memory, a loop that runs far ahead of its data gets it more slowly than one that waits for each addition.
   if (only_reads_memory) return 1;
   // Short rows overlap one another in the CPU without help.
-  const std::int64_t vectors = batching.geometry.length / lanes;
+  const std::int64_t vectors = length / lanes;
   if (vectors >= 16 && row_totals == 1) return 4;
   return vectors >= 6 ? 2 : 1;
 }
 
 // Binds the step to the operands' places, and returns the vector registers that it takes.
 int fit_step(const Planning& planning, const Step& step, const Operands& operands, const Batching& batching,
-             bool only_reads_memory, RowwiseStep& rowwise) {
+             std::int64_t length, bool only_reads_memory, RowwiseStep& rowwise) {
+  const int row_totals = row_totals_of(rowwise, operands);
   std::vector<Binding> bindings = std::move(rowwise.arithmetic.bindings);
   for (Binding& binding : bindings) {
     const Use use = binding.use;
     binding = operands.at(binding.operand);
     binding.use = use;
   }
-  const auto row_totals = static_cast<int>(std::ranges::count_if(bindings, is_row_total));
   rowwise.accumulators =
-      accumulators_for(batching, row_totals, planning.shape(step.computed).lanes(), only_reads_memory);
+      accumulators_for(batching, length, row_totals, planning.shape(step.computed).lanes(), only_reads_memory);
   const bool along = !rowwise.over_rows && batching.lanes == Rowwise::Lanes::along;
   const auto holdable = [&](const Binding& binding) { return is_same_along_row(binding, along); };
   if (step.needed) rowwise.needed = operands.at(*step.needed).view;
@@ -78,38 +82,19 @@ void choose_prefetches(Rowwise& rowwise, const Operands& operands) {
   }
 }
 
-Walk walk_of(const Batching& batching) {
-  const RowGeometry& geometry = batching.geometry;
-  Walk walk{.length = geometry.neighbours * geometry.pitch,
-            .stretch = batching.rows * geometry.pitch,
-            .b_per_stretch = batching.rows};
-  if (geometry.groups.count > 1) walk.loops.push_back(geometry.groups);
-  return walk;
-}
-
-Streaming streaming_of(const Operands& operands, const Batching& batching, int vector_bytes, const Machine& machine) {
+Streaming streaming_of(const Routine& routine, const Operands& operands, const TensorDesc& walked, int vector_bytes,
+                       const Machine& machine) {
   std::vector<Binding> bindings;
   for (const auto& [id, binding] : operands) bindings.push_back(binding);
+  const auto& rowwise = std::get<Rowwise>(routine.work);
+  const RowGeometry& geometry = rowwise.geometry;
+  const bool may_have_gaps = is_view(walked) || !routine.walk.origin.drift.empty();
+  Stores stores{{geometry.piece_stride},
+                vector_bytes,
+                geometry.is_consecutive() && (!may_have_gaps || geometry.length >= min_streamed_row)};
   // Across the lanes a store follows the stretch; along them it starts a piece.
-  const RowGeometry& geometry = batching.geometry;
-  const std::int64_t spacing =
-      std::gcd(geometry.piece_stride, batching.lanes == Rowwise::Lanes::along ? geometry.pitch : 0);
-  return streaming_for(bindings, elements_of(batching.walked), walk_of(batching),
-                       {spacing, vector_bytes, geometry.is_consecutive()}, machine);
-}
-
-// The steps with their operands, each of which has its reach but as yet no place.
-std::vector<RowwiseStep> outline_steps(Planning& planning, const std::vector<Step>& steps, const Dims& walked) {
-  const Dims& rows = *planning.computation().rows;
-  std::vector<RowwiseStep> outlined;
-  for (const Step& step : steps) {
-    std::vector<Binding> bindings = bindings_of(planning, step);
-    for (Binding& binding : bindings) {
-      binding.reach = rowwise_reach(planning.computation()[binding.operand], binding.use, walked, rows);
-    }
-    outlined.push_back({planning.tensor(step.walked).dims == rows, {.bindings = std::move(bindings)}});
-  }
-  return outlined;
+  if (rowwise.lanes == Rowwise::Lanes::along) stores.strides.push_back(geometry.neighbours.stride);
+  return streaming_for(bindings, elements_of(walked), routine.walk, stores, machine);
 }
 
 // The tensor that the first step over the rows' elements walks, in the computing type. Empty if it has no elements.
@@ -125,40 +110,55 @@ std::optional<TensorDesc> elements_walked(const Planning& planning, const std::v
 
 std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vector<Step>& steps) {
   const std::optional<Dims>& rows = planning.computation().rows;
-  const std::optional<TensorDesc> walked = rows ? elements_walked(planning, steps, *rows) : std::nullopt;
+  std::optional<TensorDesc> walked = rows ? elements_walked(planning, steps, *rows) : std::nullopt;
   if (!walked) return std::nullopt;
   const Machine& machine = planning.machine();
   const emit::VecShape shape = planning.shape(walked->type);
 
-  std::vector<RowwiseStep> outlined = outline_steps(planning, steps, walked->dims);
-  Operands operands;
-  for (const RowwiseStep& step : outlined) {
-    for (const Binding& binding : step.arithmetic.bindings) operands.emplace(binding.operand, binding);
+  std::vector<RowwiseStep> outlined;
+  Operands used;
+  for (const Step& step : steps) {
+    outlined.push_back({planning.tensor(step.walked).dims == *rows, {.bindings = bindings_of(planning, step)}});
+    for (const Binding& binding : outlined.back().arithmetic.bindings) used.emplace(binding.operand, binding);
   }
-  const RowWork work = work_of(outlined, operands);
-  const std::optional<Batching> batching = choose_batching(*walked, *rows, work, shape.lanes(), machine);
+  RowOperands reached = reach_operands(planning, used, *walked, *rows);
+  RowWork work = work_of(outlined, reached.operands, *walked);
+  const auto is_suited = [&] { return reached.geometry && suits(*reached.geometry, work, shape.lanes()); };
+  if (!is_suited() && (work.passes > 1 || work.has_column_totals)) {
+    walked->layout = with_consecutive_rows(*walked, *rows);
+    reached = reach_operands(planning, used, *walked, *rows);
+    work = work_of(outlined, reached.operands, *walked);
+  }
+  if (!is_suited()) return std::nullopt;
+  const RowGeometry& geometry = *reached.geometry;
+  const std::optional<Batching> batching = choose_batching(geometry, work, shape.lanes(), machine);
   if (!batching) return std::nullopt;
 
-  const Placement placement = place_operands(planning, operands, *batching);
-  Rowwise rowwise{batching->lanes,  batching->geometry,    std::move(outlined),
-                  placement.turned, placement.stack_bytes, placement.batches_per_pour};
-  const std::int64_t bytes = elements_of(*walked) * work.bytes;
+  Rowwise rowwise{batching->lanes, geometry, std::move(outlined)};
+  std::int64_t slab_bytes = 0;
+  std::vector<Routine> routines = bind_operands(planning, reached, *batching, rowwise, slab_bytes);
+  const Operands& operands = reached.operands;
+  const std::int64_t bytes = work.elements * work.bytes;
   const bool is_plain = work.passes == 1 && work.bytes == bytes_of(walked->type);
   const bool only_reads_memory = is_plain && std::cmp_greater(bytes, 2 * machine.caches.last());
   constexpr int turning_registers = 12;
   int registers = batching->turns ? turning_registers : 0;
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    registers = std::max(
-        registers, fit_step(planning, steps[index], operands, *batching, only_reads_memory, rowwise.steps[index]));
+    registers = std::max(registers, fit_step(planning, steps[index], operands, *batching, geometry.length,
+                                             only_reads_memory, rowwise.steps[index]));
   }
   if (std::cmp_greater(bytes, machine.caches.l2)) choose_prefetches(rowwise, operands);
 
-  std::vector<Routine> routines = placement.beginning;
-  routines.push_back({walk_of(*batching), std::move(rowwise), nullptr, hoisted_constants(machine, registers),
-                      streaming_of(operands, *batching, shape.bytes, machine)});
-  const Sharing sharing{batching->shares, 1, planning.allocate_slabs(placement.slab_bytes, batching->shares)};
+  const Walk walk{reached.origin, geometry.groups, geometry.neighbours.count * geometry.pitch(),
+                  batching->rows * geometry.pitch(), Position{0, 1, geometry.neighbours.stride.drift} * batching->rows};
+  routines.push_back({walk, std::move(rowwise), nullptr, hoisted_constants(machine, registers)});
+  routines.back().streaming = streaming_of(routines.back(), operands, *walked, shape.bytes, machine);
+  const Sharing sharing{batching->shares, 1, planning.allocate_slabs(slab_bytes, batching->shares)};
   planning.add_stage(std::move(routines), sharing);
-  finish_results(planning, operands, placement, *batching, sharing);
+  for (const auto& [id, binding] : operands) {
+    if (binding.use == Use::input || !planning.is_argument(id)) continue;
+    binding.use == Use::total ? finish_total(planning, binding, reached.columns, sharing) : take_out(planning, binding);
+  }
   return batching->lanes == Rowwise::Lanes::along ? "along" : "across";
 }
 

@@ -11,7 +11,7 @@ Slots number_slots(const TensorDesc& walked, const TensorDesc& varying, DataType
   const auto varies = [&](std::size_t dim) {
     return varying.dims[dim] != 1 || (walked.dims[dim] == 1 && varying_padded[dim] == walked_padded[dim]);
   };
-  Slots slots{axes_of(walked), {varying.dims, computed, walked.layout}};
+  Slots slots{axes_of(walked), {varying.dims, computed, {walked.layout.order, walked.layout.blocks}}};
   std::erase_if(slots.table.layout.blocks, [&](const Block& block) { return !varies(block.dim); });
   std::int64_t stride = 1;
   for (Axis& axis : slots.of_walked) {
@@ -26,7 +26,7 @@ std::vector<Nest> with_repeats(const Nest& nest, const Repeats& repeats) {
   const std::int64_t long_row = repeats.row * repeats.count;
   const std::int64_t long_rows = nest.loops[1].count / repeats.count;
   const std::int64_t left_over = nest.loops[1].count % repeats.count * repeats.row;
-  constexpr Position both{1, 1};
+  const Position both{1, 1};
 
   std::vector<Nest> nests(left_over == 0 ? 1 : 2);
   nests[0].loops = {Loop{long_row, both}, Loop{long_rows, {long_row, 0}}};

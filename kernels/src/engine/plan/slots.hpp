@@ -14,7 +14,7 @@ struct Slots {
   TensorDesc table;  // An element for each slot, of the computing type.
 };
 
-// `varying` has the dimensions that any slotted operand has, and the layout of the first.
+// `varying` is the operand that the slots are made for.
 Slots number_slots(const TensorDesc& walked, const TensorDesc& varying, DataType computed);
 
 // Each `row` of slots stands `count` times in a row, so that rows of an odd length come to whole vectors.

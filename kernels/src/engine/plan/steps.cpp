@@ -6,6 +6,8 @@
 #include "engine/core/team.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/elementwise.hpp"
+#include "engine/plan/placement.hpp"
+#include "engine/plan/tables.hpp"
 #include "engine/plan/transfers.hpp"
 
 namespace benchjit::engine {
@@ -27,39 +29,55 @@ void plan_empty(Planning& planning, const std::vector<Binding>& bindings) {
   }
 }
 
-// Whether one input is in another layout, and all else lies as the result does or is a scalar. If so, they are marked.
+// Whether a vector of the walked tensor finds its values close together in a plain copy of this one.
+bool is_easy_to_gather(const TensorDesc& broadcast, const TensorDesc& walked) {
+  return !is_view(broadcast) &&
+         (walked.layout.blocks.empty() || std::ranges::max(broadcast.dims) == product(broadcast.dims));
+}
+
+// Whether one input is in another order, and all else lies as the result does or is broadcast. If so, they are marked.
 bool follows_one_input(const Planning& planning, const Step& step, std::vector<Binding>& bindings) {
   const TensorDesc& walked = planning.tensor(step.walked);
-  int followed = 0;
   for (Binding& binding : bindings) {
     const TensorDesc& tensor = planning.tensor(binding.operand);
     if (binding.use == Use::total) return false;
     if (same_places(tensor, walked)) continue;
     if (binding.use == Use::result) return false;
-    const bool is_full = tensor.dims == walked.dims;
-    if (!is_full && product(tensor.dims) != 1) return false;
-    binding.reach = is_full ? Reach::followed : Reach::scalar;
-    followed += is_full ? 1 : 0;
+    if (tensor.dims == walked.dims) {
+      if (lies_in_order(tensor, walked, {.padding = true})) return false;
+      binding.reach = Reach::followed;
+    } else {
+      if (!is_easy_to_gather(tensor, walked)) return false;
+      binding.reach = product(tensor.dims) == 1 ? Reach::scalar : Reach::gathered;
+    }
   }
-  return followed == 1 && bindings.size() <= max_transfer_operands;
+  return std::ranges::count(bindings, Reach::followed, &Binding::reach) == 1 &&
+         bindings.size() <= max_transfer_operands;
 }
 
 std::string_view plan_following(Planning& planning, const Step& step, std::vector<Binding> bindings) {
   const TensorDesc& walked = planning.tensor(step.walked);
-  for (Binding& binding : bindings) binding.view = planning.view(binding.operand);
+  const auto plain = [&](const Dims& dims) { return TensorDesc{dims, step.computed, {walked.layout.order, {}}}; };
   Binding& followed = *std::ranges::find(bindings, Reach::followed, &Binding::reach);
   std::optional<Axes> axes = common_axes(axes_of(walked), axes_of(planning.tensor(followed.operand)), walked.dims);
   if (!axes) {
     // Layouts without common axes meet in a plain one, which has them with any.
-    const TensorDesc plain{walked.dims, step.computed, {walked.layout.order, {}}};
-    bring_in(planning, followed, plain, Readiness::as_stored);
-    axes = common_axes(axes_of(walked), axes_of(plain), walked.dims);
+    choose_place(planning, followed, plain(walked.dims), {});
+    axes = common_axes(axes_of(walked), axes_of(plain(walked.dims)), walked.dims);
+  }
+  for (Binding& binding : bindings) {
+    if (binding.reach == Reach::gathered) {
+      const TensorDesc wanted = plain(planning.tensor(binding.operand).dims);
+      choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
+      follow(planning, binding, axes.value(), walked.dims);
+    }
+    bring_in(planning, binding);
   }
   std::vector<Routine> routines = plan_transfer(planning, step, bindings, element_nests(axes.value(), walked.dims));
   const Sharing sharing = sharing_for(routines, product(walked.dims), planning.machine());
   const bool transposes = std::holds_alternative<Tiles>(routines.front().work);
   for (const Binding& binding : bindings) {
-    if (binding.use == Use::result) append(routines, plan_zero_padding(planning, binding.operand));
+    if (binding.use == Use::result) append(routines, plan_zero_padding(planning, binding.operand, axes_of(walked)));
   }
   planning.add_stage(std::move(routines), sharing);
   return transposes ? "tiles" : "straight";
@@ -89,28 +107,6 @@ std::string_view plan_step(Planning& planning, const Step& step) {
 
 void plan_copy(Planning& planning, OperandId from, OperandId to) {
   plan_step(planning, copy_step(planning.computation(), from, to));
-}
-
-void bring_in(Planning& planning, Binding& input, TensorDesc wanted, Readiness readiness) {
-  const TensorDesc& own = planning.tensor(input.operand);
-  if (readiness == Readiness::as_stored && own.dims == wanted.dims && !input.prepare) wanted.type = own.type;
-  const OperandId copy = planning.computation().temporary(wanted);
-  plan_copy(planning, input.operand, copy);
-  planning.note_repacking();
-  input.view = planning.view(copy);
-  input.prepare = nullptr;
-}
-
-std::optional<OperandId> bind_output(Planning& planning, Binding& output, TensorDesc wanted) {
-  const TensorDesc& own = planning.tensor(output.operand);
-  if (same_places(own, wanted)) {
-    output.view = planning.view(output.operand);
-    return std::nullopt;
-  }
-  wanted.type = own.type;
-  const OperandId stand_in = planning.computation().temporary(wanted);
-  output.view = planning.view(stand_in);
-  return stand_in;
 }
 
 }  // namespace benchjit::engine

@@ -38,9 +38,11 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
   const int result_bytes = bytes_of(streaming.result.type);
   if (!crowds_last_cache(bytes_read, elements * result_bytes, machine)) return {};
 
-  std::int64_t spacing = stores.spacing;
-  if (walk.length > walk.stretch) spacing = std::gcd(spacing, walk.stretch);
-  for (const Loop& loop : walk.loops) spacing = std::gcd(spacing, loop.stride.a);
+  if (walk.length > walk.stretch) stores.strides.push_back(walk.advance());
+  for (const Loop& loop : walk.loops) stores.strides.push_back(loop.stride);
+  std::int64_t spacing = 0;
+  for (const Position& stride : stores.strides)
+    spacing = std::gcd(spacing, stride.a + streaming.result.drift_at(stride));
   // The best that the walk allows, and the least that streams, which is what malloc gives.
   const int least = stores.in_order ? 16 : cache_line;
   const auto best = static_cast<int>(std::gcd(spacing * result_bytes, std::max(stores.vector_bytes, least)));

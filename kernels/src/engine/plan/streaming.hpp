@@ -3,14 +3,18 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "engine/plan/plan.hpp"
 
 namespace benchjit::engine {
 
+// In a view, shorter rows would leave too many lines half written.
+inline constexpr std::int64_t min_streamed_row = 1024;
+
 // What a routine's stores are like.
 struct Stores {
-  std::int64_t spacing;  // Each lies a multiple of this many elements from the start of its stretch; 0 for any.
+  std::vector<Position> strides;  // Those that lead from the start of a stretch to where its stores start.
   int vector_bytes;
   bool in_order;  // Stores that bypass the caches are slow unless they follow one another, or fill whole lines.
 };

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/plan/budget.hpp"
-#include "engine/plan/steps.hpp"
+#include "engine/plan/placement.hpp"
 #include "engine/plan/transfers.hpp"
 
 namespace benchjit::engine {
@@ -42,22 +42,20 @@ void add_transfer_stage(Planning& planning, const Table& table, Ends ends, const
 
 }  // namespace
 
-void bind_slotted_input(Planning& planning, Binding& input, const Table& table) {
-  const bool is_ready = input.view.type == table.tensor.type && !input.prepare;
-  const bool worth_preparing =
-      !is_ready && table.repeats.count == 1 && table.slots() * min_uses_to_prepare <= table.served;
-  if (worth_preparing || !same_offsets(planning.tensor(input.operand), table.tensor)) {
-    bring_in(planning, input, table.tensor, Readiness::ready);
-  } else {
-    input.view = planning.view(input.operand);
-  }
+bool is_worth_preparing(const TensorDesc& input, const Dims& walked) {
+  return elements_of(input) * min_uses_to_prepare <= product(walked);
+}
+
+void bring_in_slotted(Planning& planning, Binding& input, const Table& table) {
+  // Repeating converts too.
+  if (table.repeats.count > 1 && same_offsets(planning.tensor(input.operand), table.tensor)) input.stand_in.reset();
+  bring_in(planning, input);
   if (table.repeats.count == 1) return;
 
   const View repeated = planning.allocate(table.slots(), table.tensor.type);
   add_transfer_stage(planning, table,
                      {input, axes_of(table.tensor), repeated, repeated_axes(table.tensor, table.repeats)},
                      {table.repeats.count, {table.repeats.row, 0}}, {});
-  planning.note_repacking();
   input.view = repeated;
   input.prepare = nullptr;
 }
@@ -74,8 +72,8 @@ TallyChoice tally_for(std::span<const Routine> routines, const Table& table, con
   return {visits > max_table_additions ? Tally::compensated : Tally::combine, chained};
 }
 
-Gathering bind_total_in_slab(const Planning& planning, Binding& total, const Table& table, TallyChoice choice,
-                             std::int64_t& slab_bytes) {
+Routine bind_total_in_slab(const Planning& planning, Binding& total, const Table& table, TallyChoice choice,
+                           std::int64_t& slab_bytes) {
   const DataType type = table.tensor.type;
   const auto take_table = [&] { return std::exchange(slab_bytes, slab_bytes + table_bytes(table.slots(), type)); };
   Totalling& totalling = total.totalling;
@@ -84,25 +82,26 @@ Gathering bind_total_in_slab(const Planning& planning, Binding& total, const Tab
   if (totalling.tally == Tally::compensated) totalling.carries_byte_offset = take_table();
   if (choice.has_recent_table) totalling.recent_byte_offset = take_table();
   const std::int64_t elements = (slab_bytes - total.view.byte_offset) / bytes_of(type);
-  Gathering gathering;
-  gathering.beginning.push_back(plan_fill(planning, elements, {total.view, neutral_term(totalling.combine, type)}));
-  return gathering;
+  return plan_fill(planning, elements, {total.view, neutral_term(totalling.combine, type)});
 }
 
-Gathering bind_total(Planning& planning, Binding& total, const Table& table, TallyChoice choice, Sharing& sharing) {
-  if (choice.tally == Tally::assign) return {.stand_in = bind_output(planning, total, table.tensor)};
+std::vector<Routine> bind_total(Planning& planning, Binding& total, const Table& table, TallyChoice choice,
+                                Sharing& sharing) {
+  if (choice.tally == Tally::assign) {
+    choose_place(planning, total, table.tensor, {.padding = true});
+    bring_in(planning, total);
+    return {};
+  }
   // Each share fills and folds a table of its own, which must stay small beside its part of the tensor.
   sharing.shares = static_cast<int>(
       std::clamp<std::int64_t>(table.served / (2 * table.slots()), 1, std::min(sharing.shares, max_slabs)));
   std::int64_t slab_bytes = 0;
-  Gathering gathering = bind_total_in_slab(planning, total, table, choice, slab_bytes);
+  const Routine beginning = bind_total_in_slab(planning, total, table, choice, slab_bytes);
   sharing.slabs = planning.allocate_slabs(slab_bytes, sharing.shares);
-  return gathering;
+  return {beginning};
 }
 
-void finish_total(Planning& planning, const Binding& total, const Table& table, const Gathering& gathering,
-                  const Sharing& sharing) {
-  std::optional<OperandId> stand_in = gathering.stand_in;
+void finish_total(Planning& planning, Binding total, const Table& table, const Sharing& sharing) {
   if (total.view.buffer == slab_buffer) {
     Binding slabs = total;
     slabs.view = {scratch_buffer, sharing.slabs.byte_offset + total.view.byte_offset, total.view.type};
@@ -116,18 +115,13 @@ void finish_total(Planning& planning, const Binding& total, const Table& table, 
         same_places(own, table.tensor)) {
       return planning.place(total.operand, slabs.view);
     }
-    Binding target = total;
-    if (same_offsets(own, table.tensor)) {
-      target.view = planning.view(total.operand);
-    } else {
-      stand_in = bind_output(planning, target, table.tensor);
-    }
+    choose_place(planning, total, table.tensor, {});
+    bring_in(planning, total);
     add_transfer_stage(planning, table,
-                       {slabs, repeated_axes(table.tensor, table.repeats), target.view, axes_of(table.tensor)}, {},
+                       {slabs, repeated_axes(table.tensor, table.repeats), total.view, axes_of(table.tensor)}, {},
                        straight);
   }
-  if (stand_in) return plan_copy(planning, *stand_in, total.operand);
-  add_zero_padding_stage(planning, total.operand);
+  take_out(planning, total);
 }
 
 }  // namespace benchjit::engine

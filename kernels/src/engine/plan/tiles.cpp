@@ -29,11 +29,20 @@ std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_
   return loop;
 }
 
+// Each of `inner`, at each turn of the loop.
+std::vector<Position> unrolled(const std::vector<Position>& inner, const Loop& loop) {
+  std::vector<Position> all;
+  for (std::int64_t turn = 0; turn < loop.count; ++turn) {
+    for (const Position& position : inner) all.push_back(position + loop.stride * turn);
+  }
+  return all;
+}
+
 // The loops that make one side of a tile, whose cells are consecutive in one of the two tensors. All but the last are
 // taken whole, and the last is cut into tiles.
 class TileSide {
  public:
-  TileSide(Index consecutive, Index other, int cell) : consecutive_(consecutive), other_(other), cell_(cell) {}
+  TileSide(Index consecutive, int cell) : consecutive_(consecutive), cell_(cell) {}
 
   std::int64_t cells() const { return inner_cells() * last_.count; }
 
@@ -51,7 +60,7 @@ class TileSide {
   struct Part {
     Position origin;
     Loop tiles;
-    std::vector<std::int64_t> offsets;  // Of each cell, in the other tensor.
+    std::vector<Position> offsets;  // Of each cell.
   };
 
   // Tiles of about `wanted` cells, in a multiple of `unit` if that takes no more than max_side; then what is left.
@@ -71,18 +80,11 @@ class TileSide {
  private:
   std::int64_t inner_cells() const { return static_cast<std::int64_t>(inner_.size()); }
 
-  std::vector<std::int64_t> offsets(std::int64_t turns) const {
-    std::vector<std::int64_t> all;
-    for (std::int64_t turn = 0; turn < turns; ++turn) {
-      for (const std::int64_t offset : inner_) all.push_back(offset + turn * (last_.stride.*other_));
-    }
-    return all;
-  }
+  std::vector<Position> offsets(std::int64_t turns) const { return unrolled(inner_, {turns, last_.stride}); }
 
   Index consecutive_;
-  Index other_;
   int cell_;
-  std::vector<std::int64_t> inner_{0};
+  std::vector<Position> inner_{Position{}};
   Loop last_;
 };
 
@@ -130,7 +132,8 @@ bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types) 
   return bytes < unit_bytes && std::has_single_bit(bytes) && std::ranges::any_of(nest.loops, continues_a_side);
 }
 
-std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, const Machine& machine) {
+std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Machine& machine) {
+  const auto cell = static_cast<int>(run.count);
   const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
   const std::int64_t per_unit = unit_bytes / cell_bytes;
   const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
@@ -140,8 +143,8 @@ std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, con
   const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
   std::int64_t rows_wanted = std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
 
-  TileSide rows(&Position::a, &Position::b, cell);
-  TileSide columns(&Position::b, &Position::a, cell);
+  TileSide rows(&Position::a, cell);
+  TileSide columns(&Position::b, cell);
   // Many rows of small cells make a large tile even at one unit each. From memory, each must still use its whole line.
   const auto columns_wanted = [&] {
     return rows.cells() <= per_unit || cell_bytes >= 4 || from_memory ? per_register : per_unit;
@@ -163,7 +166,12 @@ std::vector<Routine> plan_tiles(Nest nest, int cell, const TileTypes& types, con
       const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
       const std::int64_t block =
           down.tiles.count == 1 ? across.tiles.count : tiles_in_block(across.tiles.count, row_bytes, machine.threads);
-      Tiles tiles{{cell, down.offsets, across.offsets}, types.copies};
+      Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
+      for (const Position& row : down.offsets) {
+        tiles.tile.row_offsets.push_back(row.b);
+        append(tiles.down, unrolled({row}, run));
+      }
+      for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
         // The last few columns could only be divided within the result's lines.

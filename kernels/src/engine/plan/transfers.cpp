@@ -19,7 +19,7 @@ namespace {
 constexpr std::int64_t vectors_per_stretch = 4;
 
 // Removes and returns the loop with this stride; a single turn if there is none.
-Loop take_run(std::vector<Loop>& loops, const std::function<bool(Position)>& is_consecutive) {
+Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&)>& is_consecutive) {
   if (loops.empty() || !is_consecutive(loops.front().stride)) return {1, {1, 1}};
   const Loop run = loops.front();
   loops.erase(loops.begin());
@@ -32,8 +32,10 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
                                    const std::vector<Nest>& nests, const Straight& straight) {
   const Machine& machine = planning.machine();
   const auto folding = static_cast<int>(straight.folds.size());
+  // Gathering takes a register for a window on the values, and one to permute it.
+  const int beside = folding + (std::ranges::count(bindings, Reach::gathered, &Binding::reach) != 0 ? 2 : 0);
   const auto arithmetic = std::make_shared<const Arithmetic>(
-      fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, [&](const Fit&) { return folding; }));
+      fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, [&](const Fit&) { return beside; }));
   const Fit& fit = arithmetic->fit;
   const TileTypes types{std::ranges::find(arithmetic->bindings, Reach::followed, &Binding::reach)->view.type,
                         arithmetic->first(Use::result)->view.type, step.copies};
@@ -41,14 +43,14 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
 
   std::vector<Routine> routines;
   for (Nest nest : nests) {
-    const Loop run = take_run(nest.loops, [](Position stride) { return stride == Position{1, 1}; });
+    const Loop run = take_run(nest.loops, [](const Position& stride) { return stride.a == 1 && stride.b == 1; });
     if (folding == 0 && is_worth_tiles(nest, run.count, types)) {
-      append(routines, plan_tiles(nest, static_cast<int>(run.count), types, machine));
+      append(routines, plan_tiles(nest, run, types, machine));
       continue;
     }
     const std::int64_t chunk = std::int64_t{fit.parts} * fit.lanes();
     const std::int64_t stretch = folding != 0 ? chunk : vectors_per_stretch * fit.shape.bytes / fit.narrowest_bytes;
-    const Walk walk{nest.origin, nest.loops, run.count, stretch, stretch};
+    const Walk walk{nest.origin, nest.loops, run.count, stretch, Position{0, 1, run.stride.drift} * stretch};
     for (Walk& part : blocked_for_short_runs(walk, types, machine.caches))
       routines.push_back({std::move(part), straight});
   }
@@ -56,12 +58,12 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   for (Routine& routine : routines) {
     routine.arithmetic = arithmetic;
     const auto* tiles = std::get_if<Tiles>(&routine.work);
-    const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : folding;
+    const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : beside;
     routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
     const bool in_order = tiles == nullptr && routine.walk.loops.empty();
     const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : in_order ? 0 : routine.walk.length;
-    routine.streaming =
-        streaming_for(arithmetic->bindings, elements, routine.walk, {spacing, fit.shape.bytes, in_order}, machine);
+    routine.streaming = streaming_for(arithmetic->bindings, elements, routine.walk,
+                                      {{Position{spacing}}, fit.shape.bytes, in_order}, machine);
   }
   return routines;
 }
@@ -76,8 +78,8 @@ std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>
       vectors_per_stretch * info(planning.machine().isa).vector_bytes / bytes_of(fill.target.type);
   std::vector<Routine> routines;
   for (Nest nest : nests) {
-    const Loop run = take_run(nest.loops, [](Position stride) { return stride.a == 1; });
-    routines.push_back({Walk{nest.origin, nest.loops, run.count, stretch, 0}, fill});
+    const Loop run = take_run(nest.loops, [](const Position& stride) { return stride.a == 1; });
+    routines.push_back({Walk{nest.origin, nest.loops, run.count, stretch}, fill});
   }
   return routines;
 }
@@ -88,16 +90,17 @@ Routine plan_fill(const Planning& planning, std::int64_t elements, const Fill& f
   return plan_fill(planning, std::vector{all}, fill).front();
 }
 
-std::vector<Routine> plan_zero_padding(Planning& planning, OperandId operand, Innermost innermost) {
+std::vector<Routine> plan_zero_padding(Planning& planning, OperandId operand, const Axes& axes, Innermost innermost) {
   const TensorDesc& tensor = planning.tensor(operand);
-  if (!planning.is_argument(operand) || tensor.layout.blocks.empty()) return {};
-  return plan_fill(planning, padding_nests(axes_of(tensor), tensor.dims, innermost), {planning.view(operand)});
+  if (!planning.is_argument(operand) || elements_of(tensor) == product(tensor.dims)) return {};
+  return plan_fill(planning, padding_nests(axes, tensor.dims, innermost), {planning.view(operand)});
 }
 
 void add_zero_padding_stage(Planning& planning, OperandId operand) {
   const TensorDesc& tensor = planning.tensor(operand);
   const std::int64_t bytes = (elements_of(tensor) - product(tensor.dims)) * bytes_of(tensor.type);
-  planning.add_stage(plan_zero_padding(planning, operand), {shares_for(2 * bytes, planning.machine().threads)});
+  planning.add_stage(plan_zero_padding(planning, operand, axes_of(tensor)),
+                     {shares_for(2 * bytes, planning.machine().threads)});
 }
 
 }  // namespace benchjit::engine
