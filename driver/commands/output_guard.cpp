@@ -85,11 +85,10 @@ void guard_disassemblies(const fs::path& folder) {
 void refuse_destroying_files(const RunPlan& plan) {
   if (!plan.options.json_path.empty()) refuse_replacing_inputs(plan);
   BatchOutputs unguarded = plan.batch_outputs;
-  const auto is_listed = [](const Job& job) { return job.settings->mode == Mode::list; };
-  if (!unguarded.json_path.empty()) guard_report(unguarded.json_path, std::ranges::all_of(plan.jobs, is_listed));
+  if (!unguarded.json_path.empty()) guard_report(unguarded.json_path, std::ranges::all_of(plan.jobs, &Job::is_listing));
   for (const Job& job : plan.jobs) {
     const Settings& settings = *job.settings;
-    if (is_listed(job)) continue;
+    if (job.is_listing()) continue;
     const std::string& prefix = settings.dump_prefix;
     const std::string& folder = settings.dump_code_folder;
     if (!prefix.empty() && unguarded.dump_prefixes.erase(prefix) != 0) guard_tensor_files(prefix);

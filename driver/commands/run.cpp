@@ -10,6 +10,7 @@
 #include <optional>
 #include <system_error>
 
+#include "driver/base/add_once.hpp"
 #include "driver/base/held_signals.hpp"
 #include "driver/commands/idleness.hpp"
 #include "driver/commands/output_guard.hpp"
@@ -26,8 +27,6 @@
 
 namespace benchjit::driver {
 namespace {
-
-bool is_listing(const Job& job) { return job.settings->mode == Mode::list; }
 
 // Timing takes about as long for a small problem as for a large one.
 double expected_effort(const Job& job) {
@@ -91,7 +90,7 @@ std::string text_path(const RunPlan& plan) {
 
 // A listing, more detail and a template are all requests for lines.
 bool asks_for_lines(const Job& job) {
-  return is_listing(job) || job.settings->verbosity > 0 || job.settings->has_own_template;
+  return job.is_listing() || job.settings->verbosity > 0 || job.settings->has_own_template;
 }
 
 std::unique_ptr<RunText> text_for(const RunPlan& plan, Output& output) {
@@ -141,8 +140,8 @@ class Session {
  private:
   void run_all() {
     for (std::span rest = plan_.jobs; !rest.empty() && outcome_.complete;) {
-      const bool listing = is_listing(rest.front());
-      const std::span alike(rest.begin(), std::ranges::find(rest, !listing, is_listing));
+      const bool listing = rest.front().is_listing();
+      const std::span alike(rest.begin(), std::ranges::find(rest, !listing, &Job::is_listing));
       if (listing) {
         list(alike);
       } else {
@@ -177,9 +176,7 @@ class Session {
     joiner.flush();
     outcome_.complete = outcome.complete;
     for (LateCrash& crash : outcome.late_crashes) record(jobs[crash.job], {&crash.result, 1});
-    for (std::string& note : outcome.notes) {
-      if (std::ranges::count(outcome_.notes, note) == 0) outcome_.notes.push_back(std::move(note));
-    }
+    for (const std::string& note : outcome.notes) add_once(outcome_.notes, note);
   }
 
   void show_progress() {
@@ -199,7 +196,7 @@ class Session {
     const Description problem = job.problem->describe();
     for (Result& result : results) {
       result.driver = problem.driver;
-      if (is_listing(job)) result.repro = listing_line(problem, job.settings->canonical);
+      if (job.is_listing()) result.repro = listing_line(problem, job.settings->canonical);
       if (report_ != nullptr || result.timing || result.accuracy)
         result.problem = problem_fields(problem, *job.settings);
       if (report_ != nullptr) report_->add(result, problem, *job.settings);

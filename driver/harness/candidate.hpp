@@ -1,6 +1,7 @@
 // A job while a worker runs it: what its steps share, and the state of each of its targets.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -62,7 +63,11 @@ struct Candidate {
 
 using Candidates = std::vector<Candidate*>;
 
-std::size_t most_scratch(const Candidates& candidates);
+inline std::size_t most_scratch(const Candidates& candidates) {
+  std::size_t most = 0;
+  for (const Candidate* candidate : candidates) most = std::max(most, candidate->kernel->scratch_bytes());
+  return most;
+}
 
 struct JobContext {
   const Settings& settings;

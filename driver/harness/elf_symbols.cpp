@@ -1,6 +1,7 @@
 #include "driver/harness/elf_symbols.hpp"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
 
 #include <cstdint>
 #include <cstdlib>
@@ -51,6 +52,20 @@ std::vector<ElfSymbol> symbols_in(const std::string& path, const std::function<b
     }
   }
   return symbols;
+}
+
+const link_map* map_of(void* library) {
+  link_map* map = nullptr;
+  dlinfo(library, RTLD_DI_LINKMAP, &map);
+  return map;
+}
+
+std::vector<Elf64_Xword> dynamic_values(const link_map& map, Elf64_Sxword tag) {
+  std::vector<Elf64_Xword> values;
+  for (const Elf64_Dyn* entry = map.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == tag) values.push_back(entry->d_un.d_val);
+  }
+  return values;
 }
 
 }  // namespace benchjit::driver

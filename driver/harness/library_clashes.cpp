@@ -18,29 +18,12 @@
 namespace benchjit::driver {
 namespace {
 
-const link_map* map_of(void* library) {
-  link_map* map = nullptr;
-  dlinfo(library, RTLD_DI_LINKMAP, &map);
-  return map;
-}
-
-std::vector<const char*> names_needed_by(const link_map& map) {
-  const char* strings = nullptr;
-  std::vector<std::size_t> offsets;
-  for (const Elf64_Dyn* entry = map.l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_STRTAB) strings = reinterpret_cast<const char*>(entry->d_un.d_ptr);
-    if (entry->d_tag == DT_NEEDED) offsets.push_back(entry->d_un.d_val);
-  }
-  std::vector<const char*> names(offsets.size());
-  std::ranges::transform(offsets, names.begin(), [&](std::size_t offset) { return strings + offset; });
-  return names;
-}
-
 std::vector<const link_map*> maps_behind(void* library) {
   std::vector<const link_map*> maps{map_of(library)};
   for (std::size_t next = 0; next < maps.size(); ++next) {
-    for (const char* name : names_needed_by(*maps[next])) {
-      void* const needed = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    for (const Elf64_Xword name : dynamic_values(*maps[next], DT_NEEDED)) {
+      const auto* const strings = reinterpret_cast<const char*>(dynamic_values(*maps[next], DT_STRTAB).at(0));
+      void* const needed = dlopen(strings + name, RTLD_LAZY | RTLD_NOLOAD);
       if (needed != nullptr && std::ranges::count(maps, map_of(needed)) == 0) maps.push_back(map_of(needed));
     }
   }

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "driver/base/add_once.hpp"
 #include "driver/base/isa_names.hpp"
 #include "driver/base/limits.hpp"
 #include "driver/model/cold_cache.hpp"
@@ -18,11 +19,6 @@ namespace benchjit::driver {
 namespace {
 
 using Text = std::string_view;
-
-template <class T>
-void add_once(std::vector<T>& values, const T& value) {
-  if (std::ranges::find(values, value) == values.end()) values.push_back(value);
-}
 
 Mode parse_mode(Text text) {
   if (equal_ignoring_case(text, "CP") || equal_ignoring_case(text, "PC")) return Mode::perf;

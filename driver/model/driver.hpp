@@ -105,6 +105,8 @@ struct Job {
   std::shared_ptr<const Problem> problem;
   std::shared_ptr<const Settings> settings;
   std::optional<std::size_t> piece{};  // Of the problem's sweep. None for its usual checks and timing.
+
+  bool is_listing() const { return settings->mode == Mode::list; }
 };
 
 }  // namespace benchjit::driver

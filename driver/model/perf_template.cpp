@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "driver/base/add_once.hpp"
 #include "driver/base/escape.hpp"
 #include "driver/base/stopwatch.hpp"
 #include "driver/base/values.hpp"
@@ -91,9 +92,7 @@ std::vector<std::string_view> template_keys(Drivers drivers) {
   // These are for drivers that only benchdnn has. It leaves them empty in the others, as we do.
   keys.insert(keys.end(), {"activation", "cfg", "direction", "group", "prop", "wtag"});
   for (const DriverEntry& entry : drivers) {
-    for (const std::string_view option : names_of(entry.create()->options())) {
-      if (std::ranges::find(keys, option) == keys.end()) keys.push_back(option);
-    }
+    for (const Option& option : entry.create()->options()) add_once(keys, option.name);
   }
   return keys;
 }

@@ -30,10 +30,6 @@ std::string utc_now() {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
 }
 
-}  // namespace
-
-std::string_view tool_version() { return BENCHJIT_VERSION; }
-
 Host this_host() {
   utsname system{};
   uname(&system);
@@ -41,6 +37,10 @@ Host this_host() {
   for (const Isa isa : usable_isas()) host.isas.emplace_back(name(isa));
   return host;
 }
+
+}  // namespace
+
+std::string_view tool_version() { return BENCHJIT_VERSION; }
 
 ReportHeader header_for_now() { return {std::string(tool_version()), this_host(), {}, 0, utc_now(), {}}; }
 

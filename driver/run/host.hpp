@@ -8,8 +8,6 @@
 namespace benchjit::driver {
 
 std::string_view tool_version();
-Host this_host();
-
 // With the version, the host and the time.
 ReportHeader header_for_now();
 

@@ -1,8 +1,10 @@
 #include "driver/run/loading.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <optional>
 #include <stdexcept>
@@ -11,7 +13,8 @@
 #include "driver/base/text.hpp"
 #include "driver/harness/library_clashes.hpp"
 #include "driver/harness/symbols.hpp"
-#include "driver/run/rehearsal.hpp"
+#include "driver/run/child.hpp"
+#include "driver/run/library_destructors.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -20,6 +23,7 @@ struct NamedLibrary {
   Backend backend;
   std::optional<double> timeout_seconds;
   bool is_reference;  // Then there is no result to lay its failure on.
+  std::vector<std::string> files_alone{};
 };
 
 std::vector<NamedLibrary> libraries_named_by(std::span<const Job> jobs) {
@@ -46,39 +50,50 @@ void* load(const Backend& backend, Plugins& plugins) {
   return load_library_of(backend.name);
 }
 
-std::vector<std::string> zero_ended_texts(const MemoryFile& file) {
-  std::vector<std::string> texts;
-  std::ifstream stream(file.path());
-  for (std::string text; std::getline(stream, text, '\0');) texts.push_back(text);
-  return texts;
+// Loads it in a child, since its constructors and destructors may crash, exit or hang, and says how they did. Only then
+// is its output shown. Otherwise it notes the files that the library got.
+std::optional<Violation> rehearse(NamedLibrary& library) {
+  const MemoryFile output;
+  const MemoryFile files;
+  Child child([&](int /*socket*/, Activity& activity) {
+    dup2(output.descriptor(), STDOUT_FILENO);
+    dup2(output.descriptor(), STDERR_FILENO);
+    activity.enter(Phase::loading, {0, library.backend, Result{}, {}});
+    try {
+      Plugins plugins;
+      void* const handle = load(library.backend, plugins);
+      for (const std::string& file : files_behind(handle)) std::ofstream(files.path(), std::ios::app) << file << '\0';
+      // In the parent they run when its report is already written.
+      run_destructors(library.backend, handle, activity);
+    } catch (const std::exception&) {
+      // The parent's own attempt will say why.
+    }
+    activity.leave();
+  });
+  std::optional<Violation> failure = child.await_end(library.timeout_seconds.value_or(library_timeout_seconds));
+  if (failure) std::fputs(output.text().c_str(), stderr);
+  std::ifstream stream(files.path());
+  for (std::string file; std::getline(stream, file, '\0');) library.files_alone.push_back(file);
+  return failure;
 }
 
 }  // namespace
 
 // Every rehearsal comes before the first library is loaded here, so that each shows what that library would get alone.
 void load_libraries(std::span<const Job> jobs, Preparation& preparation) {
-  const std::vector<NamedLibrary> named = libraries_named_by(jobs);
+  std::vector<NamedLibrary> named = libraries_named_by(jobs);
   std::vector<LoadedLibrary>& sound = preparation.libraries;
-  for (const NamedLibrary& library : named) {
+  for (NamedLibrary& library : named) {
     const Backend& backend = library.backend;
-    const MemoryFile files;
-    const auto rehearse = [&] {
-      void* const handle = load(backend, preparation.plugins);
-      std::ofstream stream(files.path());
-      for (const std::string& file : files_behind(handle)) stream << file << '\0';
-      return handle;
-    };
-    // A peer is known to load.
-    const bool is_rehearsed = !backend.is_peer() || named.size() > 1;
-    if (const auto failure =
-            is_rehearsed ? rehearse_loading(backend, library.timeout_seconds, rehearse) : std::nullopt) {
-      if (library.is_reference) {
-        throw std::invalid_argument(
-            fmt::format("the reference {} is broken: {}", excerpt(backend.name), failure->detail));
-      }
-      preparation.broken.emplace(backend.name, *failure);
+    // A peer is known to load, and by itself it can't clash.
+    const std::optional<Violation> failure = backend.is_peer() && named.size() == 1 ? std::nullopt : rehearse(library);
+    if (!failure) {
+      sound.push_back({backend, nullptr, library.files_alone});
+    } else if (library.is_reference) {
+      throw std::invalid_argument(
+          fmt::format("the reference {} is broken: {}", excerpt(backend.name), failure->detail));
     } else {
-      sound.push_back({backend, nullptr, zero_ended_texts(files)});
+      preparation.broken.emplace(backend.name, *failure);
     }
   }
   for (LoadedLibrary& library : sound) library.handle = load(library.backend, preparation.plugins);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <iterator>
-#include <set>
 #include <utility>
 
 #include "benchjit/cpu.hpp"
+#include "driver/base/add_once.hpp"
 #include "driver/base/parallel.hpp"
 #include "driver/harness/check/checked_call.hpp"
 #include "driver/harness/check/code_dump.hpp"
@@ -35,23 +35,21 @@ std::vector<std::string> machine_notes() {
 Preparation prepare(std::span<const Job> all_jobs) {
   // A listing must run nobody's code, and needs no files.
   std::vector<Job> jobs;
-  std::ranges::copy_if(all_jobs, std::back_inserter(jobs),
-                       [](const Job& job) { return job.settings->mode != Mode::list; });
+  std::ranges::remove_copy_if(all_jobs, std::back_inserter(jobs), &Job::is_listing);
   // Before a plugin's constructors can change OpenMP's count.
   default_threads();
   Preparation preparation{.plugins = {}, .libraries = {}, .broken = {}, .notes = machine_notes()};
   load_libraries(jobs, preparation);
   validate_tensor_files(jobs);
-  std::set<int> refused_counts;
   const Settings* previous = nullptr;
   for (const Job& job : jobs) {
     const Settings& settings = *job.settings;
     if (std::exchange(previous, &settings) == &settings) continue;
     if (!settings.dump_code_folder.empty()) prepare_code_folder(settings.dump_code_folder);
     for (const int asked : settings.threads) {
-      if (granted_threads(asked) == asked || !refused_counts.insert(asked).second) continue;
-      preparation.notes.push_back(
-          fmt::format("OpenMP grants {} of the {} threads asked for", granted_threads(asked), asked));
+      if (granted_threads(asked) == asked) continue;
+      add_once(preparation.notes,
+               fmt::format("OpenMP grants {} of the {} threads asked for", granted_threads(asked), asked));
     }
   }
   return preparation;

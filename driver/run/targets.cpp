@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "benchjit/cpu.hpp"
+#include "driver/base/add_once.hpp"
 #include "driver/base/parallel.hpp"
 #include "driver/model/repro.hpp"
 
@@ -16,9 +17,7 @@ Isa single_isa(const Settings& settings) {
 std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins) {
   std::vector<Target> targets;
   std::vector<int> thread_counts;
-  for (const int asked : settings.threads) {
-    if (std::ranges::count(thread_counts, granted_threads(asked)) == 0) thread_counts.push_back(granted_threads(asked));
-  }
+  for (const int asked : settings.threads) add_once(thread_counts, granted_threads(asked));
   if (thread_counts.empty()) thread_counts.push_back(default_threads());
   for (const Backend& backend : settings.backends) {
     const auto loaded = plugins.find(backend.name);

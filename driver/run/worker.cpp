@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "driver/run/library_destructors.hpp"
-#include "driver/run/rehearsal.hpp"
 #include "driver/run/wire.hpp"
 
 namespace benchjit::driver {

@@ -84,7 +84,7 @@ void refuse_replacing(const std::set<std::string>& given, const Settings& settin
 std::set<std::string> given_tensor_files(std::span<const Job> jobs) {
   std::set<std::string> given;
   for (const Job& job : jobs) {
-    if (job.piece || job.settings->buffer_prefix.empty() || job.settings->mode == Mode::list) continue;
+    if (job.piece || job.settings->buffer_prefix.empty() || job.is_listing()) continue;
     const std::vector<std::string> paths = validated_inputs(job.settings->buffer_prefix, tensors_of(*job.problem));
     given.insert(paths.begin(), paths.end());
   }

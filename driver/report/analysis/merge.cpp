@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "driver/base/add_once.hpp"
 #include "driver/base/statistics.hpp"
 #include "driver/base/text.hpp"
 #include "driver/model/findings.hpp"
@@ -137,10 +138,6 @@ std::vector<std::string> missing_shards(const std::vector<Shard>& shards) {
   return notes;
 }
 
-void add_note(std::vector<std::string>& notes, const std::string& note) {
-  if (!note.empty() && std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
-}
-
 bool marks_gap(const std::string& note) { return note.starts_with(missing_mark) || note.starts_with(interrupted_mark); }
 
 }  // namespace
@@ -153,13 +150,14 @@ Report merge_reports(std::vector<Report> reports) {
   for (const Report& report : reports) {
     shards.insert(shards.end(), report.header.shards.begin(), report.header.shards.end());
     for (const std::string& note : report.notes) {
-      if (!note.starts_with(missing_mark)) add_note(merged.notes, note);
+      if (!note.starts_with(missing_mark)) add_once(merged.notes, note);
     }
     if (!report.complete && std::ranges::none_of(report.notes, marks_gap)) {
-      add_note(merged.notes, fmt::format("{}{} is from a run that was interrupted, or stopped by --fail-fast.",
+      add_once(merged.notes, fmt::format("{}{} is from a run that was interrupted, or stopped by --fail-fast.",
                                          interrupted_mark, report.source));
     }
-    add_note(merged.notes, host_difference(reports.front(), report));
+    if (const std::string hosts = host_difference(reports.front(), report); !hosts.empty())
+      add_once(merged.notes, hosts);
   }
   for (const std::string& note : missing_shards(shards)) merged.notes.push_back(note);
   merged.complete = std::ranges::none_of(merged.notes, marks_gap);

@@ -38,7 +38,6 @@ class Summary {
 
   // The commonest reasons first, and the rest together in a last row.
   Table skips(std::size_t most_reasons) const;
-  const std::map<std::string, std::size_t>& skips_by_reason() const { return skips_; }
 
   // A row for each sweep.
   Table accuracies() const;
