@@ -114,9 +114,11 @@ std::vector<std::pair<std::string, std::string>> problem_fields(const Descriptio
 
 std::string Identifier::operator()(const Description& problem, const Settings& settings, const Result& result) {
   CommandLine line(problem, "");
-  // A peer may have used an ISA that we have no name for.
-  const std::string_view isa = find_isa(result.isa) ? std::string_view(result.isa) : "";
-  if (result.status != Status::listed) line.add_target(settings, result.backend, isa, result.threads, false);
+  if (result.status != Status::listed) {
+    // A peer may have used an ISA that we have no name for.
+    line.add_target(settings, result.backend, find_isa(result.isa) ? std::string_view(result.isa) : "", result.threads,
+                    false);
+  }
   std::string id = std::move(line).finish(false);
   const std::size_t use = ++uses_by_hash_[std::hash<std::string>{}(id)];
   if (use > 1) id += fmt::format(" #{}", use);

@@ -68,13 +68,13 @@ void ResultLines::add_status_line(const Result& result) {
   const auto [colour, word] = status_word(result);
   std::string& text = output_.buffer();
   const std::size_t start = text.size();
-  text.append(fmt::format_int(index_).c_str()).append(1, ':').append(palette_.paint(colour, word));
+  text.append(std::to_string(index_)).append(1, ':').append(palette_.paint(colour, word));
   if (has_cause(result)) {
     text += fmt::format(" ({})", cause_text(result));
   } else if (result.check.is_relaxed() && result.check.saw_values()) {
     text += fmt::format(" ({})", relaxation_text(result.check));
   }
-  text.append(" (").append(fmt::format_int(std::lround(result.elapsed_ms)).c_str()).append(" ms) __REPRO: ");
+  text.append(" (").append(std::to_string(std::lround(result.elapsed_ms))).append(" ms) __REPRO: ");
   text.append(result.repro).append(1, '\n');
   if (result.status == Status::failed && first_failures_.size() < most_listed)
     first_failures_.push_back(text.substr(start));
