@@ -13,10 +13,14 @@ namespace benchjit::ops {
 
 namespace {
 
+// The powers of a longer row would leave the caches, so computing them again is no slower, and takes no scratch.
+constexpr std::int64_t max_kept_powers = std::int64_t{1} << 20;
+
 void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, const TensorDesc& rows) {
   constexpr DataType f32 = DataType::f32;
   const bool logarithm = desc.algorithm == SoftmaxAlgorithm::logsoftmax;
   const bool zero_if_masked = desc.algorithm == SoftmaxAlgorithm::softmax_inf_as_zero;
+  const bool keeps_powers = !logarithm && desc.src.dims[desc.axis] <= max_kept_powers;
   const Input src(computation, Arg::src, desc.src, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
   const OperandId maximum = computation.total(emit::Binary::max, rows);
@@ -37,7 +41,7 @@ void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, cons
   };
   const auto sum_powers = [=](Chunk& chunk) {
     const Group power = math::exp_of_non_positive(shifted(chunk));
-    if (!logarithm) chunk.store(powers, power);
+    if (keeps_powers) chunk.store(powers, power);
     chunk.accumulate(sum, power);
   };
   const auto find_correction = [=](Chunk& chunk) {
@@ -46,7 +50,8 @@ void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, cons
     chunk.store(correction, logarithm ? math::log(std::move(total), f32) : emit::div(1.0, std::move(total)));
   };
   const auto normalize = [=](Chunk& chunk) {
-    Group y = logarithm ? shifted(chunk) : chunk.load(powers);
+    Group y = keeps_powers ? chunk.load(powers) : shifted(chunk);
+    if (!keeps_powers && !logarithm) y = math::exp_of_non_positive(std::move(y));
     y = combine(logarithm ? BinaryAlgorithm::sub : BinaryAlgorithm::mul, std::move(y), chunk.load(correction));
     dst.store(chunk, src.scaled(chunk, std::move(y)), Values::flushable);
   };

@@ -49,6 +49,8 @@ auto any_of(const Items& items) {
 inline constexpr std::array ordinary_types{DataType::f32, DataType::bf16, DataType::f16,     DataType::s32,
                                            DataType::s8,  DataType::u8,   DataType::f8_e5m2, DataType::f8_e4m3};
 
+inline constexpr std::array test_types{DataType::f32, DataType::bf16, DataType::s8};
+
 inline Dims any_dims(std::int64_t max_elements) {
   Dims dims;
   const std::size_t rank = 1 + any_below<std::size_t>(5);

@@ -137,8 +137,6 @@ class Totals {
   std::map<Index, double> totals_;
 };
 
-constexpr std::array test_types{DataType::f32, DataType::bf16, DataType::s8};
-
 TensorDesc any_small_tensor(DataType type) {
   const Dims dims = any_dims(1500);
   TensorDesc tensor{dims, type, any_layout(dims.size())};

@@ -79,7 +79,8 @@ std::int64_t groups_per_stretch(const Grouping& grouping, int parts, int lanes) 
 Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Fit& fit) {
   const int lanes = fit.lanes();
   int parts = fit.parts;
-  while (parts > 1 && groups_per_stretch(grouping, parts, lanes) * grouping.size() > max_stretch_parts * lanes)
+  while (parts > 1 && grouping.run.count > 1 &&
+         groups_per_stretch(grouping, parts, lanes) * grouping.size() > max_stretch_parts * lanes)
     parts /= 2;
   const std::int64_t groups = groups_per_stretch(grouping, parts, lanes);
 
@@ -183,6 +184,10 @@ std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machi
   if (one_slot_a_row && fit.tabulates && row >= min_uses_of_entry * emit::entry_count(*fit.tabulates)) {
     const std::int64_t stretch = 2L * info(machine.isa).integer_bytes;
     return {{Walk{nest.origin, {nest.loops.begin() + 1, nest.loops.end()}, row, stretch}, LookUp{*fit.tabulates}}};
+  }
+  // A short row between gaps is unrolled whole, which leaves one tight loop over the rows.
+  if (one_slot_a_row && contiguous == 1 && nest.loops.size() > 1 && !fit.has_total && row <= 2 * max_group(fit)) {
+    return {pattern_routine(nest, group_loops(nest, 1), fit)};
   }
   if (one_slot_a_row && row >= (contiguous == 1 ? fit.lanes() : std::min(min_row_length, max_group(fit)))) {
     return {rows_routine(nest, fit)};

@@ -42,7 +42,7 @@ void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted
   const bool converts = demands.ready && (own.type != wanted.type || binding.prepare);
   if (!converts && lies_in_order(own, wanted, demands)) return;
   const DataType type = converts || binding.prepare ? wanted.type : own.type;
-  binding.stand_in = planning.computation().temporary(reduced_to(wanted, wanted.dims, type));
+  binding.stand_in = planning.stand_in(binding.operand, reduced_to(wanted, wanted.dims, type));
 }
 
 Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor) {
@@ -64,7 +64,7 @@ void bring_in(Planning& planning, Binding& binding) {
   const OperandId place = binding.stand_in.value_or(binding.operand);
   if (!same_offsets(planning.tensor(binding.operand), planning.tensor(place))) planning.note_repacking();
   if (binding.stand_in && binding.use == Use::input) {
-    plan_copy(planning, binding.operand, place);
+    if (!planning.is_placed(place)) plan_copy(planning, binding.operand, place);
     binding.prepare = nullptr;
   }
   const View start = planning.view(place);

@@ -27,6 +27,13 @@ View Planning::view(OperandId operand) {
   return views_.at(operand);
 }
 
+OperandId Planning::stand_in(OperandId operand, const TensorDesc& like) {
+  for (const auto& [original, copy] : stand_ins_) {
+    if (original == operand && is_argument(operand) && tensor(copy) == like) return copy;
+  }
+  return stand_ins_.emplace(operand, computation_.temporary(like))->second;
+}
+
 View Planning::allocate(std::int64_t elements, DataType type) {
   const View view{scratch_buffer, plan_.scratch_bytes, type};
   plan_.scratch_bytes += table_bytes(elements, type);

@@ -29,6 +29,9 @@ class Planning {
   // A temporary gets its scratch when it is first asked for, unless it has been placed.
   View view(OperandId operand);
   void place(OperandId temporary, const View& view) { views_.emplace(temporary, view); }
+  bool is_placed(OperandId temporary) const { return views_.contains(temporary); }
+  // A temporary to take an operand's place. All steps share those of an argument, which none but the last changes.
+  OperandId stand_in(OperandId operand, const TensorDesc& like);
 
   View allocate(std::int64_t elements, DataType type);
   Slabs allocate_slabs(std::int64_t bytes, int shares);
@@ -45,6 +48,7 @@ class Planning {
   Machine machine_;
   int vector_bytes_;
   std::map<OperandId, View> views_;
+  std::multimap<OperandId, OperandId> stand_ins_;
   bool repacks_ = false;
   Plan plan_;
 };
