@@ -19,7 +19,7 @@ Code plan_and_generate(const Computation& computation, Machine machine, Plan& pl
   for (;; ++machine.withheld_registers) {
     plan = make_plan(computation, machine);
     try {
-      return generate(plan, machine.isa);
+      return generate(plan, machine);
     } catch (const emit::OutOfRegisters&) {
       if (machine.registers() == 0) throw;
     }

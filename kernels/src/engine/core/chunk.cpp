@@ -64,25 +64,27 @@ int Chunk::parts_per_register(DataType stored) const { return bytes_of(shape_.ty
 
 Group Chunk::load(OperandId input) {
   const std::optional<Location> from = site_.locate(input, Use::input);
-  if (!from) return Group(site_.fetch(input, 0, parts()));
+  if (from && from->is_uniform) {
+    return Group(std::vector(static_cast<std::size_t>(parts()), broadcast_value(generator_, shape_, *from)));
+  }
   std::vector<Vec> values;
   values.reserve(static_cast<std::size_t>(parts()));
   // A bf16 is the high half of an f32, so the even and the odd elements need no shuffle.
-  for (int first = 0; site_.any_order && first + 2 * shape_.lanes() <= count_; first += 2 * shape_.lanes()) {
+  for (int first = 0; from && site_.any_order && first + 2 * shape_.lanes() <= count_; first += 2 * shape_.lanes()) {
     Vec pairs = emit::load(generator_, {DataType::u32, shape_.bytes}, from->at(first), shape_.lanes());
     values.push_back(shift_left(pairs, 16).as(DataType::f32));
     const Source high_halves = splat_bits(pairs, 0xffff0000);
     values.push_back(bit_and(std::move(pairs), high_halves).as(DataType::f32));
   }
   for (auto part = static_cast<int>(values.size()); part < parts(); ++part) {
-    values.push_back(load_values(generator_, shape_, *from, part * shape_.lanes(), live_lanes(part)));
+    values.push_back(load(input, from, part));
   }
   return Group(std::move(values));
 }
 
-Vec Chunk::load(OperandId input, int part) {
-  const std::optional<Location> from = site_.locate(input, Use::input);
-  if (!from) return std::move(site_.fetch(input, part, 1).front());
+Vec Chunk::load(OperandId input, const std::optional<Location>& from, int part) {
+  if (!from) return site_.fetch(input, part);
+  if (from->is_uniform) return broadcast_value(generator_, shape_, *from);
   return load_values(generator_, shape_, *from, part * shape_.lanes(), live_lanes(part));
 }
 

@@ -21,6 +21,7 @@ struct Location {
   DataType type;
   const Preparation* prepare = nullptr;
   int stream_alignment = 0;  // If not 0, stores bypass the caches, and the address is a multiple of it.
+  bool is_uniform = false;   // Its one element serves every lane.
   bool has_slack = false;    // A partial vector may be moved whole.
   std::optional<emit::Gpr> pointer = std::nullopt;  // Keeps a register that the address needs.
 
@@ -40,8 +41,8 @@ using Update = std::function<void(const emit::Vec& accumulator)>;
 struct Site {
   // Empty for an input whose elements aren't consecutive, and for a result that isn't wanted this time.
   std::function<std::optional<Location>(OperandId, Use)> locate;
-  // Some parts of an input that has no location.
-  std::function<std::vector<emit::Vec>(OperandId, int first_part, int parts)> fetch;
+  // One part of an input that has no location.
+  std::function<emit::Vec(OperandId, int part)> fetch;
   // Applies the update to one part of a total, given the way that it combines, unless it isn't wanted this time.
   std::function<void(OperandId, int part, const std::function<void(emit::Binary, const emit::Vec&)>&)> update;
   // All lanes end in one total, and all inputs that differ among them are bf16, so those may be loaded in any one
@@ -61,7 +62,7 @@ class Chunk {
   int parts() const { return (count_ - 1) / shape_.lanes() + 1; }
 
   emit::Group load(OperandId input);
-  emit::Vec load(OperandId input, int part);
+  emit::Vec load(OperandId input, int part) { return load(input, site_.locate(input, Use::input), part); }
   void store(OperandId result, emit::Group value, emit::Values values = emit::Values::any);
 
   // The same without conversions, in as few registers as hold the elements. The input must not be broadcast.
@@ -77,6 +78,7 @@ class Chunk {
   void update(OperandId total, int part, const Update& update);
 
  private:
+  emit::Vec load(OperandId input, const std::optional<Location>& from, int part);
   int live_lanes(int part) const;
   int parts_per_register(DataType stored) const;
 

@@ -7,10 +7,9 @@
 #include <cstdint>
 #include <optional>
 
-namespace benchjit::engine {
+#include "engine/core/thresholds.hpp"
 
-// Waking a thread costs about as much as moving this many bytes through a core's own cache.
-inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
+namespace benchjit::engine {
 
 inline int shares_for(std::int64_t bytes, int threads) {
   return static_cast<int>(std::clamp<std::int64_t>(bytes / min_share_bytes, 1, threads));

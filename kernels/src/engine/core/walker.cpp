@@ -1,7 +1,13 @@
 #include "engine/core/walker.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+
 namespace benchjit::engine {
 namespace {
+
+// A displacement has only 32 bits.
+constexpr std::int64_t within_reach = std::int64_t{1} << 29;
 
 // What each outer loop keeps on the stack.
 struct LoopState {
@@ -46,6 +52,37 @@ emit::Gpr Walker::pointer(const View& view) {
   generator_.advance(pointer, view.byte_offset);
   if (view.track) generator_.add(pointer, drift_of(*view.track));
   return pointer;
+}
+
+void Walker::keep(const View& view, int reserved) {
+  // Two more stay free for the pointers that aren't kept.
+  if (kept_for(view) == nullptr && generator_.general_pool().free_count() > reserved + 2)
+    kept_.push_back({view, pointer(view)});
+}
+
+// Tables near one another in scratch share a pointer.
+const Walker::Kept* Walker::kept_for(const View& view) const {
+  const auto found = std::ranges::find_if(kept_, [&](const Kept& kept) {
+    return kept.view.buffer == view.buffer && kept.view.track == view.track &&
+           std::abs(kept.view.byte_offset - view.byte_offset) < within_reach;
+  });
+  return found != kept_.end() ? &*found : nullptr;
+}
+
+Location Walker::locate(const View& view, std::int64_t offset) {
+  View from = view;
+  from.byte_offset += offset * bytes_of(view.type);
+  if (const Kept* kept = kept_for(from)) {
+    return {kept->pointer + static_cast<std::size_t>(from.byte_offset - kept->view.byte_offset), view.type};
+  }
+  const emit::Gpr loaded = pointer(from);
+  return {.address = loaded, .type = view.type, .pointer = loaded};
+}
+
+Location Walker::locate(const View& view, const Xbyak::Reg64& index, std::int64_t offset) {
+  Location location = locate(view, offset);
+  location.address = location.address + index * bytes_of(view.type);
+  return location;
 }
 
 Xbyak::Address Walker::drift_of(std::size_t track) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "benchjit/emit/generator.hpp"
+#include "engine/core/chunk.hpp"
 #include "engine/core/walk.hpp"
 
 namespace benchjit::engine {
@@ -36,13 +37,14 @@ class Walker {
 
   // To the view's start, with its drift so far.
   emit::Gpr pointer(const View& view);
-  // Such pointers, which stay right as the walk goes on.
-  struct Kept {
-    View view;
-    emit::Gpr pointer;
-  };
-  std::vector<Kept>& kept() { return kept_; }
-  // Moves the tracks, and neither index.
+  // Keeps that in a register until `release`, if `reserved` general registers are left for others.
+  void keep(const View& view, int reserved);
+  void release() { kept_.clear(); }
+  // Element `offset`, or `index + offset`. A pointer that isn't kept is loaded.
+  Location locate(const View& view, std::int64_t offset = 0);
+  Location locate(const View& view, const Xbyak::Reg64& index, std::int64_t offset = 0);
+  void move(const Position& by);
+  // The same for the tracks alone.
   void drift(const Position& by);
 
   Xbyak::Address call_field(std::size_t offset) const { return generator_.qword[call_ + offset]; }
@@ -67,9 +69,14 @@ class Walker {
   const emit::Gpr& last() const { return last_; }
 
  private:
+  struct Kept {
+    View view;
+    emit::Gpr pointer;
+  };
+
+  const Kept* kept_for(const View& view) const;
   // Emits the loops from number `first` outwards, around `body`.
   void nest(const Walk& walk, std::size_t first, const Emission& body);
-  void move(const Position& by);
   Xbyak::Address drift_of(std::size_t track) const;
   Xbyak::Address turns(std::size_t level) const;
 

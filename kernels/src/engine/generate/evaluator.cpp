@@ -1,73 +1,98 @@
 #include "engine/generate/evaluator.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "benchjit/emit/memory.hpp"
+
 namespace benchjit::engine {
 
 using namespace emit;
 
-namespace {
-
-// The most that a routine takes for its own loops.
-constexpr int routine_generals = 4;
-
-std::vector<View> views_by_use(const Arithmetic& arithmetic) {
-  std::vector<View> views;
-  for (const Reach reach : {Reach::dense, Reach::followed, Reach::slotted, Reach::gathered, Reach::scalar}) {
+Evaluator::Evaluator(Walker& walker, const Arithmetic& arithmetic, int stream_alignment,
+                     std::initializer_list<Reach> kept, int reserved)
+    : walker_(walker), arithmetic_(arithmetic), stream_alignment_(stream_alignment) {
+  for (const Reach reach : kept) {
     for (const Binding& binding : arithmetic.bindings) {
-      if (binding.reach == reach && !binding.is_constant()) views.push_back(binding.view);
+      if (binding.reach == reach && !binding.is_constant()) walker.keep(binding.view, reserved + fit().generals);
     }
   }
-  return views;
 }
 
-}  // namespace
-
-Evaluator::Evaluator(Walker& walker, const Arithmetic& arithmetic, int stream_alignment)
-    : walker_(walker),
-      arithmetic_(arithmetic),
-      stream_alignment_(stream_alignment),
-      pointers_(walker, views_by_use(arithmetic), routine_generals + arithmetic.fit.generals) {
-  for (const Binding& binding : arithmetic.bindings) {
-    if (binding.reach == Reach::slotted && binding.use == Use::input) slotted_inputs_.push_back(&binding);
-    if (binding.is_constant() && fit().holds) held_scalars_.emplace(binding.operand, scalar(binding));
+void Evaluator::hold_constants() {
+  for (const Binding& binding : arithmetic_.bindings) {
+    if (binding.is_constant() && fit().holds) constants_[&binding] = {broadcast(locate(binding))};
   }
 }
 
-Vec Evaluator::scalar(const Binding& input) const {
-  if (const auto held = held_scalars_.find(input.operand); held != held_scalars_.end()) return held->second;
-  return broadcast_value(generator(), fit().shape, pointers_.locate(input));
+std::vector<const Binding*> Evaluator::held_slotted_inputs() const {
+  std::vector<const Binding*> inputs;
+  for (const Binding& binding : arithmetic_.bindings) {
+    if (fit().holds && binding.reach == Reach::slotted && binding.use == Use::input) inputs.push_back(&binding);
+  }
+  return inputs;
+}
+
+std::vector<Vec> Evaluator::accumulators(const Binding& total, int count) const {
+  std::vector<Vec> all;
+  while (std::cmp_less(all.size(), count))
+    all.push_back(neutral_terms(generator(), fit().shape, total.totalling.combine));
+  return all;
+}
+
+const std::vector<Vec>* Evaluator::registers_of(const Binding& binding, const Supply& supply) const {
+  for (const Held* held : {&constants_, supply.held}) {
+    if (held != nullptr && held->contains(&binding)) return &held->at(&binding);
+  }
+  return nullptr;
+}
+
+std::optional<Location> Evaluator::location_of(const Binding& binding, const Extent& extent,
+                                               const Supply& supply) const {
+  if (registers_of(binding, supply) != nullptr) return std::nullopt;
+  if (auto supplied = supply.locate ? supply.locate(binding) : std::nullopt) return supplied;
+  if (binding.reach == Reach::dense) return locate(binding, walker_.a(), extent.offset);
+  if (binding.reach != Reach::scalar && supply.value) return std::nullopt;
+  Location one = binding.reach == Reach::scalar ? locate(binding) : locate(binding, walker_.b());
+  one.is_uniform = true;
+  return one;
 }
 
 void Evaluator::evaluate(const Extent& extent, const Supply& supply) const {
+  const int lanes = fit().lanes();
+  int first = 0;
+  const auto in_turn = [&](const std::vector<Vec>& registers, int part) -> const Vec& {
+    return registers[static_cast<std::size_t>(first / lanes + part) % registers.size()];
+  };
   Site site;
-  site.locate = [&](OperandId operand, Use use) -> std::optional<Location> {
+  site.locate = [&](OperandId operand, Use) {
     const Binding* binding = arithmetic_.find(operand);
-    if (binding != nullptr && binding->reach == Reach::followed && supply.followed) return supply.followed(*binding);
-    if (binding == nullptr || binding->reach != Reach::dense) return std::nullopt;
-    if (supply.dense) return supply.dense(*binding);
-    Location location = pointers_.locate(*binding, walker_.a(), extent.offset);
-    if (use == Use::result) location.stream_alignment = stream_alignment_;
+    std::optional<Location> location = binding != nullptr ? location_of(*binding, extent, supply) : std::nullopt;
+    if (location && !location->is_uniform) location->address = location->at(first);
     return location;
   };
-  site.fetch = [&](OperandId operand, int first_part, int parts) {
+  site.fetch = [&](OperandId operand, int part) {
     const Binding& input = *arithmetic_.find(operand);
-    const bool is_scalar = input.reach == Reach::scalar;
-    std::vector values{is_scalar ? scalar(input) : supply.value(input, first_part)};
-    for (int part = first_part + 1; part < first_part + parts; ++part) {
-      values.push_back(is_scalar || supply.is_uniform ? values.front() : supply.value(input, part));
-    }
-    return values;
+    const std::vector<Vec>* registers = registers_of(input, supply);
+    return registers != nullptr ? in_turn(*registers, part) : supply.value(input, first / lanes + part);
   };
   site.update = [&](OperandId operand, int part, const auto& update) {
     const Binding* total = arithmetic_.find(operand);
-    if (total != nullptr) update(total->totalling.combine, supply.accumulators[static_cast<std::size_t>(part)]);
+    if (total == nullptr) return;
+    if (const auto* registers = registers_of(*total, supply))
+      return update(total->totalling.combine, in_turn(*registers, part));
+    // A table is whole cache lines, and dead lanes add nothing.
+    const Location table = site.locate(operand, Use::total).value();
+    const Vec totals = load(generator(), fit().shape, table.at(std::int64_t{part} * lanes), lanes);
+    update(total->totalling.combine, totals);
+    store(table.at(std::int64_t{part} * lanes), totals, lanes);
   };
   site.any_order = supply.is_uniform && arithmetic_.allows_any_order();
-  Chunk chunk(generator(), site, fit().shape, extent.count, extent.slots);
-  arithmetic_.formula(chunk);
-}
-
-Vec Evaluator::broadcast_slot(const Binding& input, const Xbyak::Reg64& base_slot, int slot) const {
-  return broadcast_value(generator(), fit().shape, pointers_.locate(input, base_slot, slot));
+  for (const int most = extent.parts.value_or(fit().parts) * lanes; first < extent.count; first += most) {
+    const auto slots = extent.slots.subspan(std::min(static_cast<std::size_t>(first), extent.slots.size()));
+    Chunk chunk(generator(), site, fit().shape, std::min(most, extent.count - first), slots);
+    arithmetic_.formula(chunk);
+  }
 }
 
 }  // namespace benchjit::engine

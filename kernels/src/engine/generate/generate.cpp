@@ -1,5 +1,6 @@
 #include "engine/generate/generate.hpp"
 
+#include <algorithm>
 #include <type_traits>
 
 #include "engine/generate/routines.hpp"
@@ -22,23 +23,28 @@ void jump_unless_streamable(Walker& walker, const Streaming& streaming, int alig
 }
 
 template <class Work>
-void emit_variant(Walker& walker, const Routine& routine, const Work& work, int stream_alignment) {
-  walker.generator().constants().hoisting(routine.hoisted_constants, [&] {
+void emit_variant(Walker& walker, const Routine& routine, const Work& work, int stream_alignment,
+                  const Machine& machine) {
+  walker.generator().constants().hoisting(std::max(machine.registers() - routine.registers, 0), [&] {
     if constexpr (std::is_same_v<Work, Fill>) {
       emit_fill(walker, routine.walk, work);
     } else if constexpr (std::is_same_v<Work, Rowwise>) {
       emit_rowwise(walker, routine.walk, work, stream_alignment);
     } else {
-      emit_work(Evaluator(walker, *routine.arithmetic, stream_alignment), routine.walk, work);
+      constexpr int for_loops = 4;
+      Evaluator evaluator(walker, *routine.arithmetic, stream_alignment,
+                          {Reach::dense, Reach::followed, Reach::slotted, Reach::gathered, Reach::scalar}, for_loops);
+      evaluator.hold_constants();
+      emit_work(evaluator, routine.walk, work);
     }
   });
 }
 
 // A variant for each alignment that can stream, and an ordinary one.
-void emit_routine(Walker& walker, const Routine& routine) {
+void emit_routine(Walker& walker, const Routine& routine, const Machine& machine) {
   emit::Generator& g = walker.generator();
   const auto variant = [&](int stream_alignment) {
-    std::visit([&](const auto& work) { emit_variant(walker, routine, work, stream_alignment); }, routine.work);
+    std::visit([&](const auto& work) { emit_variant(walker, routine, work, stream_alignment, machine); }, routine.work);
   };
   Xbyak::Label done;
   for (const int alignment : routine.streaming.alignments) {
@@ -55,14 +61,14 @@ void emit_routine(Walker& walker, const Routine& routine) {
 
 }  // namespace
 
-Code generate(Plan& plan, Isa isa) {
-  emit::Generator generator(isa);
+Code generate(Plan& plan, const Machine& machine) {
+  emit::Generator generator(machine.isa);
   Walker walker(generator);
   for (Stage& stage : plan.stages) {
     std::vector<std::int64_t> offsets;
     offsets.reserve(stage.routines.size());
     for (const Routine& routine : stage.routines)
-      offsets.push_back(walker.routine([&] { emit_routine(walker, routine); }));
+      offsets.push_back(walker.routine([&] { emit_routine(walker, routine, machine); }));
     for (std::vector<Call>& share : stage.shares) {
       for (Call& call : share) call.routine = offsets[static_cast<std::size_t>(call.routine)];
     }

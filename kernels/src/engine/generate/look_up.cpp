@@ -20,17 +20,15 @@ void tabulate(const Evaluator& evaluator, ByteDomain domain, const StackArea& en
 
   const int chunk = evaluator.fit().parts * evaluator.fit().lanes();
   const Gpr entry = g.gpr();
-  const auto location = [&](const Binding& binding) {
+  const auto locate = [&](const Binding& binding) -> std::optional<Location> {
+    if (binding.reach != Reach::dense) return std::nullopt;
     const Xbyak::RegExp domain_start = bytes + static_cast<std::size_t>(256 - entry_count(domain));
     return Location{(binding.use == Use::input ? domain_start : entries.at(0)) + entry, binding.view.type,
                     &binding.prepare};
   };
-  const auto value = [&](const Binding& input, int) {
-    return evaluator.broadcast_slot(input, evaluator.walker().b(), 0);
-  };
   g.xor_(entry, entry);
   repeat(g, entry_count(domain) / chunk, [&](const Gpr*) {
-    evaluator.evaluate({0, chunk}, {.value = value, .is_uniform = true, .dense = location});
+    evaluator.evaluate({0, chunk}, {.locate = locate});
     g.advance(entry, chunk);
   });
 }
@@ -53,11 +51,8 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const LookUp& look_
     walker.stretches(walk, walker.last(), [&](int count) {
       for (int first = 0; first < count; first += shape.lanes()) {
         const int size = std::min(shape.lanes(), count - first);
-        const Vec found =
-            table.look_up(load(g, shape, evaluator.pointers().locate(input, walker.a(), first).address, size));
-        Location to = evaluator.pointers().locate(result, walker.a(), first);
-        to.stream_alignment = evaluator.stream_alignment();
-        store_at(to, 0, found, size);
+        const Vec found = table.look_up(load(g, shape, evaluator.locate(input, walker.a(), first).address, size));
+        store_at(evaluator.locate(result, walker.a(), first), 0, found, size);
       }
     });
   });

@@ -15,4 +15,15 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
 void emit_fill(Walker& walker, const Walk& walk, const Fill& fill);
 void emit_rowwise(Walker& walker, const Walk& walk, const Rowwise& rowwise, int stream_alignment);
 
+struct Batch {
+  const Rowwise& rowwise;
+  const Walk& walk;
+  const emit::StackArea& local_rows;
+  int rows;
+  int stream_alignment;
+};
+
+// One step of a Rowwise routine, for one batch of rows.
+void emit_rowwise_step(Walker& walker, const Batch& batch, const RowwiseStep& step);
+
 }  // namespace benchjit::engine

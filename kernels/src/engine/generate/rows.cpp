@@ -1,16 +1,13 @@
 // The code for Rows: one slot a row, and chunks that take no notice of where rows end.
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <optional>
 
 #include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
-#include "engine/generate/accumulators.hpp"
 #include "engine/generate/routines.hpp"
-#include "engine/generate/total_table.hpp"
-#include "engine/plan/budget.hpp"
+#include "engine/generate/totals.hpp"
 
 namespace benchjit::engine {
 
@@ -28,14 +25,10 @@ class RowsEmitter {
         walk_(walk),
         rows_(rows),
         chunk_(static_cast<int>(walk.stretch)),
+        total_(evaluator.total()),
         row_last_(g_.gpr()) {
-    for (const Binding* input : evaluator.slotted_inputs()) {
-      if (evaluator.fit().holds) held_.emplace(input, evaluator.broadcast_slot(*input, walker_.b(), 0));
-    }
-    if (const Binding* total = evaluator.total()) {
-      table_.emplace(evaluator.pointers(), walker_.b(), *total);
-      accumulators_ = neutral_accumulators(g_, shape_, table_->combine(), rows.accumulators);
-    }
+    for (const Binding* input : evaluator.held_slotted_inputs()) held_[input] = {value_at(*input, walker_.b())};
+    if (total_ != nullptr) held_[total_] = evaluator.accumulators(*total_, rows.accumulators);
   }
 
   void run() {
@@ -62,31 +55,22 @@ class RowsEmitter {
       g_.jmp(go_on);
     }
     g_.L(end);
-    walker_.tail(walk_, [&] { chunk(0, static_cast<int>(walk_.tail())); });
+    walker_.tail(walk_, [&] { compute_next(static_cast<int>(walk_.tail())); });
     settle();
   }
 
  private:
   // How far the accumulators may run before they are settled; 0 if a whole row is short enough.
   std::int64_t span() const {
-    const std::int64_t elements = accumulator_span(static_cast<int>(accumulators_.size()), evaluator_.fit());
-    return rows_.row_length > elements && table_ && table_->combine() == emit::Binary::add ? elements : 0;
+    const std::int64_t elements = evaluator_.fit().span(rows_.accumulators);
+    return rows_.row_length > elements && total_ != nullptr && combine() == emit::Binary::add ? elements : 0;
   }
 
-  Vec value_in_row(const Binding& input) const {
-    const auto held = held_.find(&input);
-    return held != held_.end() ? held->second : evaluator_.broadcast_slot(input, walker_.b(), 0);
+  emit::Binary combine() const { return total_->totalling.combine; }
+  Vec value_at(const Binding& input, const Gpr& slot) const {
+    return evaluator_.broadcast(evaluator_.locate(input, slot));
   }
-
-  void chunk(int index, int count) {
-    std::vector<Vec> in_turn;
-    for (int part = 0; part < rows_.parts && table_; ++part) {
-      in_turn.push_back(accumulators_[static_cast<std::size_t>(index * rows_.parts + part) % accumulators_.size()]);
-    }
-    const auto value = [&](const Binding& input, int) { return value_in_row(input); };
-    evaluator_.evaluate({std::int64_t{index} * chunk_, count},
-                        {.value = value, .is_uniform = true, .accumulators = in_turn});
-  }
+  void compute_next(int count) { evaluator_.evaluate({0, count, rows_.parts}, {.held = &held_, .is_uniform = true}); }
 
   // Up to the end of the row, of the run or of the span.
   void whole_chunks() {
@@ -106,12 +90,10 @@ class RowsEmitter {
     if (rows_.unrolled > 1) {
       const int extra = (rows_.unrolled - 1) * chunk_;
       g_.advance(stop, -extra);
-      walker_.stretches_until(stop, {extra + chunk_, 0}, [&] {
-        for (int index = 0; index < rows_.unrolled; ++index) chunk(index, chunk_);
-      });
+      walker_.stretches_until(stop, {extra + chunk_, 0}, [&] { compute_next(extra + chunk_); });
       g_.advance(stop, extra);
     }
-    walker_.stretches_until(stop, {chunk_, 0}, [&] { chunk(0, chunk_); });
+    walker_.stretches_until(stop, {chunk_, 0}, [&] { compute_next(chunk_); });
   }
 
   void next_row() {
@@ -123,16 +105,17 @@ class RowsEmitter {
     }
     // With one input, as most formulas have, its next value is loaded just once.
     std::optional<Vec> next_value;
-    if (held_.size() == 1) next_value = evaluator_.broadcast_slot(*held_.begin()->first, next_slot, 0);
+    const std::vector<const Binding*> inputs = evaluator_.held_slotted_inputs();
+    if (inputs.size() == 1) next_value = value_at(*inputs.front(), next_slot);
     const auto value_in_next_row = [&](const Binding& input) {
-      return next_value ? *next_value : evaluator_.broadcast_slot(input, next_slot, 0);
+      return next_value ? *next_value : value_at(input, next_slot);
     };
     if (rows_.row_length % chunk_ == 0) {
       settle();
     } else {
       shared_chunk(value_in_next_row);
     }
-    for (const auto& [input, value] : held_) copy(value, value_in_next_row(*input));
+    for (const Binding* input : inputs) copy(held_.at(input).front(), value_in_next_row(*input));
     g_.mov(walker_.b(), next_slot);
     g_.advance(row_last_, rows_.row_length);
   }
@@ -153,33 +136,33 @@ class RowsEmitter {
       return load(g_, shape_, element(ones, beyond, std::int64_t{part} * shape_.lanes(), shape_.type), shape_.lanes());
     };
 
-    std::vector<Vec> terms;
-    if (table_) terms = neutral_accumulators(g_, shape_, table_->combine(), rows_.parts);
+    Held terms;
+    if (total_ != nullptr) terms[total_] = evaluator_.accumulators(*total_, rows_.parts);
     const auto blended = [&](const Binding& input, int part) {
       Vec mask = in_this_row(part);
-      select_by_bits(mask, mask, value_in_row(input), value_in_next_row(input));
+      const Vec value = held_.contains(&input) ? held_.at(&input).front() : value_at(input, walker_.b());
+      select_by_bits(mask, mask, value, value_in_next_row(input));
       return mask;
     };
-    evaluator_.evaluate({0, chunk_}, {.value = blended, .accumulators = terms});
+    evaluator_.evaluate({0, chunk_, rows_.parts}, {.held = &terms, .value = blended});
     g_.advance(walker_.a(), chunk_);
-    if (!table_) return;
+    if (total_ == nullptr) return;
 
-    for (int part = 0; Vec & term : terms) {
-      const Vec ended = split_off(term, in_this_row(part++));
-      compute(table_->combine(), accumulators_.front(), accumulators_.front(), ended);
-    }
+    const Vec& so_far = held_.at(total_).front();
+    for (int part = 0; Vec & term : terms.at(total_))
+      compute(combine(), so_far, so_far, split_off(term, in_this_row(part++)));
     settle();
-    for (const Vec& term : terms) compute(table_->combine(), accumulators_.front(), accumulators_.front(), term);
+    for (const Vec& term : terms.at(total_)) compute(combine(), so_far, so_far, term);
   }
 
   // Returns the lanes of `terms` under the mask, and leaves the others. Both are neutral elsewhere.
   Vec split_off(Vec& terms, Vec mask) const {
-    if (table_->combine() == emit::Binary::add) {
+    if (combine() == emit::Binary::add) {
       Vec taken = bit_and(terms, mask);
       terms = bit_andn(std::move(mask), terms);
       return taken;
     }
-    const Vec neutral = neutral_terms(g_, shape_, table_->combine());
+    const Vec neutral = neutral_terms(g_, shape_, combine());
     Vec taken = select_by_bits(mask, terms, neutral);
     select_by_bits(terms, mask, neutral, terms);
     return taken;
@@ -187,12 +170,11 @@ class RowsEmitter {
 
   // Adds the row's terms so far to its slot.
   void settle() {
-    if (!table_) return;
-    const emit::Binary combine = table_->combine();
+    if (total_ == nullptr) return;
     const Vec total = g_.vec({shape_.type, 16});
-    reduce_lanes(combine, total, folded(accumulators_, combine).front());
-    table_->add(0, total, 1);
-    for (const Vec& accumulator : accumulators_) make_neutral(accumulator, combine);
+    reduce_lanes(combine(), total, folded(held_.at(total_), combine()).front());
+    TotalTable(walker_, walker_.b(), total_->view, total_->totalling).add(0, total, 1);
+    for (const Vec& accumulator : held_.at(total_)) make_neutral(accumulator, combine());
   }
 
   const Evaluator& evaluator_;
@@ -202,10 +184,9 @@ class RowsEmitter {
   const Walk& walk_;
   const Rows& rows_;
   int chunk_;
+  const Binding* total_;
   Gpr row_last_;  // The last value of `a` at which a whole chunk fits the row.
-  std::map<const Binding*, Vec> held_;
-  std::optional<TotalTable> table_;
-  std::vector<Vec> accumulators_;
+  Held held_;
 };
 
 }  // namespace

@@ -1,11 +1,7 @@
 // The code for a Rowwise routine: batch after batch, each through all the steps.
-#include <array>
-#include <optional>
-
 #include "benchjit/emit/units.hpp"
 #include "engine/generate/routines.hpp"
-#include "engine/generate/rowwise_step.hpp"
-#include "engine/generate/total_table.hpp"
+#include "engine/generate/totals.hpp"
 
 namespace benchjit::engine {
 
@@ -54,12 +50,13 @@ void pour_columns(Walker& walker, const Rowwise& rowwise) {
     for (const Binding& total : step.arithmetic.bindings) {
       if (total.use != Use::total || total.reach != Reach::column) continue;
       const Gpr column = g.gpr();
-      const Pointers pointers(walker, std::array{total.view}, 1);
+      walker.keep(total.view, 1);
       g.xor_(column, column);
       repeat(g, divide_up(rowwise.geometry.length, shape.lanes()), [&](const Gpr*) {
-        TotalTable(pointers, column, total).pour(g, shape, 0, shape.lanes());
+        TotalTable(walker, column, total.view, total.totalling).pour(shape, 0, shape.lanes());
         g.advance(column, shape.lanes());
       });
+      walker.release();
     }
   }
 }

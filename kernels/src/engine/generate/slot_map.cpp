@@ -107,13 +107,13 @@ Vec gather(Generator& generator, VecShape shape, Location from, std::vector<int>
 }
 
 Vec SlotMap::gather(const Binding& input, int vector) const {
-  const Location from = evaluator_.pointers().locate(input, evaluator_.walker().b());
+  const Location from = evaluator_.locate(input, evaluator_.walker().b());
   return engine::gather(evaluator_.generator(), evaluator_.fit().shape, from, slots_of(vector), extent_);
 }
 
 void SlotMap::pour(const TotalTable& table) const {
   for (int first = 0; first < extent_; first += lanes_) {
-    table.pour(evaluator_.generator(), evaluator_.fit().shape, first, std::min(lanes_, extent_ - first));
+    table.pour(evaluator_.fit().shape, first, std::min(lanes_, extent_ - first));
   }
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/generate/evaluator.hpp"
-#include "engine/generate/total_table.hpp"
+#include "engine/generate/totals.hpp"
 
 namespace benchjit::engine {
 

@@ -29,78 +29,85 @@ Vec fold_over(Generator& g, VecShape shape, std::span<const Loop> loops, emit::B
   return total;
 }
 
-// Calls `visit` with the first element and the size of each chunk of `count` elements.
-template <class Visit>
-void each_chunk_of(int count, const Fit& fit, const Visit& visit) {
-  const int chunk = fit.parts * fit.lanes();
-  for (int first = 0; first < count; first += chunk) visit(first, std::min(chunk, count - first));
-}
-
-// A vector of a broadcast input, for the elements from `first` on, which end at `end`.
+// A vector of a broadcast input, among `count` elements.
 template <class OffsetOf>
-Vec gathered(const Evaluator& evaluator, const Binding& input, int first, int end, const OffsetOf& offset_of) {
+Vec gathered(const Evaluator& evaluator, const Binding& input, int vector, int count, const OffsetOf& offset_of) {
   const VecShape shape = evaluator.fit().shape;
   Dims offsets;
-  for (int element = first; element < std::min(end, first + shape.lanes()); ++element)
+  for (int element = vector * shape.lanes(); element < std::min(count, (vector + 1) * shape.lanes()); ++element)
     offsets.push_back(offset_of(element));
   const auto [lowest, highest] = std::ranges::minmax(offsets);
   std::vector<int> wanted(static_cast<std::size_t>(shape.lanes()), any_lane);
   for (std::size_t lane = 0; lane < offsets.size(); ++lane) wanted[lane] = static_cast<int>(offsets[lane] - lowest);
-  return gather(evaluator.generator(), shape, evaluator.pointers().locate(input, lowest), wanted,
+  return gather(evaluator.generator(), shape, evaluator.locate(input, lowest), wanted,
                 static_cast<int>(highest - lowest) + 1);
 }
 
-// The formula reads the tile from the stack, where its columns lie one after another.
-void evaluate_tile(const Evaluator& evaluator, const Tiles& tiles, const Binding& followed, const StackArea& area) {
-  const Tile& tile = tiles.tile;
-  const std::int64_t column_size = tile.column_size();
-  Tile packed = tile;
-  for (std::int64_t column = 0; std::int64_t & offset : packed.column_offsets) offset = column_size * column++;
-  transpose_tile(evaluator.generator(), packed, followed.view.type,
-                 evaluator.pointers().locate(followed, evaluator.walker().b()).address, area.at(0));
-
+// The first `columns` columns of a tile, which lie one after another from `cells`.
+void evaluate_columns(const Evaluator& evaluator, const Tiles& tiles, std::int64_t columns,
+                      const Xbyak::RegExp& cells) {
+  const std::int64_t column_size = tiles.tile.column_size();
+  const auto column = [&](std::int64_t index) -> const Position& {
+    return tiles.across[static_cast<std::size_t>(index)];
+  };
   // Columns that follow one another in the result too are one run.
-  const std::vector<std::int64_t>& offsets = tile.column_offsets;
-  for (std::size_t first = 0, end = 1; first < offsets.size(); first = end++) {
-    while (end < offsets.size() && offsets[end] == offsets[end - 1] + column_size) ++end;
-    each_chunk_of(
-        static_cast<int>(end - first) * static_cast<int>(column_size), evaluator.fit(), [&](int start, int size) {
-          const int cell = static_cast<int>(packed.column_offsets[first]) + start;
-          const auto on_stack = [&](const Binding& input) {
-            return Location{area.at(cell * bytes_of(input.view.type)), input.view.type, &input.prepare};
-          };
-          const auto value = [&](const Binding& input, int part) {
-            return gathered(evaluator, input, cell + part * evaluator.fit().lanes(), cell + size, [&](int element) {
-              return input.view.drift_at(tiles.across[static_cast<std::size_t>(element / column_size)]) +
-                     input.view.drift_at(tiles.down[static_cast<std::size_t>(element % column_size)]);
-            });
-          };
-          evaluator.evaluate({offsets[first] + start, size}, {.value = value, .followed = on_stack});
-        });
+  for (std::int64_t first = 0, end = 1; first < columns; first = end++) {
+    while (end < columns && column(end).a == column(end - 1).a + column_size) ++end;
+    const auto count = static_cast<int>((end - first) * column_size);
+    const auto locate = [&](const Binding& input) -> std::optional<Location> {
+      if (input.reach != Reach::followed) return std::nullopt;
+      return Location{Location{cells, input.view.type}.at(first * column_size), input.view.type, &input.prepare};
+    };
+    const auto value = [&](const Binding& input, int vector) {
+      return gathered(evaluator, input, vector, count, [&](int element) {
+        return input.view.drift_at(column(first + element / column_size)) +
+               input.view.drift_at(tiles.down[static_cast<std::size_t>(element % column_size)]);
+      });
+    };
+    evaluator.evaluate({column(first).a, count}, {.locate = locate, .value = value});
   }
+}
+
+// The tile is transposed to the stack, where the formula reads it.
+void evaluate_tile(const Evaluator& evaluator, const Tiles& tiles, const Binding& followed, const StackArea& area) {
+  Walker& walker = evaluator.walker();
+  Generator& g = walker.generator();
+  Tile packed = tiles.tile;
+  for (std::int64_t column = 0; std::int64_t & offset : packed.column_offsets) offset = packed.column_size() * column++;
+  transpose_tile(g, packed, followed.view.type, evaluator.locate(followed, walker.b()).address, area.at(0));
+
+  const Loop& turns = tiles.turns;
+  const std::int64_t columns = std::ssize(tiles.across) / turns.count;
+  if (turns.count == 1) return evaluate_columns(evaluator, tiles, columns, area.at(0));
+  const Gpr cells = g.gpr();
+  g.lea(cells, g.ptr[area.at(0)]);
+  repeat(g, turns.count, [&](const Gpr*) {
+    evaluate_columns(evaluator, tiles, columns, cells);
+    g.advance(cells, columns * packed.column_size() * bytes_of(followed.view.type));
+    walker.move(turns.stride);
+  });
+  walker.move(turns.stride * -turns.count);
 }
 
 }  // namespace
 
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& straight) {
-  const Fit& fit = evaluator.fit();
-  evaluator.walker().each_stretch(walk, [&](int count) {
-    each_chunk_of(count, fit, [&](int first, int size) {
-      const auto located = [&](const Binding& input, int part = 0) {
-        return evaluator.pointers().locate(input, evaluator.walker().b(), first + part * fit.lanes());
-      };
-      const auto fold = [&](const Binding& input, int part) {
-        return fold_over(evaluator.generator(), fit.shape, straight.folds, straight.combine, located(input, part),
-                         std::min(fit.lanes(), size - part * fit.lanes()));
-      };
-      const auto value = [&](const Binding& input, int part) {
-        const std::int64_t stride = input.view.drift_at(walk.following) / walk.stretch;
-        return gathered(evaluator, input, first + part * fit.lanes(), first + size,
-                        [&](int element) { return element * stride; });
-      };
-      evaluator.evaluate({first, size},
-                         straight.folds.empty() ? Supply{.value = value, .followed = located} : Supply{.value = fold});
-    });
+  Walker& walker = evaluator.walker();
+  const VecShape shape = evaluator.fit().shape;
+  const auto locate = [&](const Binding& input) {
+    const bool is_read_in_place = input.reach == Reach::followed && straight.folds.empty();
+    return is_read_in_place ? std::optional(evaluator.locate(input, walker.b())) : std::nullopt;
+  };
+  walker.each_stretch(walk, [&](int count) {
+    const auto value = [&](const Binding& input, int vector) {
+      const std::int64_t stride = input.view.drift_at(walk.following) / walk.stretch;
+      if (input.reach == Reach::gathered)
+        return gathered(evaluator, input, vector, count, [&](int element) { return element * stride; });
+      const int first = vector * shape.lanes();
+      return fold_over(walker.generator(), shape, straight.folds, straight.combine,
+                       evaluator.locate(input, walker.b(), first), std::min(shape.lanes(), count - first));
+    };
+    evaluator.evaluate({0, count}, {.locate = locate, .value = value});
   });
 }
 
@@ -112,7 +119,7 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
   Generator& g = walker.generator();
   const auto prefetch = [&] {
     for (const std::int64_t offset : tiles.prefetched) {
-      g.prefetcht1(g.ptr[evaluator.pointers().locate(followed, walker.b(), offset).address]);
+      g.prefetcht1(g.ptr[evaluator.locate(followed, walker.b(), offset).address]);
     }
   };
   // Stores that bypass the caches must finish one line before they start the next.
@@ -120,8 +127,8 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
   if (tiles.copies && (evaluator.stream_alignment() == 0 || writes_whole_lines)) {
     return walker.each_stretch(walk, [&](int) {
       prefetch();
-      const Location from = evaluator.pointers().locate(followed, walker.b());
-      const Location to = evaluator.pointers().locate(*arithmetic.first(Use::result), walker.a());
+      const Location from = evaluator.locate(followed, walker.b());
+      const Location to = evaluator.locate(*arithmetic.first(Use::result), walker.a());
       transpose_tile(g, tile, from.type, from.address, to.address, evaluator.stream_alignment());
     });
   }

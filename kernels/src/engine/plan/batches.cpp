@@ -7,17 +7,6 @@
 
 namespace benchjit::engine {
 
-namespace {
-
-// No cache holds a longer row, so nothing is gained.
-constexpr std::int64_t max_row_length = std::int64_t{1} << 22;
-// Scratch for this many is too little to matter.
-constexpr std::int64_t max_spare_elements = std::int64_t{1} << 16;
-// A piece is unrolled whole.
-constexpr std::int64_t max_piece = 256;
-
-}  // namespace
-
 bool suits(const RowGeometry& geometry, const RowWork& work, int lanes) {
   if (geometry.is_consecutive()) return true;
   // One pass has nothing to keep in the cache, and is fastest in the order of memory. A total of a column takes a
@@ -35,8 +24,6 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
 
   // Each pass costs about as much as moving an f32 in and out.
   const int shares = shares_for(work.elements * 8 * work.passes, machine.threads);
-  // Each pass over a short row pays for its empty lanes and its own totals, and each tensor would pay for transposing.
-  constexpr std::int64_t turning_length = 16;
   const bool turns = geometry.is_consecutive() &&
                      geometry.length * work.dense_operands < turning_length * work.passes && neighbours >= lanes &&
                      !work.has_column_totals && work.dense_operands <= 4;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "engine/plan/geometry.hpp"
 #include "engine/plan/plan.hpp"
 
 namespace benchjit::engine {

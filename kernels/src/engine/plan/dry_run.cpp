@@ -10,8 +10,6 @@ namespace benchjit::engine {
 
 namespace {
 
-constexpr int max_parts = 4;
-
 struct Needs {
   int vectors;
   int generals;
@@ -30,7 +28,7 @@ Needs run_dry(const Formula& formula, Isa isa, const Fit& fit, const Holdable& h
     if (binding == nullptr || (fit.holds && holdable(*binding))) return std::nullopt;
     return Location{pointer, binding->view.type, &binding->prepare};
   };
-  site.fetch = [&](OperandId, int, int parts) { return std::vector(static_cast<std::size_t>(parts), held); };
+  site.fetch = [&](OperandId, int) { return emit::Vec(held); };
   site.update = [&](OperandId operand, int, const auto& update) {
     if (const Binding* total = binding_of(operand, Use::total)) update(total->totalling.combine, held);
   };

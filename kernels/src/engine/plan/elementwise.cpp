@@ -1,15 +1,13 @@
-#include "engine/plan/elementwise.hpp"
-
+// Plans a step in the order of its walked tensor.
 #include <algorithm>
 #include <utility>
 
 #include "engine/core/team.hpp"
-#include "engine/plan/budget.hpp"
 #include "engine/plan/calls.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/methods.hpp"
 #include "engine/plan/placement.hpp"
-#include "engine/plan/slots.hpp"
+#include "engine/plan/steps.hpp"
 #include "engine/plan/streaming.hpp"
 #include "engine/plan/tables.hpp"
 #include "engine/plan/transfers.hpp"
@@ -94,8 +92,6 @@ Cover cover_of(const TensorDesc& walked, const Slots& slots, const Fit& fit, con
 // Whole blocks and the padded one alternate in memory, image by image. Taking them in that order keeps prefetchers on
 // course, where an image is long enough to pay for a call.
 int slices_for(const std::vector<Nest>& nests, int shares) {
-  constexpr std::int64_t min_image_elements = 8192;
-  constexpr std::int64_t max_images = 256;
   if (nests.size() != 2 || nests[0].loops.empty() || nests[1].loops.empty()) return 1;
   const Loop& images = nests[0].loops.back();
   if (images.count != nests[1].loops.back().count || images.stride.a != nests[1].loops.back().stride.a) return 1;
@@ -113,7 +109,7 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
   Stores stores{{}, fit.shape.bytes, !is_view(walked) || routine.walk.length >= min_streamed_row};
   if (pattern != nullptr) stores.strides = {pattern->abreast.stride, pattern->chained.stride};
   routine.arithmetic = arithmetic;
-  routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
+  routine.registers = fit.vectors + around;
   routine.streaming = streaming_for(arithmetic->bindings, elements_of(walked), routine.walk, stores, machine);
 }
 

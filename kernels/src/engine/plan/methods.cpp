@@ -6,25 +6,8 @@
 #include <optional>
 #include <utility>
 
-#include "engine/plan/budget.hpp"
-
 namespace benchjit::engine {
 namespace {
-
-constexpr std::int64_t max_runs_abreast = 4;
-constexpr std::int64_t min_chained_runs = 16;
-// Below this, finding a row's end costs more than permuting slotted values.
-constexpr std::int64_t min_row_length = 32;
-// Runs abreast are reached by 32-bit displacements.
-constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
-// A stretch this long hides the loop's own instructions.
-constexpr std::int64_t min_stretch_parts = 4;
-// A table pays for a row this many times as long.
-constexpr std::int64_t min_uses_of_entry = 5;
-// A formula longer than this hides them by itself.
-constexpr int max_unrolled_code_bytes = 160;
-// A stretch is unrolled whole, so this bounds the time to generate it.
-constexpr std::int64_t max_stretch_parts = 64;
 
 // A nest seen as a group of consecutive elements, repeated along a run, inside other loops.
 struct Grouping {
@@ -174,6 +157,26 @@ Routine rows_routine(const Nest& nest, const Fit& fit) {
 
 }  // namespace
 
+// The chunk in which a row ends blends each slotted input with the next row's, and keeps its terms apart.
+int registers_around(const Rows& rows, const Fit& fit) {
+  const int held = fit.holds ? fit.slotted_inputs * rows.parts : 0;
+  return held + std::min(fit.slotted_inputs, 1) + (fit.has_total ? rows.accumulators + rows.parts : 0);
+}
+
+int registers_around(const Pattern& pattern, const Fit& fit) {
+  if (pattern.resident_vectors != 0) {
+    return fit.slotted_inputs * (pattern.resident_vectors - 1) + (fit.has_total ? pattern.accumulators + 1 : 0);
+  }
+  constexpr int unfinished_totals = 4;
+  const int gathering = fit.holds ? fit.slotted_inputs * (pattern.parts - 1) : std::min(fit.slotted_inputs, 1);
+  return gathering + (fit.has_total ? pattern.parts + unfinished_totals : std::min(fit.slotted_inputs, 1));
+}
+
+int most_registers_around(const Fit& fit) {
+  return std::max(registers_around(Rows{fit.parts, 0, 0, fit.accumulators, 1}, fit),
+                  registers_around(Pattern{fit.parts, {}}, fit));
+}
+
 std::int64_t max_group(const Fit& fit) { return std::int64_t{4} * fit.lanes(); }
 
 std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machine& machine) {
@@ -208,8 +211,7 @@ std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machi
 Repeats worthwhile_repeats(const Nest& nest, const Fit& fit, const Machine& machine) {
   if (contiguous_loops(nest) < 2 || nest.padding != 0 || !broadcasts(nest.loops[1])) return {};
   if (with_resident_slots(nest, 1, fit, machine)) return {};
-  // The tables must outlast the tensors flowing past them in the first cache; that matters more than alignment.
-  const std::int64_t max_table_bytes = (10 << 10) / std::max(fit.slotted_inputs + (fit.has_total ? 1 : 0), 1);
+  const std::int64_t max_table_bytes = max_repeated_bytes / std::max(fit.slotted_inputs + (fit.has_total ? 1 : 0), 1);
   const std::int64_t least_unit = std::min(fit.lanes(), 16 / fit.narrowest_bytes);
   // Under outer loops the table may be large, and costs a pass of its own.
   const std::int64_t min_uses = nest.loops.size() == 2 ? 4 : 16;
@@ -222,6 +224,24 @@ Repeats worthwhile_repeats(const Nest& nest, const Fit& fit, const Machine& mach
     if (fits && count * min_uses <= nest.loops[1].count) return {row, count};
   }
   return {};
+}
+
+std::vector<Nest> with_repeats(const Nest& nest, const Repeats& repeats) {
+  const std::int64_t long_row = repeats.row * repeats.count;
+  const std::int64_t long_rows = nest.loops[1].count / repeats.count;
+  const std::int64_t left_over = nest.loops[1].count % repeats.count * repeats.row;
+  const Position both{1, 1};
+
+  std::vector<Nest> nests(left_over == 0 ? 1 : 2);
+  nests[0].loops = {Loop{long_row, both}, Loop{long_rows, {long_row, 0}}};
+  if (left_over != 0) {
+    nests[1].origin.a = long_row * long_rows;
+    nests[1].loops = {Loop{left_over, both}};
+  }
+  for (auto outer = nest.loops.begin() + 2; outer != nest.loops.end(); ++outer) {
+    for (Nest& part : nests) part.loops.push_back({outer->count, {outer->stride.a, outer->stride.b * repeats.count}});
+  }
+  return nests;
 }
 
 }  // namespace benchjit::engine

@@ -31,6 +31,24 @@ std::size_t axes_in_step(const Dims& drifts) {
 
 }  // namespace
 
+Slots number_slots(const TensorDesc& walked, const TensorDesc& varying, DataType computed) {
+  const Dims walked_padded = padded_dims(walked);
+  const Dims varying_padded = padded_dims(varying);
+  // A dimension of 1 may count as either. Where both tensors pad it alike it varies, so that their layouts can agree.
+  const auto varies = [&](std::size_t dim) {
+    return varying.dims[dim] != 1 || (walked.dims[dim] == 1 && varying_padded[dim] == walked_padded[dim]);
+  };
+  Slots slots{axes_of(walked), {varying.dims, computed, {walked.layout.order, walked.layout.blocks}}};
+  std::erase_if(slots.table.layout.blocks, [&](const Block& block) { return !varies(block.dim); });
+  std::int64_t stride = 1;
+  for (Axis& axis : slots.of_walked) {
+    if (!varies(axis.dim)) continue;
+    axis.stride.b = stride;
+    stride *= axis.size;
+  }
+  return slots;
+}
+
 bool lies_in_order(const TensorDesc& own, const TensorDesc& wanted, Demands demands) {
   if (is_scattered(own) && !is_scattered(wanted)) return false;
   if (is_view(own) || is_view(wanted)) return lies_in_order(packed(own), packed(wanted), demands);

@@ -7,6 +7,15 @@
 
 namespace benchjit::engine {
 
+// The walked tensor's axes along which a broadcast operand varies, packed.
+struct Slots {
+  Axes of_walked;    // The walked tensor's axes, with their strides in slots as `b`.
+  TensorDesc table;  // An element for each slot, of the computing type.
+};
+
+// `varying` is the operand that the slots are made for.
+Slots number_slots(const TensorDesc& walked, const TensorDesc& varying, DataType computed);
+
 // What a routine asks of an operand, beside the order.
 struct Demands {
   bool padding = false;  // Whole vectors are moved, so it must have all the padding.

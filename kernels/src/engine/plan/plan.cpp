@@ -5,7 +5,6 @@
 
 #include "engine/plan/calls.hpp"
 #include "engine/plan/planning.hpp"
-#include "engine/plan/rowwise.hpp"
 #include "engine/plan/steps.hpp"
 
 namespace benchjit::engine {

@@ -6,7 +6,7 @@
 //
 // For example, take y = x * w, with x and y of 2x19x50 in aBx16b, and w of 1x19x1:
 //
-// 1. Axes (axes.hpp). Innermost first, the layout is these digits of an index. Slots (slots.hpp) give each a second
+// 1. Axes (axes.hpp). Innermost first, the layout is these digits of an index. Slots (placement.hpp) give each a second
 //    stride, which is 0 where w is broadcast.
 //
 //      axis                 size   a      b
@@ -39,8 +39,8 @@
 #include "benchjit/emit/units.hpp"
 #include "engine/core/chunk.hpp"
 #include "engine/core/computation.hpp"
+#include "engine/core/thresholds.hpp"
 #include "engine/core/walk.hpp"
-#include "engine/plan/geometry.hpp"
 
 namespace benchjit::engine {
 
@@ -52,8 +52,6 @@ struct Machine {
 
   int registers() const { return info(isa).vector_registers - withheld_registers; }
 };
-
-inline constexpr std::int64_t cache_line = 64;
 
 // How an operand's element is found, its drift aside.
 enum class Reach : std::uint8_t {
@@ -69,16 +67,6 @@ enum class Reach : std::uint8_t {
   local_row,
 };
 
-// The bound on a sum's error, 256 roundings, limits how many additions any term may pass through. With the tree over a
-// vector's lanes, these add up to less.
-inline constexpr int max_register_additions = 64;
-inline constexpr int max_table_additions = 48;
-inline constexpr int max_repeats = 64;
-inline constexpr int max_slabs = 64;
-
-// In a Rowwise routine, where softmax has a bound of its own.
-inline constexpr int max_rowwise_additions = 32;
-
 // How terms enter a table of totals.
 enum class Tally : std::uint8_t {
   assign,      // Each slot is reached once.
@@ -89,8 +77,8 @@ enum class Tally : std::uint8_t {
 struct Totalling {
   emit::Binary combine = emit::Binary::add;
   Tally tally = Tally::assign;
-  std::int64_t carries_byte_offset = 0;  // These two tables are in the slab too, where they are needed.
-  std::int64_t recent_byte_offset = 0;
+  View carries{};  // These two tables are in the slab too, where they are needed.
+  std::optional<View> recent = std::nullopt;
 };
 
 struct Binding {
@@ -120,6 +108,8 @@ struct Fit {
   int narrowest_bytes = 4;                                   // Of the elements that are loaded or stored in order.
 
   int lanes() const { return shape.lanes(); }
+  // Elements after which this many accumulators must be added to the table and started afresh.
+  std::int64_t span(int registers) const { return std::int64_t{max_register_additions} * registers * lanes(); }
 };
 
 // A step with its operands found.
@@ -168,10 +158,11 @@ struct Straight {
 
 // A transfer that transposes a tile at each point of its walk.
 struct Tiles {
-  emit::Tile tile;                         // Counted in the followed input's elements.
-  bool copies;                             // If not, the tile goes to the stack, and the formula takes it from there.
-  std::vector<Position> down;              // Each element of a column.
-  std::vector<Position> across;            // Each column.
+  emit::Tile tile;               // Counted in the followed input's elements.
+  bool copies;                   // If not, the tile goes to the stack, and the formula takes it from there.
+  std::vector<Position> down;    // Each element of a column.
+  std::vector<Position> across;  // Each column.
+  Loop turns{};  // A long formula takes the columns in this loop, and is unrolled only for those of one turn.
   std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
   bool undivided = false;                  // The last thread takes them all.
 };
@@ -179,6 +170,24 @@ struct Tiles {
 struct Fill {
   View target;
   std::uint64_t bits = 0;
+};
+
+// A row is `length` elements in pieces of `piece`. Its `neighbours` start a pitch apart, and `groups` repeat those.
+// `b` counts rows.
+//
+//   rows along c of     piece   piece_stride   pitch   neighbours
+//   nc                  C       0              C       N
+//   nchw                1       HW             1       HW
+//   nChw16c             16      16 HW          16      HW
+struct RowGeometry {
+  std::int64_t length;
+  std::int64_t piece;
+  Position piece_stride;
+  Loop neighbours;
+  std::vector<Loop> groups;
+
+  std::int64_t pitch() const { return neighbours.stride.a; }
+  bool is_consecutive() const { return piece_stride.a == 0; }
 };
 
 // Whether an input of a Rowwise step has one value for all the chunks of a pass, given how the lanes run.
@@ -228,7 +237,7 @@ struct Routine {
   Walk walk;
   std::variant<Rows, Pattern, LookUp, Straight, Tiles, Fill, Rowwise> work;
   std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // For all but the last two kinds.
-  int hoisted_constants = 0;
+  int registers = 1;  // The vector registers that it takes. Constants get the rest.
   Streaming streaming{};
 };
 

@@ -26,6 +26,32 @@ Reach reach_of(const Operand& operand, Use use, const Axes& axes, const Dims& wa
   return varies(axes.front()) ? Reach::dense : Reach::scalar;
 }
 
+// Empty for rows that lie in no such way.
+std::optional<RowGeometry> row_geometry(const Axes& axes, const Dims& walked, const Dims& rows) {
+  std::vector<Loop> spans;  // Along a row.
+  std::vector<Loop> groups;
+  for (const Axis& axis : axes) add_loop(rows[axis.dim] == walked[axis.dim] ? groups : spans, {axis.size, axis.stride});
+  // Vectors run along the first axis, so every operand must keep step there.
+  if (spans.empty() || axes.front().stride.a != 1 || axes.front().stride.drifts()) return std::nullopt;
+  const bool starts_along = spans[0].stride.a == 1;
+  if (spans.size() > (starts_along ? 2U : 1U)) return std::nullopt;
+
+  const std::int64_t length = product(walked) / product(rows);
+  const std::int64_t padded_length = spans[0].count * (spans.size() == 2 ? spans[1].count : 1);
+  // Only along a single dimension does all the padding come after all the elements.
+  const bool one_dimension = std::ranges::count(walked, length) != std::ranges::count(rows, length);
+  if (padded_length != length && !one_dimension) return std::nullopt;
+
+  Loop neighbours{1, {spans[0].count, 1}};
+  if (!groups.empty() && groups.front().stride.a <= max_pitch) {
+    neighbours = groups.front();
+    groups.erase(groups.begin());
+  }
+  const Position piece_stride = spans.back().stride * (starts_along && spans.size() == 1 ? 0 : 1);
+  const std::int64_t piece = piece_stride.a == 0 ? length : starts_along ? spans[0].count : 1;
+  return RowGeometry{length, piece, piece_stride, neighbours, groups};
+}
+
 // A row in the slab takes whole vectors for each piece, and a column one for each of the batch's vectors.
 std::int64_t local_elements(const RowGeometry& geometry, const Batching& batching, int lanes) {
   if (batching.lanes == Rowwise::Lanes::across) return batching.rows * geometry.length;
@@ -39,8 +65,6 @@ RowOperands reach_operands(Planning& planning, Operands operands, const TensorDe
   Axes axes = number_slots(walked, of_rows, walked.type).of_walked;
   TensorDesc columns{walked.dims, walked.type, {walked.layout.order, {}}};
   std::ranges::transform(walked.dims, rows, columns.dims.begin(), std::divides());
-  // Broadcast values are read again for each row or chunk.
-  constexpr std::int64_t min_rows_to_prepare = 8;
   bool sums_padding = false;
   for (auto& [id, binding] : operands) {
     const Dims& dims = planning.tensor(id).dims;
@@ -49,7 +73,7 @@ RowOperands reach_operands(Planning& planning, Operands operands, const TensorDe
         binding.use == Use::total && binding.reach == Reach::column && elements_of(of_rows) != product(rows);
     if (!planning.is_argument(id) || binding.use == Use::total) continue;
     const bool ready =
-        binding.use == Use::input && binding.reach != Reach::dense && product(rows) >= min_rows_to_prepare;
+        binding.use == Use::input && binding.reach != Reach::dense && product(rows) >= min_uses_to_prepare;
     if (binding.reach == Reach::column || (binding.reach == Reach::scalar && product(dims) == 1)) {
       choose_place(planning, binding, {dims, walked.type, columns.layout}, {.ready = ready});
       continue;

@@ -1,14 +1,13 @@
-#include "engine/plan/rowwise.hpp"
-
+// Plans all the steps of a computation as one routine.
 #include <algorithm>
 #include <utility>
 
 #include "engine/plan/axes.hpp"
 #include "engine/plan/batches.hpp"
-#include "engine/plan/budget.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/placement.hpp"
 #include "engine/plan/row_operands.hpp"
+#include "engine/plan/steps.hpp"
 #include "engine/plan/streaming.hpp"
 
 namespace benchjit::engine {
@@ -71,7 +70,6 @@ int fit_step(const Planning& planning, const Step& step, const Operands& operand
 // While a long formula computes, the next batch can be on its way. Beside a short one, asking only takes the loads'
 // place, unless rows lie in pieces, whose strides the CPU doesn't follow.
 void choose_prefetches(Rowwise& rowwise, const Operands& operands) {
-  constexpr int long_formula_bytes = 80;
   const auto code_bytes = [](const RowwiseStep& step) {
     return step.over_rows || step.needed ? 0 : step.arithmetic.fit.code_bytes;
   };
@@ -95,6 +93,14 @@ Streaming streaming_of(const Routine& routine, const Operands& operands, const T
   // Across the lanes a store follows the stretch; along them it starts a piece.
   if (rowwise.lanes == Rowwise::Lanes::along) stores.strides.push_back(geometry.neighbours.stride);
   return streaming_for(bindings, elements_of(walked), routine.walk, stores, machine);
+}
+
+// The same order without blocks, but with the dimensions along a row innermost.
+Layout with_consecutive_rows(const TensorDesc& walked, const Dims& rows) {
+  Layout layout{walked.layout.order, {}};
+  std::stable_partition(layout.order.begin(), layout.order.end(),
+                        [&](std::size_t dim) { return rows[dim] == walked.dims[dim]; });
+  return layout;
 }
 
 // The tensor that the first step over the rows' elements walks, in the computing type. Empty if it has no elements.
@@ -151,7 +157,7 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
 
   const Walk walk{reached.origin, geometry.groups, geometry.neighbours.count * geometry.pitch(),
                   batching->rows * geometry.pitch(), Position{0, 1, geometry.neighbours.stride.drift} * batching->rows};
-  routines.push_back({walk, std::move(rowwise), nullptr, hoisted_constants(machine, registers)});
+  routines.push_back({walk, std::move(rowwise), nullptr, registers});
   routines.back().streaming = streaming_of(routines.back(), operands, *walked, shape.bytes, machine);
   const Sharing sharing{batching->shares, 1, planning.allocate_slabs(slab_bytes, batching->shares)};
   planning.add_stage(std::move(routines), sharing);

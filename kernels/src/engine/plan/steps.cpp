@@ -5,7 +5,6 @@
 
 #include "engine/core/team.hpp"
 #include "engine/plan/dry_run.hpp"
-#include "engine/plan/elementwise.hpp"
 #include "engine/plan/placement.hpp"
 #include "engine/plan/tables.hpp"
 #include "engine/plan/transfers.hpp"
@@ -13,9 +12,6 @@
 namespace benchjit::engine {
 
 namespace {
-
-// A formula with more is long, and would be repeated for each vector of a tile.
-constexpr std::size_t max_transfer_operands = 8;
 
 // A total of no terms.
 void plan_empty(Planning& planning, const std::vector<Binding>& bindings) {

@@ -9,9 +9,6 @@
 
 namespace benchjit::engine {
 
-// In a view, shorter rows would leave too many lines half written.
-inline constexpr std::int64_t min_streamed_row = 1024;
-
 // What a routine's stores are like.
 struct Stores {
   std::vector<Position> strides;  // Those that lead from the start of a stretch to where its stores start.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/plan/budget.hpp"
 #include "engine/plan/placement.hpp"
 #include "engine/plan/transfers.hpp"
 
@@ -11,8 +10,34 @@ namespace benchjit::engine {
 
 namespace {
 
-// Values used this often are worth converting once, ahead of the step.
-constexpr std::int64_t min_uses_to_prepare = 8;
+bool is_chained(const Routine& routine) {
+  const auto* pattern = std::get_if<Pattern>(&routine.work);
+  return pattern != nullptr && pattern->chained.count > 1;
+}
+
+// The most times that a routine adds to the total in any one slot.
+std::int64_t visits_per_slot(const Routine& routine, const Fit& fit) {
+  const Walk& walk = routine.walk;
+  std::int64_t visits = 1;
+  for (const Loop& loop : walk.loops) visits *= broadcasts(loop) ? loop.count : 1;
+  if (const auto* rows = std::get_if<Rows>(&routine.work)) {
+    const std::int64_t cycles = rows->cycle == 0 ? 1 : walk.length / (rows->cycle * rows->row_length);
+    return visits * cycles * (rows->row_length / fit.span(rows->accumulators) + 2);
+  }
+  const auto& pattern = std::get<Pattern>(routine.work);
+  if (pattern.resident_vectors != 0) {
+    const std::int64_t stretches_per_visit = fit.span(pattern.accumulators) / walk.stretch;
+    return visits * (walk.length / (stretches_per_visit * walk.stretch) + 2);
+  }
+  return visits * (walk.following.b == 0 ? divide_up(walk.length, walk.stretch) : 1);
+}
+
+// The table's axes, where its rows are repeated.
+Axes repeated_axes(const TensorDesc& table, const Repeats& repeats) {
+  Axes axes = axes_of(table);
+  for (Axis& axis : axes) axis.stride.a *= axis.stride.a >= repeats.row ? repeats.count : 1;
+  return axes;
+}
 
 // One of the two is a table with repeats, or a table in each slab.
 struct Ends {
@@ -75,12 +100,14 @@ TallyChoice tally_for(std::span<const Routine> routines, const Table& table, con
 Routine bind_total_in_slab(const Planning& planning, Binding& total, const Table& table, TallyChoice choice,
                            std::int64_t& slab_bytes) {
   const DataType type = table.tensor.type;
-  const auto take_table = [&] { return std::exchange(slab_bytes, slab_bytes + table_bytes(table.slots(), type)); };
+  const auto take_table = [&] {
+    return View{slab_buffer, std::exchange(slab_bytes, slab_bytes + table_bytes(table.slots(), type)), type};
+  };
   Totalling& totalling = total.totalling;
   totalling.tally = totalling.combine == emit::Binary::add ? choice.tally : Tally::combine;
-  total.view = {slab_buffer, take_table(), type};
-  if (totalling.tally == Tally::compensated) totalling.carries_byte_offset = take_table();
-  if (choice.has_recent_table) totalling.recent_byte_offset = take_table();
+  total.view = take_table();
+  if (totalling.tally == Tally::compensated) totalling.carries = take_table();
+  if (choice.has_recent_table) totalling.recent = take_table();
   const std::int64_t elements = (slab_bytes - total.view.byte_offset) / bytes_of(type);
   return plan_fill(planning, elements, {total.view, neutral_term(totalling.combine, type)});
 }

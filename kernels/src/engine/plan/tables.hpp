@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "engine/plan/methods.hpp"
 #include "engine/plan/planning.hpp"
-#include "engine/plan/slots.hpp"
 
 namespace benchjit::engine {
 

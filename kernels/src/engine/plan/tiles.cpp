@@ -15,9 +15,6 @@ namespace benchjit::engine {
 namespace {
 
 constexpr std::int64_t unit_bytes = 16;
-constexpr std::int64_t max_side = 64;
-// Each row is read this far before the next rows have their turn, so that prefetchers can follow.
-constexpr std::int64_t min_burst_bytes = 1024;
 
 using Index = std::int64_t Position::*;
 
@@ -113,6 +110,22 @@ std::int64_t tiles_in_block(std::int64_t tiles, std::int64_t row_bytes, int thre
   return std::max(tiles / next_multiple(divide_up(tiles, burst), threads), std::int64_t{1});
 }
 
+// The fewest turns in which the formula's code stays short, if the columns repeat so and leave no more dead lanes.
+Loop column_turns(const Tiles& tiles, const Fit& fit) {
+  const std::vector<Position>& columns = tiles.across;
+  Loop turns;
+  for (std::size_t size = columns.size(); size % 2 == 0; size /= 2) {
+    const std::int64_t elements = static_cast<std::int64_t>(size) * tiles.tile.column_size();
+    if (divide_up(elements, fit.lanes()) * fit.code_bytes <= max_tile_code_bytes) break;
+    if (is_packed(tiles.tile) && elements / 2 % fit.lanes() != 0) break;
+    const Position& stride = columns[size / 2];
+    const auto repeats = [&](const Position& first, const Position& second) { return first + stride == second; };
+    if (!std::equal(columns.begin(), columns.end() - static_cast<std::ptrdiff_t>(size / 2), &stride, repeats)) break;
+    turns = {2 * turns.count, stride};
+  }
+  return turns;
+}
+
 // A few lines further along each row, if the walk goes that way.
 std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, DataType type) {
   const std::int64_t ahead = 4 * cache_line / bytes_of(type);
@@ -132,7 +145,8 @@ bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types) 
   return bytes < unit_bytes && std::has_single_bit(bytes) && std::ranges::any_of(nest.loops, continues_a_side);
 }
 
-std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Machine& machine) {
+std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Fit& fit,
+                                const Machine& machine) {
   const auto cell = static_cast<int>(run.count);
   const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
   const std::int64_t per_unit = unit_bytes / cell_bytes;
@@ -172,6 +186,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
         append(tiles.down, unrolled({row}, run));
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
+      tiles.turns = column_turns(tiles, fit);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
         // The last few columns could only be divided within the result's lines.
@@ -186,8 +201,6 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
 
 std::vector<Walk> blocked_for_short_runs(Walk walk, const TileTypes& types, const Caches& caches) {
   const std::int64_t run_bytes = walk.length * bytes_of(types.from);
-  // Prefetchers follow this many streams of reads.
-  constexpr std::int64_t max_streams = 16;
   if (run_bytes >= 4 * cache_line || walk.loops.size() < 2 || walk.loops[0].count <= max_streams) return {walk};
   if (walk.loops[0].stride.b == walk.length) return {walk};
   const std::optional<Loop> reading_on = take_loop(walk.loops, &Position::b, walk.length);

@@ -19,7 +19,8 @@ struct TileTypes {
 bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types);
 
 // The runs are the tiles' cells.
-std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Machine& machine);
+std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Fit& fit,
+                                const Machine& machine);
 
 // The same walk in another order, where its runs are too short to use up the lines that they read.
 std::vector<Walk> blocked_for_short_runs(Walk walk, const TileTypes& types, const Caches& caches);

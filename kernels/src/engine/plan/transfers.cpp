@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/core/team.hpp"
-#include "engine/plan/budget.hpp"
 #include "engine/plan/calls.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/streaming.hpp"
@@ -15,8 +14,6 @@
 namespace benchjit::engine {
 
 namespace {
-
-constexpr std::int64_t vectors_per_stretch = 4;
 
 // Removes and returns the loop with this stride; a single turn if there is none.
 Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&)>& is_consecutive) {
@@ -45,11 +42,11 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   for (Nest nest : nests) {
     const Loop run = take_run(nest.loops, [](const Position& stride) { return stride.a == 1 && stride.b == 1; });
     if (folding == 0 && is_worth_tiles(nest, run.count, types)) {
-      append(routines, plan_tiles(nest, run, types, machine));
+      append(routines, plan_tiles(nest, run, types, fit, machine));
       continue;
     }
     const std::int64_t chunk = std::int64_t{fit.parts} * fit.lanes();
-    const std::int64_t stretch = folding != 0 ? chunk : vectors_per_stretch * fit.shape.bytes / fit.narrowest_bytes;
+    const std::int64_t stretch = folding != 0 ? chunk : min_stretch_parts * fit.shape.bytes / fit.narrowest_bytes;
     const Walk walk{nest.origin, nest.loops, run.count, stretch, Position{0, 1, run.stride.drift} * stretch};
     for (Walk& part : blocked_for_short_runs(walk, types, machine.caches))
       routines.push_back({std::move(part), straight});
@@ -59,7 +56,7 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
     routine.arithmetic = arithmetic;
     const auto* tiles = std::get_if<Tiles>(&routine.work);
     const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : beside;
-    routine.hoisted_constants = hoisted_constants(machine, fit.vectors + around);
+    routine.registers = fit.vectors + around;
     const bool in_order = tiles == nullptr && routine.walk.loops.empty();
     const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : in_order ? 0 : routine.walk.length;
     routine.streaming = streaming_for(arithmetic->bindings, elements, routine.walk,
@@ -75,7 +72,7 @@ Sharing sharing_for(const std::vector<Routine>& transfer, std::int64_t elements,
 
 std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill) {
   const std::int64_t stretch =
-      vectors_per_stretch * info(planning.machine().isa).vector_bytes / bytes_of(fill.target.type);
+      min_stretch_parts * info(planning.machine().isa).vector_bytes / bytes_of(fill.target.type);
   std::vector<Routine> routines;
   for (Nest nest : nests) {
     const Loop run = take_run(nest.loops, [](const Position& stride) { return stride.a == 1; });

@@ -1,0 +1,57 @@
+// Where the terms of a total go from their accumulators: into one another, and into a table with a total for each slot.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "engine/core/walker.hpp"
+#include "engine/plan/plan.hpp"
+
+namespace benchjit::engine {
+
+// Combines accumulators in pairs, in their own registers, until `count` are left: number i with i + count, i + 2
+// count...
+std::vector<emit::Vec> folded(std::vector<emit::Vec> accumulators, emit::Binary combine, std::size_t count = 1);
+
+// Keeps sums accurate through a loop of any length, with a compensated sum on the stack behind each accumulator.
+class LongSums {
+ public:
+  LongSums(emit::Generator& generator, std::vector<emit::Vec> accumulators);
+
+  // Empties the accumulators when `turn` is a multiple of `turns`, a power of two.
+  void settle_every(const Xbyak::Reg64& turn, unsigned turns) const;
+  // Leaves the whole sums in the accumulators.
+  void finish() const;
+
+ private:
+  Xbyak::RegExp sum_at(std::size_t index) const;
+  Xbyak::RegExp carry_at(std::size_t index) const;
+
+  emit::Generator& generator_;
+  std::vector<emit::Vec> accumulators_;
+  emit::StackArea area_;
+};
+
+// Slots count from the register `base_slot`.
+class TotalTable {
+ public:
+  TotalTable(Walker& walker, const Xbyak::Reg64& base_slot, const View& view, const Totalling& totalling)
+      : walker_(walker), base_slot_(base_slot), view_(view), totalling_(totalling) {}
+
+  // The table that goes with it, in which terms gather for a while first.
+  TotalTable recent() const { return {walker_, base_slot_, totalling_.recent.value(), {combine(), Tally::combine}}; }
+
+  void add(int first_slot, emit::Vec terms, int count) const;
+  // Moves what the recent table has gathered into this one.
+  void pour(emit::VecShape shape, int first_slot, int count) const;
+
+  emit::Binary combine() const { return totalling_.combine; }
+
+ private:
+  Walker& walker_;
+  Xbyak::Reg64 base_slot_;
+  View view_;
+  Totalling totalling_;
+};
+
+}  // namespace benchjit::engine
