@@ -1,268 +1,166 @@
 #include "reference/core/chain.hpp"
 
-#include <algorithm>
-
-#include "reference/core/function_bounds.hpp"
-#include "reference/core/vectorised.hpp"
-
 namespace benchjit::reference {
 namespace {
 
-// Calls `action` with the function, for all but `select`.
-template <class Action>
-void with_binary(BinaryKind kind, const Action& action) {
+std::vector<ChainStep> steps_of(const Chain& chain, Rule rule) {
   using enum BinaryKind;
-  switch (kind) {
-    case add: return action([](double x, double y) { return x + y; });
-    case sub: return action([](double x, double y) { return x - y; });
-    case mul: return action([](double x, double y) { return x * y; });
-    case div: return action([](double x, double y) { return x / y; });
-    case min: return action([](double x, double y) { return choose((x < y) | std::isnan(x), x, y); });
-    case max: return action([](double x, double y) { return choose((x > y) | std::isnan(x), x, y); });
-    case ge: return action([](double x, double y) { return choose(x >= y, 1, 0); });
-    case gt: return action([](double x, double y) { return choose(x > y, 1, 0); });
-    case le: return action([](double x, double y) { return choose(x <= y, 1, 0); });
-    case lt: return action([](double x, double y) { return choose(x < y, 1, 0); });
-    case eq: return action([](double x, double y) { return choose(x == y, 1, 0); });
-    default: return action([](double x, double y) { return choose(x != y, 1, 0); });
-  }
-}
-
-bool is_one_ieee_step(const Chain& chain) {
-  if (!chain.src.empty() || !chain.dst.empty() || chain.steps.size() > 1) return false;
-  const auto* binary = chain.steps.empty() ? nullptr : std::get_if<BinaryStep>(chain.steps.data());
-  return binary == nullptr || binary->quantization.empty();
-}
-
-// A product is held back as a value and its factor until the next step, which may be an addition that is fused with it.
-class ChainFollower {
- public:
-  ChainFollower(const Chain& chain, Ranges& ranges, Walk& walk, Leeway leeway)
-      : chain_(chain), ranges_(ranges), walk_(walk), leeway_(leeway), round_(ranges.arithmetic) {}
-
-  void follow(Expected& expected) {
-    if (chain_.src.zero_points) combine(BinaryKind::sub, read(*chain_.src.zero_points, operand_));
-    if (chain_.src.scales) hold_factor(*chain_.src.scales);
-    for (const ChainStep& step : chain_.steps) {
-      const bool is_last = &step == &chain_.steps.back() && chain_.dst.empty();
-      output_ = is_last ? std::optional(expected.type) : std::nullopt;
-      std::visit([this](const auto& each) { take(each); }, step);
+  std::vector<ChainStep> steps;
+  const auto append = [&](const BinaryStep& step) {
+    if (step.kind != add && step.kind != sub) return steps.push_back(step);
+    MultiplyAddStep both{std::nullopt, step};
+    const auto* last = steps.empty() ? nullptr : std::get_if<BinaryStep>(&steps.back());
+    if (rule == Rule::full && last != nullptr && last->kind == mul) {
+      both.product = *last;
+      steps.pop_back();
     }
-    quantize();
-    settle();
-    round_ranges(ranges_, leeway_, expected, is_one_ieee_step(chain_) ? Subnormals::kept : Subnormals::flushed);
+    steps.push_back(both.product || step.quantization.scales ? ChainStep(both) : step);
+  };
+  if (chain.src.zero_points) append({sub, *chain.src.zero_points});
+  if (chain.src.scales) append({mul, *chain.src.scales});
+  for (const ChainStep& step : chain.steps) {
+    const auto* binary = std::get_if<BinaryStep>(&step);
+    binary != nullptr ? append(*binary) : steps.push_back(step);
+  }
+  if (chain.dst.scales && rule == Rule::full) {
+    steps.emplace_back(chain.dst);
+  } else {
+    if (chain.dst.scales) append({div, *chain.dst.scales});
+    if (chain.dst.zero_points) append({add, *chain.dst.zero_points});
+  }
+  return steps;
+}
+
+// Takes one element through the steps. Its value is rounded as it enters each, and its range as it leaves.
+class Follower {
+ public:
+  Follower(const Stages& stages, Bounded x, const Element& at, Rule rule)
+      : stages_(stages), x_(x), at_(at), rule_(rule), round_(stages.arithmetic()) {}
+
+  Bounded follow() {
+    for (const auto& step : stages_.steps(rule_)) std::visit([this](const auto& each) { take(each); }, step);
+    return x_;
   }
 
  private:
-  const double* read(const Operand& operand, Values& values) {
-    walk_.read(operand, values, round_.type);
-    return values.data();
+  double read(const Operand& operand) const { return round_(at_.value(operand)); }
+  double scale_of(const BinaryStep& step) const { return at_.value_or(step.quantization.scales, 1); }
+  double scaled(const BinaryStep& step) const { return round_(unscaled(step) * scale_of(step)); }
+
+  double unscaled(const BinaryStep& step) const {
+    return round_(read(step.operand) - round_(at_.value_or(step.quantization.zero_points, 0)));
   }
 
-  void fill(Values& values, double value) const { std::fill_n(values.data(), ranges_.size, value); }
-
-  // `step(x, i)` only rises or only falls with x, but for a turn at `turn(i)`.
-  template <class Formula, class Turn = std::nullptr_t>
-  void transform(Formula step, Turn turn = nullptr) {
-    const auto rounded = [step, round = round_](double x, std::size_t i) { return round(step(x, i)); };
-    if (ranges_.are_points) {
-      for_each_lane(ranges_.size, [rounded, x = ranges_.low.data()](std::size_t i) { x[i] = rounded(x[i], i); });
-      return;
-    }
-    spread([=](Range x, std::size_t i) {
-      const Range ends = hull(rounded(x.low, i), rounded(x.high, i));
-      if constexpr (std::is_null_pointer_v<Turn>) {
-        return ends;
-      } else {
-        const double at = turn(i);
-        return choose((x.low <= at) & (at <= x.high), hull(ends, rounded(at, i)), ends);
-      }
-    });
-  }
-
+  // `formula` only rises or only falls with x, but for a turn, if it has one.
   template <class Formula>
-  void spread(Formula step) {
-    for_each_lane(ranges_.size, [step, ends = ranges_.update()](std::size_t i) {
-      const Range x = ends.get(i);
-      ends.set(i, choose(is_anything(x), anything, step(x, i)));
-    });
+  void apply(Formula formula, double turn = not_a_number) {
+    const Range before = x_.range;
+    x_.value = formula(round_(x_.value));
+    if (before == anything) return;
+    x_.range = hull(round_(formula(before.low)), round_(formula(before.high)));
+    if (before.low < before.high && before.holds(turn)) x_.range = hull(x_.range, round_(formula(turn)));
   }
 
-  // After each step that rounds. Other libraries reorder a chain's steps, and compute in f32 whatever the source.
+  // For a step that a kernel may compute in several ways, whose range `results` gives for one x.
+  template <class Results>
+  void apply_any_way(double value, Results results) {
+    x_ = {value, x_.range == anything ? anything : hull(results(x_.range.low), results(x_.range.high))};
+  }
+
+  void allow_for_flushing() {
+    if (at_.subnormals() == Subnormals::flushed) x_.range = or_flushed(x_.range);
+  }
+
   void allow_for_rounding() {
-    if (leeway_ == Leeway::none) return;
-    if (walk_.subnormals() == Subnormals::flushed) ranges_.allow_flushing();
-    if (leeway_ != Leeway::loose || (is_one_ieee_step(chain_) && round_.type == Type::f32)) return;
-    spread([](Range x, std::size_t) {
-      constexpr double less = 1 - 0x1p-21;
-      constexpr double more = 1 + 0x1p-21;
-      return Range{x.low * (x.low > 0 ? less : more), x.high * (x.high > 0 ? more : less)};
-    });
-  }
-
-  void combine(BinaryKind kind, const double* y) {
-    using enum BinaryKind;
-    with_binary(kind, [&](auto function) {
-      const auto step = [=](double x, std::size_t i) { return function(x, y[i]); };
-      transform(step);
-    });
-    if (kind == min || kind == max) ranges_.zero_signs = ZeroSigns::equal;
-    if (kind <= div) allow_for_rounding();
-  }
-
-  void hold_factor(const Operand& factors) {
-    settle();
-    read(factors, factor_);
-    has_factor_ = true;
-  }
-
-  void settle() {
-    if (std::exchange(has_factor_, false)) combine(BinaryKind::mul, factor_.data());
-  }
-
-  // Adds operand_, times operand_factor_ if `is_scaled`. Either product may be fused.
-  void add_products(bool is_scaled) {
-    if (leeway_ != Leeway::stated) settle();
-    if (!has_factor_ && !is_scaled) return combine(BinaryKind::add, operand_.data());
-    if (leeway_ == Leeway::none) return combine(BinaryKind::add, scaled_operand());
-    if (!std::exchange(has_factor_, false)) fill(factor_, 1);
-    if (!is_scaled) fill(operand_factor_, 1);
-    // Products may have been flushed, which only one that isn't fused shows.
-    const double least = walk_.subnormals() == Subnormals::flushed ? least_normal_f32 : 0;
-    spread([least, round = round_, f = factor_.data(), y = operand_.data(), g = operand_factor_.data()](Range x,
-                                                                                                        std::size_t i) {
-      const auto product = [&](double a, double b) { return choose(std::fabs(a * b) < least, 0, round(a * b)); };
-      const double addend = product(y[i], g[i]);
-      const auto sums = [&](double value) {
-        const double own = product(value, f[i]);
-        return hull(hull(round(own + addend), round.fused(value, f[i], addend)), round.fused(y[i], g[i], own));
-      };
-      return hull(sums(x.low), sums(x.high));
-    });
-    allow_for_rounding();
-  }
-
-  template <class Formula>
-  const double* change_operand(Formula formula) {
-    for_each_lane(ranges_.size,
-                  [formula, round = round_, y = operand_.data()](std::size_t i) { y[i] = round(formula(y[i], i)); });
-    return operand_.data();
-  }
-
-  const double* scaled_operand() {
-    return change_operand([g = operand_factor_.data()](double y, std::size_t i) { return y * g[i]; });
-  }
-
-  void subtract_from_operand(const double* zero_points) {
-    change_operand([zero_points](double y, std::size_t i) { return y - zero_points[i]; });
-  }
-
-  void take(const Function& function) {
-    settle();
-    apply_function(ranges_, function, leeway_, output_);
-    flush_if_asked();
-  }
-
-  void take(const Curve& curve) {
-    settle();
-    apply_curve(ranges_, curve, leeway_, output_);
-    flush_if_asked();
-  }
-
-  void flush_if_asked() {
-    if (leeway_ != Leeway::none && walk_.subnormals() == Subnormals::flushed) ranges_.allow_flushing();
-  }
-
-  void take(const SumStep& sum) {
-    read(sum.previous, operand_);
-    if (sum.zero_point != 0) {
-      fill(operand_factor_, round_(sum.zero_point));
-      subtract_from_operand(operand_factor_.data());
-    }
-    if (sum.scale != 1) fill(operand_factor_, sum.scale);
-    add_products(sum.scale != 1);
-  }
-
-  void take(const PreluStep& prelu) {
-    settle();
-    transform([w = read(prelu.weights, operand_)](double x, std::size_t i) { return x > 0 ? x : x * w[i]; },
-              [](std::size_t) { return 0.0; });
-    allow_for_rounding();
+    allow_for_flushing();
+    if (!stages_.may_drift(rule_)) return;
+    constexpr double less = 1 - 0x1p-21;
+    constexpr double more = 1 + 0x1p-21;
+    x_.range.low *= x_.range.low > 0 ? less : more;
+    x_.range.high *= x_.range.high > 0 ? more : less;
   }
 
   void take(const BinaryStep& step) {
     using enum BinaryKind;
-    const double* y = read(step.operand, operand_);
-    if (step.quantization.zero_points) subtract_from_operand(read(*step.quantization.zero_points, operand_factor_));
-    const bool is_scaled = step.quantization.scales.has_value();
-    if (is_scaled) read(*step.quantization.scales, operand_factor_);
-    if (step.kind == sub) change_operand([](double value, std::size_t) { return -value; });
-    if (step.kind == add || step.kind == sub) return add_products(is_scaled);
+    const BinaryKind kind = step.kind;
+    const double y = scaled(step);
+    if (kind == select) return apply([y, keeps_x = read(*step.condition) != 0](double x) { return keeps_x ? x : y; });
+    const double turn = kind == eq || kind == ne ? y : not_a_number;
+    with_binary<double>(kind, [&](auto function) { apply([&](double x) { return function(x, y); }, turn); });
+    if (kind == min || kind == max) x_.zero_signs = ZeroSigns::equal;
+    if (kind == add || kind == sub || kind == mul || kind == div) allow_for_rounding();
+  }
 
-    if (is_scaled) scaled_operand();
-    settle();
-    if (step.kind == mul) {
-      std::copy_n(y, ranges_.size, factor_.data());
-      has_factor_ = true;
-    } else if (step.kind == select) {
-      const double* condition = read(*step.condition, operand_factor_);
-      transform([=](double x, std::size_t i) {
-        const double other = y[i];
-        return condition[i] != 0 ? x : other;
-      });
-    } else if ((step.kind == eq || step.kind == ne) && !ranges_.are_points) {
-      transform(
-          [y, same = step.kind == eq ? 1.0 : 0.0](double x, std::size_t i) { return x == y[i] ? same : 1 - same; },
-          [y](std::size_t i) { return y[i]; });
-    } else {
-      combine(step.kind, y);
-    }
+  void take(const MultiplyAddStep& step) {
+    const double factor = step.product ? scaled(*step.product) : 1;
+    const double y = step.sum.kind == BinaryKind::sub ? -unscaled(step.sum) : unscaled(step.sum);
+    const double scale = scale_of(step.sum);
+    // A product may have been flushed, which only one that isn't fused shows.
+    const auto product = [&](double a, double b) {
+      return at_.subnormals() == Subnormals::flushed && std::fabs(a * b) < least_normal_f32 ? 0 : round_(a * b);
+    };
+    apply_any_way(round_(round_(x_.value) * factor) + round_(y * scale), [&](double x) {
+      const double unfused = round_(product(x, factor) + product(y, scale));
+      return hull(hull(unfused, round_.fused(x, factor, product(y, scale))),
+                  round_.fused(y, scale, product(x, factor)));
+    });
+    allow_for_rounding();
   }
 
   // The division may be a multiplication by the rounded reciprocal, and that may be fused with adding the zero point.
-  void quantize() {
-    const Quantization& dst = chain_.dst;
-    if (dst.zero_points) read(*dst.zero_points, operand_);
-    if (dst.scales) settle();
-    if (!dst.scales || leeway_ != Leeway::stated) {
-      if (dst.scales) combine(BinaryKind::div, read(*dst.scales, operand_factor_));
-      if (dst.zero_points) add_products(false);
-      return;
-    }
-    if (!dst.zero_points) fill(operand_, 0);
-    spread([round = round_, s = read(*dst.scales, operand_factor_), z = operand_.data()](Range x, std::size_t i) {
-      const double inverse = round(1 / s[i]);
-      const auto results = [&](double value) {
-        const Range unfused = hull(round(round(value / s[i]) + z[i]), round(round(value * inverse) + z[i]));
-        return hull(unfused, round.fused(value, inverse, z[i]));
-      };
-      return hull(results(x.low), results(x.high));
+  void take(const Quantization& step) {
+    const double scale = read(*step.scales);
+    const double zero_point = round_(at_.value_or(step.zero_points, 0));
+    const double inverse = round_(1 / scale);
+    const double quotient = round_(x_.value) / scale;
+    apply_any_way(step.zero_points ? round_(quotient) + zero_point : quotient, [&](double x) {
+      const Range unfused = hull(round_(round_(x / scale) + zero_point), round_(round_(x * inverse) + zero_point));
+      return hull(unfused, round_.fused(x, inverse, zero_point));
     });
   }
 
-  const Chain& chain_;
-  Ranges& ranges_;
-  Walk& walk_;
-  Leeway leeway_;
+  void take(const Curve& curve) {
+    x_ = function_result(curve, x_, round_, rule_, stages_.output_of(curve, rule_));
+    allow_for_flushing();
+  }
+
+  void take(const PreluStep& step) {
+    apply([w = read(step.weights)](double x) { return x > 0 ? x : x * w; }, 0);
+    allow_for_rounding();
+  }
+
+  const Stages& stages_;
+  Bounded x_;
+  const Element& at_;
+  Rule rule_;
   Arithmetic round_;
-  std::optional<Type> output_;  // Set for the last step, if nothing follows it.
-  bool has_factor_ = false;
-  Values factor_;
-  Values operand_;
-  Values operand_factor_;
 };
+
+// Without tensors of scales or zero points.
+bool has_one_step(const Chain& chain) {
+  if (!chain.src.empty() || !chain.dst.empty() || chain.steps.size() > 1) return false;
+  const auto* binary = chain.steps.empty() ? nullptr : std::get_if<BinaryStep>(chain.steps.data());
+  const auto is_tensor = [](const std::optional<Operand>& operand) { return operand && !operand->constant; };
+  return binary == nullptr || !(is_tensor(binary->quantization.scales) || is_tensor(binary->quantization.zero_points));
+}
 
 }  // namespace
 
-void follow_chain(const Chain& chain, Ranges& ranges, Walk& walk, Leeway leeway, Expected& expected) {
-  ChainFollower(chain, ranges, walk, leeway).follow(expected);
+Stages::Stages(const Chain& chain, Arithmetic arithmetic, Type output)
+    : fused_(steps_of(chain, Rule::full)),
+      apart_(steps_of(chain, Rule::loose)),
+      arithmetic_(arithmetic),
+      output_(output),
+      is_one_step_(has_one_step(chain)) {}
+
+Allowed Stages::follow(Bounded x, const Element& at, Rule rule) const {
+  return Allowed::rounded(Follower(*this, x, at, rule).follow(), arithmetic_, output_, rule,
+                          is_one_step_ ? Subnormals::kept : Subnormals::flushed);
 }
 
-void finish_results(const Chain& chain, Ranges& results, Walk& walk, Leeway leeway, Expected& expected) {
-  if (chain.empty()) return round_ranges(results, leeway, expected, Subnormals::flushed);
-  results.round_to(results.arithmetic);
-  if (leeway != Leeway::none) results.allow_flushing();
-  follow_chain(chain, results, walk, leeway, expected);
+Allowed Stages::finish(Bounded result, const Element& at, Rule rule) const {
+  result.range = or_flushed(arithmetic_(result.range));
+  return follow(result, at, rule);
 }
 
 }  // namespace benchjit::reference

@@ -1,4 +1,4 @@
-// Passes ranges through an operation's steps, and through the scales, zero points and post-ops that wrap it.
+// An operation's steps, with the scales, zero points and post-ops that wrap it, and what they allow of one element.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +6,33 @@
 #include <variant>
 #include <vector>
 
+#include "reference/core/allowed.hpp"
 #include "reference/core/function_bounds.hpp"
-#include "reference/core/ranges.hpp"
+#include "reference/core/walk.hpp"
 
 namespace benchjit::reference {
 
 enum class BinaryKind : std::uint8_t { add, sub, mul, div, min, max, ge, gt, le, lt, eq, ne, select };
+
+// Calls `action` with the function, for all but `select`.
+template <class Real, class Action>
+void with_binary(BinaryKind kind, const Action& action) {
+  using enum BinaryKind;
+  switch (kind) {
+    case add: return action([](Real x, Real y) { return x + y; });
+    case sub: return action([](Real x, Real y) { return x - y; });
+    case mul: return action([](Real x, Real y) { return x * y; });
+    case div: return action([](Real x, Real y) { return x / y; });
+    case min: return action([](Real x, Real y) { return std::isnan(x) ? x : (x < y ? x : y); });
+    case max: return action([](Real x, Real y) { return std::isnan(x) ? x : (x > y ? x : y); });
+    case ge: return action([](Real x, Real y) -> Real { return x >= y ? 1 : 0; });
+    case gt: return action([](Real x, Real y) -> Real { return x > y ? 1 : 0; });
+    case le: return action([](Real x, Real y) -> Real { return x <= y ? 1 : 0; });
+    case lt: return action([](Real x, Real y) -> Real { return x < y ? 1 : 0; });
+    case eq: return action([](Real x, Real y) -> Real { return x == y ? 1 : 0; });
+    default: return action([](Real x, Real y) -> Real { return x != y ? 1 : 0; });
+  }
+}
 
 // A stored value stands for (value - zero point) * scale.
 struct Quantization {
@@ -28,31 +49,54 @@ struct BinaryStep {
   std::optional<Operand> condition{};  // For `select`.
 };
 
-struct SumStep {
-  Operand previous;  // What dst held.
-  double scale;
-  double zero_point;
-};
-
 struct PreluStep {
   Operand weights;
 };
 
-using ChainStep = std::variant<Function, Curve, BinaryStep, SumStep, PreluStep>;
+// An addition or a subtraction with a product before it or in its operand. Either product may be fused with it.
+struct MultiplyAddStep {
+  std::optional<BinaryStep> product;
+  BinaryStep sum;
+};
+
+// A Quantization stands for x / scale + zero point. Only `Stages` makes the last two.
+using ChainStep = std::variant<Curve, BinaryStep, PreluStep, MultiplyAddStep, Quantization>;
 
 // What becomes of a value: dst = steps((value - zero point) * scale) / scale + zero point.
 struct Chain {
   Quantization src{};
   std::vector<ChainStep> steps{};
   Quantization dst{};
-
-  bool empty() const { return src.empty() && steps.empty() && dst.empty(); }
 };
 
-// Takes `ranges`, of the strip that `walk` is at, through the chain and to the output's type.
-void follow_chain(const Chain& chain, Ranges& ranges, Walk& walk, Leeway leeway, Expected& expected);
+// A chain as a list of steps, in which those that a kernel may compute together are one.
+class Stages {
+ public:
+  Stages(const Chain& chain, Arithmetic arithmetic, Type output);
 
-// The same for an operation's results, which have yet to be rounded to their arithmetic, and which it may flush.
-void finish_results(const Chain& chain, Ranges& results, Walk& walk, Leeway leeway, Expected& expected);
+  // What is allowed of the element `at`, which enters the chain as `x`.
+  Allowed follow(Bounded x, const Element& at, Rule rule) const;
+
+  // The same for an operation's result, which has yet to be rounded to the arithmetic, and which it may flush.
+  Allowed finish(Bounded result, const Element& at, Rule rule) const;
+
+  const std::vector<ChainStep>& steps(Rule rule) const { return rule == Rule::full ? fused_ : apart_; }
+  Arithmetic arithmetic() const { return arithmetic_; }
+
+  // The type that a step's result is rounded to, if nothing comes between.
+  std::optional<Type> output_of(const Curve& step, Rule rule) const {
+    return &step == std::get_if<Curve>(&steps(rule).back()) ? std::optional(output_) : std::nullopt;
+  }
+
+  // Whether each step may be off. Other libraries reorder them, and compute in f32 whatever the source.
+  bool may_drift(Rule rule) const { return rule == Rule::loose && !(is_one_step_ && arithmetic_.type == Type::f32); }
+
+ private:
+  std::vector<ChainStep> fused_;
+  std::vector<ChainStep> apart_;  // For the loose rule, whose drift covers fusing.
+  Arithmetic arithmetic_;
+  Type output_;
+  bool is_one_step_;
+};
 
 }  // namespace benchjit::reference

@@ -19,13 +19,13 @@ inline constexpr double shifter = 0x1.8p52;
 inline constexpr double ln2_high = 0x1.62e42fee00000p-1;
 inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
 
-// Lowest power first.
-template <std::size_t size, std::size_t from = 0>
-inline double polynomial(const std::array<double, size>& coefficients, double x) {
-  if constexpr (from + 1 == size) {
+// Lowest power first. The even and the odd terms are summed apart, so that neither waits for the other.
+template <std::size_t from = 0, std::size_t step = 1, class Real, std::size_t size>
+inline Real polynomial(const std::array<Real, size>& coefficients, Real x) {
+  if constexpr (from + step >= size) {
     return coefficients[from];
   } else {
-    return coefficients[from] + x * polynomial<size, from + 1>(coefficients, x);
+    return polynomial<from, 2 * step>(coefficients, x * x) + x * polynomial<from + step, 2 * step>(coefficients, x * x);
   }
 }
 
@@ -60,6 +60,26 @@ inline double exp(double x) {
   const double unless_small = x > Exponential::reach ? std::numeric_limits<double>::infinity() : value;
   return x < -Exponential::reach ? 0 : unless_small;
 }
+
+// e^x for x up to 0, good to 2^-21, in twice as many lanes.
+class RoughExponential {
+ public:
+  explicit RoughExponential(float x) {
+    constexpr std::array taylor{1.0F, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720};
+    const float bounded = x < -120 ? -120 : x;
+    const float shifted = bounded * std::numbers::log2e_v<float> + 0x1.8p23F;
+    const float doublings = shifted - 0x1.8p23F;
+    fraction_ = polynomial(taylor, bounded - doublings * 0x1.62e4p-1F - doublings * 0x1.7f7d1cp-20F);
+    power_ = std::bit_cast<float>((std::bit_cast<std::uint32_t>(shifted) + 127 + 64) << 23);
+  }
+
+  // Only the last product may underflow.
+  float times(float factor) const { return fraction_ * factor * power_ * 0x1p-64F; }
+
+ private:
+  float fraction_;
+  float power_;  // Times 2^64.
+};
 
 // For x up to 700.
 inline double expm1(double x) {

@@ -23,13 +23,13 @@ double beyond_range(Type type) {
   Number overflow = Number::rounded(type, infinity);
   if (!is_floating(type)) return overflow.value() + 1;
   --overflow.bits;
-  return overflow.value() + Spacing(type).at(overflow.value());
+  return overflow.value() + Spacing::of(type).at(overflow.value());
 }
 
 }  // namespace
 
 WorstError worst_error(Type type, const void* results, const double* truth, std::size_t count) {
-  const Spacing spacing(type);
+  const Spacing spacing = Spacing::of(type);
   const double least = smallest_normal(type);
   const double most = beyond_range(type);
   const double lowest = is_floating(type) ? -most : Number::rounded(type, -infinity).value() - 1;
@@ -52,7 +52,7 @@ WorstError worst_error(Type type, const void* results, const double* truth, std:
 
 bool are_near(const float* results, const double* truth, std::size_t count, double ulps) {
   const double flushed_below = ulps > 0 ? least_normal_f32 : 0;
-  return vectorised([=, spacing = Spacing(Type::f32)] {
+  return vectorised([=, spacing = Spacing::of(Type::f32)] {
     std::int64_t misses = 0;
 #pragma omp simd reduction(+ : misses)
     for (std::size_t i = 0; i < count; ++i) {

@@ -11,6 +11,10 @@
 
 namespace benchjit::reference {
 
+// benchdnn's tolerance for its less accurate functions, and what it forgives where their terms cancel.
+inline constexpr double loose_share = 4e-5;
+inline constexpr double loose_floor = 4e-6;
+
 // Within `ulps` of the true value at some input within `input_ulps` of x. With no `ulps`, the true value rounded.
 struct FunctionBound {
   double ulps = 0;
@@ -25,17 +29,24 @@ struct Curve {
   std::function<void(const double* x, double* y, std::size_t count)> values;  // `y` may be `x`.
   FunctionBound bound;
   std::vector<double> turning_points{};
+  bool has_limit_at_minus_infinity = true;
+  bool only_compares = false;  // A derivative that is chosen by comparing x, or doesn't depend on it.
+
+  double at(double x) const {
+    values(&x, &x, 1);
+    return x;
+  }
 };
 
 Curve value_curve(const Function& function);
 Curve slope_curve(const Function& function);
 
-// Replaces each range of inputs by that of the results. `output` is the type that they are then rounded to, if nothing
-// comes between.
-void apply_curve(Ranges& ranges, const Curve& curve, Leeway leeway, std::optional<Type> output);
-void apply_function(Ranges& ranges, const Function& function, Leeway leeway, std::optional<Type> output);
+inline bool is_narrower_than_f32(std::optional<Type> type) { return type && bytes_of(*type) < sizeof(float); }
 
-// Replaces points, the inputs x, by the ranges of dy * f'(x).
-void apply_gradient(Ranges& ranges, const Values& dy, const Function& function, Leeway leeway, Type output);
+// f(x). `output` is the type that it is then rounded to, if nothing comes between.
+Bounded function_result(const Curve& curve, Bounded x, Arithmetic arithmetic, Rule rule, std::optional<Type> output);
+
+// dy * f'(x).
+Bounded gradient_result(const Curve& slope, double x, double dy, Arithmetic arithmetic, Rule rule, Type output);
 
 }  // namespace benchjit::reference

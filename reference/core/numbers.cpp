@@ -1,7 +1,6 @@
 #include "reference/core/numbers.hpp"
 
 #include <cstring>
-#include <vector>
 
 #include "reference/core/vectorised.hpp"
 
@@ -82,23 +81,25 @@ void round_all(const double* values, std::size_t count, Type type, void* rounded
 
 void round_all(const float* values, std::size_t count, Type type, void* rounded) {
   with_format(type, [&]<class Format>(Format) {
-    if constexpr (std::is_same_v<typename Format::Wide, float>) {
-      for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
-        out[i] = Format::narrow(values[i]);
-      });
-    } else {
-      round_all(std::vector<double>(values, values + count).data(), count, type, rounded);
-    }
-  });
-}
-
-void widen_all(Type type, const void* stored, std::size_t count, double* values) {
-  with_format(type, [&]<class Format>(Format) {
-    for_each_lane(count, [=, in = static_cast<const typename Format::Stored*>(stored)](std::size_t i) {
-      values[i] = static_cast<double>(Format::widen(in[i]));
+    for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
+      constexpr bool is_single = std::is_same_v<typename Format::Wide, float>;
+      out[i] = is_single ? Format::narrow(static_cast<typename Format::Wide>(values[i]))
+                         : round_from_double<Format>(values[i]);
     });
   });
 }
+
+template <class Real>
+void widen_all(Type type, const void* stored, std::size_t count, Real* values) {
+  with_format(type, [&]<class Format>(Format) {
+    for_each_lane(count, [=, in = static_cast<const typename Format::Stored*>(stored)](std::size_t i) {
+      values[i] = static_cast<Real>(Format::widen(in[i]));
+    });
+  });
+}
+
+template void widen_all(Type, const void*, std::size_t, float*);
+template void widen_all(Type, const void*, std::size_t, double*);
 
 double smallest_normal(Type type) {
   if (!is_floating(type)) return 0;

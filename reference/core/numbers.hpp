@@ -13,6 +13,9 @@ namespace benchjit::reference {
 
 enum class Type : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3, u32, u64 };
 
+template <class Real>
+inline constexpr Type type_of = std::is_same_v<Real, float> ? Type::f32 : Type::f64;
+
 // A format has a `Stored` type, a `Wide` type that holds every value exactly and that products are made in, and
 // `narrow`, which rounds to nearest even.
 template <class Native>
@@ -175,11 +178,17 @@ struct Number {
   std::int64_t ordinal() const;
 };
 
+// Of two ordinals, however far apart.
+inline std::uint64_t distance_between(std::int64_t a, std::int64_t b) {
+  return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
+}
+
 void round_all(const double* values, std::size_t count, Type type, void* rounded);
 void round_all(const float* values, std::size_t count, Type type, void* rounded);
 
-// Exact, except for 64-bit integers.
-void widen_all(Type type, const void* stored, std::size_t count, double* values);
+// Rounds what `Real`, which is float or double, can't hold.
+template <class Real>
+void widen_all(Type type, const void* stored, std::size_t count, Real* values);
 
 // The least size of a normal number. 0 for an integer type.
 double smallest_normal(Type type);

@@ -13,10 +13,23 @@ void Oracle::revisit(const Inputs& inputs, const Team& team, const Visit& visit)
   visit_outputs(visit);
 }
 
-void Oracle::expect(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const {
-  find(output, walk, leeway, expected);
-  walk.strips().zero_padding(expected.low, bytes_of(expected.type));
-  if (expected.form >= Form::either) walk.strips().zero_padding(expected.high, bytes_of(expected.type));
+Allowed Oracle::allowed(std::size_t output, const Element& at, Rule rule) const {
+  Allowed allowed = define(output, at, rule);
+  if (rule == Rule::loose) {
+    allowed.spare_ulps = 1;
+    allowed.zero_signs = ZeroSigns::equal;
+  }
+  return allowed;
+}
+
+void Oracle::write(std::size_t output, Walk& walk) const {
+  const Operand& tensor = *outputs_[output].tensor;
+  auto* const values = static_cast<std::byte*>(walk.address_of(tensor));
+  walk.strips().for_each_element([&](std::size_t i) {
+    define(output, {walk, i}, Rule::full).nominal.store(values, walk.offset_in(tensor.layout, i));
+  });
+  if (walk.layout() != tensor.layout) return;
+  walk.strips().zero_padding(values + walk.strips().start() * bytes_of(tensor.type), bytes_of(tensor.type));
 }
 
 // Neighbours that share a walk are visited together, while their inputs are in the cache.

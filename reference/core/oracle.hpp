@@ -1,4 +1,4 @@
-// What the reference of any operation provides: the right values of its outputs, a strip at a time.
+// What the reference of any operation provides: a definition of what each element may be, and a screen in front of it.
 #pragma once
 
 #include <cstddef>
@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "reference/core/expected.hpp"
-#include "reference/core/ranges.hpp"
+#include "reference/core/allowed.hpp"
+#include "reference/core/sure.hpp"
 #include "reference/core/walk.hpp"
 
 namespace benchjit::reference {
@@ -18,7 +18,6 @@ class Oracle {
   struct Output {
     const Operand* tensor;
     const Layout* walked;  // The order in which its values are found: its own, or another of the same dimensions.
-    bool is_mostly_exact = false;  // Right kernels seldom use their leeway, so it pays to try without it first.
   };
 
   using Visit = std::function<void(std::size_t output, Walk&)>;
@@ -33,22 +32,28 @@ class Oracle {
   // The same visits, for the same inputs. The outputs may be at other addresses.
   void revisit(const Inputs& inputs, const Team& team, const Visit& visit);
 
-  // Of the strip that `walk` is at. Padding is zero.
-  void expect(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const;
+  // The definition, which alone may reject a value.
+  Allowed allowed(std::size_t output, const Element& at, Rule rule) const;
+
+  // Quickly finds values that the definition allows, for the strip that `walk` is at. Not for flushed inputs.
+  virtual void screen(std::size_t output, Walk& walk, Rule rule, Sure& sure) const = 0;
+
+  // Writes the nominal values of that strip, and zero for its padding if the output is walked in its own order.
+  void write(std::size_t output, Walk& walk) const;
 
   const std::vector<Output>& outputs() const { return outputs_; }
   Walker& walker() { return walker_; }
 
   // What else than its inputs helps to explain an element.
-  virtual Facts facts(std::size_t /*output*/, const Index& /*index*/) const { return {}; }
+  virtual Facts facts(std::size_t /*output*/, const Element& /*at*/) const { return {}; }
 
   // The most memory that its tables take.
   virtual std::size_t working_bytes(int /*threads*/) const { return 0; }
 
  protected:
   // The tensors must outlive this. An output that may be written in place comes after those that share its walk.
-  void add_output(const Operand& tensor) { outputs_.push_back({&tensor, &tensor.layout}); }
-  void add_output(const Output& output) { outputs_.push_back(output); }
+  void add_output(const Operand& tensor) { add_output(tensor, tensor.layout); }
+  void add_output(const Operand& tensor, const Layout& walked) { outputs_.push_back({&tensor, &walked}); }
 
   bool has_exact_sums() const { return exact_sums_; }
 
@@ -59,7 +64,7 @@ class Oracle {
   // An operation with sums or other tables makes them here, before the visits that need them.
   virtual void summarize_and_visit(const Visit& visit) { visit_outputs(visit); }
 
-  virtual void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const = 0;
+  virtual Allowed define(std::size_t output, const Element& at, Rule rule) const = 0;
 
   std::vector<Output> outputs_;
   Walker walker_;

@@ -156,6 +156,24 @@ void Strips::append(std::size_t position, std::int64_t partner) {
   runs_.push_back({position, 1, partner, 0});
 }
 
+// A period starts with an element, unless it is all padding.
+const Run& Strips::run_before(std::size_t place) const {
+  return *std::prev(std::ranges::upper_bound(runs_, place, {}, &Run::start));
+}
+
+std::optional<std::size_t> Strips::element_near(std::size_t place) const {
+  if (runs_.empty()) return std::nullopt;
+  const std::size_t within = place % period_;
+  const Run& run = run_before(within);
+  return place - within + run.start + (within - run.start) % run.length;
+}
+
+std::size_t Strips::partner_of(std::size_t element) const {
+  if (element >= period_) element %= period_;
+  const Run& run = run_before(element);
+  return static_cast<std::size_t>(base_ + run.partner + static_cast<std::int64_t>(element - run.start) * run.stride);
+}
+
 void Strips::zero_padding(void* elements, std::size_t element_bytes) const {
   for_each_padding([&](std::size_t start, std::size_t length) {
     std::memset(static_cast<std::byte*>(elements) + start * element_bytes, 0, length * element_bytes);
@@ -195,16 +213,6 @@ void Strips::gather_cyclic(const void* partners, std::size_t cycle, void* elemen
         gather_run(static_cast<const Element*>(partners) + place, run, static_cast<Element*>(elements) + run.start);
         run.partner += static_cast<std::int64_t>(run.length) * run.stride;
       }
-    });
-  });
-}
-
-void Strips::scatter(const void* elements, void* partners, std::size_t element_bytes) const {
-  with_element(element_bytes, [&]<class Element>(Element) {
-    for_each_run([&](const Run run) {
-      const Element* from = static_cast<const Element*>(elements) + run.start;
-      Element* to = static_cast<Element*>(partners) + run.partner;
-      for (std::size_t i = 0; i < run.length; ++i) to[static_cast<std::int64_t>(i) * run.stride] = from[i];
     });
   });
 }

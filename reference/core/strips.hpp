@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "reference/core/layout.hpp"
@@ -47,6 +48,22 @@ class Strips {
     }
   }
 
+  // Calls `visit` with each place in the strip that isn't padding.
+  template <class Visit>
+  void for_each_element(const Visit& visit) const {
+    for (std::size_t first = 0; first < size_; first += period_) {
+      for_each_run([&](const Run& run) {
+        for (std::size_t i = 0; i < run.length; ++i) visit(first + run.start + i);
+      });
+    }
+  }
+
+  // That place, or one before it if it is padding. None if the strip is all padding.
+  std::optional<std::size_t> element_near(std::size_t place) const;
+
+  // The offset of one element's partner. Not for padding.
+  std::size_t partner_of(std::size_t element) const;
+
   // Calls `visit(start, length)` for the padding of the whole strip.
   template <class Visit>
   void for_each_padding(const Visit& visit) const {
@@ -61,14 +78,14 @@ class Strips {
   void zero_padding(void* elements, std::size_t element_bytes) const;
   void repeat_period(void* elements, std::size_t element_bytes) const;
 
-  // Copies the partners of the first period from a whole tensor, or to it. Padding gathers zero.
+  // Copies the partners of the first period from a whole tensor. Padding gathers zero.
   void gather(const void* partners, void* elements, std::size_t element_bytes) const;
-  void scatter(const void* elements, void* partners, std::size_t element_bytes) const;
 
   // As `gather`, from a tensor that is the `cycle` elements at `partners` over and over.
   void gather_cyclic(const void* partners, std::size_t cycle, void* elements, std::size_t element_bytes) const;
 
  private:
+  const Run& run_before(std::size_t place) const;
   void find_runs();
   void append(std::size_t position, std::int64_t partner);
 

@@ -5,8 +5,6 @@
 #include <functional>
 #include <limits>
 
-#include "reference/core/vectorised.hpp"
-
 namespace benchjit::reference {
 namespace {
 
@@ -46,7 +44,7 @@ void fold_periods(double* terms, std::size_t size, std::size_t period, Join join
 
 template <class Join>
 double join_all(const double* terms, std::size_t count, Join join) {
-  constexpr std::size_t lanes = 16;
+  constexpr std::size_t lanes = 32;
   std::size_t done = 1;
   double total = terms[0];
   if (count >= 2 * lanes) {
@@ -89,12 +87,13 @@ void join_run(const double* terms, Run run, double* totals, double* lost, Join j
   }
 }
 
-}  // namespace
-
-int Totals::threads_for(const Layout& terms, const Layout& totals, int threads) {
+// Each thread has a table of its own, which pays only while totals are few beside the terms.
+int threads_for(const Layout& terms, const Layout& totals, int threads) {
   const std::int64_t terms_per_total = terms.size() / std::max<std::int64_t>(totals.size(), 1);
   return static_cast<int>(std::clamp<std::int64_t>(terms_per_total / 8, 1, threads));
 }
+
+}  // namespace
 
 std::size_t Totals::bytes_for(const Layout& terms, const Layout& totals, int threads) {
   // Beyond any machine, and small enough that adding sizes to it can't overflow.
@@ -102,10 +101,16 @@ std::size_t Totals::bytes_for(const Layout& terms, const Layout& totals, int thr
   return static_cast<std::size_t>(std::min(totals.size() * threads_for(terms, totals, threads), most)) * sizeof(double);
 }
 
-void Totals::clear(int threads) {
-  by_thread_.resize(static_cast<std::size_t>(threads));
-  for (Table& table : by_thread_) table.totals.clear();
-  table_of(0);
+void Totals::add_up(Walker& walker, const Layout& terms, const std::vector<Totals*>& tables,
+                    const Walker::Visit& visit) {
+  const int threads = threads_for(terms, tables.front()->layout_, walker.threads());
+  for (Totals* each : tables) {
+    each->by_thread_.resize(static_cast<std::size_t>(threads));
+    for (Table& table : each->by_thread_) table.totals.clear();
+    each->table_of(0);
+  }
+  walker.for_each_strip(terms, threads, visit);
+  for (Totals* each : tables) each->join_threads();
 }
 
 Totals::Table& Totals::table_of(std::size_t thread) {
@@ -117,7 +122,7 @@ Totals::Table& Totals::table_of(std::size_t thread) {
   return table;
 }
 
-void Totals::take(Walk& walk, Values& terms) {
+void Totals::take_all(Walk& walk, Room<double>& terms) {
   Table& table = table_of(walk.thread());
   double* const totals = table.totals.data();
   double* const lost = table.lost.empty() ? nullptr : table.lost.data();
@@ -134,7 +139,7 @@ void Totals::take(Walk& walk, Values& terms) {
   });
 }
 
-void Totals::finish() {
+void Totals::join_threads() {
   std::vector<double>& totals = by_thread_[0].totals;
   for (Table& table : by_thread_) {
     for (std::size_t i = 0; i < std::min(table.lost.size(), table.totals.size()); ++i) {
@@ -143,10 +148,6 @@ void Totals::finish() {
     if (&table.totals == &totals) continue;
     with_joining(kind_, [&](auto join) { join_arrays(totals.data(), table.totals.data(), table.totals.size(), join); });
   }
-}
-
-double Totals::at(const Index& index) const {
-  return by_thread_[0].totals[static_cast<std::size_t>(layout_.broadcast_offset_of(index))];
 }
 
 }  // namespace benchjit::reference

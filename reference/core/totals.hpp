@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
+#include "reference/core/vectorised.hpp"
 #include "reference/core/walk.hpp"
 
 namespace benchjit::reference {
@@ -13,28 +13,34 @@ namespace benchjit::reference {
 // `careful_sum` keeps what each addition loses, for terms that are themselves f64. An extreme of a NaN is NaN.
 enum class Total : std::uint8_t { sum, careful_sum, product, maximum, minimum };
 
-// A table with one total for each element of a layout. Call `clear`, then `take` for each strip, then `finish`.
+// A table with one total for each element of a layout.
 class Totals {
  public:
   // Keeps a reference.
   Totals(const Layout& layout, Total kind) : layout_(layout), kind_(kind) {}
 
-  // Each thread has a table of its own, which pays only while totals are few beside the terms.
-  static int threads_for(const Layout& terms, const Layout& totals, int threads);
+  // Fills the tables afresh, by a visit of each strip of `terms` that calls their `take`.
+  static void add_up(Walker& walker, const Layout& terms, const std::vector<Totals*>& tables,
+                     const Walker::Visit& visit);
 
-  // The most memory that one such table takes.
+  // The most memory that one table takes.
   static std::size_t bytes_for(const Layout& terms, const Layout& totals, int threads);
 
-  void clear(int threads);
+  // `term(i)` is that of the strip's element i. Padding is left out.
+  template <class Term>
+  void take(Walk& walk, Term term) {
+    Room<double> terms;
+    for_each_lane(walk.size(), [term, to = terms.data()](std::size_t i) { to[i] = term(i); });
+    take_all(walk, terms);
+  }
 
-  // `terms` has one for each element of the strip, and is left in pieces. Padding is left out.
-  void take(Walk& walk, Values& terms);
+  // Leaves `terms` in pieces.
+  void take_all(Walk& walk, Room<double>& terms);
 
-  void finish();
-
-  std::span<double> values() { return by_thread_[0].totals; }
-  double at(const Index& index) const;
-  void read(Walk& walk, Values& values) const { walk.read(layout_, by_thread_[0].totals.data(), values); }
+  const Layout& layout() const { return layout_; }
+  const std::vector<double>& values() const { return by_thread_[0].totals; }
+  double at(const Element& element) const { return values()[element.offset_in(layout_)]; }
+  const double* read(Walk& walk, Room<double>& room) const { return walk.read(layout_, values(), room); }
 
  private:
   struct Table {
@@ -43,6 +49,7 @@ class Totals {
   };
 
   Table& table_of(std::size_t thread);
+  void join_threads();
 
   const Layout& layout_;
   Total kind_;

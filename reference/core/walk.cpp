@@ -2,21 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "reference/core/vectorised.hpp"
 
 namespace benchjit::reference {
 namespace {
 
-void flush_subnormals(Type type, const void* stored, std::size_t count, void* flushed) {
-  Values values;
-  widen_all(type, stored, count, values.data());
-  const double least = smallest_normal(type);
-  for (std::size_t i = 0; i < count; ++i) {
-    if (std::fabs(values[i]) < least) values[i] = std::copysign(0.0, values[i]);
-  }
-  round_all(values.data(), count, type, flushed);
+Number flushed(Number number) {
+  const double value = number.value();
+  if (std::fabs(value) < smallest_normal(number.type)) return Number::rounded(number.type, std::copysign(0.0, value));
+  return number;
+}
+
+void flush_subnormals(Type type, const void* stored, std::size_t count, void* results) {
+  Room<double> room;
+  widen_all(type, stored, count, room.data());
+  for_each_lane(count, [x = room.data(), least = smallest_normal(type)](std::size_t i) {
+    x[i] = std::fabs(x[i]) < least ? std::copysign(0.0, x[i]) : x[i];
+  });
+  round_all(room.data(), count, type, results);
 }
 
 }  // namespace
@@ -64,52 +68,60 @@ void Walk::prefetch_next_strip(const std::byte* tensor, std::size_t element_byte
   for (std::size_t byte = next * element_bytes; byte < end; byte += line_bytes) __builtin_prefetch(tensor + byte, 0, 2);
 }
 
-const void* Walk::stored_period(const Operand& operand, StripBytes& room) {
+// After the first period, the values repeat.
+const void* Walk::stored_period(const Operand& operand, void* room) {
   const std::size_t element_bytes = bytes_of(operand.type);
-  const auto* tensor = static_cast<const std::byte*>(inputs_.addresses[operand.index]);
-  const void* elements = room.data();
+  const auto* tensor = static_cast<const std::byte*>(address_of(operand));
+  const void* elements = room;
   if (partner_for(operand.layout) == nullptr) {
     elements = tensor + own_.start() * element_bytes;
     prefetch_next_strip(tensor, element_bytes);
   } else {
-    partners_in(operand.layout).gather(tensor, room.data(), element_bytes);
+    partners_in(operand.layout).gather(tensor, room, element_bytes);
   }
   if (inputs_.subnormals == Subnormals::kept || !is_floating(operand.type)) return elements;
-  flush_subnormals(operand.type, elements, period_of(operand.layout), room.data());
-  return room.data();
+  flush_subnormals(operand.type, elements, period_of(operand.layout), room);
+  return room;
 }
 
 const void* Walk::stored(const Operand& operand, StripBytes& room) {
-  const void* elements = stored_period(operand, room);
+  const void* elements = stored_period(operand, room.data());
   repeat_period(operand.layout, room.data(), bytes_of(operand.type));
   return elements;
 }
 
-void Walk::read(const Operand& operand, Values& values, Type arithmetic) {
-  StripBytes room;
-  const std::size_t period = period_of(operand.layout);
-  widen_all(operand.type, stored_period(operand, room), period, values.data());
-  if (operand.type == Type::s32 && arithmetic == Type::f32) {
-    for_each_lane(period, [x = values.data()](std::size_t i) { x[i] = static_cast<float>(x[i]); });
+template <class Real>
+const Real* Walk::read(const Operand& operand, Room<Real>& room) {
+  if (operand.constant) return repeated(*operand.constant, room);
+  const Real* values = room.data();
+  if (operand.type == type_of<Real>) {
+    values = static_cast<const Real*>(stored_period(operand, room.data()));
+  } else {
+    StripBytes narrow;
+    widen_all(operand.type, stored_period(operand, narrow.data()), period_of(operand.layout), room.data());
   }
-  repeat_period(operand.layout, values.data(), sizeof(double));
+  repeat_period(operand.layout, room.data(), sizeof(Real));
+  return values;
 }
 
-void Walk::read(const Layout& layout, const double* table, Values& values) {
-  if (partner_for(layout) == nullptr) {
-    std::copy_n(table + own_.start(), size(), values.data());
-    return;
-  }
-  partners_in(layout).gather(table, values.data(), sizeof(double));
-  repeat_period(layout, values.data(), sizeof(double));
+template <class Real>
+const Real* Walk::repeated(double value, Room<Real>& room) const {
+  for_each_lane(size(), [to = room.data(), each = static_cast<Real>(value)](std::size_t i) { to[i] = each; });
+  return room.data();
 }
 
-void Walk::write(const Operand& operand, const void* elements) {
-  const std::size_t element_bytes = bytes_of(operand.type);
-  auto* tensor = static_cast<std::byte*>(inputs_.addresses[operand.index]);
-  if (partner_for(operand.layout) != nullptr)
-    return partners_in(operand.layout).scatter(elements, tensor, element_bytes);
-  std::memcpy(tensor + own_.start() * element_bytes, elements, size() * element_bytes);
+template const float* Walk::read(const Operand&, Room<float>&);
+template const double* Walk::read(const Operand&, Room<double>&);
+template const float* Walk::repeated(double, Room<float>&) const;
+template const double* Walk::repeated(double, Room<double>&) const;
+
+std::size_t Walk::offset_in(const Layout& layout, std::size_t place) {
+  return partner_for(layout) == nullptr ? own_.start() + place : partners_in(layout).partner_of(place);
+}
+
+Number Element::number(const Operand& operand) const {
+  const Number stored = Number::load(operand.type, walk_.address_of(operand), offset_in(operand.layout));
+  return subnormals() == Subnormals::flushed ? flushed(stored) : stored;
 }
 
 void Walker::start(const Inputs& inputs, const Team& team) {
@@ -123,6 +135,12 @@ Walk& Walker::walk(const Layout& layout, std::size_t thread) {
     if (known.layout() == layout) return known;
   }
   return by_thread_[thread].emplace_back(layout, inputs_, thread);
+}
+
+Walk& Walker::walk_beside(const Walk& other) {
+  Walk& own = walk(other.layout(), other.thread());
+  own.seek(other.strip());
+  return own;
 }
 
 void Walker::for_each_strip(const Layout& layout, int most_threads, const Visit& visit) {

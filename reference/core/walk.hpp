@@ -6,11 +6,12 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "reference/core/layout.hpp"
-#include "reference/core/numbers.hpp"
+#include "reference/core/ranges.hpp"
 #include "reference/core/strips.hpp"
 
 namespace benchjit::reference {
@@ -20,12 +21,12 @@ struct Operand {
   std::size_t index;  // Among the addresses.
   Type type;
   Layout layout;
+  std::optional<double> constant{};  // In place of a tensor.
 };
 
-// A double for each element of a strip. The extra ones keep neighbouring arrays from sharing their cache sets.
-struct alignas(64) Values : std::array<double, Strips::max_size + 40> {};
-
-enum class Subnormals : std::uint8_t { kept, flushed };
+// A number for each element of a strip. The extra ones keep neighbouring arrays from sharing their cache sets.
+template <class Real>
+struct alignas(64) Room : std::array<Real, Strips::max_size + 48> {};
 
 struct Inputs {
   void* const* addresses = nullptr;
@@ -51,25 +52,38 @@ class Walk {
   // For the strips' count, and this one's start and padding.
   const Strips& strips() const { return own_; }
 
+  // Where the strip's element `place` lies in a layout. Not for padding.
+  std::size_t offset_in(const Layout& layout, std::size_t place);
+
   // The same strip, with its partners in another layout.
   const Strips& partners_in(const Layout& layout);
 
   // In the operand's own type. They are in the tensor itself if they can be, and otherwise in `room`.
   const void* stored(const Operand& operand, StripBytes& room);
 
-  // The same for the first period alone, after which they repeat.
-  const void* stored_period(const Operand& operand, StripBytes& room);
-  std::size_t period_of(const Layout& layout);
-  void repeat_period(const Layout& layout, void* elements, std::size_t element_bytes);
+  // The same, as floats or doubles.
+  template <class Real>
+  const Real* read(const Operand& operand, Room<Real>& room);
 
-  // `arithmetic` is f32 or f64, to which the values are rounded.
-  void read(const Operand& operand, Values& values, Type arithmetic = Type::f32);
+  template <class Real>
+  const Real* read_or(const std::optional<Operand>& operand, double otherwise, Room<Real>& room) {
+    return operand ? read(*operand, room) : repeated(otherwise, room);
+  }
 
-  // Puts the strip's elements into an operand of the walked dimensions. Padding is written only if it is walked.
-  void write(const Operand& operand, const void* elements);
+  template <class Real>
+  const Real* repeated(double value, Room<Real>& room) const;
 
-  // From a tensor of doubles.
-  void read(const Layout& layout, const double* table, Values& values);
+  // From a table in that layout.
+  template <class Real>
+  const Real* read(const Layout& layout, const std::vector<Real>& table, Room<Real>& room) {
+    if (partner_for(layout) == nullptr) return table.data() + own_.start();
+    partners_in(layout).gather(table.data(), room.data(), sizeof(Real));
+    partners_in(layout).repeat_period(room.data(), sizeof(Real));
+    return room.data();
+  }
+
+  // The whole tensor.
+  void* address_of(const Operand& operand) const { return inputs_.addresses[operand.index]; }
 
  private:
   struct Partner {
@@ -79,6 +93,9 @@ class Walk {
   };
 
   Partner* partner_for(const Layout& layout);
+  std::size_t period_of(const Layout& layout);
+  void repeat_period(const Layout& layout, void* elements, std::size_t element_bytes);
+  const void* stored_period(const Operand& operand, void* room);
   void prefetch_next_strip(const std::byte* tensor, std::size_t element_bytes) const;
 
   const Layout& walked_;
@@ -89,6 +106,27 @@ class Walk {
   std::int64_t strip_ = -1;
   std::deque<Partner> partners_;
   std::vector<std::pair<const Layout*, Partner*>> known_;  // Null for a layout that equals the walked one.
+};
+
+// One element of the strip that a walk is at, and what each operand holds for it. Not for padding.
+class Element {
+ public:
+  Element(Walk& walk, std::size_t place) : walk_(walk), place_(place) {}
+
+  Number number(const Operand& operand) const;
+  double value(const Operand& operand) const { return operand.constant ? *operand.constant : number(operand).value(); }
+  double value_or(const std::optional<Operand>& operand, double otherwise) const {
+    return operand ? value(*operand) : otherwise;
+  }
+
+  // Where it lies in a layout that is broadcast to the walked one, such as that of a table of rows.
+  std::size_t offset_in(const Layout& layout) const { return walk_.offset_in(layout, place_); }
+
+  Subnormals subnormals() const { return walk_.subnormals(); }
+
+ private:
+  Walk& walk_;
+  std::size_t place_;
 };
 
 // The reference starts no threads itself.
@@ -119,6 +157,9 @@ class Walker {
   void for_each_strip(const Layout& layout, int most_threads, const Visit& visit);
 
   Walk& walk(const Layout& layout, std::size_t thread);
+
+  // At the same strip as another walker's, for the same thread.
+  Walk& walk_beside(const Walk& other);
 
  private:
   Inputs inputs_;

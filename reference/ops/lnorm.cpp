@@ -1,7 +1,7 @@
 #include "reference/ops/lnorm.hpp"
 
-#include "reference/core/totals.hpp"
-#include "reference/core/vectorised.hpp"
+#include "reference/core/screen.hpp"
+#include "reference/core/sums.hpp"
 
 namespace benchjit::reference {
 namespace {
@@ -9,265 +9,232 @@ namespace {
 // Of 1 + |n|, for a normalized value n, and of the sizes of the terms that it goes into.
 constexpr double lnorm_share = 0x1p-16;
 
-const Values& filled_with(bool ones) {
-  static const auto both = [] {
-    std::array<Values, 2> all;
-    all[0].fill(0);
-    all[1].fill(1);
-    return all;
-  }();
-  return both[ones ? 1 : 0];
-}
-
 // From here on, a value with that share of error may be infinite.
 constexpr double near_overflow = greatest_f32 * (1 - lnorm_share);
 
 // Added to a size, it makes that share cover what the value may lose to underflow.
 constexpr double underflow_size = least_f32 / lnorm_share;
 
-// An n that overflows f32, or whose difference does, is infinite, which leaves all that it goes into unjudged.
-inline double normalized(double x, double mean, double factor) {
+// Below this variance + eps, the squares of a row's differences underflow.
+constexpr double least_variance = 0x1p-100;
+
+struct Row {
+  double mean;
+  double variance;
+  double eps;
+  bool is_constant = false;
+  bool squares_overflow = false;
+
+  bool squares_underflow() const { return std::fabs(variance + eps) < least_variance; }
+
+  // In f32, squares that underflow may add up to 0.
+  double factor() const { return 1 / std::sqrt(squares_underflow() ? 0 : variance + eps); }
+};
+
+// n, which is infinite if it or its difference may overflow f32.
+double normalized(double x, double mean, double factor) {
   const double difference = x - mean;
   const double n = difference * factor;
   return choose((std::fabs(difference) > greatest_f32) | (std::fabs(n) > near_overflow), infinity, n);
 }
 
-// Has each row's mean, and its factor 1 / sqrt(variance + eps). An infinite factor marks a row that isn't judged.
-class RowStatisticsOracle : public Oracle {
+Bounded lnorm_of(double x, const Row& row, double scale, double shift) {
+  const double n = row.is_constant ? 0 : normalized(x, row.mean, row.factor());
+  const double y = n * scale + shift;
+  if (row.squares_overflow || row.squares_underflow() || std::isinf(n)) return unjudged(y);
+  // The shift can't bring back a product that has overflowed, unless the two are fused.
+  if (std::fabs(n * scale) > near_overflow && n * scale * shift < 0) return unjudged(y);
+  if (row.is_constant || row.variance + row.eps == infinity) return exactly(y, ZeroSigns::equal);
+  return around({y, std::fabs(scale) * lnorm_share * (1 + std::fabs(n))});
+}
+
+Estimate saved_mean(double mean, double mean_size) { return {mean, lnorm_share * mean_size + least_normal_f32}; }
+
+// What can't be seen beside eps doesn't count.
+Estimate saved_variance(double variance, double eps) {
+  return {variance, lnorm_share * (variance + eps / 256) + least_normal_f32};
+}
+
+// With g = dy * scale, dx = factor * (g - mean of g - n * mean of g n). These are the terms in the brackets.
+SizedSum gradient_terms(double g, double n, SizedSum of_g, SizedSum of_gn, double inverse_length) {
+  return {g - inverse_length * (of_g.sum + n * of_gn.sum),
+          std::fabs(g) + inverse_length * (of_g.sizes + (std::fabs(n) + underflow_size) * of_gn.sizes)};
+}
+
+// Given statistics leave the first alone.
+SizedSum gradient_terms(double g) { return {g, std::fabs(g)}; }
+
+Estimate gradient_of(SizedSum terms, double factor) {
+  return {factor * terms.sum, factor * (lnorm_share * terms.sizes + least_normal_f32) + least_normal_f32};
+}
+
+// A term of a sum, where either factor or their product may underflow.
+SizedSum product_of(double a, double b) {
+  return {a * b, (std::fabs(a) + underflow_size) * (std::fabs(b) + underflow_size) + underflow_size};
+}
+
+// What both directions have: the statistics of each row.
+class RowsOracle : public Oracle {
  public:
-  Facts facts(std::size_t output, const Index& index) const override {
+  Facts facts(std::size_t output, const Element& at) const override {
     if (outputs()[output].tensor->layout.dims() != operands_.src.layout.dims() || operands_.variance) return {};
-    const auto row = static_cast<std::size_t>(rows_.broadcast_offset_of(index));
-    return {{"mean", means_[row]}, {"variance", variances_[row]}};
+    return {{"mean", means_[at.offset_in(by_row_)]}, {"variance", variances_[at.offset_in(by_row_)]}};
   }
 
   std::size_t working_bytes(int threads) const override {
-    return 7 * Totals::bytes_for(operands_.src.layout, rows_, threads);
+    return 7 * Totals::bytes_for(operands_.src.layout, by_row_, threads);
   }
 
  protected:
-  explicit RowStatisticsOracle(LnormOperands operands)
+  explicit RowsOracle(LnormOperands operands)
       : operands_(std::move(operands)),
-        length_(operands_.src.layout.dims().back()),
-        rows_(operands_.src.layout.rows_along(operands_.src.layout.dims().size() - 1)) {}
+        length_(static_cast<double>(operands_.src.layout.dims().back())),
+        by_row_(operands_.src.layout.rows_along(operands_.src.layout.dims().size() - 1)) {}
 
   // The first element of each of the operand's rows, or 0 for all.
-  void read_table(const Operand* operand, std::vector<double>& table) {
-    table.assign(static_cast<std::size_t>(rows_.size()), 0);
+  template <class Real>
+  void read_table(const Operand* operand, std::vector<Real>& table) {
+    table.assign(static_cast<std::size_t>(by_row_.size()), 0);
     if (operand == nullptr || operand->layout.size() == 0) return;
-    walker().for_each_strip(rows_, [&](Walk& walk) {
-      Values values;
-      walk.read(*operand, values);
-      std::copy_n(values.data(), walk.size(), &table[walk.strips().start()]);
+    walker().for_each_strip(by_row_, [&](Walk& walk) {
+      Room<float> room;
+      std::copy_n(walk.read(*operand, room), walk.size(), &table[walk.strips().start()]);
     });
   }
 
   void read_statistics() {
-    read_table(operands_.mean ? &*operands_.mean : nullptr, means_);
+    read_table(operands_.mean && !operands_.is_rms ? &*operands_.mean : nullptr, means_);
     read_table(&*operands_.variance, variances_);
-    find_factors();
   }
 
-  void find_factors() {
-    factors_.resize(variances_.size());
-    // Below this, the squares of a row's differences underflow.
-    constexpr double least_variance = 0x1p-100;
-    std::ranges::transform(variances_, factors_.begin(), [eps = operands_.eps](double variance) {
-      return std::fabs(variance + eps) < least_variance ? infinity : 1 / std::sqrt(variance + eps);
-    });
-  }
-
-  // Each element's x, and its row's mean and factor.
-  struct Elements {
-    Elements(const RowStatisticsOracle& oracle, Walk& walk) {
-      walk.read(oracle.operands_.src, x);
-      if (!oracle.operands_.is_rms) walk.read(oracle.rows_, oracle.means_.data(), means);
-      walk.read(oracle.rows_, oracle.factors_.data(), factors);
-      mean = oracle.operands_.is_rms ? filled_with(false).data() : means.data();
-    }
-
-    Values x;
-    Values means;
-    Values factors;
-    const double* mean;
-  };
-
-  const double* read_scales(Walk& walk, Values& room) const {
-    if (!operands_.scale) return filled_with(true).data();
-    walk.read(*operands_.scale, room);
-    return room.data();
-  }
+  Row given_row(std::size_t row) const { return {means_[row], variances_[row], operands_.eps}; }
 
   LnormOperands operands_;
-  std::int64_t length_;
-  Layout rows_;
+  double length_;
+  Layout by_row_;
   std::vector<double> means_;
   std::vector<double> variances_;
-  std::vector<double> factors_;
 };
 
-class LnormOracle final : public RowStatisticsOracle {
+class LnormOracle final : public RowsOracle {
  public:
-  LnormOracle(LnormOperands operands, std::optional<Operand> shift, Chain chain, Operand dst)
-      : RowStatisticsOracle(std::move(operands)),
+  LnormOracle(LnormOperands operands, std::optional<Operand> shift, const Chain& chain, Operand dst)
+      : RowsOracle(std::move(operands)),
         shift_(std::move(shift)),
-        chain_(std::move(chain)),
-        dst_(std::move(dst)) {
+        dst_(std::move(dst)),
+        stages_(chain, in_f32, dst_.type) {
     add_output(dst_);
     if (operands_.has_given_statistics) return;
-    if (operands_.mean) add_output(*operands_.mean);
-    if (operands_.variance) add_output(*operands_.variance);
+    if (operands_.mean) add_output(*operands_.mean, by_row_);
+    if (operands_.variance) add_output(*operands_.variance, by_row_);
   }
 
  private:
-  void summarize_and_visit(const Visit& visit) override {
-    if (operands_.has_given_statistics) {
-      read_statistics();
-    } else {
-      add_up_rows();
-      find_statistics();
+  bool is_mean(std::size_t output) const { return operands_.mean && output == 1; }
+
+  Row row_at(std::size_t offset) const {
+    Row row = given_row(offset);
+    if (operands_.has_given_statistics) return row;
+    const double squares = squares_.values()[offset];
+    row.is_constant = squares == 0;
+    row.squares_overflow =
+        squares == infinity || length_ * (row.variance + row.mean * row.mean) > greatest_f32 / 2 || length_ == 0;
+    return row;
+  }
+
+  Allowed define(std::size_t output, const Element& at, Rule rule) const override {
+    const Row row = row_at(at.offset_in(by_row_));
+    if (output == 0) {
+      const double x = in_f32(at.value(operands_.src));
+      return stages_.finish(lnorm_of(x, row, at.value_or(operands_.scale, 1), at.value_or(shift_, 0)), at, rule);
     }
+    Bounded saved =
+        around(is_mean(output) ? saved_mean(row.mean, sizes_.at(at) / length_) : saved_variance(row.variance, row.eps));
+    if (row.squares_overflow) saved.range = anything;
+    return Allowed::rounded(saved, in_f32, outputs()[output].tensor->type, rule);
+  }
+
+  void summarize_and_visit(const Visit& visit) override {
+    operands_.has_given_statistics ? read_statistics() : find_statistics();
+    factors_.resize(means_.size());
+    for (std::size_t i = 0; i < factors_.size(); ++i)
+      factors_[i] = row_at(i).is_constant ? 0 : static_cast<float>(row_at(i).factor());
     visit_outputs(visit);
   }
 
   // Differences from a row's first element don't cancel in the variance, however large the mean.
-  void add_up_rows() {
-    read_table(operands_.is_rms ? nullptr : &operands_.src, means_);
-    for (double& first : means_) first = std::isfinite(first) ? first : 0;
-    const int threads = Totals::threads_for(operands_.src.layout, rows_, walker().threads());
-    for (Totals* table : {&sums_, &squares_, &sizes_}) table->clear(threads);
-    walker().for_each_strip(operands_.src.layout, threads, [&](Walk& walk) {
-      Values differences;
-      Values squares;
-      Values sizes;
-      walk.read(operands_.src, sizes);
-      walk.read(rows_, means_.data(), differences);
-      for_each_lane(walk.size(), [d = differences.data(), square = squares.data(), x = sizes.data()](std::size_t i) {
-        const double difference = x[i] - d[i];
-        d[i] = difference;
-        square[i] = difference * difference;
-        x[i] = std::fabs(x[i]);
-      });
-      squares_.take(walk, squares);
-      if (!operands_.is_rms) sums_.take(walk, differences);
-      if (operands_.mean) sizes_.take(walk, sizes);
-    });
-    for (Totals* table : {&sums_, &squares_, &sizes_}) table->finish();
-  }
-
   void find_statistics() {
-    const auto length = static_cast<double>(length_);
-    variances_.resize(means_.size());
-    for (std::size_t row = 0; row < means_.size(); ++row) {
-      const double offset = sums_.values()[row] / length;
-      means_[row] += offset;
-      variances_[row] = std::max(squares_.values()[row] / length - offset * offset, 0.0);
-    }
-    find_factors();
-    for (std::size_t row = 0; row < means_.size(); ++row) {
-      const double squares = squares_.values()[row];
-      const double own_squares = length * (variances_[row] + means_[row] * means_[row]);
-      if (squares == infinity || own_squares > greatest_f32 / 2 || length_ == 0) {
-        factors_[row] = sizes_.values()[row] = infinity;
-      } else if (squares == 0 && factors_[row] != infinity) {
-        // A constant row, which gives exactly the shift.
-        factors_[row] = 0;
-      }
-    }
-  }
-
-  void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
-    Ranges ranges(walk.size(), {Type::f32});
-    const bool is_judged = leeway != Leeway::none;
-    if (output == 0) {
-      find_results(walk, is_judged, ranges);
-    } else {
-      find_saved(operands_.mean && output == 1, walk, is_judged, ranges);
-    }
-    ranges.are_points = !is_judged;
-    if (output == 0) return finish_results(chain_, ranges, walk, leeway, expected);
-    round_ranges(ranges, leeway, expected);
-  }
-
-  void find_results(Walk& walk, bool is_judged, Ranges& ranges) const {
-    const Elements elements(*this, walk);
-    Values scales;
-    Values shifts;
-    if (shift_) walk.read(*shift_, shifts);
-    const double share = is_judged ? lnorm_share : 0;
-    const double open_margin = choose(is_judged, infinity, 0);
-    for_each_lane(walk.size(), [=, ends = ranges.overwrite(), x = elements.x.data(), mean = elements.mean,
-                                factor = elements.factors.data(), scale = read_scales(walk, scales),
-                                shift = (shift_ ? shifts : filled_with(false)).data()](std::size_t i) {
-      const double n = normalized(x[i], mean[i], factor[i]);
-      const double error = choose((factor[i] == 0) | (share == 0), 0, std::fabs(scale[i]) * share * (1 + std::fabs(n)));
-      const double product = n * scale[i];
-      // The shift can't bring back a product that has overflowed, unless the two are fused.
-      const bool may_overflow =
-          (std::fabs(n) == infinity) | ((std::fabs(product) > near_overflow) & (product * shift[i] < 0));
-      ends.set(i, around(product + shift[i], choose((factor[i] == infinity) | may_overflow, open_margin, error)));
+    read_table(operands_.is_rms ? nullptr : &operands_.src, firsts_);
+    for (float& first : firsts_) first = std::isfinite(first) ? first : 0;
+    Totals::add_up(walker(), operands_.src.layout, {&differences_, &squares_, &sizes_}, [&](Walk& walk) {
+      std::array<Room<float>, 2> rooms;
+      const float* x = walk.read(operands_.src, rooms[0]);
+      const float* first = walk.read(by_row_, firsts_, rooms[1]);
+      const auto difference = [=](std::size_t i) { return double{x[i]} - first[i]; };
+      squares_.take(walk, [=](std::size_t i) { return difference(i) * difference(i); });
+      if (!operands_.is_rms) differences_.take(walk, difference);
+      if (operands_.mean) sizes_.take(walk, [x](std::size_t i) { return std::fabs(x[i]); });
     });
+    means_.resize(firsts_.size());
+    variances_.resize(firsts_.size());
+    for (std::size_t row = 0; row < means_.size(); ++row) {
+      const double offset = differences_.values()[row] / length_;
+      means_[row] = firsts_[row] + offset;
+      variances_[row] = std::max(squares_.values()[row] / length_ - offset * offset, 0.0);
+    }
   }
 
-  void find_saved(bool is_mean, Walk& walk, bool is_judged, Ranges& ranges) const {
-    Values sizes;
-    walk.read(rows_, (is_mean ? means_ : variances_).data(), ranges.low);
-    sizes_.read(walk, sizes);
-    const Ranges::Ends ends = ranges.overwrite();
-    for (std::size_t i = 0; i < walk.size(); ++i) {
-      const double value = ends.low[i];
-      // What can't be seen beside eps doesn't count.
-      const double error = is_mean ? lnorm_share * sizes[i] / static_cast<double>(length_)
-                                   : lnorm_share * value + 0x1p-24 * operands_.eps;
-      const double margin = sizes[i] == infinity ? infinity : error + least_normal_f32;
-      ends.set(i, around(value, is_judged ? margin : 0));
+  void screen(std::size_t output, Walk& walk, Rule rule, Sure& sure) const override {
+    Screen<float> screen(walk, rule, sure);
+    Room<double> room;
+    if (output != 0) {
+      const double* value = walk.read(by_row_, is_mean(output) ? means_ : variances_, room);
+      const auto ends = [value, size = sizes_.read(walk, room), length = length_, eps = operands_.eps,
+                         of_mean = is_mean(output)](std::size_t i) {
+        return (of_mean ? saved_mean(value[i], size[i] / length) : saved_variance(value[i], eps)).range();
+      };
+      return screen.start_between(ends, Subnormals::kept).finish();
     }
+    std::array<Room<float>, 4> rooms;
+    const float* x = walk.read(operands_.src, rooms[0]);
+    const double* mean = walk.read(by_row_, means_, room);
+    const float* factor = walk.read(by_row_, factors_, rooms[1]);
+    const float* scale = walk.read_or(operands_.scale, 1, rooms[2]);
+    const float* shift = walk.read_or(shift_, 0, rooms[3]);
+    // This n is good to 2^-22 of itself. Fusing leaves each witness one more rounding, which any result has.
+    screen.start_between([=](std::size_t i) {
+      const float n = static_cast<float>(x[i] - mean[i]) * factor[i];
+      const float share = factor[i] == 0 ? 0 : static_cast<float>(0.75 * lnorm_share);
+      const float error = std::copysign(share * (1 + std::fabs(n)), scale[i]);
+      return Witnesses<float>{std::fma(n - error, scale[i], shift[i]), std::fma(n + error, scale[i], shift[i])};
+    });
+    screen.follow(stages_).finish();
   }
 
   std::optional<Operand> shift_;
-  Chain chain_;
   Operand dst_;
-  Totals sums_{rows_, Total::sum};
-  Totals squares_{rows_, Total::sum};
-  Totals sizes_{rows_, Total::sum};  // Infinite for a row that isn't judged.
+  Stages stages_;
+  Totals differences_{by_row_, Total::sum};
+  Totals squares_{by_row_, Total::sum};
+  Totals sizes_{by_row_, Total::sum};
+  std::vector<float> firsts_;
+  std::vector<float> factors_;  // For the screen, and 0 where the result must be the shift.
 };
 
-// Sums, with those of their terms' sizes.
-struct SizedSums {
-  explicit SizedSums(const Layout& layout) : sums(layout, Total::sum), sizes(layout, Total::sum) {}
-
-  // Of the products of `a` and `b`.
-  void take(Walk& walk, const Values& a, const Values& b) {
-    Values terms;
-    Values term_sizes;
-    for_each_lane(walk.size(),
-                  [x = a.data(), y = b.data(), term = terms.data(), size = term_sizes.data()](std::size_t i) {
-                    term[i] = x[i] * y[i];
-                    size[i] = (std::fabs(x[i]) + underflow_size) * (std::fabs(y[i]) + underflow_size) + underflow_size;
-                  });
-    sums.take(walk, terms);
-    sizes.take(walk, term_sizes);
-  }
-
-  Totals sums;
-  Totals sizes;
-};
-
-// With g = dy * scale, dx = factor * (g - mean of g - n * mean of g n). Given statistics leave the first term alone.
-class LnormGradientOracle final : public RowStatisticsOracle {
+class LnormGradientOracle final : public RowsOracle {
  public:
   LnormGradientOracle(LnormOperands operands, LnormGradients gradients)
-      : RowStatisticsOracle(std::move(operands)),
+      : RowsOracle(std::move(operands)),
         gradients_(std::move(gradients)),
-        columns_(columns_of(operands_.src.layout)) {
+        by_column_(columns_of(operands_.src.layout)) {
     add_output(gradients_.diff_src);
     if (gradients_.diff_scale) add_output(*gradients_.diff_scale);
     if (gradients_.diff_shift) add_output(*gradients_.diff_shift);
   }
 
   std::size_t working_bytes(int threads) const override {
-    return RowStatisticsOracle::working_bytes(threads) +
-           4 * Totals::bytes_for(columns_, columns_, 1) * static_cast<std::size_t>(threads);
+    return RowsOracle::working_bytes(threads) +
+           4 * Totals::bytes_for(by_column_, by_column_, 1) * static_cast<std::size_t>(threads);
   }
 
  private:
@@ -277,113 +244,107 @@ class LnormGradientOracle final : public RowStatisticsOracle {
     return src.plain(std::move(dims));
   }
 
+  bool is_of_scale(std::size_t output) const { return gradients_.diff_scale && output == 1; }
+  const SizedSums& column_sums(std::size_t output) const { return is_of_scale(output) ? of_dy_n_ : of_dy_; }
+
+  SumBound column_bound(std::size_t output) const {
+    SumBound bound(Type::f32, by_row_.elements(), Subnormals::flushed, has_exact_sums() && !is_of_scale(output));
+    // Each n has been rounded a few times too.
+    if (is_of_scale(output)) bound.share += 0x1p-20;
+    return bound;
+  }
+
+  Bounded diff_src(const Element& at) const {
+    const Row row = given_row(at.offset_in(by_row_));
+    const double factor = row.factor();
+    const double g = in_f32(at.value(gradients_.diff_dst)) * at.value_or(operands_.scale, 1);
+    SizedSum terms = gradient_terms(g);
+    bool may_overflow = false;
+    if (!operands_.has_given_statistics) {
+      const double n = normalized(in_f32(at.value(operands_.src)), row.mean, factor);
+      terms = gradient_terms(g, n, of_g_.at(at), of_gn_.at(at), 1 / length_);
+      may_overflow = of_g_.at(at).sizes + of_gn_.at(at).sizes > greatest_f32 / 2;
+    }
+    const Estimate dx = gradient_of(terms, factor);
+    if (may_overflow || terms.sizes > greatest_f32 / 2 || row.squares_underflow()) return unjudged(dx.value);
+    return around(dx);
+  }
+
+  Allowed define(std::size_t output, const Element& at, Rule rule) const override {
+    const Bounded result = output == 0 ? diff_src(at) : column_bound(output)(column_sums(output).at(at));
+    return Allowed::rounded(result, in_f32, outputs()[output].tensor->type, rule);
+  }
+
   void summarize_and_visit(const Visit& visit) override {
     read_statistics();
-    const int threads = Totals::threads_for(operands_.src.layout, rows_, walker().threads());
-    const std::array tables{&row_sums_, &weighted_row_sums_, &scale_sums_, &shift_sums_};
-    for (SizedSums* table : tables) {
-      table->sums.clear(threads);
-      table->sizes.clear(threads);
-    }
+    factors_.resize(means_.size());
+    for (std::size_t row = 0; row < factors_.size(); ++row) factors_[row] = given_row(row).factor();
+    const std::vector<Totals*> tables{&of_g_.sums,  &of_g_.sizes,  &of_gn_.sums,   &of_gn_.sizes,
+                                      &of_dy_.sums, &of_dy_.sizes, &of_dy_n_.sums, &of_dy_n_.sizes};
     if (!operands_.has_given_statistics || outputs().size() > 1) {
-      walker().for_each_strip(operands_.src.layout, threads, [&](Walk& walk) { take_terms(walk); });
-    }
-    for (SizedSums* table : tables) {
-      table->sums.finish();
-      table->sizes.finish();
+      Totals::add_up(walker(), operands_.src.layout, tables, [&](Walk& walk) { take_terms(walk); });
     }
     visit_outputs(visit);
   }
 
-  void scale_gradients(Walk& walk, Values& gradients) const {
-    if (!operands_.scale) return;
-    Values scales;
-    walk.read(*operands_.scale, scales);
-    for_each_lane(walk.size(), [g = gradients.data(), scale = scales.data()](std::size_t i) { g[i] *= scale[i]; });
-  }
-
   void take_terms(Walk& walk) {
-    Elements elements(*this, walk);
-    Values& gradients = elements.factors;
-    for_each_lane(walk.size(), [x = elements.x.data(), mean = elements.mean, factor = elements.factors.data()](
-                                   std::size_t i) { x[i] = normalized(x[i], mean[i], factor[i]); });
-    walk.read(gradients_.diff_dst, gradients);
-    if (gradients_.diff_scale) scale_sums_.take(walk, gradients, elements.x);
-    if (gradients_.diff_shift) shift_sums_.take(walk, gradients, filled_with(true));
+    std::array<Room<float>, 2> rooms;
+    std::array<Room<double>, 2> row_rooms;
+    double* const n = row_rooms[0].data();
+    for_each_lane(walk.size(),
+                  [n, x = walk.read(operands_.src, rooms[0]), mean = walk.read(by_row_, means_, row_rooms[1]),
+                   factor = walk.read(by_row_, factors_, row_rooms[0])](std::size_t i) {
+                    n[i] = normalized(x[i], mean[i], factor[i]);
+                  });
+    const float* dy = walk.read(gradients_.diff_dst, rooms[0]);
+    if (gradients_.diff_scale) of_dy_n_.take(walk, [=](std::size_t i) { return product_of(dy[i], n[i]); });
+    if (gradients_.diff_shift) of_dy_.take(walk, [=](std::size_t i) { return product_of(dy[i], 1); });
     if (operands_.has_given_statistics) return;
-    scale_gradients(walk, gradients);
-    weighted_row_sums_.take(walk, gradients, elements.x);
-    if (!operands_.is_rms) row_sums_.take(walk, gradients, filled_with(true));
+    const float* scale = walk.read_or(operands_.scale, 1, rooms[1]);
+    of_gn_.take(walk, [=](std::size_t i) { return product_of(double{dy[i]} * scale[i], n[i]); });
+    if (!operands_.is_rms) of_g_.take(walk, [=](std::size_t i) { return product_of(double{dy[i]} * scale[i], 1); });
   }
 
-  void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
-    Ranges ranges(walk.size(), {Type::f32});
-    if (output == 0) {
-      find_diff_src(walk, leeway != Leeway::none, ranges);
-    } else {
-      const bool is_of_scale = gradients_.diff_scale && output == 1;
-      const SizedSums& table = is_of_scale ? scale_sums_ : shift_sums_;
-      Values sizes;
-      table.sums.read(walk, ranges.low);
-      table.sizes.read(walk, sizes);
-      SumBound bound = SumBound::of(Type::f32, rows_.elements(), Subnormals::flushed, has_exact_sums() && !is_of_scale);
-      // Each n has been rounded a few times too.
-      if (is_of_scale) bound.share += 0x1p-20;
-      bound_sums(ranges, sizes, bound, leeway);
+  void screen(std::size_t output, Walk& walk, Rule rule, Sure& sure) const override {
+    const auto screen_with = [&](auto estimate) {
+      const auto ends = [estimate](std::size_t i) { return estimate(i).range(); };
+      Screen<float>(walk, rule, sure).start_between(ends, Subnormals::kept).finish();
+    };
+    std::array<std::array<Room<double>, 2>, 2> sum_rooms;
+    if (output != 0) {
+      return screen_with([bound = column_bound(output), sum = column_sums(output).read(walk, sum_rooms[0])](
+                             std::size_t i) { return bound.estimate(sum(i)); });
     }
-    round_ranges(ranges, leeway, expected);
-  }
-
-  // `sum` is dx over the row's factor, and `sizes` that of its terms' sizes.
-  static Range diff_src_range(double sum, double sizes, double factor, bool is_judged) {
-    const double error = factor * (lnorm_share * sizes + least_normal_f32) + least_normal_f32;
-    const double margin = choose((factor == infinity) | (sizes > greatest_f32 / 2), infinity, error);
-    return around(factor * sum, choose(is_judged, margin, 0));
-  }
-
-  void find_diff_src(Walk& walk, bool is_judged, Ranges& ranges) const {
-    walk.read(gradients_.diff_dst, ranges.low);
-    scale_gradients(walk, ranges.low);
-    const Ranges::Ends ends = ranges.overwrite();
-    ranges.are_points = !is_judged;
+    std::array<Room<float>, 3> rooms;
+    std::array<Room<double>, 2> row_rooms;
+    const double* factor = walk.read(by_row_, factors_, row_rooms[0]);
+    const auto g = [dy = walk.read(gradients_.diff_dst, rooms[0]), scale = walk.read_or(operands_.scale, 1, rooms[1])](
+                       std::size_t i) { return double{dy[i]} * scale[i]; };
     if (operands_.has_given_statistics) {
-      walk.read(rows_, factors_.data(), ranges.high);
-      for_each_lane(walk.size(), [=](std::size_t i) {
-        ends.set(i, diff_src_range(ends.low[i], std::fabs(ends.low[i]), ends.high[i], is_judged));
-      });
-      return;
+      return screen_with([=](std::size_t i) { return gradient_of(gradient_terms(g(i)), factor[i]); });
     }
-    const Elements elements(*this, walk);
-    std::array<Values, 4> tables;
-    row_sums_.sums.read(walk, tables[0]);
-    row_sums_.sizes.read(walk, tables[1]);
-    weighted_row_sums_.sums.read(walk, tables[2]);
-    weighted_row_sums_.sizes.read(walk, tables[3]);
-    for_each_lane(
-        walk.size(), [=, x = elements.x.data(), mean = elements.mean, factor = elements.factors.data(),
-                      sum = tables[0].data(), size = tables[1].data(), weighted_sum = tables[2].data(),
-                      weighted_size = tables[3].data(), share = 1 / static_cast<double>(length_)](std::size_t i) {
-          const double g = ends.low[i];
-          const double n = normalized(x[i], mean[i], factor[i]);
-          const double sizes = std::fabs(g) + share * (size[i] + (std::fabs(n) + underflow_size) * weighted_size[i]);
-          const bool may_overflow = size[i] + weighted_size[i] > greatest_f32 / 2;
-          ends.set(i, diff_src_range(g - share * (sum[i] + n * weighted_sum[i]), choose(may_overflow, infinity, sizes),
-                                     factor[i], is_judged));
-        });
+    screen_with([=, x = walk.read(operands_.src, rooms[2]), mean = walk.read(by_row_, means_, row_rooms[1]),
+                 of_g = of_g_.read(walk, sum_rooms[0]), of_gn = of_gn_.read(walk, sum_rooms[1]),
+                 inverse_length = 1 / length_](std::size_t i) {
+      const double n = (double{x[i]} - mean[i]) * factor[i];
+      return gradient_of(gradient_terms(g(i), n, of_g(i), of_gn(i), inverse_length), factor[i]);
+    });
   }
 
   LnormGradients gradients_;
-  Layout columns_;
-  SizedSums row_sums_{rows_};
-  SizedSums weighted_row_sums_{rows_};
-  SizedSums scale_sums_{columns_};
-  SizedSums shift_sums_{columns_};
+  Layout by_column_;
+  SizedSums of_g_{by_row_};
+  SizedSums of_gn_{by_row_};
+  SizedSums of_dy_{by_column_};
+  SizedSums of_dy_n_{by_column_};
+  std::vector<double> factors_;
 };
 
 }  // namespace
 
-std::unique_ptr<Oracle> lnorm_oracle(LnormOperands operands, std::optional<Operand> shift, Chain chain, Operand dst) {
-  return std::make_unique<LnormOracle>(std::move(operands), std::move(shift), std::move(chain), std::move(dst));
+std::unique_ptr<Oracle> lnorm_oracle(LnormOperands operands, std::optional<Operand> shift, const Chain& chain,
+                                     Operand dst) {
+  return std::make_unique<LnormOracle>(std::move(operands), std::move(shift), chain, std::move(dst));
 }
 
 std::unique_ptr<Oracle> lnorm_gradient_oracle(LnormOperands operands, LnormGradients gradients) {

@@ -28,7 +28,8 @@ struct LnormGradients {
 };
 
 // The whole chain, its `src` included, applies to the result.
-std::unique_ptr<Oracle> lnorm_oracle(LnormOperands operands, std::optional<Operand> shift, Chain chain, Operand dst);
+std::unique_ptr<Oracle> lnorm_oracle(LnormOperands operands, std::optional<Operand> shift, const Chain& chain,
+                                     Operand dst);
 
 std::unique_ptr<Oracle> lnorm_gradient_oracle(LnormOperands operands, LnormGradients gradients);
 

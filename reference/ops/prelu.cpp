@@ -1,39 +1,33 @@
 #include "reference/ops/prelu.hpp"
 
-#include <stdexcept>
-
-#include "reference/core/totals.hpp"
-#include "reference/core/vectorised.hpp"
+#include "reference/core/screen.hpp"
+#include "reference/core/sums.hpp"
 
 namespace benchjit::reference {
 namespace {
 
-// As with_format, without compiling the action for types that PReLU doesn't take.
-template <class Action>
-void with_prelu_format(Type type, const Action& action) {
-  with_format(type, [&]<class Format>(Format format) {
-    if constexpr (std::is_same_v<Format, U32> || std::is_same_v<Format, U64>) {
-      throw std::invalid_argument("PReLU takes no u32 or u64");
-    } else {
-      action(format);
-    }
-  });
+// x > 0 ? carried : w * carried.
+Allowed prelu_of(double x, Number w, Number carried) {
+  if (x > 0) return Allowed::only(carried);
+  const Type type = carried.type;
+  if (type == Type::s64) return Allowed::only({type, w.bits * carried.bits});
+  const Arithmetic round = type == Type::f64 ? in_f64 : arithmetic_for(type);
+  const double product = round(round(w.value()) * carried.value());
+  Allowed allowed = Allowed::only(Number::rounded(type, product));
+  // The native conversion to bf16 makes a product below the smallest normal a zero of its sign. No other type may.
+  if (type == Type::bf16 && std::fabs(product) < least_normal_f32) {
+    allowed.also_right = Number::rounded(type, std::copysign(0.0, product));
+  }
+  return allowed;
 }
 
-// The native conversion to bf16 makes a product below the smallest normal a zero of its sign. No other type may.
-struct FlushingBF16 : BF16 {
-  static Stored narrow(float value) {
-    return BF16::narrow(std::fabs(value) < std::numeric_limits<float>::min() ? std::copysign(0.0F, value) : value);
-  }
-};
-
-template <class Wide>
-Wide wrapping_product(Wide a, Wide b) {
-  if constexpr (std::is_integral_v<Wide>) {
-    return static_cast<Wide>(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b));
-  } else {
-    return a * b;
-  }
+// One term of dw. A product of finite values that overflows counts, so that its sum isn't judged.
+template <class Real>
+SizedSum slope_term(Real x, Real dy) {
+  const double product = double{x} * dy;
+  const double term = x > 0 ? 0 : product;
+  if constexpr (std::is_same_v<Real, float>) return {term, size_if_finite(term)};
+  return {term, choose(std::fabs(x / 2 + dy / 2) < infinity, std::fabs(term), 0)};
 }
 
 template <class Format>
@@ -43,27 +37,21 @@ bool is_above_zero(typename Format::Stored x) {
   return Format::widen(x) > 0;
 }
 
-// The narrowest type in which a product of two values is exact, or else double.
-template <class Format>
-using ProductOf =
-    std::conditional_t<sizeof(typename Format::Stored) == 1 || std::is_same_v<Format, F16>, float, double>;
-
-// It computes in the formats' own types, since s64 doesn't fit a double, and PReLU's tensors are often very large.
 class PreluOracle final : public Oracle {
  public:
   explicit PreluOracle(PreluOperands operands)
       : operands_(std::move(operands)),
         sums_(operands_.weights.layout, operands_.src.type == Type::f64 ? Total::careful_sum : Total::sum),
-        sizes_(operands_.weights.layout, Total::sum) {
+        terms_(operands_.src.layout.elements() / std::max<std::int64_t>(operands_.weights.layout.elements(), 1)) {
     // Where each slope has one term, it is found beside its element, and needs no table.
-    if (operands_.diff_weights && !has_sums()) add_output({&*operands_.diff_weights, &operands_.src.layout, true});
-    add_output({&operands_.result, &operands_.src.layout, operands_.src.type == Type::bf16});
+    if (operands_.diff_weights && !has_sums()) add_output(*operands_.diff_weights, operands_.src.layout);
+    add_output(operands_.result, operands_.src.layout);
     if (has_sums()) add_output(*operands_.diff_weights);
   }
 
-  Facts facts(std::size_t output, const Index& index) const override {
+  Facts facts(std::size_t output, const Element& at) const override {
     if (!has_sums() || is_result(output)) return {};
-    return {{"terms", terms_per_sum()}, {"sum", sums_.at(index)}, {"sum_of_magnitudes", sizes_.at(index)}};
+    return {{"terms", terms_}, {"sum", sums_.at(at).sum}, {"sum_of_magnitudes", sums_.at(at).sizes}};
   }
 
   std::size_t working_bytes(int threads) const override {
@@ -76,111 +64,87 @@ class PreluOracle final : public Oracle {
   }
 
   bool is_result(std::size_t output) const { return outputs()[output].tensor == &operands_.result; }
+  SumBound sum_bound(Subnormals subnormals) const { return {operands_.src.type, terms_, subnormals, has_exact_sums()}; }
 
-  std::int64_t terms_per_sum() const {
-    return operands_.src.layout.elements() / std::max<std::int64_t>(operands_.weights.layout.elements(), 1);
+  Allowed define(std::size_t output, const Element& at, Rule rule) const override {
+    if (is_result(output))
+      return prelu_of(at.value(operands_.src), at.number(operands_.weights), at.number(operands_.carried));
+    const SizedSum dw = has_sums() ? sums_.at(at) : slope_term(at.value(operands_.src), at.value(operands_.carried));
+    const Type type = operands_.diff_weights->type;
+    return Allowed::rounded(sum_bound(at.subnormals())(dw), in_f64, type, rule,
+                            type == Type::bf16 ? Subnormals::flushed : Subnormals::kept);
   }
 
   // One reading of the inputs serves both the sums and the result.
   void summarize_and_visit(const Visit& visit) override {
     if (!has_sums()) return visit_outputs(visit);
-    const int threads = Totals::threads_for(operands_.src.layout, operands_.weights.layout, walker().threads());
-    sums_.clear(threads);
-    sizes_.clear(threads);
-    walker().for_each_strip(operands_.src.layout, threads, [&](Walk& walk) {
-      Values terms;
-      Values sizes;
-      find_terms(walk, terms, sizes);
-      sums_.take(walk, terms);
-      sizes_.take(walk, sizes);
+    Totals::add_up(walker(), operands_.src.layout, {&sums_.sums, &sums_.sizes}, [&](Walk& walk) {
+      with_terms(walk, [&](auto term) { sums_.take(walk, term); });
       visit(0, walk);
     });
-    sums_.finish();
-    sizes_.finish();
     visit_outputs(visit, 1);
   }
 
-  void find(std::size_t output, Walk& walk, Leeway leeway, Expected& expected) const override {
-    if (!is_result(output)) return find_gradients(walk, leeway, expected);
-    with_prelu_format(operands_.src.type, [&](auto format) { apply_slopes(format, walk, expected.low); });
-    if (operands_.src.type != Type::bf16 || leeway == Leeway::none) return;
-    apply_slopes(FlushingBF16{}, walk, expected.high);
-    expected.form = Form::either;
-  }
-
-  template <class Wide>
-  const Wide* read_slopes(Walk& walk, StripBytes& room) const {
-    const Operand& weights = operands_.weights;
-    StripBytes stored_room;
-    const void* stored = walk.stored_period(weights, stored_room);
-    auto* wide = room.data<Wide>();
-    with_prelu_format(weights.type, [&]<class Format>(Format) {
-      if constexpr (std::is_integral_v<Wide> == std::is_same_v<Format, S64>) {
-        for_each_lane(walk.period_of(weights.layout),
-                      [wide, w = static_cast<const typename Format::Stored*>(stored)](std::size_t i) {
-                        wide[i] = static_cast<Wide>(Format::widen(w[i]));
-                      });
-      } else {
-        throw std::invalid_argument("s64 pairs with no other type");
-      }
+  // Calls `action` with a function from i to the term of the strip's element i.
+  template <class Action>
+  void with_terms(Walk& walk, const Action& action) const {
+    const Type type = operands_.src.type;
+    with_real(bytes_of(type) == 8 ? in_f64 : arithmetic_for(type), [&]<class Real>(Real) {
+      std::array<Room<Real>, 2> rooms;
+      action([x = walk.read(operands_.src, rooms[0]), dy = walk.read(operands_.carried, rooms[1])](std::size_t i) {
+        return slope_term(x[i], dy[i]);
+      });
     });
-    walk.repeat_period(weights.layout, wide, sizeof(Wide));
-    return wide;
   }
 
-  template <class Format, class Stored = typename Format::Stored>
-  void apply_slopes(Format, Walk& walk, void* results) const {
+  void screen(std::size_t output, Walk& walk, Rule rule, Sure& sure) const override {
+    if (is_result(output)) return with_format(sure.type, [&](auto format) { screen_results(format, walk, sure); });
+    std::array<Room<double>, 2> rooms;
+    if (has_sums()) {
+      const auto ends = [bound = sum_bound(Subnormals::kept), dw = sums_.read(walk, rooms)](std::size_t i) {
+        return bound.estimate(dw(i)).range();
+      };
+      return Screen<double>(walk, rule, sure).start_between(ends, Subnormals::kept).finish();
+    }
+    with_terms(walk, [&](auto term) {
+      for_each_lane(walk.size(), [term, to = rooms[0].data()](std::size_t i) { to[i] = term(i).sum; });
+    });
+    Screen<double>(walk, rule, sure).start_at(rooms[0].data(), ZeroSigns::equal).finish();
+  }
+
+  // In the formats' own types, since s64 doesn't fit a double, and PReLU's tensors are often very large.
+  template <class Format, class Stored = typename Format::Stored, class Wide = typename Format::Wide>
+  void screen_results(Format, Walk& walk, Sure& sure) const {
     std::array<StripBytes, 3> rooms;
     const auto* x = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
     const bool is_forward = operands_.carried.index == operands_.src.index;
     const auto* carried = is_forward ? x : static_cast<const Stored*>(walk.stored(operands_.carried, rooms[1]));
-    const auto* w = read_slopes<typename Format::Wide>(walk, rooms[2]);
-    for_each_lane(walk.size(), [=, out = static_cast<Stored*>(results)](std::size_t i) {
-      const Stored value = carried[i];
-      const Stored product = Format::narrow(wrapping_product(w[i], Format::widen(value)));
-      out[i] = is_above_zero<Format>(x[i]) ? value : product;
-    });
-  }
-
-  void find_terms(Walk& walk, Values& terms, Values& sizes) const {
-    std::array<StripBytes, 2> rooms;
-    with_prelu_format(
-        operands_.src.type, [&]<class Format, class Stored = typename Format::Stored>(Format) {
-          const auto* src = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
-          const auto* diff_dst = static_cast<const Stored*>(walk.stored(operands_.carried, rooms[1]));
-          for_each_lane(walk.size(), [=, term = terms.data(), size = sizes.data()](std::size_t i) {
-            using Product = ProductOf<Format>;
-            const auto x = static_cast<Product>(Format::widen(src[i]));
-            const auto dy = static_cast<Product>(Format::widen(diff_dst[i]));
-            const Product product = x > 0 ? 0 : x * dy;
-            term[i] = product;
-            if constexpr (std::is_same_v<Format, F64>) {
-              // A product of finite values that overflows must count, so that its sum isn't judged.
-              size[i] = std::isfinite(x / 2 + dy / 2) ? std::fabs(product) : 0;
-            } else {
-              size[i] = std::isfinite(product) ? std::fabs(product) : 0;
-            }
-          });
-        });
-  }
-
-  void find_gradients(Walk& walk, Leeway leeway, Expected& expected) const {
-    Ranges ranges(walk.size(), {Type::f64});
-    Values sizes;
-    if (has_sums()) {
-      sums_.read(walk, ranges.low);
-      sizes_.read(walk, sizes);
+    auto* const low = static_cast<Stored*>(sure.low);
+    auto* const high = static_cast<Stored*>(sure.high);
+    const auto apply = [&]<class Factor>(const Factor* w) {
+      for_each_lane(walk.size(), [=](std::size_t i) {
+        const bool is_positive = is_above_zero<Format>(x[i]);
+        const Stored value = carried[i];
+        const Stored product = Format::narrow(static_cast<Wide>(w[i] * static_cast<Factor>(Format::widen(value))));
+        low[i] = is_positive ? value : product;
+        if constexpr (std::is_same_v<Format, BF16>) {
+          const auto flushed = static_cast<Stored>((product & 0x7f80) == 0 ? product & 0x8000 : product);
+          high[i] = is_positive ? value : flushed;
+        }
+      });
+    };
+    if constexpr (std::is_integral_v<Wide>) {
+      apply(static_cast<const std::uint64_t*>(walk.stored(operands_.weights, rooms[2])));
     } else {
-      find_terms(walk, ranges.low, sizes);
+      Room<Wide> room;
+      apply(walk.read(operands_.weights, room));
     }
-    bound_sums(ranges, sizes, SumBound::of(operands_.src.type, terms_per_sum(), walk.subnormals(), has_exact_sums()),
-               leeway);
-    round_ranges(ranges, leeway, expected, expected.type == Type::bf16 ? Subnormals::flushed : Subnormals::kept);
+    sure.form = std::is_same_v<Format, BF16> ? Form::either : Form::signed_value;
   }
 
   PreluOperands operands_;
-  Totals sums_;
-  Totals sizes_;
+  SizedSums sums_;
+  std::int64_t terms_;  // Of each sum.
 };
 
 }  // namespace

@@ -1,20 +1,10 @@
 #include "reference/ops/reduction.hpp"
 
-#include "reference/core/function_bounds.hpp"
-#include "reference/core/totals.hpp"
-#include "reference/core/vectorised.hpp"
+#include "reference/core/screen.hpp"
+#include "reference/core/sums.hpp"
 
 namespace benchjit::reference {
 namespace {
-
-Total total_for(ReductionKind kind) {
-  switch (kind) {
-    case ReductionKind::max: return Total::maximum;
-    case ReductionKind::min: return Total::minimum;
-    case ReductionKind::mul: return Total::product;
-    default: return Total::sum;
-  }
-}
 
 class ReductionOracle final : public Oracle {
   using enum ReductionKind;
@@ -23,28 +13,24 @@ class ReductionOracle final : public Oracle {
   explicit ReductionOracle(ReductionProblem problem)
       : problem_(std::move(problem)),
         source_(std::exchange(problem_.chain.src, {})),
-        arithmetic_(arithmetic_for(problem_.src.type)),
-        totals_(problem_.dst.layout, total_for(problem_.kind)),
-        sizes_(problem_.dst.layout, total_for(problem_.kind)),
-        small_factors_(problem_.dst.layout, Total::product) {
+        stages_(problem_.chain, arithmetic_for(problem_.src.type), problem_.dst.type),
+        terms_(problem_.src.layout.elements() / std::max<std::int64_t>(problem_.dst.layout.elements(), 1)) {
     add_output(problem_.dst);
-    if (problem_.kind != max && problem_.kind != min) tables_.push_back(&sizes_);
-    if (problem_.kind == mul) tables_.push_back(&small_factors_);
   }
 
-  Facts facts(std::size_t /*output*/, const Index& index) const override {
-    Facts facts{{"terms", terms()}};
-    if (total_for(problem_.kind) != Total::sum) return facts;
-    facts.insert(facts.end(), {{"sum", totals_.at(index)}, {"sum_of_magnitudes", sizes_.at(index)}});
-    return facts;
+  Facts facts(std::size_t /*output*/, const Element& at) const override {
+    if (is_extreme() || problem_.kind == mul) return {{"terms", terms_}};
+    return {{"terms", terms_}, {"sum", sums_.at(at).sum}, {"sum_of_magnitudes", sums_.at(at).sizes}};
   }
 
   std::size_t working_bytes(int threads) const override {
-    return tables_.size() * Totals::bytes_for(problem_.src.layout, problem_.dst.layout, threads);
+    return (problem_.kind == mul ? 3 : 2) * Totals::bytes_for(problem_.src.layout, problem_.dst.layout, threads);
   }
 
  private:
+  bool is_extreme() const { return problem_.kind == max || problem_.kind == min; }
   bool is_norm() const { return problem_.kind >= norm_lp_max; }
+  bool has_root() const { return (problem_.kind == norm_lp_max || problem_.kind == norm_lp_sum) && problem_.p != 1; }
 
   // Powers are a function's results, which may be flushed, and which are f32 under any arithmetic.
   bool has_powers() const { return is_norm() && problem_.p != 1 && problem_.p != 2; }
@@ -52,138 +38,155 @@ class ReductionOracle final : public Oracle {
   // Scales and zero points make other terms than those that the promise is about.
   bool has_exact_total() const { return has_exact_sums() && source_.empty() && !has_powers(); }
 
-  std::int64_t terms() const {
-    return problem_.src.layout.elements() / std::max<std::int64_t>(problem_.dst.layout.elements(), 1);
+  bool is_wide(Rule rule) const {
+    return stages_.arithmetic().type == Type::f64 && !has_powers() && rule != Rule::loose;
   }
 
-  void summarize_and_visit(const Visit& visit) override {
-    const int threads = Totals::threads_for(problem_.src.layout, problem_.dst.layout, walker().threads());
-    for (Totals* table : tables_) table->clear(threads);
-    walker().for_each_strip(problem_.src.layout, threads, [&](Walk& walk) { take_terms(walk); });
-    for (Totals* table : tables_) table->finish();
-    visit_outputs(visit);
-  }
-
-  void read_terms(Walk& walk, Values& terms) const {
-    const std::size_t size = walk.size();
-    double* const x = terms.data();
-    walk.read(problem_.src, terms, arithmetic_.type);
-    Values operand;
-    if (source_.zero_points) {
-      walk.read(*source_.zero_points, operand, arithmetic_.type);
-      for_each_lane(size, [x, round = arithmetic_, z = operand.data()](std::size_t i) { x[i] = round(x[i] - z[i]); });
-    }
-    if (source_.scales) {
-      walk.read(*source_.scales, operand, arithmetic_.type);
-      for_each_lane(size, [x, round = arithmetic_, s = operand.data()](std::size_t i) { x[i] = round(x[i] * s[i]); });
-    }
-    if (!is_norm()) return;
-    const Arithmetic of_bases = has_powers() ? Arithmetic{Type::f32} : arithmetic_;
-    for_each_lane(size, [x, of_bases](std::size_t i) { x[i] = std::fabs(of_bases(x[i])); });
-    true_values({FunctionKind::pow, 1, problem_.p}, x, x, size);
-  }
-
-  void take_terms(Walk& walk) {
-    Values terms;
-    read_terms(walk, terms);
-    Values sizes;
-    const auto take_sizes = [&](Totals& table, auto measure) {
-      for_each_lane(walk.size(), [measure, x = terms.data(), to = sizes.data()](std::size_t i) {
-        to[i] = measure(std::fabs(x[i]));
-      });
-      table.take(walk, sizes);
-    };
-    if (problem_.kind == mul) {
-      // The largest and the smallest product that any order of the factors can pass through.
-      take_sizes(sizes_, [](double size) { return choose((size < 1) | (size == infinity), 1, size); });
-      take_sizes(small_factors_, [](double size) { return choose((size < 1) & (size != 0), size, 1); });
-    } else if (tables_.size() > 1) {
-      take_sizes(sizes_, [](double size) { return size < infinity ? size : 0; });
-    }
-    totals_.take(walk, terms);
-  }
-
-  void find(std::size_t /*output*/, Walk& walk, Leeway leeway, Expected& expected) const override {
-    Ranges ranges(walk.size(), arithmetic_);
-    totals_.read(walk, ranges.low);
-    ranges.zero_signs = ZeroSigns::equal;
-    if (problem_.kind == mul) {
-      bound_products(ranges, walk, leeway);
-    } else if (total_for(problem_.kind) == Total::sum) {
-      bound_totals(ranges, walk, leeway);
-    }
-    if (tables_.size() > 1) return finish_results(problem_.chain, ranges, walk, leeway, expected);
-    // An extreme is one of the elements, exactly.
-    follow_chain(problem_.chain, ranges, walk, leeway, expected);
+  Allowed define(std::size_t /*output*/, const Element& at, Rule rule) const override {
+    if (is_extreme()) return stages_.follow(exactly(extremes_.at(at), ZeroSigns::equal), at, rule);
+    if (problem_.kind == mul) return stages_.finish(product_at(at.offset_in(problem_.dst.layout), rule), at, rule);
+    const Bounded total = sum_bound(rule, at.subnormals())(sums_.at(at));
+    return stages_.finish(problem_.kind == sum ? total : mean_or_norm_of(total), at, rule);
   }
 
   // Each multiplication may be off by half an ulp.
-  void bound_products(Ranges& ranges, Walk& walk, Leeway leeway) const {
-    if (leeway == Leeway::none) return;
-    Values large;
-    Values small;
-    sizes_.read(walk, large);
-    small_factors_.read(walk, small);
-    const bool wide = arithmetic_.type == Type::f64 && leeway != Leeway::loose;
-    const double share = std::expm1(static_cast<double>(terms()) * (wide ? 0x1p-52 : 0x1p-24));
-    const double most = (wide ? std::numeric_limits<double>::max() : greatest_f32) / 2;
-    const double least = 2 * (wide ? std::numeric_limits<double>::min() : least_normal_f32);
-    const Ranges::Ends ends = ranges.overwrite();
-    for (std::size_t i = 0; i < ranges.size; ++i) {
-      const double product = ends.low[i];
-      const bool has_nan = std::isnan(large[i]);
-      const bool order_matters = !has_nan && (large[i] > most || small[i] < least);
-      const double margin = std::isfinite(product) && !has_exact_total() ? share * std::fabs(product) : 0;
-      ends.set(i, order_matters ? anything : around(product, margin));
-    }
+  Bounded product_at(std::size_t offset, Rule rule) const {
+    const double product = products_.values()[offset];
+    const double most = (is_wide(rule) ? std::numeric_limits<double>::max() : greatest_f32) / 2;
+    const double least = 2 * (is_wide(rule) ? std::numeric_limits<double>::min() : least_normal_f32);
+    const double large = large_factors_.values()[offset];
+    if (std::isnan(large)) return exactly(product, ZeroSigns::equal);
+    if (large > most || small_factors_.values()[offset] < least) return unjudged(product);
+    if (!std::isfinite(product) || has_exact_total()) return exactly(product, ZeroSigns::equal);
+    return around({product, (is_wide(rule) ? wide_product_share_ : product_share_) * std::fabs(product)});
   }
 
-  void bound_totals(Ranges& ranges, Walk& walk, Leeway leeway) const {
-    Values sizes;
-    sizes_.read(walk, sizes);
-    const bool wide = arithmetic_.type == Type::f64 && !has_powers() && leeway != Leeway::loose;
-    SumBound bound = SumBound::of(wide ? Type::f64 : Type::f32, terms(),
-                                  has_powers() ? Subnormals::flushed : walk.subnormals(), has_exact_total());
+  SumBound sum_bound(Rule rule, Subnormals subnormals) const {
+    SumBound bound(is_wide(rule) ? Type::f64 : Type::f32, terms_, has_powers() ? Subnormals::flushed : subnormals,
+                   has_exact_total());
     if (has_powers()) bound.share += problem_.p * 0x1p-22;
-    bound_sums(ranges, sizes, bound, leeway);
-    if (problem_.kind == sum) return;
-
-    const bool has_root = (problem_.kind == norm_lp_max || problem_.kind == norm_lp_sum) && problem_.p != 1;
-    const double unit = leeway == Leeway::none ? 0 : (arithmetic_.type == Type::f32 || has_root ? 0x1p-22 : 0x1p-51);
-    const auto blurred = [&](double total, double direction) {
-      const double value = finished(total, has_root);
-      // 1 / p is rounded too, which counts for more the further the result is from 1.
-      const double units = has_root && has_powers() ? 4 + std::fabs(std::log(value)) : (has_root ? 2 : 1);
-      return std::isfinite(value) && value != 0 ? value + direction * units * unit * std::fabs(value) : value;
-    };
-    for (std::size_t i = 0; i < ranges.size; ++i) {
-      if (!ranges.are_points && is_anything({ranges.low[i], ranges.high[i]})) continue;
-      ranges.low[i] = blurred(ranges.low[i], -1);
-      if (ranges.are_points) continue;
-      ranges.high[i] = blurred(ranges.high[i], 1);
-      // With a negative eps, the low end alone may have no root.
-      if (std::isnan(ranges.low[i]) && !std::isnan(ranges.high[i])) ranges.update().set(i, anything);
-    }
+    return bound;
   }
 
-  // What a mean or a norm makes of its sum.
-  double finished(double total, bool has_root) const {
-    if (problem_.kind == mean) return total / static_cast<double>(terms());
+  Bounded mean_or_norm_of(Bounded total) const {
+    const double value = finished(total.value).value;
+    if (total.range == anything) return unjudged(value);
+    const Range range{finished(total.range.low).range().low, finished(total.range.high).range().high};
+    // With a negative eps, the low end alone may have no root.
+    if (std::isnan(range.low) && !std::isnan(range.high)) return unjudged(value);
+    return {value, range};
+  }
+
+  // What a mean or a norm makes of its sum, with the error of those last steps.
+  Estimate finished(double total) const {
+    const double value = problem_.kind == mean ? total / static_cast<double>(terms_) : norm_of(total);
+    if (!std::isfinite(value) || value == 0) return {value, 0};
+    if (!has_root()) return {value, (stages_.arithmetic().type == Type::f32 ? 0x1p-22 : 0x1p-51) * std::fabs(value)};
+    // 1 / p is rounded too, which counts for more the further the result is from 1.
+    return {value, (has_powers() ? 4 + std::fabs(std::log(value)) : 2) * 0x1p-22 * value};
+  }
+
+  double norm_of(double total) const {
     const bool adds_eps = problem_.kind == norm_lp_sum || problem_.kind == norm_lp_power_p_sum;
     const double size = std::max(total, 0.0);
     const double guarded = adds_eps ? size + problem_.eps : std::max(size, problem_.eps);
-    if (!has_root) return guarded;
+    if (!has_root()) return guarded;
     if (guarded < 0) return not_a_number;
     return problem_.p == 2 ? std::sqrt(guarded) : std::pow(guarded, 1 / problem_.p);
   }
 
+  std::vector<Totals*> tables() {
+    if (is_extreme()) return {&extremes_};
+    if (problem_.kind == mul) return {&products_, &large_factors_, &small_factors_};
+    return {&sums_.sums, &sums_.sizes};
+  }
+
+  void summarize_and_visit(const Visit& visit) override {
+    Totals::add_up(walker(), problem_.src.layout, tables(), [&](Walk& walk) {
+      with_real(stages_.arithmetic(), [&]<class Real>(Real) {
+        Room<Real> room;
+        take_terms(walk, read_source(walk, room));
+      });
+    });
+    visit_outputs(visit);
+  }
+
+  template <class Real>
+  const Real* read_source(Walk& walk, Room<Real>& room) const {
+    const Real* x = walk.read(problem_.src, room);
+    if (source_.empty()) return x;
+    std::array<Room<Real>, 2> rooms;
+    for_each_lane(walk.size(), [x, to = room.data(), zero_point = walk.read_or(source_.zero_points, 0, rooms[0]),
+                                scale = walk.read_or(source_.scales, 1, rooms[1])](std::size_t i) {
+      to[i] = (x[i] - zero_point[i]) * scale[i];
+    });
+    return room.data();
+  }
+
+  template <class Real>
+  void take_terms(Walk& walk, const Real* x) {
+    const auto term = [x](std::size_t i) -> double { return x[i]; };
+    const auto size = [x](std::size_t i) -> double { return std::fabs(x[i]); };
+    if (is_extreme()) return extremes_.take(walk, term);
+    if (problem_.kind == ReductionKind::mul) {
+      products_.take(walk, term);
+      large_factors_.take(walk,
+                          [=](std::size_t i) { return choose((size(i) < 1) | (size(i) == infinity), 1, size(i)); });
+      small_factors_.take(walk, [=](std::size_t i) { return choose((size(i) < 1) & (size(i) != 0), size(i), 1); });
+      return;
+    }
+    const auto add = [&](auto each) {
+      sums_.take(walk, [each](std::size_t i) { return SizedSum{each(i), size_if_finite(each(i))}; });
+    };
+    if (!is_norm()) return add(term);
+    if (problem_.p == 1) return add(size);
+    if (problem_.p == 2) return add([=](std::size_t i) { return term(i) * term(i); });
+    Room<double> powers;
+    for_each_lane(walk.size(), [size, to = powers.data()](std::size_t i) { to[i] = in_f32(size(i)); });
+    true_values({FunctionKind::pow, 1, problem_.p}, powers.data(), powers.data(), walk.size());
+    add([power = powers.data()](std::size_t i) { return power[i]; });
+  }
+
+  void screen(std::size_t /*output*/, Walk& walk, Rule rule, Sure& sure) const override {
+    with_real(stages_.arithmetic(), [&]<class Real>(Real) {
+      const std::size_t first = walk.strips().start();
+      const SumBound bound = sum_bound(rule, Subnormals::kept);
+      std::array<Room<double>, 2> rooms;
+      Room<Real> extremes;
+      Screen<Real> screen(walk, rule, sure);
+      if (is_extreme()) {
+        std::copy_n(&extremes_.values()[first], walk.size(), extremes.data());
+        screen.start_at(extremes.data(), ZeroSigns::equal);
+      } else if (problem_.kind == ReductionKind::mul) {
+        screen.start_between([&](std::size_t i) { return product_at(first + i, rule).range; });
+      } else if (const auto total = sums_.read(walk, rooms); is_norm()) {
+        screen.start_between([&](std::size_t i) { return mean_or_norm_of(bound(total(i))).range; });
+      } else {
+        // A sum is a mean of one. Half of each error leaves room for the other.
+        const bool is_mean = problem_.kind == ReductionKind::mean;
+        const double count = is_mean ? static_cast<double>(terms_) : 1;
+        screen.start_between([=, share = is_mean ? std::numeric_limits<Real>::epsilon() : 0.0](std::size_t i) {
+          const double value = total(i).sum / count;
+          return Estimate{value, bound.estimate(total(i)).error * (0.5 / count) + share * size_if_finite(value)}
+              .range();
+        });
+      }
+      screen.follow(stages_).finish();
+    });
+  }
+
   ReductionProblem problem_;
   Quantization source_;
-  Arithmetic arithmetic_;
-  Totals totals_;
-  Totals sizes_;  // Of the finite terms of a sum, and of a product's factors above 1.
-  Totals small_factors_;
-  std::vector<Totals*> tables_{&totals_};  // Those in use.
+  Stages stages_;
+  std::int64_t terms_;
+  double product_share_ = std::expm1(static_cast<double>(terms_) * 0x1p-24);
+  double wide_product_share_ = std::expm1(static_cast<double>(terms_) * 0x1p-52);
+  SizedSums sums_{problem_.dst.layout};
+  Totals extremes_{problem_.dst.layout, problem_.kind == max ? Total::maximum : Total::minimum};
+  Totals products_{problem_.dst.layout, Total::product};
+  // The largest and the smallest product that any order of the factors can pass through.
+  Totals large_factors_{problem_.dst.layout, Total::product};
+  Totals small_factors_{problem_.dst.layout, Total::product};
 };
 
 }  // namespace

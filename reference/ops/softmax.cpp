@@ -1,107 +1,131 @@
 #include "reference/ops/softmax.hpp"
 
 #include "reference/core/elementary.hpp"
-#include "reference/core/totals.hpp"
-#include "reference/core/vectorised.hpp"
+#include "reference/core/screen.hpp"
+#include "reference/core/sums.hpp"
 
 namespace benchjit::reference {
 namespace {
 
+constexpr double softmax_share = 0x1p-17;
+
+// Here `difference` is x - max, and `sum` that of e^(x - max) over the row.
+Bounded softmax_of(double difference, double sum, Rule rule) {
+  const double y = sum == 0 ? 0 : elementary::exp(difference) / sum;
+  if (y == 0) return exactly(0, ZeroSigns::equal);
+  // Other libraries' exponentials stop short of f32's least values.
+  const double underflow = rule == Rule::loose ? 0x1p-100 : least_f32;
+  Bounded result = around({y, y * (softmax_share + 0x1p-23 * std::fabs(difference)) + underflow});
+  if (result.range.low < 0) result.range.low = 0;
+  return result;
+}
+
+Estimate logsoftmax_of(double difference, double log_sum, const Spacing& f32_spacing) {
+  const double y = difference - log_sum;
+  return {y, softmax_share + 2 * f32_spacing.at(y)};
+}
+
 class SoftmaxOracle final : public Oracle {
  public:
-  SoftmaxOracle(SoftmaxKind kind, std::size_t axis, Operand src, Chain chain, Operand dst)
+  SoftmaxOracle(SoftmaxKind kind, std::size_t axis, Operand src, const Chain& chain, Operand dst)
       : kind_(kind),
         src_(std::move(src)),
-        chain_(std::move(chain)),
         dst_(std::move(dst)),
+        stages_(chain, in_f32, dst_.type),
         rows_(src_.layout.rows_along(axis)) {
     add_output(dst_);
   }
 
-  Facts facts(std::size_t /*output*/, const Index& index) const override { return {{"maximum", maxima_.at(index)}}; }
+  Facts facts(std::size_t /*output*/, const Element& at) const override {
+    return {{"maximum", maxima_[at.offset_in(rows_)]}};
+  }
 
-  std::size_t working_bytes(int threads) const override { return 2 * Totals::bytes_for(src_.layout, rows_, threads); }
+  std::size_t working_bytes(int threads) const override { return 4 * Totals::bytes_for(src_.layout, rows_, threads); }
 
  private:
-  void summarize_and_visit(const Visit& visit) override {
-    const int threads = Totals::threads_for(src_.layout, rows_, walker().threads());
-    maxima_.clear(threads);
-    walker().for_each_strip(src_.layout, threads, [&](Walk& walk) {
-      Values x;
-      walk.read(src_, x);
-      maxima_.take(walk, x);
-    });
-    maxima_.finish();
-    if (kind_ == SoftmaxKind::softmax_inf_as_zero) std::ranges::replace(maxima_.values(), -infinity, 0.0);
+  Allowed define(std::size_t /*output*/, const Element& at, Rule rule) const override {
+    const std::size_t row = at.offset_in(rows_);
+    if (maxima_[row] == infinity) return stages_.finish(unjudged(not_a_number), at, rule);
+    const double difference = in_f32(at.value(src_)) - maxima_[row];
+    if (kind_ != SoftmaxKind::logsoftmax) return stages_.finish(softmax_of(difference, sums_.at(at), rule), at, rule);
+    return stages_.finish(around(logsoftmax_of(difference, log_sums_[row], Spacing::of(Type::f32))), at, rule);
+  }
 
-    divisors_.clear(threads);
-    walker().for_each_strip(src_.layout, threads, [&](Walk& walk) {
-      Values x;
-      Values maxima;
-      read_differences(walk, x, maxima);
-      true_values({FunctionKind::exp}, x.data(), x.data(), walk.size());
-      divisors_.take(walk, x);
+  void summarize_and_visit(const Visit& visit) override {
+    Totals::add_up(walker(), src_.layout, {&largest_}, [&](Walk& walk) {
+      Room<float> room;
+      largest_.take(walk, [x = walk.read(src_, room)](std::size_t i) { return x[i]; });
     });
-    divisors_.finish();
-    const std::span<double> sums = divisors_.values();
+    maxima_.assign(largest_.values().begin(), largest_.values().end());
+    if (kind_ == SoftmaxKind::softmax_inf_as_zero) std::ranges::replace(maxima_, -INFINITY, 0.0F);
+
+    Totals::add_up(walker(), src_.layout, {&sums_}, [&](Walk& walk) {
+      std::array<Room<float>, 2> rooms;
+      sums_.take(walk, [x = walk.read(src_, rooms[0]), maximum = walk.read(rows_, maxima_, rooms[1])](std::size_t i) {
+        return elementary::exp(double{x[i]} - maximum[i]);
+      });
+    });
     if (kind_ == SoftmaxKind::logsoftmax) {
-      true_values({FunctionKind::log}, sums.data(), sums.data(), sums.size());
+      log_sums_.resize(maxima_.size());
+      true_values({FunctionKind::log}, sums_.values().data(), log_sums_.data(), log_sums_.size());
     } else {
-      for (double& sum : sums) sum = sum == 0 ? 0 : 1 / sum;
+      inverse_sums_.resize(maxima_.size());
+      std::ranges::transform(sums_.values(), inverse_sums_.begin(),
+                             [](double sum) { return sum == 0 ? 0 : static_cast<float>(1 / sum); });
     }
     visit_outputs(visit);
   }
 
-  void read_differences(Walk& walk, Values& differences, Values& maxima) const {
-    walk.read(src_, differences);
-    maxima_.read(walk, maxima);
-    for_each_lane(walk.size(),
-                  [x = differences.data(), maximum = maxima.data()](std::size_t i) { x[i] -= maximum[i]; });
-  }
-
-  void find(std::size_t /*output*/, Walk& walk, Leeway leeway, Expected& expected) const override {
-    Ranges ranges(walk.size(), {Type::f32});
-    Values maxima;
-    Values divisors;
-    read_differences(walk, ranges.low, maxima);
-    divisors_.read(walk, divisors);
-    const double* maximum = maxima.data();
-    const double* divisor = divisors.data();
-    const double room = leeway == Leeway::none ? 0 : 1;
-    // A row with +infinity isn't judged.
-    const double open_maximum = choose(leeway == Leeway::none, not_a_number, infinity);
-    const Ranges::Ends ends = ranges.overwrite();
+  void screen(std::size_t /*output*/, Walk& walk, Rule rule, Sure& sure) const override {
+    std::array<Room<float>, 3> rooms;
+    const float* x = walk.read(src_, rooms[0]);
+    const float* maximum = walk.read(rows_, maxima_, rooms[1]);
+    Screen<float> screen(walk, rule, sure);
     if (kind_ == SoftmaxKind::logsoftmax) {
-      static const Spacing f32_spacing(Type::f32);
-      for_each_lane(walk.size(), [=, spacing = f32_spacing](std::size_t i) {
-        const double y = ends.low[i] - divisor[i];
-        const Range near = around(y, room * (0x1p-17 + 2 * spacing.at(y)));
-        ends.set(i, choose(maximum[i] == open_maximum, anything, near));
-      });
+      Room<double> room;
+      const auto ends = [=, log_sum = walk.read(rows_, log_sums_, room),
+                         spacing = Spacing::of(Type::f32)](std::size_t i) {
+        return logsoftmax_of(double{x[i]} - maximum[i], log_sum[i], spacing).range();
+      };
+      screen.start_between(ends);
     } else {
-      // Other libraries' exponentials stop short of f32's least values.
-      const double least_error = leeway == Leeway::loose ? 0x1p-100 : least_f32;
-      for_each_lane(walk.size(), [=](std::size_t i) {
-        const double y = elementary::exp(ends.low[i]) * divisor[i];
-        const double error = choose(y == 0, 0, y * (0x1p-17 - 0x1p-23 * ends.low[i]) + least_error);
-        const Range near{greater(0.0, y - room * error), y + room * error};
-        ends.set(i, choose(maximum[i] == open_maximum, anything, near));
-      });
+      // Rounding x - max takes half of the bound's second term, and the rest of f32's errors under 1/8 of its first.
+      constexpr auto share = static_cast<float>(0.75 * softmax_share);
+      const auto ends = [=, inverse = walk.read(rows_, inverse_sums_, rooms[2])](std::size_t i) {
+        const elementary::RoughExponential power(x[i] - maximum[i]);
+        return Witnesses<float>{power.times(inverse[i] * (1 - share)), power.times(inverse[i] * (1 + share))};
+      };
+      screen.start_between(ends);
     }
-    ranges.are_points = leeway == Leeway::none;
-    finish_results(chain_, ranges, walk, leeway, expected);
+    screen.follow(stages_).finish();
   }
 
   SoftmaxKind kind_;
   Operand src_;
-  Chain chain_;
   Operand dst_;
+  Stages stages_;
   Layout rows_;
-  Totals maxima_{rows_, Total::maximum};
-  Totals divisors_{rows_, Total::sum};  // The sums of exponentials, and in the end their reciprocals or logarithms.
+  Totals largest_{rows_, Total::maximum};
+  Totals sums_{rows_, Total::sum};
+  std::vector<float> maxima_;
+  std::vector<double> log_sums_;
+  std::vector<float> inverse_sums_;  // For the screen.
 };
 
-// dx = y (dy - sum of y dy), and for the logarithm dx = dy - e^y (sum of dy).
+// dx = first - weight * the row's sum. That is y dy - y (sum of y dy), and for the logarithm dy - e^y (sum of dy).
+struct SoftmaxGradient {
+  SumBound bound;
+  double lost;         // To underflow, by one product.
+  double lost_weight;  // The same, by the weight.
+
+  Estimate operator()(double first, double weight, SizedSum row) const {
+    const double second = row.sum * weight;
+    const double from_sum = std::fabs(weight) * (bound.estimate(row).error + lost);
+    const double from_terms = 0x1p-21 * (std::fabs(first) + std::fabs(second));
+    return {first - second, from_sum + from_terms + lost_weight * std::fabs(row.sum) + 2 * lost};
+  }
+};
+
 class SoftmaxGradientOracle final : public Oracle {
  public:
   SoftmaxGradientOracle(SoftmaxKind kind, std::size_t axis, Operand dst, Operand diff_dst, Operand diff_src)
@@ -114,67 +138,57 @@ class SoftmaxGradientOracle final : public Oracle {
     add_output(diff_src_);
   }
 
-  Facts facts(std::size_t /*output*/, const Index& index) const override {
-    return {{"sum", sums_.at(index)}, {"sum_of_magnitudes", sizes_.at(index)}};
+  Facts facts(std::size_t /*output*/, const Element& at) const override {
+    return {{"sum", sums_.at(at).sum}, {"sum_of_magnitudes", sums_.at(at).sizes}};
   }
 
   std::size_t working_bytes(int threads) const override { return 2 * Totals::bytes_for(dst_.layout, rows_, threads); }
 
  private:
+  SoftmaxGradient formula_for(Subnormals subnormals) const {
+    return {SumBound(Type::f32, terms_, subnormals, has_exact_sums()),
+            subnormals == Subnormals::flushed ? least_normal_f32 : least_f32, is_log_ ? least_normal_f32 : 0};
+  }
+
+  Allowed define(std::size_t /*output*/, const Element& at, Rule rule) const override {
+    const double y = in_f32(at.value(dst_));
+    const double dy = in_f32(at.value(diff_dst_));
+    const double first = is_log_ ? dy : y * dy;
+    const double weight = is_log_ ? elementary::exp(y) : y;
+    const SizedSum row = sums_.at(at);
+    const SoftmaxGradient formula = formula_for(at.subnormals());
+    Bounded dx = around(formula(first, weight, row));
+
+    const double most = formula.bound.overflow;
+    const bool may_overflow = row.sizes > most || std::fabs(first) + std::fabs(row.sum * weight) > most ||
+                              std::fabs(dy) + std::fabs(row.sum) > most || weight > greatest_f32;
+    if (may_overflow) dx.range = anything;
+    return Allowed::rounded(dx, in_f32, diff_src_.type, rule, Subnormals::flushed);
+  }
+
   void summarize_and_visit(const Visit& visit) override {
-    const int threads = Totals::threads_for(dst_.layout, rows_, walker().threads());
-    sums_.clear(threads);
-    sizes_.clear(threads);
-    walker().for_each_strip(dst_.layout, threads, [&](Walk& walk) {
-      Values terms;
-      Values sizes;
-      walk.read(diff_dst_, terms);
-      if (is_log_) {
-        std::fill_n(sizes.data(), walk.size(), 1);
-      } else {
-        walk.read(dst_, sizes);
-      }
-      for_each_lane(walk.size(), [term = terms.data(), size = sizes.data()](std::size_t i) {
-        const double product = term[i] * size[i];
-        term[i] = product;
-        size[i] = std::fabs(product);
+    Totals::add_up(walker(), dst_.layout, {&sums_.sums, &sums_.sizes}, [&](Walk& walk) {
+      std::array<Room<float>, 2> rooms;
+      const float* weight = is_log_ ? walk.repeated(1, rooms[0]) : walk.read(dst_, rooms[0]);
+      sums_.take(walk, [weight, dy = walk.read(diff_dst_, rooms[1])](std::size_t i) {
+        const double term = double{dy[i]} * weight[i];
+        return SizedSum{term, std::fabs(term)};
       });
-      sums_.take(walk, terms);
-      sizes_.take(walk, sizes);
     });
-    sums_.finish();
-    sizes_.finish();
     visit_outputs(visit);
   }
 
-  void find(std::size_t /*output*/, Walk& walk, Leeway leeway, Expected& expected) const override {
-    Ranges ranges(walk.size(), {Type::f32});
-    Values factors;
-    Values sums;
-    Values sizes;
-    walk.read(diff_dst_, ranges.low);
-    walk.read(dst_, factors);
-    if (is_log_) true_values({FunctionKind::exp}, factors.data(), factors.data(), walk.size());
-    sums_.read(walk, sums);
-    sizes_.read(walk, sizes);
-    const SumBound bound = SumBound::of(Type::f32, terms_, walk.subnormals(), has_exact_sums());
-    const bool is_judged = leeway != Leeway::none;
-    const double flushed_factor = is_log_ ? least_normal_f32 : 0;
-    const double lost = walk.subnormals() == Subnormals::flushed ? least_normal_f32 : least_f32;
-    for_each_lane(walk.size(), [=, is_log = is_log_, ends = ranges.overwrite(), y = factors.data(), sum = sums.data(),
-                                size = sizes.data()](std::size_t i) {
-      const double first = ends.low[i] * choose(is_log, 1, y[i]);
-      const double second = sum[i] * y[i];
-      const double parts = std::fabs(first) + std::fabs(second);
-      const double error = std::fabs(y[i]) * (bound.margin(size[i]) + lost) + 0x1p-21 * parts +
-                           flushed_factor * std::fabs(sum[i]) + 2 * lost;
-      const double largest = greater(parts, std::fabs(ends.low[i]) + std::fabs(sum[i]));
-      const bool may_overflow = (size[i] > bound.overflow) | (largest > bound.overflow) | (y[i] > greatest_f32);
-      const double margin = choose(may_overflow, infinity, error);
-      ends.set(i, around(first - second, choose(is_judged, margin, 0)));
-    });
-    ranges.are_points = !is_judged;
-    round_ranges(ranges, leeway, expected, Subnormals::flushed);
+  void screen(std::size_t /*output*/, Walk& walk, Rule rule, Sure& sure) const override {
+    std::array<Room<float>, 2> rooms;
+    std::array<Room<double>, 2> row_rooms;
+    const float* y = walk.read(dst_, rooms[0]);
+    const float* dy = walk.read(diff_dst_, rooms[1]);
+    const auto dx = [formula = formula_for(Subnormals::kept), row = sums_.read(walk, row_rooms)](
+                        double first, double weight, std::size_t i) { return formula(first, weight, row(i)).range(); };
+    Screen<float> screen(walk, rule, sure);
+    if (is_log_)
+      return screen.start_between([=](std::size_t i) { return dx(dy[i], elementary::exp(y[i]), i); }).finish();
+    screen.start_between([=](std::size_t i) { return dx(double{y[i]} * dy[i], y[i], i); }).finish();
   }
 
   bool is_log_;
@@ -183,14 +197,14 @@ class SoftmaxGradientOracle final : public Oracle {
   Operand diff_dst_;
   Operand diff_src_;
   Layout rows_;
-  Totals sums_{rows_, Total::sum};
-  Totals sizes_{rows_, Total::sum};
+  SizedSums sums_{rows_};
 };
 
 }  // namespace
 
-std::unique_ptr<Oracle> softmax_oracle(SoftmaxKind kind, std::size_t axis, Operand src, Chain chain, Operand dst) {
-  return std::make_unique<SoftmaxOracle>(kind, axis, std::move(src), std::move(chain), std::move(dst));
+std::unique_ptr<Oracle> softmax_oracle(SoftmaxKind kind, std::size_t axis, Operand src, const Chain& chain,
+                                       Operand dst) {
+  return std::make_unique<SoftmaxOracle>(kind, axis, std::move(src), chain, std::move(dst));
 }
 
 std::unique_ptr<Oracle> softmax_gradient_oracle(SoftmaxKind kind, std::size_t axis, Operand dst, Operand diff_dst,

@@ -1,8 +1,7 @@
-// Has an oracle write its outputs, or the ends of their ranges.
+// Has an oracle write its outputs, or say what it allows.
 #pragma once
 
-#include <cstring>
-#include <initializer_list>
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
@@ -16,19 +15,25 @@ inline Layout row_major(Index dims) {
   return {std::move(dims), order};
 }
 
-enum class End : std::uint8_t { low, high };
+inline void evaluate(Oracle& oracle, const std::vector<const void*>& tensors, const Oracle::Visit& visit) {
+  std::vector<void*> addresses(tensors.size());
+  std::ranges::transform(tensors, addresses.begin(), [](const void* tensor) { return const_cast<void*>(tensor); });
+  oracle.evaluate({addresses.data()}, {}, false, visit);
+}
 
-inline void write_outputs(Oracle& oracle, std::initializer_list<const void*> tensors, Leeway leeway = Leeway::none,
-                          End end = End::low) {
-  std::vector<void*> addresses;
-  for (const void* tensor : tensors) addresses.push_back(const_cast<void*>(tensor));
-  oracle.evaluate({addresses.data()}, {}, false, [&](std::size_t output, Walk& walk) {
-    const Operand& tensor = *oracle.outputs()[output].tensor;
-    std::array<StripBytes, 2> rooms;
-    Expected expected{tensor.type, rooms[0].data(), rooms[1].data()};
-    oracle.expect(output, walk, leeway, expected);
-    walk.write(tensor, end == End::high && expected.form >= Form::either ? expected.high : expected.low);
+inline void write_outputs(Oracle& oracle, const std::vector<const void*>& tensors) {
+  evaluate(oracle, tensors, [&](std::size_t output, Walk& walk) { oracle.write(output, walk); });
+}
+
+// For an oracle with one output.
+inline std::vector<Allowed> allowed_of(Oracle& oracle, const std::vector<const void*>& tensors) {
+  std::vector<Allowed> all;
+  evaluate(oracle, tensors, [&](std::size_t output, Walk& walk) {
+    walk.strips().for_each_element([&](std::size_t i) {
+      all.push_back(oracle.allowed(output, {walk, i}, Rule::full));
+    });
   });
+  return all;
 }
 
 }  // namespace benchjit::reference

@@ -148,11 +148,7 @@ TEST(Functions, TakeTheirLimitsAndKeepNan) {
 }
 
 Range results_for(const Function& function, Range x, std::optional<Type> output = std::nullopt) {
-  Ranges ranges(1, {Type::f32});
-  ranges.low[0] = x.low;
-  if (x.high != x.low) ranges.overwrite().set(0, x);
-  apply_function(ranges, function, Leeway::stated, output);
-  return ranges.update().get(0);
+  return function_result(value_curve(function), {x.low, x}, in_f32, Rule::full, output).range;
 }
 
 TEST(FunctionBounds, HoldJustTheFloatsWithinTwoUlpOfExp) {
@@ -183,8 +179,8 @@ TEST(FunctionBounds, ANarrowResultIsEitherNeighbourOfTheTrueValue) {
 TEST(FunctionBounds, ARangeOfInputsReachesTheTurningPointWithinIt) {
   EXPECT_NEAR(results_for({FunctionKind::gelu_erf}, {-3, 0}).low, -0.16997, 1e-5);
   EXPECT_EQ(results_for({FunctionKind::square}, {-3, 2}).low, 0);
-  EXPECT_TRUE(is_anything(results_for({FunctionKind::sqrt}, {-1, 1})));
-  EXPECT_TRUE(is_anything(results_for({FunctionKind::tanh}, anything)));
+  EXPECT_TRUE(results_for({FunctionKind::sqrt}, {-1, 1}) == anything);
+  EXPECT_TRUE(results_for({FunctionKind::tanh}, anything) == anything);
 }
 
 }  // namespace

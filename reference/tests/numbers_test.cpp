@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "reference/core/ranges.hpp"
+#include "reference/core/allowed.hpp"
 
 namespace benchjit::reference {
 namespace {
@@ -115,14 +115,12 @@ TEST(Numbers, OrdinalsOfNeighboursDifferByOne) {
   EXPECT_EQ(Number::rounded(Type::s8, -5).ordinal(), -5);
 }
 
-TEST(Numbers, ArraysAreTheSameOnlyUpToNanAndOptionallyTheSignOfZero) {
+TEST(Numbers, ValuesAreTheSameOnlyUpToNanAndOptionallyTheSignOfZero) {
   for (const Type type : {Type::f32, Type::bf16, Type::f16, Type::f64, Type::f8_e5m2}) {
     const auto same = [&](double a, double b, ZeroSigns zero_signs) {
-      std::vector<double> left(100);
-      std::vector<double> right(100);
-      Number::rounded(type, a).store(left.data(), 70);
-      Number::rounded(type, b).store(right.data(), 70);
-      return are_right({type, left.data(), nullptr, Form::one, zero_signs}, right.data(), 0, 100);
+      Allowed allowed = Allowed::only(Number::rounded(type, a));
+      allowed.zero_signs = zero_signs;
+      return allowed.accepts(Number::rounded(type, b));
     };
     EXPECT_TRUE(same(NAN, -NAN, ZeroSigns::differ));
     EXPECT_FALSE(same(NAN, infinity, ZeroSigns::equal));

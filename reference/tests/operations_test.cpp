@@ -113,10 +113,8 @@ TEST_F(LongRows, MeansAndNormsAgreeWithMpfr) {
 std::pair<float, float> ends_of(const Chain& chain, float x, float a, float b) {
   const Layout one = row_major({1});
   const auto oracle = elementwise_oracle({0, Type::f32, one}, chain, {3, Type::f32, one}, {Type::f32});
-  std::pair<float, float> ends;
-  write_outputs(*oracle, {&x, &a, &b, &ends.first}, Leeway::stated, End::low);
-  write_outputs(*oracle, {&x, &a, &b, &ends.second}, Leeway::stated, End::high);
-  return ends;
+  const Allowed allowed = allowed_of(*oracle, {&x, &a, &b}).at(0);
+  return {static_cast<float>(allowed.low.value()), static_cast<float>(allowed.high.value())};
 }
 
 TEST(Chains, AllowFusingAndAReciprocalAndNothingMore) {

@@ -114,13 +114,16 @@ TEST(Prelu, StripsGiveWhatTheFormulaDoesElementByElement) {
 }
 
 template <class Stored, class Slope = Stored>
-std::vector<Stored> forward(Type type, const std::vector<Stored>& x, const std::vector<Slope>& w, End end = End::low) {
+std::vector<Stored> forward(Type type, const std::vector<Stored>& x, const std::vector<Slope>& w,
+                            bool is_flushed = false) {
   const Layout layout = row_major({std::ssize(x)});
   const Operand src{0, type, layout};
   const Operand weights{1, std::is_same_v<Stored, Slope> ? type : Type::f32, layout};
   std::vector<Stored> y(x.size());
-  write_outputs(*prelu_oracle({src, weights, src, {2, type, layout}}), {x.data(), w.data(), y.data()}, Leeway::stated,
-                end);
+  const auto all = allowed_of(*prelu_oracle({src, weights, src, {2, type, layout}}), {x.data(), w.data()});
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    (is_flushed ? all[i].also_right.value_or(all[i].high) : all[i].low).store(y.data(), i);
+  }
   return y;
 }
 
@@ -135,8 +138,8 @@ TEST(Prelu, SixtyFourBitTypesKeepEveryBit) {
 TEST(Prelu, OnlyABf16ProductBelowTheSmallestNormalIsFlushed) {
   const std::vector<std::uint16_t> x{0x8080, 0x8080, 0x8080, 0x0001};
   const std::vector<float> w{0.5F, 0.9999F, 1, 0.5F};
-  EXPECT_EQ(forward(Type::bf16, x, w, End::low), (std::vector<std::uint16_t>{0x8040, 0x8080, 0x8080, 0x0001}));
-  EXPECT_EQ(forward(Type::bf16, x, w, End::high), (std::vector<std::uint16_t>{0x8000, 0x8000, 0x8080, 0x0001}));
+  EXPECT_EQ(forward(Type::bf16, x, w), (std::vector<std::uint16_t>{0x8040, 0x8080, 0x8080, 0x0001}));
+  EXPECT_EQ(forward(Type::bf16, x, w, true), (std::vector<std::uint16_t>{0x8000, 0x8000, 0x8080, 0x0001}));
 }
 
 TEST(Totals, ACarefulSumKeepsTermsThatADoubleWouldLose) {
@@ -145,14 +148,12 @@ TEST(Totals, ACarefulSumKeepsTermsThatADoubleWouldLose) {
   Totals totals(columns, Total::careful_sum);
   Walker walker;
   walker.start({}, {});
-  totals.clear(1);
-  walker.for_each_strip(terms, [&](Walk& walk) {
-    Values values;
+  Totals::add_up(walker, terms, {&totals}, [&](Walk& walk) {
+    Room<double> values;
     values.fill(std::array{1e30, 1.0, -1e30}[static_cast<std::size_t>(walk.strip())]);
     if (walk.strip() == 1) values[1] = infinity;
-    totals.take(walk, values);
+    totals.take_all(walk, values);
   });
-  totals.finish();
   EXPECT_EQ(totals.values()[0], 1);
   EXPECT_EQ(totals.values()[1], infinity);
 }

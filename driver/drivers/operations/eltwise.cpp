@@ -128,8 +128,7 @@ class EltwiseOperation final : public TensorOperation {
     if (is_backward()) {
       return reference::gradient_oracle(function, operand(data()), operand(Arg::diff_dst), operand(Arg::diff_src));
     }
-    const reference::ChainStep first = !truth_.empty() ? reference::ChainStep(curve()) : function;
-    return reference::elementwise_oracle(operand(Arg::src), chain(first), operand(Arg::dst),
+    return reference::elementwise_oracle(operand(Arg::src), chain(curve()), operand(Arg::dst),
                                          reference::arithmetic_for(to_reference(desc_.src.type)));
   }
 

@@ -61,19 +61,11 @@ class ReferenceKernel final : public Kernel {
       std::memset(buffers.at(tensor.index), 0, static_cast<std::size_t>(tensor.layout.size()) * bytes_of(tensor.type));
     }
     oracle_->evaluate({buffers.tensors.data()}, team_of(threads_), false,
-                      [&](std::size_t output, reference::Walk& walk) { write(output, walk); });
+                      [&](std::size_t output, reference::Walk& walk) { oracle_->write(output, walk); });
     copies_.scatter(DenseCopies::Side::outputs, stored);
   }
 
  private:
-  void write(std::size_t output, reference::Walk& walk) const {
-    const reference::Operand& tensor = *oracle_->outputs()[output].tensor;
-    std::array<reference::StripBytes, 2> rooms;
-    reference::Expected expected{tensor.type, rooms[0].data(), rooms[1].data()};
-    oracle_->expect(output, walk, reference::Leeway::none, expected);
-    walk.write(tensor, expected.low);
-  }
-
   std::unique_ptr<reference::Oracle> oracle_;
   DenseCopies copies_;
   int threads_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <string_view>
 
 #include "driver/drivers/tensor/nonfinite_reach.hpp"
 #include "driver/drivers/tensor/team.hpp"
@@ -13,190 +14,141 @@
 namespace benchjit::driver {
 namespace {
 
-using reference::Leeway;
+using reference::Allowed;
 using reference::Number;
 using reference::ZeroSigns;
 
 // The number of values from one to the other. None for a NaN, or for two zeros.
 std::optional<std::uint64_t> ulps_between(const Number& a, const Number& b) {
   if (a.is_nan() || b.is_nan() || a.ordinal() == b.ordinal()) return std::nullopt;
-  return static_cast<std::uint64_t>(std::max(a.ordinal(), b.ordinal())) -
-         static_cast<std::uint64_t>(std::min(a.ordinal(), b.ordinal()));
+  return reference::distance_between(a.ordinal(), b.ordinal());
 }
 
 // Beyond this, an error is no matter of rounding, and no allowance is suggested for it.
-std::uint64_t most_plausible_ulps(reference::Type type) {
-  return std::uint64_t{1} << (is_floating(type) ? 4 * std::min<std::size_t>(bytes_of(type), 4) - 3 : 1);
+int most_plausible_ulps(reference::Type type) {
+  return 1 << (is_floating(type) ? 4 * std::min<std::size_t>(bytes_of(type), 4) - 3 : 1);
 }
 
-std::size_t flags_of(bool signed_zero, bool subnormals, bool nonfinite) {
-  return (signed_zero ? 1U : 0U) | (subnormals ? 2U : 0U) | (nonfinite ? 4U : 0U);
+ZeroSigns zero_signs_of(const Pass& pass) {
+  return pass.rule == Rule::loose || pass.allowances.signed_zero ? ZeroSigns::equal : ZeroSigns::differ;
+}
+
+// An element that the rule rejects, with all that an allowance may ask about it.
+struct Suspect {
+  Number got;
+  Allowed allowed;
+  Allowed if_flushed;  // With subnormal inputs read as zero.
+  bool has_nonfinite_input;
+};
+
+bool accepts_with_either_zero(Allowed allowed, Number got) {
+  allowed.zero_signs = ZeroSigns::equal;
+  return allowed.accepts(got);
+}
+
+// The smallest normal counts, since a result just below it rounds up to it unless it is flushed.
+bool may_flush_to(const Allowed& allowed, Number got) {
+  const auto is_tiny = [](Number end) {
+    return end.value() != 0 && std::fabs(end.value()) <= smallest_normal(end.type);
+  };
+  return got.value() == 0 && (is_tiny(allowed.low) || is_tiny(allowed.high));
+}
+
+// The allowances that would each let it through.
+Allowances allowances_for(const Suspect& suspect, const Allowances& granted) {
+  const auto& [got, allowed, if_flushed, has_nonfinite_input] = suspect;
+  const bool flushing_matters = allowed.low.bits != if_flushed.low.bits || allowed.high.bits != if_flushed.high.bits;
+  // A type without infinities overflows to NaN.
+  const bool overflows =
+      is_floating(got.type) && std::abs(allowed.nominal.ordinal()) == Number::rounded(got.type, INFINITY).ordinal();
+  constexpr std::uint64_t too_many = std::uint64_t{1} << 31;
+  std::uint64_t ulps = ulps_between(allowed.nominal, got).value_or(too_many);
+  if (granted.subnormals) ulps = std::min(ulps, ulps_between(if_flushed.nominal, got).value_or(too_many));
+  return {.signed_zero = got.value() == 0 && accepts_with_either_zero(allowed, got),
+          .subnormals = may_flush_to(allowed, got) || may_flush_to(if_flushed, got) ||
+                        (flushing_matters && accepts_with_either_zero(if_flushed, got)),
+          .nonfinite = has_nonfinite_input || overflows,
+          .ulp = ulps < too_many ? static_cast<int>(ulps) : 0};
+}
+
+bool grants_one_of(const Allowances& granted, const Allowances& any_of) {
+  return (any_of.signed_zero && granted.signed_zero) || (any_of.subnormals && granted.subnormals) ||
+         (any_of.nonfinite && granted.nonfinite) || (any_of.ulp > 0 && any_of.ulp <= granted.ulp);
 }
 
 }  // namespace
 
-Leeway leeway_of(const Pass& pass) { return pass.rule == Rule::loose ? Leeway::loose : Leeway::stated; }
-
-reference::Slack granted_slack(const Pass& pass) {
-  const bool is_loose = pass.rule == Rule::loose;
-  return {is_loose ? 1 : 0, is_loose || pass.allowances.signed_zero ? ZeroSigns::equal : ZeroSigns::differ};
+reference::Rule rule_of(const Pass& pass) {
+  return pass.rule == Rule::loose ? reference::Rule::loose : reference::Rule::full;
 }
 
-bool Excuses::are_granted_by(const Allowances& allowances) const {
-  return (signed_zero && allowances.signed_zero) || (subnormals && allowances.subnormals) ||
-         (nonfinite && allowances.nonfinite) || (ulp && *ulp <= static_cast<std::uint64_t>(allowances.ulp));
+void for_each_rejected(const reference::Oracle& oracle, std::size_t output, reference::Walk& walk,
+                       const reference::Sure& sure, const Pass& pass, const Rejected& visit) {
+  reference::StripBytes room;
+  const void* results = walk.stored(*oracle.outputs()[output].tensor, room);
+  alignas(64) std::array<std::uint8_t, reference::Strips::max_size> doubts;
+  if (!find_doubts(sure, results, walk.size(), zero_signs_of(pass), doubts.data())) return;
+  walk.strips().zero_padding(doubts.data(), 1);
+  const std::string_view flags(reinterpret_cast<const char*>(doubts.data()), walk.size());
+  for (std::size_t i = flags.find(1); i != std::string_view::npos; i = flags.find(1, i + 1)) {
+    Allowed allowed = oracle.allowed(output, {walk, i}, rule_of(pass));
+    if (pass.allowances.signed_zero) allowed.zero_signs = ZeroSigns::equal;
+    const Number got = Number::load(sure.type, results, i);
+    if (!allowed.accepts(got) && !visit(i, got, allowed)) return;
+  }
 }
 
-void Cover::add(const Excuses& excuses) {
-  std::uint64_t& most = ulps_by_flags_[flags_of(excuses.signed_zero, excuses.subnormals, excuses.nonfinite)];
-  most = std::max(most, excuses.ulp.value_or(no_excuse));
+void NeededAllowances::add(const Allowances& any_of) {
+  int& most =
+      ulps_by_flags_[(any_of.signed_zero ? 1U : 0U) | (any_of.subnormals ? 2U : 0U) | (any_of.nonfinite ? 4U : 0U)];
+  most = std::max(most, any_of.ulp > 0 ? any_of.ulp : no_ulps_do);
 }
 
-void Cover::add(const Cover& other) {
+void NeededAllowances::add(const NeededAllowances& other) {
   std::ranges::transform(ulps_by_flags_, other.ulps_by_flags_, ulps_by_flags_.begin(), std::ranges::max);
 }
 
-std::optional<Allowances> Cover::least() const {
+std::optional<Allowances> NeededAllowances::least() const {
   std::optional<Allowances> best;
-  std::pair<int, std::uint64_t> best_cost{};
+  std::pair<int, int> best_cost{};
   for (std::size_t flags = 0; flags < ulps_by_flags_.size(); ++flags) {
-    std::uint64_t ulps = 0;
+    int ulps = 0;
     for (std::size_t needed = 0; needed < ulps_by_flags_.size(); ++needed) {
       if ((needed & flags) == 0) ulps = std::max(ulps, ulps_by_flags_[needed]);
     }
     const std::pair cost(std::popcount(flags) + (ulps > 0 ? 1 : 0), ulps);
-    if (ulps == no_excuse || (best && cost >= best_cost)) continue;
-    best = Allowances{(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0, static_cast<int>(ulps)};
+    if (ulps == no_ulps_do || (best && cost >= best_cost)) continue;
+    best = Allowances{(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0, ulps};
     best_cost = cost;
   }
   return best;
 }
 
-// One strip of one output, beside what is expected of it with subnormal inputs kept, and with them read as zero.
-class Inquiry::StripExaminer {
- public:
-  StripExaminer(Inquiry& inquiry, std::size_t output, reference::Walk& walk, const reference::Oracle& flushing,
-                reference::Walk& flushing_walk)
-      : inquiry_(inquiry),
-        output_(output),
-        tensor_(*inquiry.oracle_.outputs()[output].tensor),
-        walk_(walk),
-        slack_(granted_slack(inquiry.pass_)),
-        got_(walk.stored(tensor_, room_)),
-        allowed_(inquiry.oracle_, output, walk, leeway_of(inquiry.pass_)),
-        nominal_(inquiry.oracle_, output, walk, Leeway::none),
-        flushed_allowed_(flushing, output, flushing_walk, leeway_of(inquiry.pass_)),
-        flushed_nominal_(flushing, output, flushing_walk, Leeway::none) {}
-
-  // `is_reached` is nonzero where an input is NaN or infinite.
-  void examine(const reference::Values& is_reached) {
-    std::vector<char> is_element(walk_.size(), 1);
-    walk_.strips().zero_padding(is_element.data(), 1);
-    Findings findings;
-    Cover cover;
-    for (std::size_t i = 0; i < walk_.size(); ++i) {
-      if (is_element[i] == 0 || are_right(allowed_.values, got_, i, 1, slack_)) continue;
-      Excuses excuses = excuses_for(i, is_reached[i] != 0);
-      if (excuses.are_granted_by(inquiry_.pass_.allowances)) continue;
-      if (excuses.ulp > most_plausible_ulps(tensor_.type)) excuses.ulp.reset();
-      cover.add(excuses);
-      if (inquiry_.on_wrong_) inquiry_.on_wrong_(walk_.strips().start() + i);
-      findings.add_mismatch([&] { return describe(i); });
-    }
-    inquiry_.collect(tensor_.index, walk_.strips().start(), std::move(findings), cover);
-  }
-
- private:
-  // Expected values, with the room for them.
-  struct Expectation {
-    Expectation(const reference::Oracle& oracle, std::size_t output, reference::Walk& walk, Leeway leeway)
-        : values{oracle.outputs()[output].tensor->type, rooms[0].data(), rooms[1].data()} {
-      oracle.expect(output, walk, leeway, values);
-    }
-
-    Number low(std::size_t i) const { return Number::load(values.type, values.low, i); }
-    Number high(std::size_t i) const {
-      return values.form >= reference::Form::either ? Number::load(values.type, values.high, i) : low(i);
-    }
-
-    std::array<reference::StripBytes, 2> rooms;
-    reference::Expected values;
-  };
-
-  Excuses excuses_for(std::size_t i, bool is_reached) const {
-    const Allowances& granted = inquiry_.pass_.allowances;
-    const Number got = Number::load(tensor_.type, got_, i);
-    const Number nominal = nominal_.low(i);
-    const reference::Slack either_zero{slack_.ulps, ZeroSigns::equal};
-    Excuses excuses;
-    excuses.signed_zero = got.value() == 0 && are_right(allowed_.values, got_, i, 1, either_zero);
-    excuses.subnormals = is_flushed(got, allowed_, i) || is_flushed(got, flushed_allowed_, i) ||
-                         (flushing_matters(i) && are_right(flushed_allowed_.values, got_, i, 1, either_zero));
-    // A type without infinities overflows to NaN.
-    excuses.nonfinite =
-        is_reached || (is_floating(tensor_.type) && same_size(nominal, Number::rounded(tensor_.type, INFINITY)));
-    excuses.ulp = ulps_between(nominal, got);
-    if (const auto flushed = ulps_between(flushed_nominal_.low(i), got); flushed && granted.subnormals) {
-      excuses.ulp = std::min(excuses.ulp.value_or(*flushed), *flushed);
-    }
-    return excuses;
-  }
-
-  static bool same_size(const Number& a, const Number& b) { return std::abs(a.ordinal()) == std::abs(b.ordinal()); }
-
-  bool flushing_matters(std::size_t i) const {
-    return allowed_.low(i).bits != flushed_allowed_.low(i).bits ||
-           allowed_.high(i).bits != flushed_allowed_.high(i).bits;
-  }
-
-  // The smallest normal counts, since a result just below it rounds up to it unless it is flushed.
-  bool is_flushed(const Number& got, const Expectation& expected, std::size_t i) const {
-    const auto is_tiny = [&](const Number& end) {
-      return end.value() != 0 && std::fabs(end.value()) <= smallest_normal(tensor_.type);
-    };
-    return got.value() == 0 && (is_tiny(expected.low(i)) || is_tiny(expected.high(i)));
-  }
-
-  Mismatch describe(std::size_t i) const {
-    const reference::Index index = walk_.layout().index_of(static_cast<std::int64_t>(walk_.strips().start() + i));
-    Mismatch mismatch = inquiry_.mismatch_at(tensor_, index, nominal_.low(i));
-    const std::vector<Parameter>& parameters = inquiry_.operation_.parameters();
-    const auto is_broadcast = [](std::int64_t dim, std::int64_t whole) { return dim == 1 || dim == whole; };
-    for (std::size_t place = 0; place < parameters.size(); ++place) {
-      const TensorDesc& input = parameters[place].desc;
-      if (parameters[place].role == Role::output ||
-          !std::ranges::equal(input.dims, tensor_.layout.dims(), is_broadcast)) {
-        continue;
-      }
-      const auto offset = static_cast<std::size_t>(to_reference(input).broadcast_offset_of(index));
-      add_value(mismatch, shown_name(inquiry_.operation_, place), input.type,
-                Number::load(to_reference(input.type), inquiry_.buffers_.at(place), offset));
-    }
-    for (const auto& [fact, value] : inquiry_.oracle_.facts(output_, index)) mismatch.inputs.emplace_back(fact, value);
-    if (allowed_.values.form == reference::Form::between && ulps_between(allowed_.low(i), allowed_.high(i))) {
-      add_value(mismatch, "least_allowed", parameters[tensor_.index].desc.type, allowed_.low(i));
-      add_value(mismatch, "most_allowed", parameters[tensor_.index].desc.type, allowed_.high(i));
-    }
-    return mismatch;
-  }
-
-  static void add_value(Mismatch& mismatch, const std::string& label, DataType type, const Number& value) {
+Mismatch Inquiry::describe(std::size_t output, reference::Walk& walk, std::size_t place, const Allowed& allowed) const {
+  const reference::Operand& tensor = *oracle_.outputs()[output].tensor;
+  const reference::Index index = walk.layout().index_of(static_cast<std::int64_t>(walk.strips().start() + place));
+  Mismatch mismatch = mismatch_at(tensor, index, allowed.nominal);
+  const auto add_value = [&](const std::string& label, DataType type, const Number& value) {
     mismatch.inputs.emplace_back(label, to_value(value));
     mismatch.types.emplace_back(label, type);
+  };
+  const std::vector<Parameter>& parameters = operation_.parameters();
+  const auto is_broadcast = [](std::int64_t dim, std::int64_t whole) { return dim == 1 || dim == whole; };
+  for (std::size_t each = 0; each < parameters.size(); ++each) {
+    const TensorDesc& input = parameters[each].desc;
+    if (parameters[each].role == Role::output || !std::ranges::equal(input.dims, tensor.layout.dims(), is_broadcast))
+      continue;
+    const auto offset = static_cast<std::size_t>(to_reference(input).broadcast_offset_of(index));
+    add_value(shown_name(operation_, each), input.type,
+              Number::load(to_reference(input.type), buffers_.at(each), offset));
   }
-
-  Inquiry& inquiry_;
-  std::size_t output_;
-  const reference::Operand& tensor_;
-  reference::Walk& walk_;
-  reference::Slack slack_;
-  reference::StripBytes room_;
-  const void* got_;
-  Expectation allowed_;
-  Expectation nominal_;
-  Expectation flushed_allowed_;
-  Expectation flushed_nominal_;
-};
+  for (const auto& [fact, value] : oracle_.facts(output, {walk, place})) mismatch.inputs.emplace_back(fact, value);
+  if (ulps_between(allowed.low, allowed.high)) {
+    add_value("least_allowed", parameters[tensor.index].desc.type, allowed.low);
+    add_value("most_allowed", parameters[tensor.index].desc.type, allowed.high);
+  }
+  return mismatch;
+}
 
 Mismatch Inquiry::mismatch_at(const reference::Operand& tensor, const reference::Index& index,
                               const Number& expected) const {
@@ -213,7 +165,7 @@ Mismatch Inquiry::mismatch_at(const reference::Operand& tensor, const reference:
 }
 
 void Inquiry::examine_padding() {
-  const bool takes_either_zero = granted_slack(pass_).zero_signs == ZeroSigns::equal;
+  const bool takes_either_zero = zero_signs_of(pass_) == ZeroSigns::equal;
   for (const reference::Oracle::Output& output : oracle_.outputs()) {
     const reference::Operand& tensor = *output.tensor;
     if (tensor.layout.size() == tensor.layout.elements()) continue;
@@ -226,12 +178,12 @@ void Inquiry::examine_padding() {
       walk.strips().zero_padding(zeroed.data(), element_bytes);
       if (std::memcmp(zeroed.data(), got, walk.size() * element_bytes) == 0) return;
       Findings findings;
-      Cover cover;
+      NeededAllowances needed;
       for (std::size_t i = 0; i < walk.size(); ++i) {
         const Number value = Number::load(tensor.type, got, i);
         const bool is_zero = value.value() == 0;
         if (value.bits == Number::load(tensor.type, zeroed.data(), i).bits || (is_zero && takes_either_zero)) continue;
-        cover.add(Excuses{.signed_zero = is_zero});
+        needed.add(Allowances{.signed_zero = is_zero});
         findings.add_mismatch([&] {
           Mismatch mismatch =
               mismatch_at(tensor, tensor.layout.index_of(static_cast<std::int64_t>(start + i)), {tensor.type, 0});
@@ -239,7 +191,7 @@ void Inquiry::examine_padding() {
           return mismatch;
         });
       }
-      collect(tensor.index, start, std::move(findings), cover);
+      collect(tensor.index, start, std::move(findings), needed);
     });
   }
 }
@@ -252,19 +204,32 @@ void Inquiry::examine_values(const std::function<bool(std::size_t output, std::i
   NonfiniteReach reach(operation_, oracle_, buffers_, team);
   oracle_.revisit({buffers_.tensors.data()}, team, [&](std::size_t output, reference::Walk& walk) {
     if (!is_suspect(output, walk.strip())) return;
-    reference::Walk& flushing_walk = flushing->walker().walk(*flushing->outputs()[output].walked, walk.thread());
-    flushing_walk.seek(walk.strip());
-    reference::Values is_reached;
-    reach.read(output, walk, is_reached);
-    StripExaminer(*this, output, walk, *flushing, flushing_walk).examine(is_reached);
+    const reference::Operand& tensor = *oracle_.outputs()[output].tensor;
+    std::array<reference::StripBytes, 2> rooms;
+    reference::Sure sure{tensor.type, rooms[0].data(), rooms[1].data()};
+    oracle_.screen(output, walk, rule_of(pass_), sure);
+    reference::Walk& flushing_walk = flushing->walker().walk_beside(walk);
+    Findings findings;
+    NeededAllowances needed;
+    for_each_rejected(oracle_, output, walk, sure, pass_, [&](std::size_t i, Number got, const Allowed& allowed) {
+      const Allowed if_flushed = flushing->allowed(output, {flushing_walk, i}, rule_of(pass_));
+      Allowances any_of = allowances_for({got, allowed, if_flushed, reach.reaches(output, walk, i)}, pass_.allowances);
+      if (grants_one_of(pass_.allowances, any_of)) return true;
+      if (any_of.ulp > most_plausible_ulps(tensor.type)) any_of.ulp = 0;
+      needed.add(any_of);
+      if (on_wrong_) on_wrong_(walk.strips().start() + i);
+      findings.add_mismatch([&] { return describe(output, walk, i, allowed); });
+      return true;
+    });
+    collect(tensor.index, walk.strips().start(), std::move(findings), needed);
   });
 }
 
-void Inquiry::collect(std::size_t place, std::size_t offset, Findings findings, const Cover& cover) {
+void Inquiry::collect(std::size_t place, std::size_t offset, Findings findings, const NeededAllowances& needed) {
   if (findings.clean()) return;
   const std::scoped_lock lock(mutex_);
   count_ += findings.mismatches.count;
-  cover_.add(cover);
+  needed_.add(needed);
   earliest_.emplace(std::pair(place, offset), std::move(findings));
   if (earliest_.size() > Findings::max_shown) earliest_.erase(std::prev(earliest_.end()));
 }
@@ -273,7 +238,7 @@ void Inquiry::report(Findings& findings) const {
   Findings all;
   for (const auto& [place, part] : earliest_) all.append(part);
   all.mismatches.count = count_;
-  if (count_ > 0) all.covered_by = cover_.least();
+  if (count_ > 0) all.covered_by = needed_.least();
   for (const reference::Oracle::Output& output : oracle_.outputs()) {
     all.mismatches.compared += static_cast<std::uint64_t>(output.tensor->layout.size());
   }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -15,35 +16,30 @@
 
 namespace benchjit::driver {
 
-reference::Leeway leeway_of(const Pass& pass);
+reference::Rule rule_of(const Pass& pass);
 
-// What the pass lets through for every element alike.
-reference::Slack granted_slack(const Pass& pass);
+// Told each element of a strip that the pass's rule rejects, until it returns false.
+using Rejected = std::function<bool(std::size_t place, reference::Number got, const reference::Allowed& allowed)>;
 
-// The allowances that would each let one wrong element through.
-struct Excuses {
-  bool signed_zero = false;
-  bool subnormals = false;
-  bool nonfinite = false;
-  std::optional<std::uint64_t> ulp{};
+// Takes what isn't `sure` of that strip to the definition.
+void for_each_rejected(const reference::Oracle& oracle, std::size_t output, reference::Walk& walk,
+                       const reference::Sure& sure, const Pass& pass, const Rejected& visit);
 
-  bool are_granted_by(const Allowances& allowances) const;
-};
-
-// Finds the fewest allowances that cover every wrong element.
-class Cover {
+// Finds the fewest allowances that let every wrong element through.
+class NeededAllowances {
  public:
-  void add(const Excuses& excuses);
-  void add(const Cover& other);
+  // For one element, which any one of these would let through.
+  void add(const Allowances& any_of);
+  void add(const NeededAllowances& other);
 
-  // None where some element has no excuse.
+  // None where nothing lets some element through.
   std::optional<Allowances> least() const;
 
  private:
-  static constexpr std::uint64_t no_excuse = ~std::uint64_t{0};
+  static constexpr int no_ulps_do = std::numeric_limits<int>::max();
 
-  // For each set of the three flags, the most ulps needed by an element that just those flags excuse.
-  std::array<std::uint64_t, 8> ulps_by_flags_{};
+  // For each set of the three flags, the most ulps needed by an element that just those flags let through.
+  std::array<int, 8> ulps_by_flags_{};
 };
 
 // Told the offset of each wrong element, from any thread.
@@ -63,11 +59,11 @@ class Inquiry {
   void report(Findings& findings) const;
 
  private:
-  class StripExaminer;
-
+  Mismatch describe(std::size_t output, reference::Walk& walk, std::size_t place,
+                    const reference::Allowed& allowed) const;
   Mismatch mismatch_at(const reference::Operand& tensor, const reference::Index& index,
                        const reference::Number& expected) const;
-  void collect(std::size_t place, std::size_t offset, Findings findings, const Cover& cover);
+  void collect(std::size_t place, std::size_t offset, Findings findings, const NeededAllowances& needed);
 
   const TensorOperation& operation_;
   reference::Oracle& oracle_;
@@ -77,7 +73,7 @@ class Inquiry {
 
   std::mutex mutex_;
   std::uint64_t count_ = 0;
-  Cover cover_;
+  NeededAllowances needed_;
   std::multimap<std::pair<std::size_t, std::size_t>, Findings> earliest_;
 };
 

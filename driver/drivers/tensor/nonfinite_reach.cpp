@@ -8,16 +8,12 @@
 namespace benchjit::driver {
 namespace {
 
-void flag_nonfinite(reference::Walk& walk, const reference::Operand& input, reference::Values& flags) {
-  walk.read(input, flags, reference::Type::f64);
-  for (std::size_t i = 0; i < walk.size(); ++i) flags[i] = std::isfinite(flags[i]) ? 0 : 1;
-}
+double flag_of(double value) { return std::isfinite(value) ? 0 : 1; }
 
 }  // namespace
 
 NonfiniteReach::NonfiniteReach(const TensorOperation& operation, const reference::Oracle& oracle,
-                               const Buffers& buffers, const reference::Team& team)
-    : oracle_(oracle) {
+                               const Buffers& buffers, const reference::Team& team) {
   walker_.start({buffers.tensors.data()}, team);
   for (std::size_t output = 0; output < oracle.outputs().size(); ++output) {
     for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
@@ -31,31 +27,20 @@ NonfiniteReach::NonfiniteReach(const TensorOperation& operation, const reference
       Source& source = sources_.emplace_back(Source{output, operand, operand.layout.plain(groups)});
       if (groups == input.desc.dims) continue;
       reference::Totals& flags = source.flags.emplace(source.groups, reference::Total::sum);
-      flags.clear(1);
-      walker_.for_each_strip(source.input.layout, 1, [&](reference::Walk& walk) {
-        reference::Values values;
-        flag_nonfinite(walk, source.input, values);
-        flags.take(walk, values);
+      reference::Totals::add_up(walker_, source.input.layout, {&flags}, [&](reference::Walk& walk) {
+        reference::Room<double> room;
+        flags.take(walk, [x = walk.read(source.input, room)](std::size_t i) { return flag_of(x[i]); });
       });
-      flags.finish();
     }
   }
 }
 
-void NonfiniteReach::read(std::size_t output, const reference::Walk& at, reference::Values& is_reached) {
-  reference::Walk& walk = walker_.walk(*oracle_.outputs()[output].walked, at.thread());
-  walk.seek(at.strip());
-  std::fill_n(is_reached.data(), walk.size(), 0);
-  for (const Source& source : sources_) {
-    if (source.output != output) continue;
-    reference::Values flags;
-    if (source.flags) {
-      source.flags->read(walk, flags);
-    } else {
-      flag_nonfinite(walk, source.input, flags);
-    }
-    for (std::size_t i = 0; i < walk.size(); ++i) is_reached[i] = flags[i] != 0 ? 1 : is_reached[i];
-  }
+bool NonfiniteReach::reaches(std::size_t output, const reference::Walk& at, std::size_t place) {
+  const reference::Element element(walker_.walk_beside(at), place);
+  return std::ranges::any_of(sources_, [&](const Source& source) {
+    return source.output == output &&
+           (source.flags ? source.flags->at(element) : flag_of(element.value(source.input))) != 0;
+  });
 }
 
 }  // namespace benchjit::driver

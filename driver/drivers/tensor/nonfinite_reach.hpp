@@ -17,8 +17,8 @@ class NonfiniteReach {
   NonfiniteReach(const TensorOperation& operation, const reference::Oracle& oracle, const Buffers& buffers,
                  const reference::Team& team);
 
-  // 1 for each such element of the strip that `at` is at, and 0 for the others.
-  void read(std::size_t output, const reference::Walk& at, reference::Values& is_reached);
+  // For the element `place` of the strip that `at` is at.
+  bool reaches(std::size_t output, const reference::Walk& at, std::size_t place);
 
  private:
   struct Source {
@@ -28,7 +28,6 @@ class NonfiniteReach {
     std::optional<reference::Totals> flags{};  // For each group, unless each has one element.
   };
 
-  const reference::Oracle& oracle_;
   std::deque<Source> sources_;
   reference::Walker walker_;
 };

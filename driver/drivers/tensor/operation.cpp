@@ -173,9 +173,12 @@ reference::Chain TensorOperation::chain(std::optional<reference::ChainStep> firs
       reference::Operand previous = operand(Arg::dst);
       previous.index = *parameters_[previous.index].overwrites;
       if (sum->type) previous.type = to_reference(*sum->type);
-      chain.steps.emplace_back(reference::SumStep{previous, sum->scale, static_cast<double>(sum->zero_point)});
+      reference::BinaryStep step{reference::BinaryKind::add, previous};
+      if (sum->scale != 1) step.quantization.scales.emplace(previous).constant = sum->scale;
+      if (sum->zero_point != 0) step.quantization.zero_points.emplace(previous).constant = sum->zero_point;
+      chain.steps.emplace_back(step);
     } else if (const auto* function = std::get_if<EltwiseFunction>(&post_op)) {
-      chain.steps.emplace_back(to_reference(*function));
+      chain.steps.emplace_back(value_curve(to_reference(*function)));
     } else if (const auto* binary = std::get_if<BinaryPostOp>(&post_op)) {
       chain.steps.emplace_back(reference::BinaryStep{.kind = to_reference(binary->algorithm),
                                                      .operand = operand(of_post_op(index, Arg::src1)),

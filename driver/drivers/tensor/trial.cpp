@@ -75,7 +75,7 @@ class TensorTrial final : public Trial {
     copies_.gather(DenseCopies::Side::outputs, buffers);
     copies_.inspect_gaps(pass, buffers, findings);
     verifier_.verify(pass, copies_.in_place_of(buffers), findings);
-    if (is_ordinary(pass)) findings.mistrust = verifier_.mistrust();
+    if (is_ordinary(pass)) findings.mistrust = verifier_.mistrust(pass);
   }
 
  private:

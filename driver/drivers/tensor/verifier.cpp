@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "driver/base/round_up.hpp"
@@ -10,6 +11,37 @@
 #include "driver/drivers/tensor/team.hpp"
 
 namespace benchjit::driver {
+namespace {
+
+// Whether the definition leaves any of this strip's share of the output's samples unjudged. The screen can't tell, and
+// counting every element is slow. Where half are unjudged, all the samples miss them once in 2^32.
+bool samples_unjudged(const reference::Oracle& oracle, std::size_t output, reference::Walk& walk,
+                      reference::Rule rule) {
+  constexpr std::int64_t samples = 32;
+  const reference::Strips& strips = walk.strips();
+  for (std::int64_t sample = samples * walk.strip() / strips.count();
+       sample < samples * (walk.strip() + 1) / strips.count(); ++sample) {
+    // A large prime, so as not to keep step with any row.
+    const std::optional<std::size_t> place =
+        strips.element_near(static_cast<std::size_t>(sample) * 2654435761U % walk.size());
+    if (place && oracle.allowed(output, {walk, *place}, rule).is_anything()) return true;
+  }
+  return false;
+}
+
+std::int64_t count_judged(reference::Oracle& oracle, std::size_t output, reference::Rule rule) {
+  std::atomic<std::int64_t> judged = 0;
+  oracle.walker().for_each_strip(*oracle.outputs()[output].walked, [&](reference::Walk& walk) {
+    std::int64_t in_strip = 0;
+    walk.strips().for_each_element([&](std::size_t i) {
+      in_strip += oracle.allowed(output, {walk, i}, rule).is_anything() ? 0 : 1;
+    });
+    judged += in_strip;
+  });
+  return judged;
+}
+
+}  // namespace
 
 std::string shown_name(const TensorOperation& operation, std::size_t place) {
   const std::string own = name(operation.parameters()[place].arg);
@@ -33,43 +65,35 @@ std::size_t TensorVerifier::memo_bytes() const {
 }
 
 bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const Pass& pass) {
-  const reference::Oracle::Output& each = oracle_->outputs()[output];
-  const reference::Type type = each.tensor->type;
-  std::array<reference::StripBytes, 3> rooms;
-  const void* got = walk.stored(*each.tensor, rooms[2]);
-  const reference::Slack slack = granted_slack(pass);
-
+  const reference::Type type = oracle_->outputs()[output].tensor->type;
   StripState& state = strips_[output][static_cast<std::size_t>(walk.strip())];
-  reference::Expected expected{type, rooms[0].data(), rooms[1].data()};
+  std::array<reference::StripBytes, 2> rooms;
+  reference::Sure sure{type, rooms[0].data(), rooms[1].data(), state.form};
   if (!pass.memo.empty()) {
     std::byte* place = pass.memo.data() + walk.strips().start() * bytes_of(type);
     for (std::size_t earlier = 0; earlier < output; ++earlier) place += 2 * memo_bytes_of(earlier);
-    expected.low = place;
-    expected.high = place + memo_bytes_of(output);
+    sure.low = place;
+    sure.high = place + memo_bytes_of(output);
   }
-  if (is_memo_filled_ && !pass.memo.empty()) {
-    expected.form = state.form;
-    expected.zero_signs = state.zero_signs;
-  } else {
-    oracle_->expect(output, walk, each.is_mostly_exact ? reference::Leeway::none : leeway_of(pass), expected);
-    state.form = expected.form;
-    state.zero_signs = expected.zero_signs;
-    if (is_ordinary(pass)) state.unjudged = static_cast<std::uint16_t>(count_unjudged(expected, walk.size()));
+  if (!is_memo_filled_ || pass.memo.empty()) {
+    oracle_->screen(output, walk, rule_of(pass), sure);
+    state.form = sure.form;
+    if (is_ordinary(pass)) state.has_unjudged = samples_unjudged(*oracle_, output, walk, rule_of(pass));
   }
-  if (are_right(expected, got, 0, walk.size(), slack)) return true;
-  if (!each.is_mostly_exact) return false;
-
-  reference::Expected with_leeway{type, rooms[0].data(), rooms[1].data()};
-  oracle_->expect(output, walk, leeway_of(pass), with_leeway);
-  return are_right(with_leeway, got, 0, walk.size(), slack);
+  bool is_rejected = false;
+  for_each_rejected(*oracle_, output, walk, sure, pass, [&](const auto&...) {
+    is_rejected = true;
+    return false;
+  });
+  return !is_rejected;
 }
 
-std::optional<std::string> TensorVerifier::mistrust() const {
+std::optional<std::string> TensorVerifier::mistrust(const Pass& pass) {
   for (std::size_t output = 0; output < strips_.size(); ++output) {
+    if (std::ranges::none_of(strips_[output], &StripState::has_unjudged)) continue;
     const reference::Operand& tensor = *oracle_->outputs()[output].tensor;
     const std::int64_t elements = tensor.layout.elements();
-    std::int64_t judged = elements;
-    for (const StripState& strip : strips_[output]) judged -= strip.unjudged;
+    const std::int64_t judged = count_judged(*oracle_, output, rule_of(pass));
     if (2 * judged >= elements) continue;
     return fmt::format("the reference can judge {} of the {} values of {} on ordinary data",
                        judged == 0 ? "none" : fmt::format("only {}", judged), elements,
@@ -88,15 +112,15 @@ void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& 
   }
 
   std::atomic<bool> has_suspects = false;
-  const auto screen = [&](std::size_t output, reference::Walk& walk) {
+  const auto judge = [&](std::size_t output, reference::Walk& walk) {
     const bool is_suspect = !is_right(output, walk, pass);
     strips_[output][static_cast<std::size_t>(walk.strip())].is_suspect = is_suspect;
     if (is_suspect) has_suspects = true;
   };
   if (std::exchange(is_evaluated_, true)) {
-    oracle_->revisit(inputs, team, screen);
+    oracle_->revisit(inputs, team, judge);
   } else {
-    oracle_->evaluate(inputs, team, operation_.has_exact_sums(pass), screen);
+    oracle_->evaluate(inputs, team, operation_.has_exact_sums(pass), judge);
   }
   is_memo_filled_ |= !pass.memo.empty();
 

@@ -15,8 +15,9 @@ namespace benchjit::driver {
 // As messages call the tensor at this place.
 std::string shown_name(const TensorOperation& operation, std::size_t place);
 
-// A strip whose values are all right passes at the speed of a vector loop. Any other goes to an Inquiry. What is
-// computed for the first kernel of a pass serves the others: the reference's tables always, and the rest given a memo.
+// The screen passes most elements, and the definition most of the rest. A strip with any other goes to an Inquiry. What
+// is computed for the first kernel of a pass serves the others: the reference's tables always, and the screen's values
+// given a memo.
 class TensorVerifier {
  public:
   explicit TensorVerifier(const TensorOperation& operation);
@@ -25,7 +26,7 @@ class TensorVerifier {
   void verify(const Pass& pass, const Buffers& buffers, Findings& findings, const WrongElement& on_wrong = {});
 
   // After an ordinary pass: why it says too little, if the reference left most of an output unjudged.
-  std::optional<std::string> mistrust() const;
+  std::optional<std::string> mistrust(const Pass& pass);
 
   std::size_t working_bytes() const;
   std::size_t memo_bytes() const;
@@ -33,9 +34,8 @@ class TensorVerifier {
  private:
   struct StripState {
     reference::Form form{};  // Of what the memo holds.
-    reference::ZeroSigns zero_signs{};
     bool is_suspect = false;
-    std::uint16_t unjudged = 0;  // Counted in ordinary passes alone.
+    bool has_unjudged = false;  // Among its samples, in an ordinary pass.
   };
 
   bool is_right(std::size_t output, reference::Walk& walk, const Pass& pass);

@@ -1,0 +1,201 @@
+#include "reference/core/screen.hpp"
+
+namespace benchjit::reference {
+namespace {
+
+// Only a result that isn't judged has both a NaN and a number for witnesses, so it doesn't matter which is kept.
+template <class Real>
+Witnesses<Real> sorted(Real a, Real b) {
+  return {lesser(a, b), greater(a, b)};
+}
+
+template <class Real>
+Witnesses<Real> sorted(Real a, Real b, Real c) {
+  return {lesser(lesser(a, b), c), greater(greater(a, b), c)};
+}
+
+// What may be added to `truth` so that the sum, rounded, is within `ulps` of it. Beside a power of two, that takes the
+// smaller spacing for the error and the larger for the rounding.
+inline double reach_of(double truth, double ulps, const Spacing& spacing) {
+  return ulps * spacing.at(truth * (1 - 0x1p-18)) - spacing.at(truth * (1 + 0x1p-18)) / 2;
+}
+
+}  // namespace
+
+template <class Real>
+class Screen<Real>::Steps {
+ public:
+  Steps(Screen& screen, const Stages& stages) : screen_(screen), walk_(screen.walk_), stages_(stages) {}
+
+  void operator()(const Curve& curve) { screen_.apply(curve, stages_.output_of(curve, screen_.rule_)); }
+
+  void operator()(const BinaryStep& step) {
+    const Real* y = scaled(step, rooms_[0]);
+    if (step.kind == BinaryKind::select) {
+      return transform([y, condition = walk_.read(*step.condition, rooms_[1])](Real x, std::size_t i) {
+        const Real other = y[i];
+        return condition[i] != 0 ? x : other;
+      });
+    }
+    with_binary<Real>(step.kind, [&](auto each) { transform([=](Real x, std::size_t i) { return each(x, y[i]); }); });
+    if (step.kind == BinaryKind::min || step.kind == BinaryKind::max) screen_.zero_signs_ = ZeroSigns::equal;
+    if (step.kind <= BinaryKind::div) drift();
+  }
+
+  void operator()(const PreluStep& step) {
+    transform([w = walk_.read(step.weights, rooms_[0])](Real x, std::size_t i) {
+      const Real product = x * w[i];
+      return x > 0 ? x : product;
+    });
+    drift();
+  }
+
+  void operator()(const MultiplyAddStep& step) {
+    const Real* factor = step.product ? scaled(*step.product, rooms_[0]) : walk_.repeated(1, rooms_[0]);
+    const Real* scale = walk_.read_or(step.sum.quantization.scales, 1, rooms_[1]);
+    const Real sign = step.sum.kind == BinaryKind::sub ? -1 : 1;
+    spread([=, y = unscaled(step.sum, rooms_[2])](Real x, std::size_t i) {
+      const Real own = x * factor[i];
+      const Real added = sign * y[i] * scale[i];
+      return sorted(own + added, std::fma(x, factor[i], added), std::fma(sign * y[i], scale[i], own));
+    });
+    drift();
+  }
+
+  void operator()(const Quantization& step) {
+    const Real* scale = walk_.read(*step.scales, rooms_[0]);
+    spread([scale, zero_point = walk_.read_or(step.zero_points, 0, rooms_[1])](Real x, std::size_t i) {
+      const Real inverse = 1 / scale[i];
+      return sorted(x / scale[i] + zero_point[i], x * inverse + zero_point[i], std::fma(x, inverse, zero_point[i]));
+    });
+  }
+
+ private:
+  template <class Formula>
+  void transform(Formula formula) {
+    if (!screen_.are_points())
+      return spread([=](Real x, std::size_t i) { return sorted(formula(x, i), formula(x, i)); });
+    Real* const to = screen_.low_room_;
+    for_each_lane(walk_.size(), [=, from = screen_.low_](std::size_t i) { to[i] = formula(from[i], i); });
+    screen_.low_ = screen_.high_ = to;
+  }
+
+  // `results(x, i)` makes two witnesses of one.
+  template <class Results>
+  void spread(Results results) {
+    screen_.start_between(
+        [results, low = screen_.low_, high = screen_.high_](std::size_t i) {
+          const Witnesses<Real> a = results(low[i], i);
+          const Witnesses<Real> b = results(high[i], i);
+          return Witnesses<Real>{lesser(a.low, b.low), greater(a.high, b.high)};
+        },
+        Subnormals::kept);
+  }
+
+  // Half of what the loose rule gives each step, and short of overflow.
+  void drift() {
+    if (!stages_.may_drift(screen_.rule_)) return;
+    spread([](Real x, std::size_t) {
+      const Real error = std::fabs(x) < Real{0x1p127} ? x * Real{0x1p-22} : 0;
+      return sorted(x - error, x + error);
+    });
+  }
+
+  template <class Formula>
+  const Real* combined(const Real* y, const std::optional<Operand>& other, Room<Real>& room, Formula formula) {
+    if (!other) return y;
+    Real* const to = room.data();
+    for_each_lane(walk_.size(), [=, z = walk_.read(*other, rooms_[3])](std::size_t i) { to[i] = formula(y[i], z[i]); });
+    return to;
+  }
+
+  const Real* unscaled(const BinaryStep& step, Room<Real>& room) {
+    return combined(walk_.read(step.operand, room), step.quantization.zero_points, room, std::minus<Real>());
+  }
+
+  const Real* scaled(const BinaryStep& step, Room<Real>& room) {
+    return combined(unscaled(step, room), step.quantization.scales, room, std::multiplies<Real>());
+  }
+
+  std::array<Room<Real>, 4> rooms_;
+  Screen& screen_;
+  Walk& walk_;
+  const Stages& stages_;
+};
+
+template <class Real>
+Screen<Real>& Screen<Real>::follow(const Stages& stages) {
+  for (const ChainStep& step : stages.steps(rule_)) std::visit(Steps(*this, stages), step);
+  return *this;
+}
+
+template <class Real>
+Screen<Real>& Screen<Real>::apply(const Curve& curve, std::optional<Type> output, const Real* factors) {
+  const bool is_f32 = std::is_same_v<Real, float> || curve.bound.is_f32;
+  const auto round = [is_f32](double x) {
+    return static_cast<Real>(std::is_same_v<Real, float> ? x : choose(is_f32, static_cast<float>(x), x));
+  };
+  // Of its size, how far an input may move.
+  const double play = is_f32 && !is_narrower_than_f32(output) ? curve.bound.input_ulps * 0x1p-24 : 0;
+  const auto find_truth = [&](const Real* x, double shift, double* truth) {
+    for_each_lane(size_, [=](std::size_t i) {
+      const Real input = round(x[i]);
+      truth[i] = input * (1 + std::copysign(std::fabs(input) > Real{0x1p-120} ? Real{1} : Real{0}, input) * shift);
+    });
+    curve.values(truth, truth, size_);
+    if (factors != nullptr) for_each_lane(size_, [=](std::size_t i) { truth[i] *= factors[i]; });
+    return truth;
+  };
+  std::array<Room<double>, 2> rooms;
+  const double* a = find_truth(low_, -play, rooms[0].data());
+  const double* b = are_points() && play == 0 ? a : find_truth(high_, play, rooms[1].data());
+
+  if (curve.bound.ulps == 0 && a == b) {
+    for_each_lane(size_, [=, to = low_room_](std::size_t i) { to[i] = round(a[i]); });
+    return start_at(low_room_, ZeroSigns::equal);
+  }
+  if (curve.bound.ulps == 0)
+    return start_between([=](std::size_t i) { return sorted(round(a[i]), round(b[i])); }, Subnormals::kept);
+  // `beyond(truth, direction, i)` is the witness below or above a true value.
+  const auto start_beyond = [&](auto beyond) -> Screen& {
+    if (a == b) return start_between([=](std::size_t i) { return Range{beyond(a[i], -1, i), beyond(a[i], 1, i)}; });
+    return start_between([=](std::size_t i) {
+      return Range{beyond(lesser(a[i], b[i]), -1, i), beyond(greater(a[i], b[i]), 1, i)};
+    });
+  };
+  if (is_narrower_than_f32(output)) {
+    return start_beyond([spacing = Spacing::of(*output)](double truth, int direction, std::size_t) {
+      return direction < 0 ? spacing.down(truth) : spacing.up(truth);
+    });
+  }
+  // The true values have errors of their own, which are slight in f32's ulps but not in f64's.
+  const auto reach = [ulps = curve.bound.ulps * (is_f32 ? 0.99 : 0.5),
+                      spacing = Spacing::of(is_f32 ? Type::f32 : Type::f64)](double truth) {
+    return reach_of(truth, ulps, spacing);
+  };
+  if (rule_ == Rule::full)
+    return start_beyond(
+        [=](double truth, int direction, std::size_t) { return round(truth + direction * reach(truth)); });
+  Room<Real> ones;
+  const Real* dy = factors != nullptr ? factors : walk_.repeated(1, ones);
+  // The floor depends on the low end of x, which is known only of a point.
+  return start_beyond(
+      [=, x = low_, floor = are_points() ? loose_floor : 0](double truth, int direction, std::size_t i) {
+        const auto modest = [](double size) { return choose(std::fabs(size) < 0x1p100, std::fabs(size), 0); };
+        const double more = loose_share * modest(truth) + floor * modest((1 + std::fabs(double{x[i]})) * dy[i]);
+        return round(truth + direction * (reach(truth) + 0.9 * more));
+      });
+}
+
+template <class Real>
+void Screen<Real>::finish() {
+  if (low_ != sure_.low) round_all(low_, size_, sure_.type, sure_.low);
+  if (!are_points() && high_ != sure_.high) round_all(high_, size_, sure_.type, sure_.high);
+  sure_.form = zero_signs_ == ZeroSigns::differ ? Form::signed_value : Form::value;
+  if (!are_points()) sure_.form = Form::between;
+}
+
+template class Screen<float>;
+template class Screen<double>;
+
+}  // namespace benchjit::reference
