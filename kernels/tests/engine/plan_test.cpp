@@ -36,15 +36,14 @@ TEST(Plan, NamesTheClassicBroadcastKinds) {
   EXPECT_EQ(forward({2, 32, 9, 9}, {2, 1, 9, 9}, "abx").name, "jit:general:pattern");
 }
 
-TEST(Plan, ABatchOfImagesIsOneRunOfRows) {
+TEST(Plan, AnImageIsOneRunOfRows) {
   const Plan plan = forward({4, 8, 7, 7}, {1, 8, 1, 1}, "abx");
   ASSERT_EQ(plan.stages.size(), 1);
   ASSERT_EQ(plan.stages[0].routines.size(), 1);
   const Routine& routine = plan.stages[0].routines[0];
-  EXPECT_TRUE(routine.walk.loops.empty());
-  EXPECT_EQ(routine.walk.length, 4 * 8 * 49);
+  EXPECT_THAT(routine.walk.loops, testing::ElementsAre(Loop{4, {8 * 49L, 0}}));
+  EXPECT_EQ(routine.walk.length, 8 * 49);
   EXPECT_EQ(std::get<Rows>(routine.work).row_length, 49);
-  EXPECT_EQ(std::get<Rows>(routine.work).cycle, 8);
 }
 
 TEST(Plan, BroadcastIsAStrideOfZero) {

@@ -69,16 +69,7 @@ Group Chunk::load(OperandId input) {
   }
   std::vector<Vec> values;
   values.reserve(static_cast<std::size_t>(parts()));
-  // A bf16 is the high half of an f32, so the even and the odd elements need no shuffle.
-  for (int first = 0; from && site_.any_order && first + 2 * shape_.lanes() <= count_; first += 2 * shape_.lanes()) {
-    Vec pairs = emit::load(generator_, {DataType::u32, shape_.bytes}, from->at(first), shape_.lanes());
-    values.push_back(shift_left(pairs, 16).as(DataType::f32));
-    const Source high_halves = splat_bits(pairs, 0xffff0000);
-    values.push_back(bit_and(std::move(pairs), high_halves).as(DataType::f32));
-  }
-  for (auto part = static_cast<int>(values.size()); part < parts(); ++part) {
-    values.push_back(load(input, from, part));
-  }
+  for (int part = 0; part < parts(); ++part) values.push_back(load(input, from, part));
   return Group(std::move(values));
 }
 

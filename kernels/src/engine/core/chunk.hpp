@@ -45,9 +45,6 @@ struct Site {
   std::function<emit::Vec(OperandId, int part)> fetch;
   // Applies the update to one part of a total, given the way that it combines, unless it isn't wanted this time.
   std::function<void(OperandId, int part, const std::function<void(emit::Binary, const emit::Vec&)>&)> update;
-  // All lanes end in one total, and all inputs that differ among them are bf16, so those may be loaded in any one
-  // order.
-  bool any_order = false;
 };
 
 inline constexpr int padding_slot = -1;

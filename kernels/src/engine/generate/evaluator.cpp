@@ -87,7 +87,6 @@ void Evaluator::evaluate(const Extent& extent, const Supply& supply) const {
     update(total->totalling.combine, totals);
     store(table.at(std::int64_t{part} * lanes), totals, lanes);
   };
-  site.any_order = supply.is_uniform && arithmetic_.allows_any_order();
   for (const int most = extent.parts.value_or(fit().parts) * lanes; first < extent.count; first += most) {
     const auto slots = extent.slots.subspan(std::min(static_cast<std::size_t>(first), extent.slots.size()));
     Chunk chunk(generator(), site, fit().shape, std::min(most, extent.count - first), slots);

@@ -30,7 +30,6 @@ struct Supply {
   const Held* held = nullptr;
   std::function<std::optional<Location>(const Binding&)> locate{};  // The extent's first element.
   std::function<emit::Vec(const Binding&, int vector)> value{};     // Of an input that is neither dense nor scalar.
-  bool is_uniform = false;                                          // The whole extent has one slot.
 };
 
 class Evaluator {

@@ -27,7 +27,7 @@ class RowsEmitter {
         chunk_(static_cast<int>(walk.stretch)),
         total_(evaluator.total()),
         row_last_(g_.gpr()) {
-    for (const Binding* input : evaluator.held_slotted_inputs()) held_[input] = {value_at(*input, walker_.b())};
+    for (const Binding* input : evaluator.held_slotted_inputs()) held_[input] = {value_at(*input, 0)};
     if (total_ != nullptr) held_[total_] = evaluator.accumulators(*total_, rows.accumulators);
   }
 
@@ -67,10 +67,10 @@ class RowsEmitter {
   }
 
   emit::Binary combine() const { return total_->totalling.combine; }
-  Vec value_at(const Binding& input, const Gpr& slot) const {
-    return evaluator_.broadcast(evaluator_.locate(input, slot));
+  Vec value_at(const Binding& input, int slot) const {
+    return evaluator_.broadcast(evaluator_.locate(input, walker_.b(), slot));
   }
-  void compute_next(int count) { evaluator_.evaluate({0, count, rows_.parts}, {.held = &held_, .is_uniform = true}); }
+  void compute_next(int count) { evaluator_.evaluate({0, count, rows_.parts}, {.held = &held_}); }
 
   // Up to the end of the row, of the run or of the span.
   void whole_chunks() {
@@ -97,26 +97,18 @@ class RowsEmitter {
   }
 
   void next_row() {
-    const Gpr next_slot = g_.gpr();
-    g_.lea(next_slot, g_.ptr[walker_.b() + 1]);
-    if (rows_.cycle != 0) {
-      g_.cmp(next_slot, g_.constants().address(repeated(rows_.cycle)));
-      g_.cmove(next_slot, g_.constants().address({}));
-    }
     // With one input, as most formulas have, its next value is loaded just once.
     std::optional<Vec> next_value;
     const std::vector<const Binding*> inputs = evaluator_.held_slotted_inputs();
-    if (inputs.size() == 1) next_value = value_at(*inputs.front(), next_slot);
-    const auto value_in_next_row = [&](const Binding& input) {
-      return next_value ? *next_value : value_at(input, next_slot);
-    };
+    if (inputs.size() == 1) next_value = value_at(*inputs.front(), 1);
+    const auto value_in_next_row = [&](const Binding& input) { return next_value ? *next_value : value_at(input, 1); };
     if (rows_.row_length % chunk_ == 0) {
       settle();
     } else {
       shared_chunk(value_in_next_row);
     }
     for (const Binding* input : inputs) copy(held_.at(input).front(), value_in_next_row(*input));
-    g_.mov(walker_.b(), next_slot);
+    g_.inc(walker_.b());
     g_.advance(row_last_, rows_.row_length);
   }
 
@@ -140,7 +132,7 @@ class RowsEmitter {
     if (total_ != nullptr) terms[total_] = evaluator_.accumulators(*total_, rows_.parts);
     const auto blended = [&](const Binding& input, int part) {
       Vec mask = in_this_row(part);
-      const Vec value = held_.contains(&input) ? held_.at(&input).front() : value_at(input, walker_.b());
+      const Vec value = held_.contains(&input) ? held_.at(&input).front() : value_at(input, 0);
       select_by_bits(mask, mask, value, value_in_next_row(input));
       return mask;
     };

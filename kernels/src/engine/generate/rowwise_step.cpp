@@ -97,8 +97,7 @@ class RowwiseStepEmitter {
   }
 
   void compute_next(int count, const Held& held) const {
-    evaluator_.evaluate({0, count},
-                        {&held, [&](const Binding& binding) { return locate(binding); }, nullptr, row_.has_value()});
+    evaluator_.evaluate({0, count}, {&held, [&](const Binding& binding) { return locate(binding); }});
     for (const Binding& binding : step_.prefetched) {
       const Location next_batch =
           walker_.locate(binding.view, *dense_, batch_.walk.stretch + binding.view.drift_at(batch_.walk.following));

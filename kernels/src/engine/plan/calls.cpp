@@ -19,8 +19,7 @@ std::vector<Call> calls_of(const Routine& routine, int slice, int shares, int sl
   if (const auto* rows = std::get_if<Rows>(&routine.work)) {
     // A call that starts inside its run does so inside a row.
     for (Call& call : calls) {
-      const std::int64_t row = call.skipped / rows->row_length;
-      call.origin.b += rows->cycle != 0 ? row % rows->cycle : row;
+      call.origin.b += call.skipped / rows->row_length;
       call.skipped %= rows->row_length;
     }
   }

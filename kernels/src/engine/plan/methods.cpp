@@ -137,10 +137,7 @@ Routine rows_routine(const Nest& nest, const Fit& fit) {
   const std::int64_t row_length = nest.loops.front().count;
   int parts = fit.parts;
   while (std::int64_t{parts} * fit.lanes() > row_length) parts /= 2;
-  const std::size_t contiguous = contiguous_loops(nest);
-  // A batch of images is one run if the slots start again with each.
-  const bool cycles = contiguous == 3 && nest.loops.size() == 3 && broadcasts(nest.loops[2]) && nest.origin.b == 0;
-  const std::size_t in_run = cycles ? 3 : std::min<std::size_t>(contiguous, 2);
+  const std::size_t in_run = std::min<std::size_t>(contiguous_loops(nest), 2);
   const Loop& outermost = nest.loops[in_run - 1];
   const Walk walk{nest.origin,
                   {nest.loops.begin() + static_cast<std::ptrdiff_t>(in_run), nest.loops.end()},
@@ -152,7 +149,7 @@ Routine rows_routine(const Nest& nest, const Fit& fit) {
                                 static_cast<std::uint64_t>(fit.accumulators)));
   const bool unrolls = fit.code_bytes <= max_unrolled_code_bytes && row_length >= 2 * min_stretch_parts * fit.lanes();
   const int unrolled = unrolls ? std::max(1, static_cast<int>(min_stretch_parts) / parts) : 1;
-  return {walk, Rows{parts, row_length, cycles ? nest.loops[1].count : 0, accumulators, unrolled}};
+  return {walk, Rows{parts, row_length, accumulators, unrolled}};
 }
 
 }  // namespace
@@ -173,7 +170,7 @@ int registers_around(const Pattern& pattern, const Fit& fit) {
 }
 
 int most_registers_around(const Fit& fit) {
-  return std::max(registers_around(Rows{fit.parts, 0, 0, fit.accumulators, 1}, fit),
+  return std::max(registers_around(Rows{fit.parts, 0, fit.accumulators, 1}, fit),
                   registers_around(Pattern{fit.parts, {}}, fit));
 }
 

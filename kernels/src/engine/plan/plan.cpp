@@ -39,14 +39,6 @@ const Binding* Arithmetic::first(Use use) const {
   return found != bindings.end() ? &*found : nullptr;
 }
 
-bool Arithmetic::allows_any_order() const {
-  return fit.shape.type == DataType::f32 && std::ranges::all_of(bindings, [](const Binding& binding) {
-           if (binding.use == Use::result || binding.reach == Reach::column) return false;
-           const bool varies = binding.reach == Reach::dense || binding.reach == Reach::local_dense;
-           return !varies || (binding.view.type == DataType::bf16 && !binding.prepare);
-         });
-}
-
 Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));

@@ -120,8 +120,6 @@ struct Arithmetic {
 
   const Binding* find(OperandId operand) const;
   const Binding* first(Use use) const;
-  // See Site::any_order, given that the lanes of a chunk share their slot or their row.
-  bool allows_any_order() const;
 };
 
 // Rows of a chunk or more, each with one slot. The run is walked in whole chunks whatever the row length, so a chunk
@@ -129,7 +127,6 @@ struct Arithmetic {
 struct Rows {
   int parts;
   std::int64_t row_length;
-  std::int64_t cycle;  // After this many rows the slots start again from 0; 0 for never.
   int accumulators;
   int unrolled;  // Chunks in a turn of the main loop.
 };
@@ -237,7 +234,7 @@ struct Routine {
   Walk walk;
   std::variant<Rows, Pattern, LookUp, Straight, Tiles, Fill, Rowwise> work;
   std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // For all but the last two kinds.
-  int registers = 1;  // The vector registers that it takes. Constants get the rest.
+  int registers = 0;  // The vector registers that it takes. Constants get the rest.
   Streaming streaming{};
 };
 

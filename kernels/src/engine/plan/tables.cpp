@@ -21,8 +21,7 @@ std::int64_t visits_per_slot(const Routine& routine, const Fit& fit) {
   std::int64_t visits = 1;
   for (const Loop& loop : walk.loops) visits *= broadcasts(loop) ? loop.count : 1;
   if (const auto* rows = std::get_if<Rows>(&routine.work)) {
-    const std::int64_t cycles = rows->cycle == 0 ? 1 : walk.length / (rows->cycle * rows->row_length);
-    return visits * cycles * (rows->row_length / fit.span(rows->accumulators) + 2);
+    return visits * (rows->row_length / fit.span(rows->accumulators) + 2);
   }
   const auto& pattern = std::get<Pattern>(routine.work);
   if (pattern.resident_vectors != 0) {

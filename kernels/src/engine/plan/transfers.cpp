@@ -76,7 +76,8 @@ std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>
   std::vector<Routine> routines;
   for (Nest nest : nests) {
     const Loop run = take_run(nest.loops, [](const Position& stride) { return stride.a == 1; });
-    routines.push_back({Walk{nest.origin, nest.loops, run.count, stretch}, fill});
+    routines.push_back(
+        {Walk{nest.origin, nest.loops, run.count, stretch}, fill, nullptr, planning.machine().registers()});
   }
   return routines;
 }
