@@ -42,9 +42,6 @@ inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
 // Fewer runs don't pay for emptying a table of recent totals.
 inline constexpr std::int64_t min_chained_runs = 16;
-// An image that has calls of its own must be long enough to pay for them, and their list must stay short.
-inline constexpr std::int64_t min_image_elements = 8192;
-inline constexpr std::int64_t max_images = 256;
 
 // A transfer with more operands would run out of pointers.
 inline constexpr std::size_t max_transfer_operands = 8;

@@ -6,16 +6,10 @@ namespace benchjit::engine {
 
 namespace {
 
-// Slices are numbered through all the shares.
-std::vector<Call> calls_of(const Routine& routine, int slice, int shares, int slices) {
+std::vector<Call> calls_of(const Routine& routine, int share, int shares) {
   const auto* fill = std::get_if<Fill>(&routine.work);
-  if (fill != nullptr && fill->target.buffer == slab_buffer) {
-    return slice % slices == 0 ? share_of(routine.walk, 0, 1) : std::vector<Call>{};
-  }
-  if (const auto* tiles = std::get_if<Tiles>(&routine.work); tiles != nullptr && tiles->undivided) {
-    return slice == shares * slices - 1 ? share_of(routine.walk, 0, 1) : std::vector<Call>{};
-  }
-  std::vector<Call> calls = share_of(routine.walk, slice, shares * slices);
+  if (fill != nullptr && fill->target.buffer == slab_buffer) return share_of(routine.walk, 0, 1);
+  std::vector<Call> calls = share_of(routine.walk, share, shares);
   if (const auto* rows = std::get_if<Rows>(&routine.work)) {
     // A call that starts inside its run does so inside a row.
     for (Call& call : calls) {
@@ -28,13 +22,13 @@ std::vector<Call> calls_of(const Routine& routine, int slice, int shares, int sl
 
 }  // namespace
 
-std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares, int slices) {
+std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares) {
   std::vector<std::vector<Call>> calls(static_cast<std::size_t>(shares));
-  for (int slice = 0; slice < shares * slices; ++slice) {
+  for (int share = 0; share < shares; ++share) {
     for (std::int64_t index = 0; const Routine& routine : routines) {
-      for (Call& call : calls_of(routine, slice, shares, slices)) {
+      for (Call& call : calls_of(routine, share, shares)) {
         call.routine = index;
-        calls[static_cast<std::size_t>(slice / slices)].push_back(call);
+        calls[static_cast<std::size_t>(share)].push_back(call);
       }
       ++index;
     }

@@ -10,7 +10,7 @@
 namespace benchjit::engine {
 
 // A routine that fills the slab is done whole by every share, and any other is divided evenly.
-std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares, int slices);
+std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares);
 
 // What a formula costs for each element, as the bytes that could be moved in that time.
 std::int64_t element_cost(const Arithmetic& arithmetic);

@@ -89,16 +89,6 @@ Cover cover_of(const TensorDesc& walked, const Slots& slots, const Fit& fit, con
   return cover;
 }
 
-// Whole blocks and the padded one alternate in memory, image by image. Taking them in that order keeps prefetchers on
-// course, where an image is long enough to pay for a call.
-int slices_for(const std::vector<Nest>& nests, int shares) {
-  if (nests.size() != 2 || nests[0].loops.empty() || nests[1].loops.empty()) return 1;
-  const Loop& images = nests[0].loops.back();
-  if (images.count != nests[1].loops.back().count || images.stride.a != nests[1].loops.back().stride.a) return 1;
-  if (images.stride.a < min_image_elements || images.count > max_images) return 1;
-  return static_cast<int>(divide_up(images.count, shares));
-}
-
 void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic, const TensorDesc& walked,
            const Machine& machine) {
   const Fit& fit = arithmetic->fit;
@@ -154,7 +144,6 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
       bring_in_slotted(planning, binding, table);
     }
   }
-  sharing.slices = slices_for(cover.nests, sharing.shares);
 
   const auto shared = std::make_shared<const Arithmetic>(std::move(arithmetic));
   for (Routine& routine : computing) equip(routine, shared, walked, machine);

@@ -161,7 +161,6 @@ struct Tiles {
   std::vector<Position> across;  // Each column.
   Loop turns{};  // A long formula takes the columns in this loop, and is unrolled only for those of one turn.
   std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
-  bool undivided = false;                  // The last thread takes them all.
 };
 
 struct Fill {

@@ -51,7 +51,7 @@ Slabs Planning::allocate_slabs(std::int64_t bytes, int shares) {
 
 void Planning::add_stage(std::vector<Routine> routines, const Sharing& sharing) {
   if (routines.empty()) return;
-  std::vector<std::vector<Call>> shares = share_out(routines, sharing.shares, sharing.slices);
+  std::vector<std::vector<Call>> shares = share_out(routines, sharing.shares);
   plan_.stages.push_back({std::move(routines), std::move(shares), sharing.slabs});
 }
 

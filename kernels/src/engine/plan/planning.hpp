@@ -9,10 +9,9 @@
 
 namespace benchjit::engine {
 
-// Threads for a stage. Each goes round the routines `slices` times, doing a slice of each.
+// Threads for a stage.
 struct Sharing {
   int shares = 1;
-  int slices = 1;
   Slabs slabs{};
 };
 

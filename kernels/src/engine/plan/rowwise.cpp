@@ -159,7 +159,7 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
                   batching->rows * geometry.pitch(), Position{0, 1, geometry.neighbours.stride.drift} * batching->rows};
   routines.push_back({walk, std::move(rowwise), nullptr, registers});
   routines.back().streaming = streaming_of(routines.back(), operands, *walked, shape.bytes, machine);
-  const Sharing sharing{batching->shares, 1, planning.allocate_slabs(slab_bytes, batching->shares)};
+  const Sharing sharing{batching->shares, planning.allocate_slabs(slab_bytes, batching->shares)};
   planning.add_stage(std::move(routines), sharing);
   for (const auto& [id, binding] : operands) {
     if (binding.use == Use::input || !planning.is_argument(id)) continue;

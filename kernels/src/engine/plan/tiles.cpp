@@ -6,8 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "engine/core/team.hpp"
-
 #include "engine/plan/planning.hpp"
 
 namespace benchjit::engine {
@@ -103,13 +101,6 @@ std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
   return walks;
 }
 
-// Threads take whole blocks, as many each. Within a block they would write to the same lines of the result.
-std::int64_t tiles_in_block(std::int64_t tiles, std::int64_t row_bytes, int threads) {
-  const std::int64_t burst = divide_up(min_burst_bytes, row_bytes);
-  if (threads == 1) return burst;
-  return std::max(tiles / next_multiple(divide_up(tiles, burst), threads), std::int64_t{1});
-}
-
 // The fewest turns in which the formula's code stays short, if the columns repeat so and leave no more dead lanes.
 Loop column_turns(const Tiles& tiles, const Fit& fit) {
   const std::vector<Position>& columns = tiles.across;
@@ -179,7 +170,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
       const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
       const std::int64_t block =
-          down.tiles.count == 1 ? across.tiles.count : tiles_in_block(across.tiles.count, row_bytes, machine.threads);
+          down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
       Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
         tiles.tile.row_offsets.push_back(row.b);
@@ -189,9 +180,6 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
       tiles.turns = column_turns(tiles, fit);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
-        // The last few columns could only be divided within the result's lines.
-        const std::int64_t part_bytes = part.runs() * row_bytes * std::ssize(down.offsets);
-        tiles.undivided = nest.loops.empty() && down.tiles.count > 1 && part_bytes < min_share_bytes / 16;
         routines.push_back({std::move(part), tiles});
       }
     }
