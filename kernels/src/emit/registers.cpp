@@ -12,18 +12,12 @@ bool has_register(Isa isa, const Xbyak::Reg& reg) {
   return reg.getIdx() < info(isa).vector_registers && static_cast<int>(reg.getBit()) <= 8 * info(isa).vector_bytes;
 }
 
-std::optional<int> RegisterPool::lowest_free() const {
-  const std::uint32_t free = members_ & ~live_;
-  if (free == 0) return std::nullopt;
-  return std::countr_zero(free);
-}
-
 RegisterPool::Claim RegisterPool::take() {
-  if (const std::optional<int> index = lowest_free()) return claim(*index);
+  if (free() != 0) return claim(std::countr_zero(free()));
   throw OutOfRegisters(std::string("the kernel needs more ") + kind_ + " registers than the ISA has");
 }
 
-RegisterPool::Claim RegisterPool::take_or_share(int index) { return claim(lowest_free().value_or(index)); }
+RegisterPool::Claim RegisterPool::take_or_share(int index) { return free() != 0 ? take() : claim(index); }
 
 RegisterPool::Claim RegisterPool::claim(int index) {
   ever_taken_ |= 1U << index;

@@ -73,12 +73,12 @@ class RegisterPool {
   Claim take_or_share(int index);
   // A bit for each register that is claimed.
   std::uint32_t live() const { return live_; }
-  int free_count() const { return std::popcount(members_ & ~live_); }
+  int free_count() const { return std::popcount(free()); }
   // The most that were ever taken at once.
   int peak() const { return std::popcount(ever_taken_); }
 
  private:
-  std::optional<int> lowest_free() const;
+  std::uint32_t free() const { return members_ & ~live_; }
   Claim claim(int index);
 
   const char* kind_;
@@ -109,7 +109,7 @@ struct VecShape {
   DataType type;
   int bytes;
 
-  int lanes() const { return bytes / bytes_of(type); }
+  int lanes() const { return bytes >> std::countr_zero(static_cast<unsigned>(bytes_of(type))); }
 };
 
 // A vector register with typed lanes. Copies name the same register.

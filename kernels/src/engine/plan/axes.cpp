@@ -89,6 +89,7 @@ std::int64_t stride_of(const Axes& digits, std::int64_t unit) {
 
 Axes axes_of(const TensorDesc& tensor) {
   Axes axes;
+  axes.reserve(tensor.dims.size() + tensor.layout.blocks.size());
   Dims units(tensor.dims.size(), 1);
   std::int64_t stride = 1;
   const auto add = [&](std::size_t dim, std::int64_t size) {
@@ -128,6 +129,7 @@ std::optional<Axes> common_axes(const Axes& a, const Axes& b, const Dims& dims) 
 std::vector<std::optional<std::int64_t>> strides_along(const Axes& axes, const Dims& dims, const TensorDesc& tensor) {
   const Axes own = axes_of(tensor);
   std::vector<std::optional<std::int64_t>> strides;
+  strides.reserve(axes.size());
   for (const Axis& axis : axes) {
     std::optional<std::int64_t>& stride = strides.emplace_back();
     if (axis.unit >= dims[axis.dim]) continue;

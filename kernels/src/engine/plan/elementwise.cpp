@@ -50,7 +50,7 @@ void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots
     binding.reach = fits_slots ? Reach::slotted : best_reach(slots.of_walked, walked.dims, wanted);
     choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
   }
-  follow(planning, binding, slots.of_walked, walked.dims);
+  follow(planning, binding, slots.of_walked, walked);
 }
 
 // Whether the step is from one dense input of bytes to one result of bytes, and takes much longer than looking up.

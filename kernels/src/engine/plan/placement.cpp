@@ -68,9 +68,10 @@ Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor) {
                           [&](Reach reach) { return axes_in_step(drifts_of(tensor, reach, axes, dims)); });
 }
 
-void follow(const Planning& planning, Binding& binding, Axes& axes, const Dims& dims) {
+void follow(const Planning& planning, Binding& binding, Axes& axes, const TensorDesc& walked) {
   const TensorDesc& tensor = planning.tensor(binding.stand_in.value_or(binding.operand));
-  const Dims drifts = drifts_of(tensor, binding.reach, axes, dims);
+  if (binding.reach == Reach::dense && tensor.dims == walked.dims && tensor.layout == walked.layout) return;
+  const Dims drifts = drifts_of(tensor, binding.reach, axes, walked.dims);
   if (axes_in_step(drifts) == axes.size()) return;
   binding.view.track = axes.front().stride.drift.size();
   for (std::size_t index = 0; index < axes.size(); ++index) {

@@ -32,7 +32,7 @@ void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted
 Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor);
 
 // Gives the binding a track, and the axes its drift, if its strides aren't those of its reach.
-void follow(const Planning& planning, Binding& binding, Axes& axes, const Dims& dims);
+void follow(const Planning& planning, Binding& binding, Axes& axes, const TensorDesc& walked);
 inline bool has_tracks(const Axes& axes) { return !axes.empty() && !axes.front().stride.drift.empty(); }
 
 // Gives the binding its view, and adds the stages that fill an input's stand-in.

@@ -80,7 +80,7 @@ RowOperands reach_operands(Planning& planning, Operands operands, const TensorDe
     }
     // Rows that are padding are computed too.
     choose_place(planning, binding, reduced_to(walked, dims, walked.type), {.padding = true, .ready = ready});
-    follow(planning, binding, axes, walked.dims);
+    follow(planning, binding, axes, walked);
   }
   RowOperands reached{std::move(operands), {columns, {}, product(walked.dims)}, axes.front().stride * 0};
   // A track can't lead through padding.

@@ -65,7 +65,7 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
     if (binding.reach == Reach::gathered) {
       const TensorDesc wanted = plain(planning.tensor(binding.operand).dims);
       choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
-      follow(planning, binding, axes.value(), walked.dims);
+      follow(planning, binding, axes.value(), walked);
     }
     bring_in(planning, binding);
   }

@@ -27,6 +27,7 @@ std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_
 // Each of `inner`, at each turn of the loop.
 std::vector<Position> unrolled(const std::vector<Position>& inner, const Loop& loop) {
   std::vector<Position> all;
+  all.reserve(inner.size() * static_cast<std::size_t>(loop.count));
   for (std::int64_t turn = 0; turn < loop.count; ++turn) {
     for (const Position& position : inner) all.push_back(position + loop.stride * turn);
   }
@@ -174,7 +175,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
       Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
         tiles.tile.row_offsets.push_back(row.b);
-        append(tiles.down, unrolled({row}, run));
+        for (int element = 0; element < cell; ++element) tiles.down.push_back(row + run.stride * element);
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);

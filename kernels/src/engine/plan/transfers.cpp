@@ -90,7 +90,7 @@ Routine plan_fill(const Planning& planning, std::int64_t elements, const Fill& f
 
 std::vector<Routine> plan_zero_padding(Planning& planning, OperandId operand, const Axes& axes, Innermost innermost) {
   const TensorDesc& tensor = planning.tensor(operand);
-  if (!planning.is_argument(operand) || elements_of(tensor) == product(tensor.dims)) return {};
+  if (!planning.is_argument(operand) || tensor.layout.blocks.empty()) return {};
   return plan_fill(planning, padding_nests(axes, tensor.dims, innermost), {planning.view(operand)});
 }
 
