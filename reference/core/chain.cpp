@@ -85,10 +85,10 @@ class Follower {
     const BinaryKind kind = step.kind;
     const double y = scaled(step);
     if (kind == select) return apply([y, keeps_x = read(*step.condition) != 0](double x) { return keeps_x ? x : y; });
-    const double turn = kind == eq || kind == ne ? y : not_a_number;
+    const double turn = kind == eq || kind == ne ? y : (kind == prelu ? 0 : not_a_number);
     with_binary<double>(kind, [&](auto function) { apply([&](double x) { return function(x, y); }, turn); });
     if (kind == min || kind == max) x_.zero_signs = ZeroSigns::equal;
-    if (kind == add || kind == sub || kind == mul || kind == div) allow_for_rounding();
+    if (has_rounding(kind)) allow_for_rounding();
   }
 
   void take(const MultiplyAddStep& step) {
@@ -122,11 +122,6 @@ class Follower {
   void take(const Curve& curve) {
     x_ = function_result(curve, x_, round_, rule_, stages_.output_of(curve, rule_));
     allow_for_flushing();
-  }
-
-  void take(const PreluStep& step) {
-    apply([w = read(step.weights)](double x) { return x > 0 ? x : x * w; }, 0);
-    allow_for_rounding();
   }
 
   const Stages& stages_;

@@ -12,7 +12,10 @@
 
 namespace benchjit::reference {
 
-enum class BinaryKind : std::uint8_t { add, sub, mul, div, min, max, ge, gt, le, lt, eq, ne, select };
+enum class BinaryKind : std::uint8_t { add, sub, mul, div, min, max, ge, gt, le, lt, eq, ne, select, prelu };
+
+// The others only compare or choose.
+inline bool has_rounding(BinaryKind kind) { return kind <= BinaryKind::div || kind == BinaryKind::prelu; }
 
 // Calls `action` with the function, for all but `select`.
 template <class Real, class Action>
@@ -23,6 +26,7 @@ void with_binary(BinaryKind kind, const Action& action) {
     case sub: return action([](Real x, Real y) { return x - y; });
     case mul: return action([](Real x, Real y) { return x * y; });
     case div: return action([](Real x, Real y) { return x / y; });
+    case prelu: return action([](Real x, Real y) { return x * (x > 0 ? 1 : y); });
     case min: return action([](Real x, Real y) { return std::isnan(x) ? x : (x < y ? x : y); });
     case max: return action([](Real x, Real y) { return std::isnan(x) ? x : (x > y ? x : y); });
     case ge: return action([](Real x, Real y) -> Real { return x >= y ? 1 : 0; });
@@ -49,10 +53,6 @@ struct BinaryStep {
   std::optional<Operand> condition{};  // For `select`.
 };
 
-struct PreluStep {
-  Operand weights;
-};
-
 // An addition or a subtraction with a product before it or in its operand. Either product may be fused with it.
 struct MultiplyAddStep {
   std::optional<BinaryStep> product;
@@ -60,7 +60,7 @@ struct MultiplyAddStep {
 };
 
 // A Quantization stands for x / scale + zero point. Only `Stages` makes the last two.
-using ChainStep = std::variant<Curve, BinaryStep, PreluStep, MultiplyAddStep, Quantization>;
+using ChainStep = std::variant<Curve, BinaryStep, MultiplyAddStep, Quantization>;
 
 // What becomes of a value: dst = steps((value - zero point) * scale) / scale + zero point.
 struct Chain {

@@ -6,7 +6,8 @@ namespace {
 // The true values that the curve takes over a range.
 Range image_of(const Curve& curve, Range x) {
   if (x == anything) return anything;
-  Range image = hull(curve.at(x.low), curve.at(x.high));
+  const double at_low = curve.at(x.low);
+  Range image = hull(at_low, x.high == x.low ? at_low : curve.at(x.high));
   for (const double turn : curve.turning_points) {
     if (x.holds(turn)) image = hull(image, curve.at(turn));
   }

@@ -15,15 +15,17 @@ float rounded_to_odd(double value) {
   return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - too_far) | inexact);
 }
 
-template <class Format>
-typename Format::Stored round_from_double(double value) {
+template <class Format, class Real>
+typename Format::Stored rounded_to(Real value) {
   using Wide = typename Format::Wide;
-  if constexpr (std::is_integral_v<Wide>) {
+  if constexpr (std::is_same_v<Wide, Real>) {
+    return Format::narrow(value);
+  } else if constexpr (std::is_integral_v<Wide>) {
     using Limits = std::numeric_limits<Wide>;
     // The largest 64-bit integers are no doubles: this one is the power of two just past them.
     if (value >= static_cast<double>(Limits::max())) return Limits::max();
     if (std::isnan(value)) return 0;
-    return static_cast<Wide>(std::nearbyint(std::max(value, static_cast<double>(Limits::min()))));
+    return static_cast<Wide>(std::nearbyint(std::max<double>(value, static_cast<double>(Limits::min()))));
   } else if constexpr (sizeof(typename Format::Stored) < sizeof(float)) {
     return Format::narrow(rounded_to_odd(value));
   } else {
@@ -44,8 +46,10 @@ Number Number::load(Type type, const void* elements, std::size_t index) {
 
 Number Number::rounded(Type type, double value) {
   return with_format(type, [&]<class Format>(Format) {
-    const auto stored = round_from_double<Format>(value);
-    return load(type, &stored, 0);
+    const auto stored = rounded_to<Format>(value);
+    Number number{type, 0};
+    std::memcpy(&number.bits, &stored, sizeof stored);
+    return number;
   });
 }
 
@@ -71,20 +75,11 @@ std::int64_t Number::ordinal() const {
   return (bits & sign) != 0 ? -size : size;
 }
 
-void round_all(const double* values, std::size_t count, Type type, void* rounded) {
+template <class Real>
+void round_all(const Real* values, std::size_t count, Type type, void* rounded) {
   with_format(type, [&]<class Format>(Format) {
     for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
-      out[i] = round_from_double<Format>(values[i]);
-    });
-  });
-}
-
-void round_all(const float* values, std::size_t count, Type type, void* rounded) {
-  with_format(type, [&]<class Format>(Format) {
-    for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
-      constexpr bool is_single = std::is_same_v<typename Format::Wide, float>;
-      out[i] = is_single ? Format::narrow(static_cast<typename Format::Wide>(values[i]))
-                         : round_from_double<Format>(values[i]);
+      out[i] = rounded_to<Format>(values[i]);
     });
   });
 }
@@ -98,6 +93,8 @@ void widen_all(Type type, const void* stored, std::size_t count, Real* values) {
   });
 }
 
+template void round_all(const float*, std::size_t, Type, void*);
+template void round_all(const double*, std::size_t, Type, void*);
 template void widen_all(Type, const void*, std::size_t, float*);
 template void widen_all(Type, const void*, std::size_t, double*);
 

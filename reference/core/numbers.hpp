@@ -183,10 +183,9 @@ inline std::uint64_t distance_between(std::int64_t a, std::int64_t b) {
   return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
 }
 
-void round_all(const double* values, std::size_t count, Type type, void* rounded);
-void round_all(const float* values, std::size_t count, Type type, void* rounded);
-
-// Rounds what `Real`, which is float or double, can't hold.
+// `Real` is float or double.
+template <class Real>
+void round_all(const Real* values, std::size_t count, Type type, void* rounded);
 template <class Real>
 void widen_all(Type type, const void* stored, std::size_t count, Real* values);
 

@@ -39,15 +39,7 @@ class Screen<Real>::Steps {
     }
     with_binary<Real>(step.kind, [&](auto each) { transform([=](Real x, std::size_t i) { return each(x, y[i]); }); });
     if (step.kind == BinaryKind::min || step.kind == BinaryKind::max) screen_.zero_signs_ = ZeroSigns::equal;
-    if (step.kind <= BinaryKind::div) drift();
-  }
-
-  void operator()(const PreluStep& step) {
-    transform([w = walk_.read(step.weights, rooms_[0])](Real x, std::size_t i) {
-      const Real product = x * w[i];
-      return x > 0 ? x : product;
-    });
-    drift();
+    if (has_rounding(step.kind)) drift();
   }
 
   void operator()(const MultiplyAddStep& step) {
@@ -135,20 +127,32 @@ Screen<Real>& Screen<Real>::apply(const Curve& curve, std::optional<Type> output
   const auto round = [is_f32](double x) {
     return static_cast<Real>(std::is_same_v<Real, float> ? x : choose(is_f32, static_cast<float>(x), x));
   };
-  // Of its size, how far an input may move.
+  // How far an input may move, as a share of its size. A tiny one stays, as it may in the definition.
   const double play = is_f32 && !is_narrower_than_f32(output) ? curve.bound.input_ulps * 0x1p-24 : 0;
   const auto find_truth = [&](const Real* x, double shift, double* truth) {
     for_each_lane(size_, [=](std::size_t i) {
       const Real input = round(x[i]);
-      truth[i] = input * (1 + std::copysign(std::fabs(input) > Real{0x1p-120} ? Real{1} : Real{0}, input) * shift);
+      const Real sign = std::fabs(input) > Real{0x1p-120} ? std::copysign(Real{1}, input) : 0;
+      truth[i] = shift == 0 ? input : input * (1 + sign * shift);
     });
     curve.values(truth, truth, size_);
-    if (factors != nullptr) for_each_lane(size_, [=](std::size_t i) { truth[i] *= factors[i]; });
     return truth;
   };
   std::array<Room<double>, 2> rooms;
-  const double* a = find_truth(low_, -play, rooms[0].data());
-  const double* b = are_points() && play == 0 ? a : find_truth(high_, play, rooms[1].data());
+  double* const a = find_truth(low_, -play, rooms[0].data());
+  double* b = are_points() && play == 0 ? a : find_truth(high_, play, rooms[1].data());
+  if (factors != nullptr && curve.bound.ulps == 0) {
+    for_each_lane(size_, [=](std::size_t i) { a[i] *= factors[i]; });
+  } else if (factors != nullptr) {
+    // One witness has a slope that is flushed or overflows, and the other one that underflows upwards.
+    const double underflow = is_narrower_than_f32(output) ? 0 : 2 * least_f32;
+    for_each_lane(size_, [=, from = std::exchange(b, rooms[1].data()), to = rooms[1].data()](std::size_t i) {
+      const double first = choose(std::fabs(a[i]) > greatest_f32, a[i] * infinity, a[i]);
+      const bool is_tiny = std::fabs(first) < least_normal_f32;
+      to[i] = (from[i] + choose(is_tiny & (first != 0), std::copysign(underflow, first), 0)) * factors[i];
+      a[i] = choose(is_tiny, 0, first) * factors[i];
+    });
+  }
 
   if (curve.bound.ulps == 0 && a == b) {
     for_each_lane(size_, [=, to = low_room_](std::size_t i) { to[i] = round(a[i]); });

@@ -126,11 +126,11 @@ void Totals::take_all(Walk& walk, Room<double>& terms) {
   Table& table = table_of(walk.thread());
   double* const totals = table.totals.data();
   double* const lost = table.lost.empty() ? nullptr : table.lost.data();
-  if (layout_ == walk.layout()) {
+  const Strips* strips = walk.partners_in(layout_);
+  if (strips == nullptr) {
     std::copy_n(terms.data(), walk.size(), totals + walk.strips().start());
     return;
   }
-  const Strips* strips = &walk.partners_in(layout_);
   with_joining(kind_, [&](auto join) {
     vectorised([=, all = terms.data()] {
       fold_periods(all, strips->size(), strips->period(), join);

@@ -37,7 +37,6 @@ class Totals {
   // Leaves `terms` in pieces.
   void take_all(Walk& walk, Room<double>& terms);
 
-  const Layout& layout() const { return layout_; }
   const std::vector<double>& values() const { return by_thread_[0].totals; }
   double at(const Element& element) const { return values()[element.offset_in(layout_)]; }
   const double* read(Walk& walk, Room<double>& room) const { return walk.read(layout_, values(), room); }

@@ -46,18 +46,11 @@ Walk::Partner* Walk::partner_for(const Layout& layout) {
   return known_.emplace_back(&layout, &partner).second;
 }
 
-const Strips& Walk::partners_in(const Layout& layout) {
+const Strips* Walk::partners_in(const Layout& layout) {
   Partner* partner = partner_for(layout);
+  if (partner == nullptr) return nullptr;
   if (std::exchange(partner->strip, strip_) != strip_) partner->strips.seek(strip_);
-  return partner->strips;
-}
-
-std::size_t Walk::period_of(const Layout& layout) {
-  return partner_for(layout) == nullptr ? size() : partners_in(layout).period();
-}
-
-void Walk::repeat_period(const Layout& layout, void* elements, std::size_t element_bytes) {
-  if (partner_for(layout) != nullptr) partners_in(layout).repeat_period(elements, element_bytes);
+  return &partner->strips;
 }
 
 // Work on a strip reads memory in short bursts, between which the hardware's own prefetching stands idle.
@@ -69,39 +62,38 @@ void Walk::prefetch_next_strip(const std::byte* tensor, std::size_t element_byte
 }
 
 // After the first period, the values repeat.
-const void* Walk::stored_period(const Operand& operand, void* room) {
+const void* Walk::stored_period(const Operand& operand, const Strips* partners, void* room) {
   const std::size_t element_bytes = bytes_of(operand.type);
   const auto* tensor = static_cast<const std::byte*>(address_of(operand));
   const void* elements = room;
-  if (partner_for(operand.layout) == nullptr) {
+  if (partners == nullptr) {
     elements = tensor + own_.start() * element_bytes;
     prefetch_next_strip(tensor, element_bytes);
   } else {
-    partners_in(operand.layout).gather(tensor, room, element_bytes);
+    partners->gather(tensor, room, element_bytes);
   }
   if (inputs_.subnormals == Subnormals::kept || !is_floating(operand.type)) return elements;
-  flush_subnormals(operand.type, elements, period_of(operand.layout), room);
+  flush_subnormals(operand.type, elements, partners != nullptr ? partners->period() : size(), room);
   return room;
 }
 
 const void* Walk::stored(const Operand& operand, StripBytes& room) {
-  const void* elements = stored_period(operand, room.data());
-  repeat_period(operand.layout, room.data(), bytes_of(operand.type));
+  const Strips* partners = partners_in(operand.layout);
+  const void* elements = stored_period(operand, partners, room.data());
+  if (partners != nullptr) partners->repeat_period(room.data(), bytes_of(operand.type));
   return elements;
 }
 
 template <class Real>
 const Real* Walk::read(const Operand& operand, Room<Real>& room) {
   if (operand.constant) return repeated(*operand.constant, room);
-  const Real* values = room.data();
-  if (operand.type == type_of<Real>) {
-    values = static_cast<const Real*>(stored_period(operand, room.data()));
-  } else {
-    StripBytes narrow;
-    widen_all(operand.type, stored_period(operand, narrow.data()), period_of(operand.layout), room.data());
-  }
-  repeat_period(operand.layout, room.data(), sizeof(Real));
-  return values;
+  const Strips* partners = partners_in(operand.layout);
+  StripBytes narrow;
+  const bool is_real = operand.type == type_of<Real>;
+  const void* elements = stored_period(operand, partners, is_real ? room.data() : narrow.data());
+  if (!is_real) widen_all(operand.type, elements, partners != nullptr ? partners->period() : size(), room.data());
+  if (partners != nullptr) partners->repeat_period(room.data(), sizeof(Real));
+  return is_real ? static_cast<const Real*>(elements) : room.data();
 }
 
 template <class Real>
@@ -114,10 +106,6 @@ template const float* Walk::read(const Operand&, Room<float>&);
 template const double* Walk::read(const Operand&, Room<double>&);
 template const float* Walk::repeated(double, Room<float>&) const;
 template const double* Walk::repeated(double, Room<double>&) const;
-
-std::size_t Walk::offset_in(const Layout& layout, std::size_t place) {
-  return partner_for(layout) == nullptr ? own_.start() + place : partners_in(layout).partner_of(place);
-}
 
 Number Element::number(const Operand& operand) const {
   const Number stored = Number::load(operand.type, walk_.address_of(operand), offset_in(operand.layout));

@@ -52,11 +52,14 @@ class Walk {
   // For the strips' count, and this one's start and padding.
   const Strips& strips() const { return own_; }
 
-  // Where the strip's element `place` lies in a layout. Not for padding.
-  std::size_t offset_in(const Layout& layout, std::size_t place);
+  // The same strip, with its partners in another layout. Null if that equals the walked one.
+  const Strips* partners_in(const Layout& layout);
 
-  // The same strip, with its partners in another layout.
-  const Strips& partners_in(const Layout& layout);
+  // Where the strip's element `place` lies in a layout. Not for padding.
+  std::size_t offset_in(const Layout& layout, std::size_t place) {
+    const Strips* partners = partners_in(layout);
+    return partners != nullptr ? partners->partner_of(place) : own_.start() + place;
+  }
 
   // In the operand's own type. They are in the tensor itself if they can be, and otherwise in `room`.
   const void* stored(const Operand& operand, StripBytes& room);
@@ -76,9 +79,10 @@ class Walk {
   // From a table in that layout.
   template <class Real>
   const Real* read(const Layout& layout, const std::vector<Real>& table, Room<Real>& room) {
-    if (partner_for(layout) == nullptr) return table.data() + own_.start();
-    partners_in(layout).gather(table.data(), room.data(), sizeof(Real));
-    partners_in(layout).repeat_period(room.data(), sizeof(Real));
+    const Strips* partners = partners_in(layout);
+    if (partners == nullptr) return table.data() + own_.start();
+    partners->gather(table.data(), room.data(), sizeof(Real));
+    partners->repeat_period(room.data(), sizeof(Real));
     return room.data();
   }
 
@@ -93,9 +97,7 @@ class Walk {
   };
 
   Partner* partner_for(const Layout& layout);
-  std::size_t period_of(const Layout& layout);
-  void repeat_period(const Layout& layout, void* elements, std::size_t element_bytes);
-  const void* stored_period(const Operand& operand, void* room);
+  const void* stored_period(const Operand& operand, const Strips* partners, void* room);
   void prefetch_next_strip(const std::byte* tensor, std::size_t element_bytes) const;
 
   const Layout& walked_;

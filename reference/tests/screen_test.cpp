@@ -109,7 +109,7 @@ class DrawnProblem {
       if (coin()) sum.quantization.zero_points.emplace(sum.operand).constant = 3;
       return sum;
     }
-    if (choice == 4) return PreluStep{broadcast(Type::f32, dims)};
+    if (choice == 4) return BinaryStep{BinaryKind::prelu, broadcast(Type::f32, dims)};
     const auto kind = static_cast<BinaryKind>(below(coin() ? 3 : static_cast<std::size_t>(BinaryKind::select) + 1));
     return BinaryStep{kind, broadcast(any_type(), dims), quantization(dims), tensor(Type::s8, dims)};
   }
@@ -186,6 +186,31 @@ TEST(Screens, OfChainsAcceptOnlyWhatIsAllowed) {
     const Chain chain = p.below(3) == 0 ? Chain{.steps = {value_curve(p.function())}} : p.chain(p.dims());
     return elementwise_oracle(src, chain, p.whole(p.any_type()), arithmetic_for(src.type));
   });
+}
+
+// Otherwise a check would be as slow as the definition.
+TEST(Screens, AcceptTheTrueValuesOfEachFunctionAndSlope) {
+  const Layout layout = row_major({200});
+  std::vector<float> x(200);
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = 0.11F * static_cast<float>(i) - 11.05F;
+  const Operand src{0, Type::f32, layout};
+  const Operand dst{1, Type::f32, layout};
+  for (int kind = 0; kind <= static_cast<int>(FunctionKind::tanh); ++kind) {
+    const Function function{static_cast<FunctionKind>(kind), 1, 2.5};
+    std::vector<std::unique_ptr<Oracle>> oracles;
+    oracles.push_back(elementwise_oracle(src, {.steps = {value_curve(function)}}, dst, in_f32));
+    if (function.kind != FunctionKind::round) oracles.push_back(gradient_oracle(function, src, src, dst));
+    for (const std::unique_ptr<Oracle>& oracle : oracles) {
+      std::vector<float> y(x.size());
+      evaluate(*oracle, {x.data(), y.data()}, [&](std::size_t output, Walk& walk) {
+        std::array<StripBytes, 3> rooms;
+        Sure sure{Type::f32, rooms[0].data(), rooms[1].data()};
+        oracle->write(output, walk);
+        oracle->screen(output, walk, Rule::full, sure);
+        EXPECT_FALSE(find_doubts(sure, y.data(), y.size(), ZeroSigns::differ, rooms[2].data<std::uint8_t>())) << kind;
+      });
+    }
+  }
 }
 
 TEST(Screens, OfSlopesAcceptOnlyWhatIsAllowed) {

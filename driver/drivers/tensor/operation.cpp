@@ -184,7 +184,8 @@ reference::Chain TensorOperation::chain(std::optional<reference::ChainStep> firs
                                                      .operand = operand(of_post_op(index, Arg::src1)),
                                                      .condition = operand_if_any(of_post_op(index, Arg::condition))});
     } else {
-      chain.steps.emplace_back(reference::PreluStep{operand(of_post_op(index, Arg::weights))});
+      chain.steps.emplace_back(
+          reference::BinaryStep{reference::BinaryKind::prelu, operand(of_post_op(index, Arg::weights))});
     }
   }
   return chain;

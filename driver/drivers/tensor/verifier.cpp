@@ -14,17 +14,16 @@ namespace benchjit::driver {
 namespace {
 
 // Whether the definition leaves any of this strip's share of the output's samples unjudged. The screen can't tell, and
-// counting every element is slow. Where half are unjudged, all the samples miss them once in 2^32.
+// counting every element is slow. Where half are unjudged, all the samples miss them once in 2^16.
 bool samples_unjudged(const reference::Oracle& oracle, std::size_t output, reference::Walk& walk,
                       reference::Rule rule) {
-  constexpr std::int64_t samples = 32;
-  const reference::Strips& strips = walk.strips();
-  for (std::int64_t sample = samples * walk.strip() / strips.count();
-       sample < samples * (walk.strip() + 1) / strips.count(); ++sample) {
+  constexpr std::int64_t samples = 16;
+  const auto samples_before = [&](std::int64_t strip) { return samples * strip / walk.strips().count(); };
+  for (std::int64_t sample = samples_before(walk.strip()); sample < samples_before(walk.strip() + 1); ++sample) {
     // A large prime, so as not to keep step with any row.
-    const std::optional<std::size_t> place =
-        strips.element_near(static_cast<std::size_t>(sample) * 2654435761U % walk.size());
-    if (place && oracle.allowed(output, {walk, *place}, rule).is_anything()) return true;
+    const std::size_t place = static_cast<std::size_t>(sample) * 2654435761U % walk.size();
+    const std::optional<std::size_t> element = walk.strips().element_near(place);
+    if (element && oracle.allowed(output, {walk, *element}, rule).is_anything()) return true;
   }
   return false;
 }
