@@ -124,7 +124,7 @@ Screen<Real>& Screen<Real>::follow(const Stages& stages) {
 template <class Real>
 Screen<Real>& Screen<Real>::apply(const Curve& curve, std::optional<Type> output, const Real* factors) {
   const bool is_f32 = std::is_same_v<Real, float> || curve.bound.is_f32;
-  const auto round = [is_f32](double x) {
+  const auto round = [=](double x) {
     return static_cast<Real>(std::is_same_v<Real, float> ? x : choose(is_f32, static_cast<float>(x), x));
   };
   // How far an input may move, as a share of its size. A tiny one stays, as it may in the definition.

@@ -130,9 +130,10 @@ class ReductionOracle final : public Oracle {
     if (is_extreme()) return extremes_.take(walk, term);
     if (problem_.kind == ReductionKind::mul) {
       products_.take(walk, term);
-      large_factors_.take(walk,
-                          [=](std::size_t i) { return choose((size(i) < 1) | (size(i) == infinity), 1, size(i)); });
-      small_factors_.take(walk, [=](std::size_t i) { return choose((size(i) < 1) & (size(i) != 0), size(i), 1); });
+      const auto large = [](double s) { return choose((s < 1) | (s == infinity), 1, s); };
+      const auto small = [](double s) { return choose((s < 1) & (s != 0), s, 1); };
+      large_factors_.take(walk, [=](std::size_t i) { return large(size(i)); });
+      small_factors_.take(walk, [=](std::size_t i) { return small(size(i)); });
       return;
     }
     const auto add = [&](auto each) {
