@@ -76,6 +76,7 @@ class RegisterPool {
   int free_count() const { return std::popcount(free()); }
   // The most that were ever taken at once.
   int peak() const { return std::popcount(ever_taken_); }
+  void forget_peak() { ever_taken_ = 0; }
 
  private:
   std::uint32_t free() const { return members_ & ~live_; }

@@ -17,10 +17,15 @@ struct Needs {
 };
 
 // One register stands for all that the routine would hold, and one for all its pointers.
-Needs run_dry(const Formula& formula, Isa isa, const Fit& fit, const Holdable& holdable,
+Needs run_dry(const Formula& formula, const Planning& planning, const Fit& fit, const Holdable& holdable,
               const std::function<const Binding*(OperandId, Use)>& binding_of) {
-  emit::Generator generator(isa);
-  const emit::Gpr pointer = generator.begin_function();
+  std::optional<emit::Generator>& shared = planning.dry_generator();
+  if (!shared) shared.emplace(planning.machine().isa).begin_function();
+  emit::Generator& generator = *shared;
+  const emit::Gpr pointer = generator.gpr();
+  generator.vector_pool().forget_peak();
+  generator.general_pool().forget_peak();
+  generator.detours() = {};
   const emit::Vec held = generator.vec(fit.shape);
   Site site;
   site.locate = [&](OperandId operand, Use use) -> std::optional<Location> {
@@ -44,11 +49,12 @@ Needs run_dry(const Formula& formula, Isa isa, const Fit& fit, const Holdable& h
           static_cast<int>(code_bytes) / fit.parts};
 }
 
-std::optional<Needs> needs_of(const Arithmetic& arithmetic, Isa isa, const Holdable& holdable) {
+std::optional<Needs> needs_of(const Arithmetic& arithmetic, const Planning& planning, const Holdable& holdable) {
   try {
-    return run_dry(arithmetic.formula, isa, arithmetic.fit, holdable,
+    return run_dry(arithmetic.formula, planning, arithmetic.fit, holdable,
                    [&](OperandId id, Use) { return arithmetic.find(id); });
   } catch (const emit::OutOfRegisters&) {
+    planning.dry_generator().reset();
     return std::nullopt;
   }
 }
@@ -83,7 +89,7 @@ std::vector<Binding> bindings_of(Planning& planning, const Step& step) {
     if (use == Use::total) binding.totalling.combine = operand.combine.value();
     return &bindings.emplace_back(std::move(binding));
   };
-  run_dry(step.formula, planning.machine().isa, {planning.shape(step.computed)}, nullptr, binding_of);
+  run_dry(step.formula, planning, {planning.shape(step.computed)}, nullptr, binding_of);
   return {bindings.begin(), bindings.end()};
 }
 
@@ -101,7 +107,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
     for (int parts = std::max(filling, step.interleave); parts >= 1; parts /= 2) {
       fit.holds = holds;
       fit.parts = parts;
-      const std::optional<Needs> needs = needs_of(arithmetic, machine.isa, holdable);
+      const std::optional<Needs> needs = needs_of(arithmetic, planning, holdable);
       if (!needs) continue;
       fit.vectors = needs->vectors + (holds ? held : 0);
       fit.generals = needs->generals;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "engine/plan/plan.hpp"
@@ -37,6 +38,9 @@ class Planning {
 
   void add_stage(std::vector<Routine> routines, const Sharing& sharing);
 
+  // Dry runs share one, since making it takes as long as a short formula. It is empty before the first.
+  std::optional<emit::Generator>& dry_generator() const { return dry_generator_; }
+
   void note_repacking() { repacks_ = true; }
   bool repacks() const { return repacks_; }
 
@@ -49,6 +53,7 @@ class Planning {
   std::map<OperandId, View> views_;
   std::multimap<OperandId, OperandId> stand_ins_;
   bool repacks_ = false;
+  mutable std::optional<emit::Generator> dry_generator_;
   Plan plan_;
 };
 
