@@ -13,7 +13,7 @@ benchjit_add_folders(benchjit_driver
   input
   harness harness/check harness/timing
   report/text report/json report/analysis report/formats
-  drivers drivers/import drivers/tensor drivers/operations drivers/pushpop drivers/simd drivers/tail drivers/modelled
+  drivers drivers/import drivers/tensor drivers/operations drivers/pushpop drivers/simd drivers/modelled
   run
   commands)
 benchjit_embed_page(benchjit_driver ${CMAKE_CURRENT_SOURCE_DIR}/report/formats)

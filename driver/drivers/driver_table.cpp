@@ -1,8 +1,6 @@
 // One row for each driver. The first is the default.
+#include "driver/drivers/modelled/entries.hpp"
 #include "driver/drivers/operations/entries.hpp"
-#include "driver/drivers/pushpop/options.hpp"
-#include "driver/drivers/simd/options.hpp"
-#include "driver/drivers/tail/options.hpp"
 #include "driver/model/driver.hpp"
 
 namespace benchjit::driver {

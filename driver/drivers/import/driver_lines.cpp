@@ -1,5 +1,4 @@
-#include "driver/drivers/import/driver_lines.hpp"
-
+// How each driver spells a logged call.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,7 +7,7 @@
 
 #include "driver/base/values.hpp"
 #include "driver/drivers/import/logged_attributes.hpp"
-#include "driver/drivers/import/logged_function.hpp"
+#include "driver/drivers/import/logged_call.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -1,6 +1,7 @@
 // One `exec` record of oneDNN's verbose output, and the line of a batch file that makes the same call.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -63,5 +64,30 @@ struct BatchLine {
     add(option, std::string(first).append(1, ':').append(second));
   }
 };
+
+// Counted from the one after `exec`. What stands before that differs between versions.
+enum LoggedField : std::size_t {
+  engine_field,
+  primitive_field,
+  impl_field,
+  direction_field,
+  tensors_field,
+  attributes_field,
+  parameters_field,
+  dimensions_field,
+  time_field
+};
+
+// oneDNN writes numbers in its application's locale, so a comma may be a decimal one. Those become points in `record`,
+// which the fields refer to.
+std::vector<std::string_view> cut_into_fields(std::string& record);
+
+// Nothing if the record is cut short, or has no time.
+std::optional<double> logged_ms(const std::vector<std::string_view>& fields);
+
+bool has_driver(std::string_view primitive);
+
+// For a primitive that has one. Throws std::invalid_argument or Inexpressible.
+BatchLine line_for(const LoggedCall& call);
 
 }  // namespace benchjit::driver

@@ -10,8 +10,7 @@
 #include "driver/base/escape.hpp"
 #include "driver/base/line_reader.hpp"
 #include "driver/base/values.hpp"
-#include "driver/drivers/import/driver_lines.hpp"
-#include "driver/drivers/import/record_fields.hpp"
+#include "driver/drivers/import/logged_call.hpp"
 
 namespace benchjit::driver {
 namespace {

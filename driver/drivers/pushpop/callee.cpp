@@ -1,8 +1,9 @@
-#include "driver/drivers/pushpop/callee.hpp"
-
+// Functions that destroy all that their ABI lets them, for generated code to call.
 #include <array>
 #include <cstdint>
 #include <utility>
+
+#include "driver/drivers/pushpop/kernel.hpp"
 
 extern "C" void benchjit_destroy_legacy();
 extern "C" void benchjit_destroy_vex();

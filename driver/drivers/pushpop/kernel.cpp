@@ -4,7 +4,6 @@
 
 #include "benchjit/emit/operations.hpp"
 #include "driver/drivers/modelled/experiment.hpp"
-#include "driver/drivers/pushpop/callee.hpp"
 
 namespace benchjit::driver {
 namespace {

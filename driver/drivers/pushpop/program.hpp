@@ -1,12 +1,39 @@
-// The steps that a push-and-pop problem stands for on one ISA.
+// A push-and-pop problem as it is written, and the steps that it stands for on one ISA.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "driver/drivers/pushpop/register_set.hpp"
 #include "reference/machine.hpp"
 
 namespace benchjit::driver {
+
+inline constexpr std::size_t max_set_bytes = 4096;
+inline constexpr std::size_t max_frames = 64;
+inline constexpr int max_random_steps = 10'000;
+
+// As Register::bytes, for `vmm`.
+inline constexpr int widest_vector = 0;
+
+struct RegisterSet {
+  std::vector<reference::Register> named;
+  bool all = false;
+
+  // Each register once, at the greatest width named. They may be ones that the file lacks.
+  std::vector<reference::Register> on(const reference::RegisterFile& file) const;
+};
+
+struct PushpopDescriptor {
+  std::string text;                 // In lower case.
+  std::vector<RegisterSet> frames;  // Outermost first. None for a random program.
+  int random_steps = 0;
+};
+
+// Throws std::invalid_argument, saying what would be right.
+PushpopDescriptor parse_pushpop_descriptor(std::string_view text);
 
 // What happens to the registers while they are saved.
 enum class Body : std::uint8_t { clobber, sysv, win64 };

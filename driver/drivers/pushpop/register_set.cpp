@@ -1,5 +1,4 @@
-#include "driver/drivers/pushpop/register_set.hpp"
-
+// Reads a push-and-pop problem: nested sets of registers, or `random:N`.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 
 #include "driver/base/values.hpp"
 #include "driver/drivers/modelled/machine_state.hpp"
+#include "driver/drivers/pushpop/program.hpp"
 
 namespace benchjit::driver {
 namespace {

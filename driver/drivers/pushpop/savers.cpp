@@ -1,7 +1,8 @@
-#include "driver/drivers/pushpop/savers.hpp"
-
+// The styles in which a generator can save and restore registers.
 #include <algorithm>
 #include <deque>
+
+#include "driver/drivers/pushpop/kernel.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -1,8 +1,8 @@
-#include "driver/drivers/simd/kernel.hpp"
-
+// The kernel that applies one uniform operation to each logical vector of its inputs.
 #include <fmt/format.h>
 
 #include "driver/drivers/modelled/experiment.hpp"
+#include "driver/drivers/simd/plan.hpp"
 
 namespace benchjit::driver {
 namespace {

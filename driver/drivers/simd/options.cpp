@@ -1,9 +1,9 @@
-#include "driver/drivers/simd/options.hpp"
-
+// The options and descriptors of --simd.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/drivers/simd/trial.hpp"
+#include "driver/drivers/modelled/entries.hpp"
+#include "driver/drivers/simd/plan.hpp"
 #include "driver/model/fields.hpp"
 
 namespace benchjit::driver {
@@ -15,6 +15,14 @@ constexpr auto lane_type_names = std::to_array<Choice<DataType>>({{"f32", DataTy
                                                                   {"u32", DataType::u32},
                                                                   {"s64", DataType::s64},
                                                                   {"u64", DataType::u64}});
+
+constexpr auto width_names = std::to_array<Choice<int>>({{"native", native_lanes}, {"1", 1}, {"8", 8}, {"16", 16}});
+constexpr auto alias_names = std::to_array<Choice<Alias>>({{"none", Alias::none},
+                                                           {"dst=a", Alias::dst_a},
+                                                           {"dst=b", Alias::dst_b},
+                                                           {"a=b", Alias::a_b},
+                                                           {"all", Alias::all}});
+constexpr auto pressure_names = std::to_array<Choice<Pressure>>({{"none", Pressure::none}, {"full", Pressure::full}});
 
 struct SimdProblem : SimdSpec {
   static constexpr std::string_view driver = "simd";
@@ -49,7 +57,6 @@ struct SimdProblem : SimdSpec {
   }
 
   std::string descriptor() const { return std::string(operation->name); }
-  std::unique_ptr<Trial> start(TrialContext& context) const { return std::make_unique<SimdTrial>(*this, context); }
 };
 
 // Naming an operation that is for none of the types is an error.

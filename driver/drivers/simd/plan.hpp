@@ -1,29 +1,21 @@
-// One problem of --simd, and where its operands are on each ISA.
+// One problem of --simd, where its operands are on each ISA, and its kernel.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
-#include "driver/base/values.hpp"
 #include "driver/drivers/simd/operations.hpp"
+#include "driver/model/trial.hpp"
+#include "reference/machine.hpp"
 
 namespace benchjit::driver {
 
 enum class Alias : std::uint8_t { none, dst_a, dst_b, a_b, all };
 enum class Pressure : std::uint8_t { none, full };
 inline constexpr int native_lanes = 0;
-
-inline constexpr auto width_names =
-    std::to_array<Choice<int>>({{"native", native_lanes}, {"1", 1}, {"8", 8}, {"16", 16}});
-inline constexpr auto alias_names = std::to_array<Choice<Alias>>({{"none", Alias::none},
-                                                                  {"dst=a", Alias::dst_a},
-                                                                  {"dst=b", Alias::dst_b},
-                                                                  {"a=b", Alias::a_b},
-                                                                  {"all", Alias::all}});
-inline constexpr auto pressure_names =
-    std::to_array<Choice<Pressure>>({{"none", Pressure::none}, {"full", Pressure::full}});
 
 // In each input: several logical vectors of any width.
 inline constexpr std::size_t simd_elements = 128;
@@ -37,6 +29,7 @@ struct SimdSpec {
   Pressure pressure;
 
   std::uint64_t work() const;
+  std::unique_ptr<Trial> start(TrialContext& context) const;
 
   // Of `simd_elements`.
   std::size_t row_bytes() const { return simd_elements * static_cast<std::size_t>(bytes_of(type)); }
@@ -73,5 +66,20 @@ struct SimdPlan {
   int registers;  // Of all the groups, in one run.
   int first_register;
 };
+
+// Tensors 0 to 2 are a, b and c.
+inline constexpr std::size_t simd_dst = 3;             // A row for each form.
+inline constexpr std::size_t simd_operands_after = 4;  // A row for each form and input.
+inline constexpr std::size_t simd_state_before = 5;
+inline constexpr std::size_t simd_state_after = 6;
+
+// For tensors 0 to 4. Every other register holds the machine state under test.
+inline constexpr auto simd_pointers = std::to_array<reference::Register>({{reference::RegisterKind::general, 0},
+                                                                          {reference::RegisterKind::general, 5},
+                                                                          {reference::RegisterKind::general, 12},
+                                                                          {reference::RegisterKind::general, 1},
+                                                                          {reference::RegisterKind::general, 9}});
+
+std::unique_ptr<Kernel> generate_simd(Isa isa, const SimdSpec& spec, const SimdPlan& plan);
 
 }  // namespace benchjit::driver

@@ -1,11 +1,12 @@
-#include "driver/drivers/simd/trial.hpp"
+// The data and the checks of one problem of --simd.
 
 #include <cmath>
 #include <cstring>
 
 #include "driver/base/random.hpp"
 #include "driver/drivers/modelled/machine_state.hpp"
-#include "driver/drivers/simd/kernel.hpp"
+#include "driver/drivers/modelled/modelled_trial.hpp"
+#include "driver/drivers/simd/plan.hpp"
 #include "driver/harness/reference_types.hpp"
 #include "driver/harness/value_pools.hpp"
 
@@ -147,61 +148,77 @@ class SimdTruth {
   const Buffers& buffers_;
 };
 
-}  // namespace
+class SimdTrial final : public ModelledTrial {
+ public:
+  SimdTrial(const SimdSpec& spec, const TrialContext& context)
+      : spec_(spec), seed_(context.seed), values_(context.values) {}
 
-std::vector<Tensor> SimdTrial::tensors() const {
-  const std::size_t inputs = spec_.operation->inputs();
-  const std::size_t forms = count_forms(spec_);
-  const auto rows = [&](std::string_view name, int file_id, Role role, std::size_t count) {
-    return Tensor{std::string(name), file_id, role, count * spec_.row_bytes(),
-                  static_cast<std::size_t>(bytes_of(spec_.type))};
-  };
-  const auto input = [&](std::size_t index) {
-    return rows(input_names[index], static_cast<int>(index) + 1, Role::input, index < inputs ? 1 : 0);
-  };
-  return {input(0),
-          input(1),
-          input(2),
-          rows("dst", 17, Role::output, forms),
-          rows("operands_after", 18, Role::output, forms * inputs),
-          state_tensor("registers", 4, Role::input),
-          state_tensor("registers_after", 19, Role::output)};
-}
+  std::vector<Tensor> tensors() const override {
+    const std::size_t inputs = spec_.operation->inputs();
+    const std::size_t forms = count_forms(spec_);
+    const auto rows = [&](std::string_view name, int file_id, Role role, std::size_t count) {
+      return Tensor{std::string(name), file_id, role, count * spec_.row_bytes(),
+                    static_cast<std::size_t>(bytes_of(spec_.type))};
+    };
+    const auto input = [&](std::size_t index) {
+      return rows(input_names[index], static_cast<int>(index) + 1, Role::input, index < inputs ? 1 : 0);
+    };
+    return {input(0),
+            input(1),
+            input(2),
+            rows("dst", 17, Role::output, forms),
+            rows("operands_after", 18, Role::output, forms * inputs),
+            state_tensor("registers", 4, Role::input),
+            state_tensor("registers_after", 19, Role::output)};
+  }
 
-std::unique_ptr<Kernel> SimdTrial::generate(Isa isa) const { return generate_simd(isa, spec_, {spec_, isa, seed_}); }
+  std::unique_ptr<Kernel> generate(Isa isa) const override { return generate_simd(isa, spec_, {spec_, isa, seed_}); }
+  void model(Isa isa, const Buffers& buffers) const override { SimdTruth(spec_, isa, seed_, buffers).write(); }
 
-void SimdTrial::model(Isa isa, const Buffers& buffers) const { SimdTruth(spec_, isa, seed_, buffers).write(); }
-
-void SimdTrial::fill(const Pass& pass, const Buffers& buffers) {
-  fill_state(pass, *buffers.at<MachineState>(simd_state_before));
-  const reference::Type type = to_reference(spec_.type);
-  const std::size_t inputs = spec_.operation->inputs();
-  const auto set_each = [&](std::size_t input, const auto& make) {
-    for (std::size_t index = 0; index < simd_elements; ++index) make().store(buffers.at(input), index);
-  };
-  Random random(pass.seed);
-  // Sums of wild floats are nearly all NaN or infinite.
-  const Spread spread = pass.data == Data::ordinary && is_floating(spec_.type) ? Spread::ordinary : Spread::wild;
-  for (std::size_t input = 0; input < inputs; ++input) {
-    if (pass.purpose == Purpose::timing) {
-      set_each(input, [&] { return Number::rounded(type, 1); });  // Fed back, it never leads to a subnormal.
-    } else {
-      values_.fill({buffers.at(input), spec_.row_bytes()}, spec_.type, spread, random.next());
+  void fill(const Pass& pass, const Buffers& buffers) override {
+    fill_state(pass, *buffers.at<MachineState>(simd_state_before));
+    const reference::Type type = to_reference(spec_.type);
+    const std::size_t inputs = spec_.operation->inputs();
+    const auto set_each = [&](std::size_t input, const auto& make) {
+      for (std::size_t index = 0; index < simd_elements; ++index) make().store(buffers.at(input), index);
+    };
+    Random random(pass.seed);
+    // Sums of wild floats are nearly all NaN or infinite.
+    const Spread spread = pass.data == Data::ordinary && is_floating(spec_.type) ? Spread::ordinary : Spread::wild;
+    for (std::size_t input = 0; input < inputs; ++input) {
+      if (pass.purpose == Purpose::timing) {
+        set_each(input, [&] { return Number::rounded(type, 1); });  // Fed back, it never leads to a subnormal.
+      } else {
+        values_.fill({buffers.at(input), spec_.row_bytes()}, spec_.type, spread, random.next());
+      }
+    }
+    if (inputs >= 2 && pass.purpose != Purpose::timing) bring_close(spec_.type, buffers.at(0), buffers.at(1), random);
+    // Most wild exponents overflow or change nothing, so these span the type's range twice over, in halves.
+    if (spec_.operation->model == reference::LaneOperation::scale && pass.data == Data::special_values) {
+      const int reach = spec_.type == DataType::f32 ? 600 : 4400;
+      set_each(1, [&] { return Number::rounded(type, random.between(-reach, reach) / 2.0); });
+    }
+    if (spec_.operation->model == reference::LaneOperation::select) {
+      set_each(2, [&] { return Number{type, random.below(2) * lane_ones(spec_.type)}; });
     }
   }
-  if (inputs >= 2 && pass.purpose != Purpose::timing) bring_close(spec_.type, buffers.at(0), buffers.at(1), random);
-  // Most wild exponents overflow or change nothing, so these span the type's range twice over, in halves.
-  if (spec_.operation->model == reference::LaneOperation::scale && pass.data == Data::special_values) {
-    const int reach = spec_.type == DataType::f32 ? 600 : 4400;
-    set_each(1, [&] { return Number::rounded(type, random.between(-reach, reach) / 2.0); });
-  }
-  if (spec_.operation->model == reference::LaneOperation::select) {
-    set_each(2, [&] { return Number{type, random.below(2) * lane_ones(spec_.type)}; });
-  }
-}
 
-void SimdTrial::verify(const Pass& /*pass*/, const Target& target, const Buffers& buffers, Findings& findings) {
-  SimdTruth(spec_, target.isa, seed_, buffers).verify(findings);
+  void verify(const Pass& /*pass*/, const Target& target, const Buffers& buffers, Findings& findings) override {
+    SimdTruth(spec_, target.isa, seed_, buffers).verify(findings);
+  }
+
+  bool streams_tensors() const override { return false; }
+
+ private:
+  SimdSpec spec_;
+  std::uint64_t seed_;
+  ValuePools& values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> SimdSpec::start(TrialContext& context) const {
+  return std::make_unique<SimdTrial>(*this, context);
 }
 
 }  // namespace benchjit::driver

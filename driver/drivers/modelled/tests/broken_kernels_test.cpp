@@ -3,10 +3,11 @@
 
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
+#include "driver/base/values.hpp"
+#include "driver/drivers/modelled/entries.hpp"
 #include "driver/drivers/modelled/tests/running.hpp"
-#include "driver/drivers/pushpop/trial.hpp"
-#include "driver/drivers/simd/trial.hpp"
-#include "driver/drivers/tail/trial.hpp"
+#include "driver/drivers/pushpop/kernel.hpp"
+#include "driver/drivers/simd/plan.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -25,17 +26,11 @@ std::string fault_in(const Result& result) {
 }
 
 template <class Broken>
-struct TrialWithSaver : PushpopTrial {
-  using PushpopTrial::PushpopTrial;
-  std::unique_ptr<Saver> saver(emit::Generator& generator) const override {
-    return std::make_unique<Broken>(generator);
-  }
-};
-
-template <class Broken>
 std::string pushpop_fault(Isa isa, std::string_view set, Body body = Body::clobber) {
-  const PushpopSpec spec{std::make_shared<PushpopDescriptor>(parse_pushpop_descriptor(set)), Style::list, body, 8};
-  return fault_in(result_of_spec<TrialWithSaver<Broken>>(spec, isa));
+  const auto broken = [](Style, emit::Generator& g) -> std::unique_ptr<Saver> { return std::make_unique<Broken>(g); };
+  const PushpopSpec spec{std::make_shared<PushpopDescriptor>(parse_pushpop_descriptor(set)), Style::list, body, 8,
+                         broken};
+  return fault_in(result_of_spec(spec, isa));
 }
 
 struct SwapsPopOrder : Saver {
@@ -160,7 +155,7 @@ std::string simd_fault(const SimdCase& problem, void (*emit)(const SimdOperands&
   SimdOperation broken = *find_named(problem.operation, simd_operations());
   broken.emit = emit;
   const SimdSpec spec{&broken, problem.type, native_lanes, problem.alias, problem.pressure};
-  return fault_in(result_of_spec<SimdTrial>(spec, Isa::sse41));
+  return fault_in(result_of_spec(spec, Isa::sse41));
 }
 
 const emit::Vec& only(const emit::Group& group) { return group.parts().at(0); }
@@ -231,65 +226,92 @@ TEST(BrokenSimd, AnAlignedMemoryOperandIsCaught) {
   EXPECT_EQ(simd_fault({"add", DataType::f32, Alias::dst_a}, aligned), "memory");
 }
 
-enum class TailFlaw : std::uint8_t { none, zero_dead_lanes, misses_last };
+std::shared_ptr<const Problem> tail_problem(DataType type, std::string_view operation, int count) {
+  const std::unique_ptr<Driver> driver = tail_entry().create();
+  const std::vector<Option> options = driver->options();
+  find_named("dt", options)->set(name(type));
+  find_named("op", options)->set(operation);
+  std::shared_ptr<const Problem> problem;
+  driver->expand(std::to_string(count), [&](std::unique_ptr<const Problem> only) { problem = std::move(only); });
+  return problem;
+}
 
-// For arrays shorter than a vector.
-template <TailFlaw flaw>
-class ShortMaximum : public TailTrial {
+// A problem's own data and checks, on another kernel.
+struct WithKernel {
+  std::shared_ptr<const Problem> problem;
+  std::function<std::unique_ptr<Kernel>(const Target&, TrialContext&)> create;
+
+  std::uint64_t work() const { return problem->work(); }
+  std::unique_ptr<Trial> start(TrialContext& context) const;
+};
+
+class TrialWithKernel final : public Trial {
  public:
-  ShortMaximum(const TailSpec& spec, const TrialContext& context) : TailTrial(spec, context), own_(spec) {}
+  TrialWithKernel(const WithKernel& spec, TrialContext& context)
+      : spec_(spec), context_(context), own_(spec.problem->start(context)) {}
 
-  std::unique_ptr<Kernel> generate(Isa isa) const override {
+  std::unique_ptr<Kernel> create(const Target& target) override { return spec_.create(target, context_); }
+  std::vector<Tensor> tensors() const override { return own_->tensors(); }
+  int passes() const override { return own_->passes(); }
+  Data data_of(int pass) const override { return own_->data_of(pass); }
+  void fill(const Pass& pass, const Buffers& buffers) override { own_->fill(pass, buffers); }
+  void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& findings) override {
+    own_->verify(pass, target, buffers, findings);
+  }
+
+ private:
+  const WithKernel& spec_;
+  TrialContext context_;
+  std::unique_ptr<Trial> own_;
+};
+
+std::unique_ptr<Trial> WithKernel::start(TrialContext& context) const {
+  return std::make_unique<TrialWithKernel>(*this, context);
+}
+
+// Of three elements, by a kernel that loads `count` of them and has `dead_bits` in its other lanes.
+std::string maximum_fault(Isa isa, DataType type, int count, std::uint64_t dead_bits) {
+  const auto create = [=](const Target&, TrialContext&) {
     emit::Generator g(isa);
     const emit::Gpr arguments = g.begin_function();
     const emit::Gpr pointer = g.gpr();
     g.mov(pointer, g.ptr[arguments]);
-    const std::uint64_t neutral =
-        flaw == TailFlaw::zero_dead_lanes ? 0 : emit::neutral_bits(emit::Binary::max, own_.type);
-    const int count = flaw == TailFlaw::misses_last ? own_.count - 1 : own_.count;
-    const emit::Vec values = emit::load(g, g.widest(own_.type), pointer, count, neutral);
+    const emit::Vec values = emit::load(g, g.widest(type), pointer, count, dead_bits);
     emit::reduce_lanes(emit::Binary::max, values, values);
     g.mov(pointer, g.ptr[arguments + 8]);
     emit::store(pointer, values, 1);
     return std::make_unique<FunctionKernel>(g.end_function(), "short");
-  }
-
- private:
-  TailSpec own_;
-};
+  };
+  return fault_in(result_of_spec(WithKernel{tail_problem(type, "max", 3), create}, isa));
+}
 
 TEST(BrokenTail, AMaximumOverDeadLanesOfZeroOrWithoutTheLastElementIsCaught) {
   for (const Isa isa : isas_here()) {
     for (const DataType type : {DataType::f32, DataType::s32}) {
       SCOPED_TRACE(name(isa));
-      const TailSpec spec{type, TailOperation::max, 3};
-      EXPECT_EQ(fault_in(result_of_spec<ShortMaximum<TailFlaw::none>>(spec, isa)), "nothing");
-      EXPECT_EQ(fault_in(result_of_spec<ShortMaximum<TailFlaw::zero_dead_lanes>>(spec, isa)), "dst");
-      EXPECT_EQ(fault_in(result_of_spec<ShortMaximum<TailFlaw::misses_last>>(spec, isa)), "dst");
+      const std::uint64_t neutral = emit::neutral_bits(emit::Binary::max, type);
+      EXPECT_EQ(maximum_fault(isa, type, 3, neutral), "nothing");
+      EXPECT_EQ(maximum_fault(isa, type, 3, 0), "dst");
+      EXPECT_EQ(maximum_fault(isa, type, 2, neutral), "dst");
     }
   }
 }
 
-// Its kernel is for an array of another length.
-template <int extra>
-class Miscounted : public TailTrial {
- public:
-  Miscounted(const TailSpec& spec, const TrialContext& context)
-      : TailTrial(spec, context), other_({spec.type, spec.operation, spec.count + extra}, context) {}
-
-  std::unique_ptr<Kernel> generate(Isa isa) const override { return other_.generate(isa); }
-
- private:
-  TailTrial other_;
-};
+// Of 37 elements, by the kernel for `count`.
+std::string miscounted_fault(std::string_view operation, int count) {
+  const auto create = [=](const Target& target, TrialContext& context) {
+    return tail_problem(DataType::s8, operation, count)->start(context)->create(target);
+  };
+  return fault_in(result_of_spec(WithKernel{tail_problem(DataType::s8, operation, 37), create}, Isa::sse41));
+}
 
 TEST(BrokenTail, OneElementTooFewOrTooManyIsCaught) {
-  for (const TailOperation operation : {TailOperation::copy, TailOperation::sum, TailOperation::max}) {
-    const TailSpec spec{DataType::s8, operation, 37};
-    EXPECT_EQ(fault_in(result_of_spec<Miscounted<-1>>(spec, Isa::sse41)), "dst");
-    EXPECT_EQ(fault_in(result_of_spec<Miscounted<1>>(spec, Isa::sse41)), "memory");
+  for (const std::string_view operation : {"copy", "sum", "max"}) {
+    EXPECT_EQ(miscounted_fault(operation, 36), "dst");
+    EXPECT_EQ(miscounted_fault(operation, 38), "memory");
   }
 }
 
 }  // namespace
+
 }  // namespace benchjit::driver

@@ -30,25 +30,23 @@ inline Result result_of(std::shared_ptr<const Problem> problem, Isa isa) {
   return result;
 }
 
-// Runs any trial on a Spec, in place of its driver's own.
-template <class Spec, class SpecTrial>
+// Runs a Spec that no command line could give.
+template <class Spec>
 class TrialProblem final : public Problem {
  public:
   explicit TrialProblem(Spec spec) : spec_(std::move(spec)) {}
 
   Description describe() const override { return {"test", {}, "1", {}}; }
   std::uint64_t work() const override { return spec_.work(); }
-  std::unique_ptr<Trial> start(TrialContext& context) const override {
-    return std::make_unique<SpecTrial>(spec_, context);
-  }
+  std::unique_ptr<Trial> start(TrialContext& context) const override { return spec_.start(context); }
 
  private:
   Spec spec_;
 };
 
-template <class SpecTrial, class Spec>
+template <class Spec>
 Result result_of_spec(const Spec& spec, Isa isa) {
-  return result_of(std::make_shared<TrialProblem<Spec, SpecTrial>>(spec), isa);
+  return result_of(std::make_shared<TrialProblem<Spec>>(spec), isa);
 }
 
 }  // namespace benchjit::driver

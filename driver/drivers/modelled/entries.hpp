@@ -1,4 +1,4 @@
-// The options and descriptors of --pushpop.
+// The drivers of the toolkit.
 #pragma once
 
 #include "driver/model/driver.hpp"
@@ -6,5 +6,7 @@
 namespace benchjit::driver {
 
 DriverEntry pushpop_entry();
+DriverEntry simd_entry();
+DriverEntry tail_entry();
 
 }  // namespace benchjit::driver
