@@ -1,7 +1,10 @@
+// Decides what a command line asks for, and turns an exception into a message.
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -9,9 +12,46 @@
 #include <string>
 #include <vector>
 
-#include "driver/commands/dispatch.hpp"
+#include "driver/base/output.hpp"
+#include "driver/commands/commands.hpp"
+#include "driver/drivers/driver_table.hpp"
+#include "driver/input/option_set.hpp"
+#include "driver/run/host.hpp"
 
+namespace benchjit::driver {
 namespace {
+
+ExitStatus show(std::string_view text) {
+  print_text(text);
+  return ExitStatus::success;
+}
+
+bool is_bare_word(std::string_view argument) {
+  return !argument.empty() && std::ranges::all_of(argument, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+}
+
+// To a run, a subcommand, help or the version. Throws for bad input.
+ExitStatus dispatch(std::span<const std::string> arguments) {
+  if (arguments.empty()) {
+    fmt::print(stderr, "{}\nbenchjit: no problem was selected; benchjit --help says more\n", usage());
+    return ExitStatus::bad_input;
+  }
+  if (find_named(arguments[0], subcommand_table()) != nullptr) return run_subcommand(arguments);
+  const auto has = [&](std::string_view flag) { return std::ranges::find(arguments, flag) != arguments.end(); };
+  const auto named_by = [](const std::string& argument) { return driver_named_by(argument, driver_table()); };
+  const auto driver = std::ranges::find_if(arguments, named_by);
+  if (has("--help") || has("-h") || arguments[0] == "help") {
+    return show(driver == arguments.end() ? overall_help() : driver_help(*named_by(*driver)));
+  }
+  if (has("--version")) return show(fmt::format("benchjit {}\n", tool_version()));
+  // No problem of the default driver is a word.
+  if (driver == arguments.end() && is_bare_word(arguments[0])) {
+    throw std::invalid_argument(fmt::format("unknown command {}{}; a batch file is run with --batch=FILE",
+                                            excerpt(arguments[0]),
+                                            suggestion(arguments[0], names_of(subcommand_table()))));
+  }
+  return run_command(arguments);
+}
 
 // Or the next file that is opened would take a closed stream's number, and receive its text. Writing to standard
 // output still fails.
@@ -22,16 +62,17 @@ void fill_closed_streams() {
 }
 
 }  // namespace
+}  // namespace benchjit::driver
 
 int main(int count, char** words) {
-  using benchjit::driver::ExitStatus;
+  using namespace benchjit::driver;
   fill_closed_streams();
   // A limit on file size is then an error like a full disk, after which the old file is still whole.
   std::signal(SIGXFSZ, SIG_IGN);
   // Each kernel's code buffer would make the allocator merge its lists of small blocks, a tenth of a small problem.
   mallopt(M_MXFAST, 0);
   try {
-    return static_cast<int>(benchjit::driver::dispatch(std::vector<std::string>(words + 1, words + count)));
+    return static_cast<int>(dispatch(std::vector<std::string>(words + 1, words + count)));
   } catch (const std::bad_alloc&) {
     std::fputs("benchjit: out of memory\n", stderr);
   } catch (const std::exception& error) {

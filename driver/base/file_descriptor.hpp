@@ -1,8 +1,14 @@
-// Owns a file descriptor.
+// Owns a file descriptor, or a file in memory.
 #pragma once
 
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <system_error>
 #include <utility>
 
 namespace benchjit::driver {
@@ -25,6 +31,28 @@ class FileDescriptor {
 
  private:
   int number_;
+};
+
+// A file without a name, for what goes to a child process or comes from one.
+class MemoryFile {
+ public:
+  // Throws std::system_error.
+  MemoryFile() : file_(memfd_create("benchjit", MFD_CLOEXEC)) {
+    if (!file_.is_open()) throw std::system_error(errno, std::generic_category(), "can't make a file in memory");
+  }
+
+  int descriptor() const { return file_.get(); }
+
+  // Opens it afresh, at its start.
+  std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor()); }
+
+  std::string text() const {
+    std::ifstream stream(path(), std::ios::binary);
+    return {std::istreambuf_iterator<char>(stream), {}};
+  }
+
+ private:
+  FileDescriptor file_;
 };
 
 }  // namespace benchjit::driver

@@ -58,4 +58,19 @@ class Output {
   std::string buffer_;
 };
 
+// Whole or not at all.
+template <class Write>
+void write_whole(const std::string& path, Write write) {
+  Output output(path);
+  write(output);
+  output.commit();
+}
+
+inline void print_text(std::string_view text) {
+  write_whole("-", [&](Output& output) { output.write(text); });
+}
+
+// Text gives way to JSON on standard output.
+inline std::string text_path_beside(const std::string& json_path) { return json_path == "-" ? "/dev/stderr" : "-"; }
+
 }  // namespace benchjit::driver

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "driver/base/cgroups.hpp"
+#include "driver/base/resources.hpp"
 
 namespace benchjit::driver {
 

@@ -1,20 +1,13 @@
 // The statistics that timing, comparing and merging rest on.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <span>
 #include <vector>
 
-namespace benchjit::driver {
+#include "driver/base/vectors.hpp"
 
-// One figure of each item.
-template <class Items, class Figure>
-std::vector<double> each_of(const Items& items, Figure figure) {
-  std::vector<double> values(std::size(items));
-  std::ranges::transform(items, values.begin(), figure);
-  return values;
-}
+namespace benchjit::driver {
 
 // Each needs at least one value.
 double median_of(std::vector<double> values);

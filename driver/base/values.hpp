@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "driver/base/text.hpp"
+#include "driver/base/vectors.hpp"
 
 namespace benchjit::driver {
 
@@ -46,10 +47,7 @@ inline constexpr std::array<Choice<bool>, 2> booleans{{{"false", false}, {"true"
 
 template <class Table>
 std::vector<std::string_view> names_of(const Table& table) {
-  std::vector<std::string_view> names;
-  names.reserve(std::size(table));
-  for (const auto& row : table) names.push_back(row.name);
-  return names;
+  return each_of(table, [](const auto& row) -> std::string_view { return row.name; });
 }
 
 // In any letter case. Null if there is none.
@@ -75,12 +73,5 @@ std::string_view name_in(const std::array<Choice<T>, size>& table, T value) {
 
 // The items of a comma list, without the blanks round them. None is empty.
 std::vector<std::string_view> split_list(std::string_view text);
-
-template <class Parse>
-auto parse_list(std::string_view text, Parse parse) {
-  std::vector<decltype(parse(text))> values;
-  for (const std::string_view item : split_list(text)) values.push_back(parse(item));
-  return values;
-}
 
 }  // namespace benchjit::driver

@@ -10,14 +10,12 @@
 #include "benchjit/cpu.hpp"
 #include "driver/base/escape.hpp"
 #include "driver/base/held_signals.hpp"
-#include "driver/commands/idleness.hpp"
 #include "driver/commands/verdict_output.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/input/parser.hpp"
 #include "driver/model/repro.hpp"
 #include "driver/report/text/summary.hpp"
 #include "driver/run/contest.hpp"
-#include "driver/run/other_program.hpp"
 #include "driver/run/targets.hpp"
 
 namespace benchjit::driver {
@@ -43,19 +41,19 @@ struct Case {
 // Each side runs in processes of its own. Two builds of one library would share their symbols in a single one.
 class Match {
  public:
-  explicit Match(const AbRequest& request)
+  explicit Match(const Request& request)
       : sides_{request.old_side, request.new_side}, is_of_programs_(is_program(sides_[0])) {
     if (is_program(sides_[1]) != is_of_programs_) {
       throw std::invalid_argument("OLD and NEW must be two backends or two benchjit programs, not one of each");
     }
-    std::vector<std::string> arguments = request.arguments;
+    std::vector<std::string> arguments = request.run_arguments;
     if (!is_of_programs_) {
       for (std::string& side : sides_) side = parse_backend(side).name;
       arguments.insert(arguments.begin(), fmt::format("--backend={}", fmt::join(sides_, ",")));
     }
     const RunPlan plan = parse_arguments(arguments, driver_table());
-    for (const std::string& input : plan.batch_files) refuse_overwriting(input, request.verdicts.json_path);
-    for (const std::string& side : sides_) refuse_overwriting(side, request.verdicts.json_path);
+    for (const std::string& input : plan.batch_files) refuse_overwriting(input, request.json_path);
+    for (const std::string& side : sides_) refuse_overwriting(side, request.json_path);
     for (const Job& job : plan.jobs) {
       refuse_unusable(*job.settings);
       if (!job.piece) add_cases(job);
@@ -155,10 +153,10 @@ BothSides<Report> race(const Match& match, double budget_seconds, double thresho
 
 }  // namespace
 
-ExitStatus perform(const AbRequest& request) {
+ExitStatus ab_command(const Request& request) {
   const double budget_seconds = parse_real("--budget, in seconds,", request.budget, 0, 1e6);
   const Match match(request);
-  VerdictOutput output(request.verdicts);
+  VerdictOutput output(request);
   const HeldSignals held;
   const BothSides<Report> reports = race(match, budget_seconds, output.threshold());
   Comparison comparison = compare_reports(reports[0], reports[1], output.threshold(), Pairing::paired);
@@ -176,7 +174,7 @@ ExitStatus perform(const AbRequest& request) {
   }
   return exit_status_for(
       {was_interrupted || counts.failed != 0 || comparison.regressed(), comparison.lost_work(), idleness},
-      request.verdicts.allow_missing);
+      request.allow_missing);
 }
 
 }  // namespace benchjit::driver

@@ -2,9 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/commands/requests.hpp"
-#include "driver/commands/subcommands.hpp"
-#include "driver/commands/write_whole.hpp"
+#include "driver/base/output.hpp"
+#include "driver/commands/commands.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/input/common_options.hpp"
 
@@ -78,7 +77,7 @@ std::string bash_completion() {
 
 }  // namespace
 
-ExitStatus perform(const CompletionRequest& request) {
+ExitStatus completion_command(const Request& request) {
   write_whole(request.output_path, [](Output& output) { output.write(bash_completion()); });
   return ExitStatus::success;
 }

@@ -1,9 +1,8 @@
-#include "driver/commands/help.hpp"
-
+// Help, made from the declarations of options, drivers and subcommands.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "driver/commands/subcommands.hpp"
+#include "driver/commands/commands.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/input/common_options.hpp"
 

@@ -6,9 +6,9 @@
 #include <stdexcept>
 
 #include "driver/base/line_reader.hpp"
+#include "driver/base/output.hpp"
 #include "driver/base/text.hpp"
-#include "driver/commands/requests.hpp"
-#include "driver/commands/write_whole.hpp"
+#include "driver/commands/commands.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/drivers/import/verbose_log.hpp"
 
@@ -56,7 +56,7 @@ void write_batch(Output& output, const VerboseLog& log, std::span<const std::str
 
 }  // namespace
 
-ExitStatus perform(const ImportRequest& request) {
+ExitStatus import_command(const Request& request) {
   refuse_overwriting(request.log, request.output_path);
   const VerboseLog log = read_verbose_log(*open_input(request.log), driver_table());
   const std::string file = input_name(request.log);

@@ -1,15 +1,14 @@
 // benchjit info
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <stdexcept>
 
 #include "benchjit/data_type.hpp"
 #include "driver/base/installation.hpp"
-#include "driver/commands/requests.hpp"
-#include "driver/commands/write_whole.hpp"
+#include "driver/base/output.hpp"
+#include "driver/commands/commands.hpp"
 #include "driver/harness/plugin.hpp"
-#include "driver/report/json/report_writer.hpp"
+#include "driver/report/json/saved_report.hpp"
 #include "driver/report/text/table.hpp"
 #include "driver/report/text/wording.hpp"
 #include "driver/run/host.hpp"
@@ -91,7 +90,7 @@ void write_info_json(Output& output, const ReportHeader& header, std::span<const
 
 }  // namespace
 
-ExitStatus perform(const InfoRequest& request) {
+ExitStatus info_command(const Request& request) {
   const ReportHeader header = header_for_now();
   const std::vector<BackendState> backends = backend_states();
   if (!request.json_path.empty()) {

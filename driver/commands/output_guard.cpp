@@ -1,5 +1,4 @@
-#include "driver/commands/output_guard.hpp"
-
+// Keeps a run's outputs from destroying files that are still wanted.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,9 +8,9 @@
 #include <set>
 #include <stdexcept>
 
-#include "driver/commands/write_whole.hpp"
-#include "driver/harness/check/tensor_files.hpp"
-#include "driver/report/json/report_reader.hpp"
+#include "driver/commands/commands.hpp"
+#include "driver/harness/check/dumps.hpp"
+#include "driver/report/json/saved_report.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -81,6 +80,14 @@ void guard_disassemblies(const fs::path& folder) {
 }
 
 }  // namespace
+
+void refuse_overwriting(const std::string& input, const std::string& output) {
+  const std::string file = input == "-" ? "/dev/stdin" : input;
+  std::error_code ignored;
+  if (fs::is_regular_file(file, ignored) && fs::equivalent(file, output, ignored)) {
+    throw std::invalid_argument("the output would replace the input " + excerpt(input) + "; name another file");
+  }
+}
 
 void refuse_destroying_files(const RunPlan& plan) {
   if (!plan.options.json_path.empty()) refuse_replacing_inputs(plan);

@@ -1,5 +1,4 @@
-#include "driver/commands/run.hpp"
-
+// The main command: runs the problems that the arguments name, and reports them.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -10,16 +9,15 @@
 #include <optional>
 #include <system_error>
 
-#include "driver/base/add_once.hpp"
 #include "driver/base/held_signals.hpp"
-#include "driver/commands/idleness.hpp"
-#include "driver/commands/output_guard.hpp"
+#include "driver/base/vectors.hpp"
+#include "driver/commands/commands.hpp"
 #include "driver/drivers/driver_table.hpp"
 #include "driver/input/parser.hpp"
-#include "driver/input/shard.hpp"
+#include "driver/input/selection.hpp"
 #include "driver/model/repro.hpp"
-#include "driver/report/json/report_writer.hpp"
-#include "driver/report/text/result_lines.hpp"
+#include "driver/report/json/saved_report.hpp"
+#include "driver/report/text/run_text.hpp"
 #include "driver/report/text/screen_summary.hpp"
 #include "driver/run/host.hpp"
 #include "driver/run/piece_joiner.hpp"
@@ -99,7 +97,7 @@ std::unique_ptr<RunText> text_for(const RunPlan& plan, Output& output) {
   if (display == Display::summary || (display == Display::automatic && suits_a_summary)) {
     return std::make_unique<ScreenSummary>(output);
   }
-  return std::make_unique<ResultLines>(output, plan.first_index, plan.options.lists_failures);
+  return result_lines(output, plan.first_index, plan.options.lists_failures);
 }
 
 // Takes the jobs in order, and sends their results to the text and the report.

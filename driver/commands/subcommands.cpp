@@ -1,64 +1,50 @@
-#include "driver/commands/subcommands.hpp"
-
+// The subcommands and their arguments.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
 #include <CLI/CLI.hpp>
-#include <memory>
 
+#include "driver/base/output.hpp"
 #include "driver/base/values.hpp"
-#include "driver/commands/requests.hpp"
-#include "driver/commands/write_whole.hpp"
+#include "driver/commands/commands.hpp"
 #include "driver/report/formats/formats.hpp"
 
 namespace benchjit::driver {
 namespace {
 
-template <class Request, void (*declare)(CLI::App&, Request&)>
-Action declare_request(CLI::App& app) {
-  const auto request = std::make_shared<Request>();
-  declare(app, *request);
-  return [request, &app] {
-    if constexpr (requires { request->arguments; }) request->arguments = app.remaining();
-    return perform(*request);
-  };
+void add_json_flag(CLI::App& app, Request& request) {
+  app.add_flag("--json{-}", request.json_path, "Write JSON to --json=FILE; alone or with -, to standard output");
 }
 
-void add_json_flag(CLI::App& app, std::string& path) {
-  app.add_flag("--json{-}", path, "Write JSON to --json=FILE; alone or with -, to standard output");
+void add_output_option(CLI::App& app, Request& request) {
+  app.add_option("-o,--output", request.output_path, "The file to write; standard output by default")
+      ->type_name("FILE");
 }
 
-void add_output_option(CLI::App& app, std::string& path) {
-  app.add_option("-o,--output", path, "The file to write; standard output by default")->type_name("FILE");
-}
-
-void add_allow_missing_flag(CLI::App& app, bool& allowed) {
-  app.add_flag("--allow-missing", allowed, "Only warn of work that was asked for and not done");
+void add_allow_missing_flag(CLI::App& app, Request& request) {
+  app.add_flag("--allow-missing", request.allow_missing, "Only warn of work that was asked for and not done");
 }
 
 // A type name of the form a|b|c lists the choices, for completion too.
-void add_verdict_options(CLI::App& app, VerdictOptions& options) {
-  app.add_option("--threshold", options.threshold, "The least change that counts")
+void add_verdict_options(CLI::App& app, Request& request) {
+  app.add_option("--threshold", request.threshold, "The least change that counts")
       ->type_name("PERCENT")
       ->capture_default_str();
-  app.add_option("--format", options.format, "Markdown suits a CI step's summary")->type_name("text|markdown");
-  add_json_flag(app, options.json_path);
-  add_allow_missing_flag(app, options.allow_missing);
+  app.add_option("--format", request.verdict_format, "Markdown suits a CI step's summary")->type_name("text|markdown");
+  add_json_flag(app, request);
+  add_allow_missing_flag(app, request);
 }
 
-void declare_info(CLI::App& app, InfoRequest& request) { add_json_flag(app, request.json_path); }
-
-void declare_compare(CLI::App& app, CompareRequest& request) {
+void declare_compare(CLI::App& app, Request& request) {
   app.add_option("reports", request.reports, "OLD.json NEW.json, or one report with --baseline")
       ->type_name("FILE")
       ->required();
   app.add_option("--baseline", request.baseline,
                  "isa=NAME, backend=NAME, threads=N or an option such as sdt=f32: ratios within one report")
       ->type_name("KEY=VALUE");
-  add_verdict_options(app, request.verdicts);
+  add_verdict_options(app, request);
 }
 
-void declare_ab(CLI::App& app, AbRequest& request) {
+void declare_ab(CLI::App& app, Request& request) {
   app.add_option("old", request.old_side, "A backend, or the path of a benchjit program")
       ->type_name("SIDE")
       ->required();
@@ -68,38 +54,34 @@ void declare_ab(CLI::App& app, AbRequest& request) {
   app.add_option("--budget", request.budget, "When timing stops, once each problem has had enough for a verdict")
       ->type_name("SECONDS")
       ->capture_default_str();
-  add_verdict_options(app, request.verdicts);
+  add_verdict_options(app, request);
 }
 
-void declare_merge(CLI::App& app, MergeRequest& request) {
+void declare_merge(CLI::App& app, Request& request) {
   app.add_option("reports", request.reports, "Shards, repeated runs, or both")->type_name("FILE")->required();
-  add_allow_missing_flag(app, request.allow_missing);
-  add_output_option(app, request.output_path);
+  add_allow_missing_flag(app, request);
+  add_output_option(app, request);
 }
 
-void declare_convert(CLI::App& app, ConvertRequest& request) {
+void declare_report(CLI::App& app, Request& request) {
   app.add_option("reports", request.reports, "One; for html, several give trends, the oldest first")
       ->type_name("FILE")
       ->required();
-  app.add_option("--format", request.format, "By default, what the output's name ends in")
+  app.add_option("--format", request.report_format, "By default, what the output's name ends in")
       ->type_name(fmt::format("{}", fmt::join(names_of(format_table), "|")));
-  add_output_option(app, request.output_path);
+  add_output_option(app, request);
 }
 
-void declare_import(CLI::App& app, ImportRequest& request) {
+void declare_import(CLI::App& app, Request& request) {
   app.add_option("log", request.log, "The output of a run with ONEDNN_VERBOSE=1, or - for standard input")
       ->type_name("FILE")
       ->required();
-  add_output_option(app, request.output_path);
+  add_output_option(app, request);
 }
-
-void declare_completion(CLI::App& app, CompletionRequest& request) { add_output_option(app, request.output_path); }
 
 [[noreturn]] void refuse_argument(const Subcommand& command, std::string_view argument) {
   const std::vector<Flag> flags = flags_of(command);
-  std::vector<std::string_view> names;
-  names.reserve(flags.size());
-  for (const Flag& flag : flags) names.push_back(split(flag.spelling, '=').front());
+  const auto names = each_of(flags, [](const Flag& flag) { return split(flag.spelling, '=').front(); });
   throw std::invalid_argument(fmt::format("{0} doesn't take {1}{2}; benchjit {0} --help says what it does",
                                           command.name, excerpt(argument),
                                           suggestion(split(argument, '=').front(), names)));
@@ -112,40 +94,48 @@ const std::vector<Subcommand>& subcommand_table() {
       {"info",
        "Show the CPU, its ISAs, registers and lanes, and the backends found",
        {"", "--json=-"},
-       declare_request<InfoRequest, declare_info>},
+       add_json_flag,
+       info_command},
       {"ab",
        "Check and time two backends, or two benchjit programs, until it is clear which is faster",
        {"./old.so ./new.so --batch=nets/mtcnn",
         "old/bin/benchjit new/bin/benchjit --budget=120 --isa=all --batch=nets/arcface"},
-       declare_request<AbRequest, declare_ab>,
+       declare_ab,
+       ab_command,
        true},
       {"compare",
        "Say what is faster, slower or newly failing; exit 1 on a regression",
        {"old.json new.json --threshold=3%", "report.json --baseline=isa=sse41"},
-       declare_request<CompareRequest, declare_compare>},
+       declare_compare,
+       compare_command},
       {"merge",
        "Join shards, or repeated runs, into one report; exit 1 if any result failed",
        {"shard-*.json -o report.json"},
-       declare_request<MergeRequest, declare_merge>},
+       declare_merge,
+       merge_command},
       {"report",
        "Turn a report into HTML, Markdown, JUnit, CSV or Google Benchmark's JSON",
        {"report.json --format=junit -o junit.xml", "monday.json tuesday.json -o trend.html"},
-       declare_request<ConvertRequest, declare_convert>},
+       declare_report,
+       report_command},
       {"import",
        "Turn the calls in an ONEDNN_VERBOSE log into a batch file",
        {"model.log -o model.batch"},
-       declare_request<ImportRequest, declare_import>},
+       declare_import,
+       import_command},
       {"completion",
        "Print the script for Bash completion",
        {"-o ~/.local/share/bash-completion/completions/benchjit"},
-       declare_request<CompletionRequest, declare_completion>},
+       add_output_option,
+       completion_command},
   };
   return table;
 }
 
 std::vector<Flag> flags_of(const Subcommand& command) {
   CLI::App app;
-  command.declare(app);
+  Request unused;
+  command.declare(app, unused);
   std::vector<Flag> flags;
   for (const CLI::Option* option : app.get_options()) {
     if (option->get_lnames().empty()) continue;
@@ -163,7 +153,8 @@ ExitStatus run_subcommand(std::span<const std::string> arguments) {
   std::string examples = "Examples:";
   for (const std::string_view example : command.examples) examples += fmt::format("\n  {} {}", app.get_name(), example);
   app.allow_extras();
-  const Action action = command.declare(app);
+  Request request;
+  command.declare(app, request);
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend() - 1));
   } catch (const CLI::CallForHelp&) {
@@ -175,7 +166,8 @@ ExitStatus run_subcommand(std::span<const std::string> arguments) {
     }
   }
   if (app.remaining_size() != 0 && !command.takes_run_arguments) refuse_argument(command, app.remaining().front());
-  return action();
+  request.run_arguments = app.remaining();
+  return command.perform(request);
 }
 
 }  // namespace benchjit::driver

@@ -2,9 +2,12 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
 
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <memory>
 
@@ -66,6 +69,25 @@ std::vector<Elf64_Xword> dynamic_values(const link_map& map, Elf64_Sxword tag) {
     if (entry->d_tag == tag) values.push_back(entry->d_un.d_val);
   }
   return values;
+}
+
+std::optional<CodeLocation> locate_code(std::uintptr_t address) {
+  Dl_info info{};
+  link_map* library = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(address), &info, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0) {
+    return std::nullopt;
+  }
+  return CodeLocation{info.dli_fname, address - library->l_addr};
+}
+
+std::string location_text(const CodeLocation& location) {
+  std::string in_file =
+      fmt::format("{}+{:#x}", std::filesystem::path(location.file).filename().native(), location.offset);
+  const std::vector<ElfSymbol> functions = symbols_in(location.file, [&](const Elf64_Sym& symbol) {
+    return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && location.offset - symbol.st_value < symbol.st_size;
+  });
+  if (functions.empty()) return in_file;
+  return fmt::format("{}+{:#x} ({})", functions[0].name, location.offset - functions[0].entry.st_value, in_file);
 }
 
 }  // namespace benchjit::driver

@@ -1,10 +1,13 @@
-// Reads a library's symbols from its file. The loader knows only exported ones, and nothing of their binding.
+// Reads a library's symbols from its file, and says where in it an instruction is. The loader knows only exported
+// symbols, and nothing of their binding.
 #pragma once
 
 #include <elf.h>
 #include <link.h>
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,5 +27,16 @@ const link_map* map_of(void* library);
 
 // The values of that tag in a loaded library's dynamic section.
 std::vector<Elf64_Xword> dynamic_values(const link_map& map, Elf64_Sxword tag);
+
+struct CodeLocation {
+  const char* file;       // Valid while the library is loaded.
+  std::uintptr_t offset;  // As objdump and addr2line count.
+};
+
+// Nothing for generated code.
+std::optional<CodeLocation> locate_code(std::uintptr_t address);
+
+// `forward+0x1c (mine.so+0x1139)`, or the last part alone if the file has no symbol there.
+std::string location_text(const CodeLocation& location);
 
 }  // namespace benchjit::driver

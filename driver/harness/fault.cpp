@@ -8,7 +8,7 @@
 
 #include "driver/base/text.hpp"
 #include "driver/harness/check/code_audit.hpp"
-#include "driver/harness/code_location.hpp"
+#include "driver/harness/elf_symbols.hpp"
 #include "driver/harness/guarded_buffer.hpp"
 
 namespace benchjit::driver {

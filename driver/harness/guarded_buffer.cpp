@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <csetjmp>
+#include <csignal>
 #include <cstring>
 #include <functional>
 #include <new>
 #include <utility>
 
+#include "benchjit/cpu.hpp"
 #include "driver/base/round_up.hpp"
 
 namespace benchjit::driver {
@@ -22,6 +25,23 @@ std::size_t whole_huge_pages(std::size_t bytes) { return round_up_to(bytes, huge
 
 bool holds_only(std::span<const std::byte> bytes, std::byte value) {
   return bytes.empty() || (bytes[0] == value && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
+}
+
+sigjmp_buf after_probe_fault;
+
+bool probe_masked_load() {
+  struct sigaction leave {};
+  struct sigaction previous {};
+  leave.sa_handler = [](int) { siglongjmp(after_probe_fault, 1); };
+  sigaction(SIGSEGV, &leave, &previous);
+  volatile bool faulted = true;
+  if (sigsetjmp(after_probe_fault, 1) == 0) {
+    // No lane is on, and nothing is mapped at address 0.
+    asm volatile("vxorps %%xmm0, %%xmm0, %%xmm0; vmaskmovps (%0), %%xmm0, %%xmm0" : : "r"(0L) : "xmm0", "memory");
+    faulted = false;
+  }
+  sigaction(SIGSEGV, &previous, nullptr);
+  return faulted;
 }
 
 }  // namespace
@@ -119,6 +139,11 @@ std::span<std::byte> GuardedBuffer::canaries_after() const {
   const std::span<std::byte> after(tensor_.data() + tensor_.size(), usable_.data() + usable_.size());
   // They reach the guard wherever that is near, so that no write falls between the two.
   return after.size() <= max_margin ? after : after.first(canary_bytes);
+}
+
+bool masked_lanes_fault() {
+  static const bool faults = host_supports(Isa::avx) && probe_masked_load();
+  return faults;
 }
 
 }  // namespace benchjit::driver

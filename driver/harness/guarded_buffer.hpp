@@ -71,4 +71,8 @@ class GuardedBuffer {
   std::vector<std::byte> copy_;
 };
 
+// Whether masked loads can't be trusted beside a guard. Hardware ignores the masked-off lanes of `vmaskmovps`; qemu 7.2
+// faults on them. Call it with one thread running.
+bool masked_lanes_fault();
+
 }  // namespace benchjit::driver

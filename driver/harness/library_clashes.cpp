@@ -13,6 +13,7 @@
 #include <stdexcept>
 
 #include "driver/base/text.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/harness/elf_symbols.hpp"
 
 namespace benchjit::driver {
@@ -102,9 +103,7 @@ void refuse_shared_variables(std::span<const LoadedLibrary> libraries) {
 }  // namespace
 
 std::vector<std::string> files_behind(void* library) {
-  std::vector<std::string> files;
-  for (const link_map* map : maps_behind(library)) files.emplace_back(map->l_name);
-  return files;
+  return each_of(maps_behind(library), [](const link_map* map) { return std::string(map->l_name); });
 }
 
 void refuse_clashes(std::span<const LoadedLibrary> libraries) {

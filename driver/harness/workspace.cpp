@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "driver/base/available_memory.hpp"
 #include "driver/base/bulk_writes.hpp"
 #include "driver/base/random.hpp"
+#include "driver/base/resources.hpp"
 #include "driver/base/round_up.hpp"
 
 namespace benchjit::driver {

@@ -8,10 +8,9 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "driver/base/add_once.hpp"
 #include "driver/base/isa_names.hpp"
 #include "driver/base/limits.hpp"
-#include "driver/model/cold_cache.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/model/names.hpp"
 #include "driver/model/perf_template.hpp"
 
@@ -62,7 +61,7 @@ std::vector<int> parse_context(Text text) {
 
 ImplFilter parse_impl_filter(Text text, bool keeps) {
   if (text.empty()) return {};
-  return {parse_list(text, [](Text item) { return std::string(item); }), keeps};
+  return {each_of(split_list(text), [](Text item) { return std::string(item); }), keeps};
 }
 
 std::optional<Shard> parse_shard(Text text) {

@@ -1,18 +1,33 @@
 // Turns problems into jobs, leaving out what `--match`, `--start` and `--shard` do.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <set>
+#include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "driver/base/limits.hpp"
+#include "driver/base/text.hpp"
 #include "driver/input/common_options.hpp"
 #include "driver/model/driver.hpp"
+#include "driver/model/report.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
+
+// A job's work with the cost that even the smallest has, in the units of Problem::work.
+double cost_of(const Job& job);
+
+// Keeps the shard's share of the jobs, in their order, and fills in its `selection`. The shares depend on the problems
+// alone, and a problem that is listed twice has both its turns in one.
+void keep_shard(std::vector<Job>& jobs, Shard& shard);
 
 // Where batch files, and not the command line, have asked for output.
 struct BatchOutputs {
@@ -34,14 +49,66 @@ struct RunPlan {
 class Selection {
  public:
   // Throws std::invalid_argument past the limit on problems.
-  void offer(const std::shared_ptr<const Problem>& problem, const CommonValues& values);
+  void offer(const std::shared_ptr<const Problem>& problem, const CommonValues& values) {
+    const auto require_room = [&](std::size_t jobs) {
+      if (offered_ <= limits::problems && plan_.jobs.size() + jobs <= limits::problems) return;
+      throw std::invalid_argument(fmt::format("the run has more problems than the limit of {}", limits::problems));
+    };
+    ++offered_;
+    require_room(values.repeats);
+    const Settings& settings = values.settings;
+    if (values.match && !values.match->found_in(listing_line(problem->describe(), settings.canonical))) return;
+    if (matched_++ < values.start) {
+      plan_.first_index += values.repeats;
+      return;
+    }
+    const Job usual{problem, settings_for(*problem, settings)};
+    const bool checks = settings.mode == Mode::check || settings.is_timed();
+    const std::size_t pieces = checks ? usual.problem->pieces().count : 0;
+    require_room(values.repeats * (1 + pieces));
+    for (std::size_t repeat = 0; repeat < values.repeats; ++repeat) {
+      plan_.jobs.push_back(usual);
+      for (std::size_t piece = 0; piece < pieces; ++piece) plan_.jobs.push_back({usual.problem, usual.settings, piece});
+    }
+  }
 
   // Throws std::invalid_argument, with the reason, if nothing was selected.
-  RunPlan finish(const CommonValues& values) &&;
+  RunPlan finish(const CommonValues& values) && {
+    if (plan_.jobs.empty()) {
+      const std::string cause = offered_ == 0 ? "give one, such as 8x3x5:1x3x1, or a batch file, such as --batch=smoke"
+                                : matched_ == 0 ? fmt::format("--match keeps none of the {}", offered_)
+                                                : fmt::format("--start skips all {}", matched_);
+      throw std::invalid_argument("no problem was selected: " + cause);
+    }
+    plan_.options = values.run;
+    plan_.seed = values.settings.seed;
+    if (plan_.options.shard) keep_shard(plan_.jobs, *plan_.options.shard);
+    return std::move(plan_);
+  }
 
  private:
-  const std::shared_ptr<const Settings>& settings_for(const Problem& problem, const Settings& settings);
-  const std::shared_ptr<const Settings>& share(const Settings& settings);
+  // Where nothing can be made cold the time is a warm one, and must have a warm one's id.
+  const std::shared_ptr<const Settings>& settings_for(const Problem& problem, const Settings& settings) {
+    if (!settings.is_timed() || settings.cold_cache.tensors != ColdTensors::weights || problem.has_weights()) {
+      return share(settings);
+    }
+    if (!std::exchange(has_warned_of_warmth_, true)) {
+      warn("problems without weights are timed warm under --cold-cache=wei; --cold-cache=all makes every tensor cold");
+    }
+    Settings warm = settings;
+    warm.cold_cache = {};
+    return share(warm);
+  }
+
+  // A file of repro lines goes back and forth between a few settings.
+  const std::shared_ptr<const Settings>& share(const Settings& settings) {
+    constexpr std::size_t remembered = 32;
+    for (const auto& recent : recent_settings_) {
+      if (*recent == settings) return recent;
+    }
+    if (recent_settings_.size() == remembered) recent_settings_.pop_back();
+    return recent_settings_.emplace_front(std::make_shared<const Settings>(settings));
+  }
 
   RunPlan plan_;
   std::size_t offered_ = 0;

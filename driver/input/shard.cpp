@@ -1,5 +1,4 @@
-#include "driver/input/shard.hpp"
-
+// Divides a run among machines.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "driver/model/cold_cache.hpp"
+#include "driver/input/selection.hpp"
 #include "driver/model/names.hpp"
 #include "driver/model/repro.hpp"
 

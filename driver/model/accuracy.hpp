@@ -1,7 +1,11 @@
 // What a sweep over a function's inputs found.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "driver/model/saved.hpp"
@@ -15,7 +19,14 @@ struct ErrorSummary {
   double worst_input = 0;
 
   // Of other inputs than these.
-  void add(const ErrorSummary& other);
+  void add(const ErrorSummary& other) {
+    if (inputs == 0 || other.max_ulp > max_ulp) {
+      max_ulp = other.max_ulp;
+      worst_input = other.worst_input;
+    }
+    inputs += other.inputs;
+    wrong += other.wrong;
+  }
 
   static void members(auto member) {
     member("inputs", &ErrorSummary::inputs, Saved::always);
@@ -37,10 +48,27 @@ struct Accuracy {
   double bound_ulp = 0;                     // What the rule allows, with --allow.
   std::vector<ExponentErrors> by_exponent;  // The negative ones first, and each sign's by rising exponent.
 
-  ErrorSummary total() const;
+  ErrorSummary total() const {
+    ErrorSummary sum;
+    for (const ExponentErrors& part : by_exponent) sum.add(part.errors);
+    return sum;
+  }
 
   // Shards divide a sweep between exponents, so an exponent that both have is a repeat, of which the worse stands.
-  void join(const Accuracy& other);
+  void join(const Accuracy& other) {
+    const auto severity = [](const ErrorSummary& errors) {
+      return std::tie(errors.wrong, errors.max_ulp, errors.inputs);
+    };
+    by_exponent.insert(by_exponent.end(), other.by_exponent.begin(), other.by_exponent.end());
+    std::map<std::pair<bool, int>, ExponentErrors> worst;
+    for (const ExponentErrors& part : by_exponent) {
+      ExponentErrors& held = worst.try_emplace({!part.negative, part.exponent}, part).first->second;
+      if (severity(part.errors) > severity(held.errors)) held = part;
+    }
+    by_exponent.clear();
+    for (const auto& entry : worst) by_exponent.push_back(entry.second);
+    bound_ulp = std::max(bound_ulp, other.bound_ulp);
+  }
 
   static void members(auto member) {
     member("bound_ulp", &Accuracy::bound_ulp, Saved::exactly);

@@ -1,5 +1,4 @@
-#include "driver/model/cold_cache.hpp"
-
+// The value of --cold-cache, as benchdnn spells it: `wei`, `all+tlb`, `all+tlb:1.5G`.
 #include <fmt/format.h>
 
 #include "driver/model/names.hpp"

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <string>
+#include <string_view>
 
 #include "driver/base/values.hpp"
 #include "driver/model/result.hpp"
@@ -58,5 +60,10 @@ inline constexpr std::array<Choice<ViolationKind>, 5> violation_names{{
     {"crash", ViolationKind::crash},
     {"hang", ViolationKind::hang},
 }};
+
+// `wei`, `all+tlb`, `all+tlb:1.5G`. Throws std::invalid_argument.
+ColdCache parse_cold_cache(std::string_view text);
+
+std::string cold_cache_text(const ColdCache& cold);
 
 }  // namespace benchjit::driver

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "driver/base/add_once.hpp"
 #include "driver/base/escape.hpp"
 #include "driver/base/stopwatch.hpp"
 #include "driver/base/values.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/model/report.hpp"
 #include "driver/model/repro.hpp"
 

@@ -7,7 +7,6 @@
 
 #include "driver/base/escape.hpp"
 #include "driver/base/isa_names.hpp"
-#include "driver/model/cold_cache.hpp"
 #include "driver/model/names.hpp"
 
 namespace benchjit::driver {

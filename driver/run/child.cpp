@@ -14,6 +14,7 @@
 
 #include "driver/base/held_signals.hpp"
 #include "driver/base/stopwatch.hpp"
+#include "driver/harness/elf_symbols.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -69,6 +70,19 @@ int Child::stop() {
     waitpid(std::exchange(process_, 0), &status_, 0);
   }
   return status_;
+}
+
+// The compiler's own entry in the array runs the library's static destructors and atexit handlers.
+void run_destructors(const Backend& backend, void* library, Activity& activity) {
+  const link_map& map = *map_of(library);
+  activity.enter(Phase::unloading, {0, backend, Result{}, {}});
+  for (const Elf64_Xword array : dynamic_values(map, DT_FINI_ARRAY)) {
+    using Destructor = void (*)();
+    const auto* const destructors = reinterpret_cast<const Destructor*>(map.l_addr + array);
+    for (std::size_t left = dynamic_values(map, DT_FINI_ARRAYSZ).at(0) / sizeof(Destructor); left > 0; --left)
+      destructors[left - 1]();
+  }
+  activity.leave();
 }
 
 }  // namespace benchjit::driver

@@ -39,4 +39,12 @@ class Child {
   int status_ = 0;
 };
 
+// For a library's constructors, and for its destructors.
+inline constexpr double library_timeout_seconds = 10;
+
+// In a child: runs what a library would run as the process exits, and nothing of any other library's. A crash or a hang
+// is the backend's. Unlike dlclose, it leaves the code in place for any threads that the library has started. The
+// process must then end by _exit.
+void run_destructors(const Backend& backend, void* library, Activity& activity);
+
 }  // namespace benchjit::driver

@@ -6,7 +6,7 @@
 
 #include "driver/base/held_signals.hpp"
 #include "driver/base/statistics.hpp"
-#include "driver/harness/pinning.hpp"
+#include "driver/harness/threads.hpp"
 #include "driver/report/analysis/change.hpp"
 
 namespace benchjit::driver {
@@ -86,12 +86,10 @@ class Contest {
     std::erase_if(indices, [&](std::size_t index) {
       return !is_measurable(results_[0][index]) || !is_measurable(results_[1][index]);
     });
-    std::vector<ResultPair> pairs;
-    pairs.reserve(indices.size());
-    for (const std::size_t index : indices) pairs.push_back({&results_[0][index], &results_[1][index]});
-    const std::vector<Shift> shifts = shifts_between_paired_runs(pairs);
+    const auto pair_at = [&](std::size_t index) { return ResultPair{&results_[0][index], &results_[1][index]}; };
+    const std::vector<Shift> shifts = shifts_between_paired_runs(each_of(indices, pair_at));
     std::vector<std::size_t> open;
-    for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+    for (std::size_t pair = 0; pair < shifts.size(); ++pair) {
       if (only_if_owed && !is_owed_a_run(indices[pair], shifts[pair])) continue;
       if (!is_settled(shifts[pair])) open.push_back(indices[pair]);
     }

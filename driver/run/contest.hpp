@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "driver/model/report.hpp"
+#include "driver/model/result.hpp"
 
 namespace benchjit::driver {
 
@@ -37,5 +38,10 @@ struct ContestRules {
 // passes on both sides is timed often enough for a verdict. An interruption leaves what is known so far, which is
 // nothing until both sides are checked.
 BothSides<std::vector<Result>> hold_contest(std::size_t cases, const ContestRules& rules);
+
+// Runs repro lines in a fresh benchjit process, which may be of another build. Each line must make one result. They
+// fail if the process ends badly for a reason that its report doesn't give. Throws std::runtime_error, with the
+// program's last words, if there is no such report, and Interrupted.
+std::vector<Result> run_in_program(const std::string& program, std::span<const std::string> lines);
 
 }  // namespace benchjit::driver

@@ -9,10 +9,10 @@
 #include "driver/harness/activity.hpp"
 #include "driver/harness/candidate.hpp"
 #include "driver/harness/check/code_audit.hpp"
+#include "driver/harness/threads.hpp"
 #include "driver/harness/value_pools.hpp"
 #include "driver/harness/workspace.hpp"
 #include "driver/model/driver.hpp"
-#include "driver/run/brief_spinning.hpp"
 #include "driver/run/preparation.hpp"
 
 namespace benchjit::driver {

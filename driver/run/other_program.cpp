@@ -1,5 +1,4 @@
-#include "driver/run/other_program.hpp"
-
+// Runs repro lines in a fresh benchjit process, which may be of another build.
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -11,12 +10,13 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "driver/base/file_descriptor.hpp"
 #include "driver/base/held_signals.hpp"
-#include "driver/base/memory_file.hpp"
 #include "driver/base/text.hpp"
 #include "driver/input/tokens.hpp"
 #include "driver/model/findings.hpp"
-#include "driver/report/json/report_reader.hpp"
+#include "driver/report/json/saved_report.hpp"
+#include "driver/run/contest.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -130,7 +130,7 @@ class Supervisor {
   void wait_for_news() {
     std::vector<pollfd> sources;
     sources.reserve(seats_.size());
-    for (const Seat& seat : seats_) sources.push_back({seat.worker ? seat.worker->process().socket() : -1, POLLIN, 0});
+    for (const Seat& seat : seats_) sources.push_back({seat.worker ? seat.worker->socket() : -1, POLLIN, 0});
     const Stopwatch stopwatch;
     poll(sources.data(), sources.size(), tick_ms);
     // Time during which the whole run was suspended doesn't count against a worker.
@@ -154,7 +154,7 @@ class Supervisor {
   }
 
   void watch(Seat& seat, double seconds) {
-    const Activity& activity = seat.worker->process().activity();
+    const Activity& activity = seat.worker->activity();
     const std::uint64_t beats = activity.beats();
     seat.stalled_seconds = beats == std::exchange(seat.beats, beats) ? seat.stalled_seconds + seconds : 0;
     const Job& job = workload_.jobs[seat.jobs.begin];
@@ -164,7 +164,7 @@ class Supervisor {
   }
 
   void retire(Seat& seat) {
-    const bool has_run_foreign_code = !seat.worker->process().activity().last_foreign().empty();
+    const bool has_run_foreign_code = !seat.worker->activity().last_foreign().empty();
     const std::optional<Violation> ending = has_run_foreign_code ? seat.worker->dismiss() : std::nullopt;
     if (!ending) return replace_worker(seat, std::nullopt);
     add_late_crash(seat, *ending);
@@ -173,9 +173,9 @@ class Supervisor {
 
   // The new worker starts the same job again, without the target that ended this one.
   void replace_worker(Seat& seat, std::optional<double> hung_for) {
-    const int status = seat.worker->process().stop();
+    const int status = seat.worker->stop();
     collect(seat);
-    const Activity& activity = seat.worker->process().activity();
+    const Activity& activity = seat.worker->activity();
     const bool got_on_after_all = hung_for && activity.beats() != seat.beats;
     if (seat.jobs.empty()) {
       if (activity.may_be_delayed_damage(status)) add_late_crash(seat, activity.explain_exit(status));
@@ -187,7 +187,7 @@ class Supervisor {
   }
 
   void add_late_crash(const Seat& seat, const Violation& ending) {
-    const std::string_view backend = seat.worker->process().activity().last_foreign();
+    const std::string_view backend = seat.worker->activity().last_foreign();
     outcome_.notes.push_back(
         printable(fmt::format("{} failed after its last result was reported: {}", backend, ending.detail)));
     const auto is_its_own = [&](const Target& target) { return target.backend.name == backend; };
@@ -202,7 +202,7 @@ class Supervisor {
   }
 
   void blame(Seat& seat, int status, std::optional<double> hung_for) {
-    const Activity& activity = seat.worker->process().activity();
+    const Activity& activity = seat.worker->activity();
     const std::size_t job = seat.jobs.begin;
     const std::vector<Target> targets = targets_of(*workload_.jobs[job].settings, workload_.preparation.plugins);
     const Violation ending = hung_for ? Activity::explain_hang(*hung_for) : activity.explain_exit(status);

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "benchjit/cpu.hpp"
-#include "driver/base/add_once.hpp"
 #include "driver/base/parallel.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/model/repro.hpp"
 
 namespace benchjit::driver {

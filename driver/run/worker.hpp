@@ -28,7 +28,7 @@ struct JobRange {
   bool empty() const { return begin == end; }
 };
 
-class Worker {
+class Worker : public Child {
  public:
   explicit Worker(const Workload& workload);
 
@@ -40,10 +40,7 @@ class Worker {
   // Lets a worker with no jobs end. Says how a library's destructors failed, if they did.
   std::optional<Violation> dismiss();
 
-  Child& process() { return process_; }
-
  private:
-  Child process_;
   std::string unread_;
 };
 

@@ -1,4 +1,4 @@
-#include "driver/base/cgroups.hpp"
+#include "driver/base/resources.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -9,7 +9,7 @@
 #include <numeric>
 
 #include "driver/drivers/driver_table.hpp"
-#include "driver/input/shard.hpp"
+#include "driver/input/selection.hpp"
 #include "driver/model/repro.hpp"
 #include "driver/run/preparation.hpp"
 

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "driver/base/values.hpp"
-#include "driver/drivers/import/logged_attributes.hpp"
 #include "driver/drivers/import/logged_call.hpp"
 
 namespace benchjit::driver {
@@ -24,8 +23,7 @@ void add_direction(const LoggedCall& call, BatchLine& line) {
 }
 
 void add_strides(std::initializer_list<LoggedTensor> tensors, BatchLine& line) {
-  std::vector<std::string_view> strides;
-  for (const LoggedTensor& tensor : tensors) strides.push_back(tensor.strides);
+  const std::vector<std::string_view> strides = each_of(tensors, &LoggedTensor::strides);
   if (std::ranges::all_of(strides, &std::string_view::empty)) return;
   line.add("strides", fmt::to_string(fmt::join(strides, ":")));
 }

@@ -1,5 +1,4 @@
-#include "driver/drivers/import/logged_attributes.hpp"
-
+// Respells the algorithms and the attributes in a log as options.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +8,8 @@
 #include <span>
 
 #include "driver/base/text.hpp"
+#include "driver/base/vectors.hpp"
+#include "driver/drivers/import/logged_call.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -76,8 +77,7 @@ std::string respelt_list(std::string_view logged, const std::function<std::strin
   for (std::size_t at = 0; (at = text.find("e+", at + 1)) != std::string::npos;) {
     if (is_numeral(text.substr(at - 1, 1))) text.erase(at + 1, 1);
   }
-  std::vector<std::string> items;
-  for (const std::string_view item : split(text, '+')) items.push_back(respell(split(item, ':')));
+  const auto items = each_of(split(text, '+'), [&](std::string_view item) { return respell(split(item, ':')); });
   return fmt::to_string(fmt::join(items, "+"));
 }
 

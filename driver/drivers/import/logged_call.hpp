@@ -85,9 +85,25 @@ std::vector<std::string_view> cut_into_fields(std::string& record);
 // Nothing if the record is cut short, or has no time.
 std::optional<double> logged_ms(const std::vector<std::string_view>& fields);
 
+// How each driver spells a logged call.
 bool has_driver(std::string_view primitive);
 
 // For a primitive that has one. Throws std::invalid_argument or Inexpressible.
 BatchLine line_for(const LoggedCall& call);
+
+struct LoggedFunction {
+  std::string algorithm;  // As an option spells it.
+  std::string_view alpha;
+  std::string_view beta;
+};
+
+// A function, of a primitive or a post-op, as oneDNN 3 has it.
+LoggedFunction in_todays_terms(LoggedFunction logged, MajorVersion version);
+
+// `eltwise_relu_use_dst_for_bwd` is `relu_dst`, and `binary_add` is `add`.
+std::string algorithm_option(std::string_view logged);
+
+// Only oneDNN 2 logs the value of a common scale or zero point. Where there is none, they are given 0.5 and 1.
+void add_attributes(const LoggedCall& call, BatchLine& line);
 
 }  // namespace benchjit::driver

@@ -20,6 +20,8 @@
 namespace benchjit::driver {
 namespace {
 
+using reference::Number;
+
 enum class TailOperation : std::uint8_t { copy, sum, max };
 
 constexpr auto tail_operation_names = std::to_array<Choice<TailOperation>>(
@@ -60,6 +62,7 @@ struct TailSpec {
 
   std::string descriptor() const { return std::to_string(count); }
   std::unique_ptr<Trial> start(TrialContext& context) const;
+
   bool copies() const { return operation == TailOperation::copy; }
   // Elements of 1 and 2 bytes are summed and compared as f32.
   DataType result_type() const { return copies() || bytes_of(type) >= 4 ? type : DataType::f32; }
@@ -132,8 +135,6 @@ class TailGenerator : public emit::Generator {
   int count_;
   emit::VecShape shape_;
 };
-
-using reference::Number;
 
 constexpr std::size_t tail_src = 0;
 constexpr std::size_t tail_dst = 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "benchjit/emit/operations.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/drivers/modelled/experiment.hpp"
 
 namespace benchjit::driver {
@@ -61,8 +62,7 @@ std::optional<Xbyak::Reg64> spare_counter(const reference::Program& program) {
 
 void emit_program(emit::Generator& g, Saver& saver, const reference::Program& program, Overwrite overwrite) {
   for (const reference::Step& step : program) {
-    emit::RegisterList registers(step.registers.size());
-    std::ranges::transform(step.registers, registers.begin(), to_xbyak);
+    const emit::RegisterList registers = each_of(step.registers, to_xbyak);
     const emit::Abi abi = step.abi == reference::Abi::win64 ? emit::Abi::win64 : emit::Abi::system_v;
     switch (step.action) {
       case reference::Action::push: saver.push(registers); break;

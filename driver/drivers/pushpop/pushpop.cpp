@@ -8,7 +8,6 @@
 #include "driver/base/values.hpp"
 #include "driver/drivers/modelled/entries.hpp"
 #include "driver/drivers/modelled/experiment.hpp"
-#include "driver/drivers/modelled/machine_state.hpp"
 #include "driver/drivers/modelled/modelled_trial.hpp"
 #include "driver/drivers/pushpop/kernel.hpp"
 #include "driver/model/fields.hpp"

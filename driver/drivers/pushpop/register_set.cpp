@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "driver/base/values.hpp"
-#include "driver/drivers/modelled/machine_state.hpp"
+#include "driver/drivers/modelled/experiment.hpp"
 #include "driver/drivers/pushpop/program.hpp"
 
 namespace benchjit::driver {
@@ -103,7 +103,7 @@ PushpopDescriptor parse_pushpop_descriptor(std::string_view text) {
   if (frames.size() > max_frames) {
     throw std::invalid_argument(fmt::format("{} frames are nested, but the limit is {}", frames.size(), max_frames));
   }
-  for (const std::string_view frame : frames) descriptor.frames.push_back(parse_set(frame));
+  descriptor.frames = each_of(frames, parse_set);
   return descriptor;
 }
 

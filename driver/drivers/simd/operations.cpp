@@ -1,8 +1,8 @@
-#include "driver/drivers/simd/operations.hpp"
-
+// The table of uniform operations: for each, its verb and its scalar model.
 #include <array>
 
 #include "benchjit/emit/tables.hpp"
+#include "driver/drivers/simd/plan.hpp"
 
 namespace benchjit::driver {
 namespace {

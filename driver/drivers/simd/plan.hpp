@@ -1,17 +1,47 @@
-// One problem of --simd, where its operands are on each ISA, and its kernel.
+// The uniform operations, one problem of --simd, where its operands are on each ISA, and its kernel.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <vector>
 
-#include "driver/drivers/simd/operations.hpp"
+#include "benchjit/emit/group.hpp"
 #include "driver/model/trial.hpp"
+#include "reference/lanes.hpp"
 #include "reference/machine.hpp"
 
 namespace benchjit::driver {
+
+// Those that an operation doesn't read are `dst`.
+struct SimdOperands {
+  emit::Group dst;
+  emit::GroupSource a;
+  emit::GroupSource b;
+  emit::GroupSource c;
+  int shift;
+};
+
+enum class Domain : std::uint8_t { any, floats, integers, signed_numbers, f32, s32 };
+
+// The inputs that an operation reads.
+enum class Reads : std::uint8_t { nothing, a, a_in_registers, a_and_shift, a_b, a_b_c };
+
+struct SimdOperation {
+  std::string_view name;
+  reference::LaneOperation model;
+  Domain domain;
+  Reads reads;
+  void (*emit)(const SimdOperands&);
+
+  bool applies_to(DataType type) const;
+  std::size_t inputs() const;
+};
+
+std::span<const SimdOperation> simd_operations();
 
 enum class Alias : std::uint8_t { none, dst_a, dst_b, a_b, all };
 enum class Pressure : std::uint8_t { none, full };

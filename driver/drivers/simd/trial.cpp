@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "driver/base/random.hpp"
-#include "driver/drivers/modelled/machine_state.hpp"
+#include "driver/drivers/modelled/experiment.hpp"
 #include "driver/drivers/modelled/modelled_trial.hpp"
 #include "driver/drivers/simd/plan.hpp"
 #include "driver/harness/reference_types.hpp"

@@ -5,9 +5,9 @@
 
 #include "driver/base/random.hpp"
 #include "driver/harness/check/checked_call.hpp"
+#include "driver/harness/check/dumps.hpp"
 #include "driver/harness/check/stepping.hpp"
-#include "driver/harness/check/team.hpp"
-#include "driver/harness/check/tensor_files.hpp"
+#include "driver/harness/threads.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -60,11 +60,9 @@ void PassRunner::step_through(const PassPlan& plan, const CheckTerms& terms, Isa
   Findings findings;
   set_weights(pass, candidate, findings);
   const Buffers call = prepare_call(pass, candidate);
-  SteppingCaller caller(job_.activity);
-  candidate.attempt(job_.activity, Phase::running, [&] {
-    candidate.kernel->run(call, &caller);
-    candidate.result.isa_audited |= caller.audit(isa, findings);
-  });
+  const auto run = [&](Caller& caller) { candidate.kernel->run(call, &caller); };
+  candidate.attempt(job_.activity, Phase::running,
+                    [&] { candidate.result.isa_audited |= audit_by_stepping(run, isa, job_.activity, findings); });
   if (!findings.clean()) candidate.record(std::move(findings));
 }
 

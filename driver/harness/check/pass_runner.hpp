@@ -8,7 +8,7 @@
 
 #include "driver/harness/candidate.hpp"
 #include "driver/harness/check/terms.hpp"
-#include "driver/harness/pinning.hpp"
+#include "driver/harness/threads.hpp"
 
 namespace benchjit::driver {
 

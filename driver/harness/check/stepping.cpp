@@ -6,10 +6,13 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <string_view>
+#include <thread>
+#include <vector>
 
 #include "driver/harness/check/code_audit.hpp"
-#include "driver/harness/code_location.hpp"
+#include "driver/harness/elf_symbols.hpp"
 
 namespace benchjit::driver {
 
@@ -43,8 +46,6 @@ constexpr std::size_t patience_steps = 1000;
 // Shared by all calls in a process, for going on past that patience. So a repro line is followed further than the same
 // problem was within a long run.
 std::size_t spare_steps = 150'000;
-
-SteppingCaller* stepping_caller = nullptr;
 
 // With the trap blocked, the next step would be fatal; and a new thread or process would inherit the flag.
 bool is_unsafe_system_call(const mcontext_t& machine) {
@@ -85,71 +86,98 @@ bool is_within(const std::vector<AddressRange>& ranges, std::uintptr_t address) 
   return std::ranges::any_of(ranges, [&](const AddressRange& range) { return address - range.start < range.bytes; });
 }
 
+// Steps the calls made on its own thread. A step takes microseconds, so once a loop has long shown nothing new, the
+// rest runs freely.
+class SteppingCaller final : public Caller {
+ public:
+  explicit SteppingCaller(Activity& activity) : activity_(activity), hashed_(2 * most_addresses) {
+    addresses_.reserve(most_addresses);
+    stepping_caller = this;
+    struct sigaction action {};
+    action.sa_sigaction = on_step;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    sigaction(SIGTRAP, &action, &previous_action_);
+  }
+
+  SteppingCaller(const SteppingCaller&) = delete;
+  SteppingCaller& operator=(const SteppingCaller&) = delete;
+
+  ~SteppingCaller() {
+    sigaction(SIGTRAP, &previous_action_, nullptr);
+    stepping_caller = nullptr;
+  }
+
+  void call(Entry entry, const void* arguments) override {
+    if (std::this_thread::get_id() != thread_ || finished_) return entry(arguments);
+    benchjit_stepped_call(arguments, entry);
+  }
+
+  bool audit(Isa isa, Findings& findings) const {
+    const std::vector<AddressRange> exempt = system_code();
+    bool saw_any = false;
+    for (const std::uintptr_t address : addresses_) {
+      if (is_within(exempt, address)) continue;
+      saw_any = true;
+      // The decoder reads no further than the instruction goes.
+      const Instructions bytes(reinterpret_cast<const std::uint8_t*>(address), 15);
+      const std::optional<std::string> objection = objection_to_compiled(bytes, isa);
+      if (!objection) continue;
+      const std::optional<CodeLocation> location = locate_code(address);
+      findings.add_violation(
+          ViolationKind::isa,
+          fmt::format("`{}` {} {}", first_instruction(bytes),
+                      location ? "at " + location_text(*location) : "in generated code", *objection));
+      if (findings.violations.size() == Findings::max_shown) break;
+    }
+    return saw_any;
+  }
+
+ private:
+  static void on_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
+    mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+    SteppingCaller& caller = *stepping_caller;
+    caller.activity_.beat();
+    caller.finished_ =
+        !caller.note(static_cast<std::uintptr_t>(machine.gregs[REG_RIP])) || is_unsafe_system_call(machine);
+    if (caller.finished_) machine.gregs[REG_EFL] &= ~trap_flag;
+  }
+
+  // Returns whether to go on.
+  bool note(std::uintptr_t address) {
+    std::size_t place = address * 0x9e3779b97f4a7c15 >> 32;
+    while (hashed_[place %= hashed_.size()] != 0 && hashed_[place] != address) ++place;
+    if (hashed_[place] == 0) {
+      hashed_[place] = address;
+      addresses_.push_back(address);
+      steps_without_news_ = 0;
+      return addresses_.size() < most_addresses;
+    }
+    if (++steps_without_news_ < patience_steps) return true;
+    if (spare_steps == 0) return false;
+    --spare_steps;
+    return true;
+  }
+
+  static inline SteppingCaller* stepping_caller = nullptr;
+
+  Activity& activity_;
+  std::thread::id thread_ = std::this_thread::get_id();
+  struct sigaction previous_action_ {};
+  // The handler can't allocate, so both have their full size from the start.
+  std::vector<std::uintptr_t> hashed_;
+  std::vector<std::uintptr_t> addresses_;
+  std::size_t steps_without_news_ = 0;
+  bool finished_ = false;
+};
+
 }  // namespace
 
 bool is_system_code(const void* address) { return is_within(system_code(), reinterpret_cast<std::uintptr_t>(address)); }
 
-SteppingCaller::SteppingCaller(Activity& activity) : activity_(activity), hashed_(2 * most_addresses) {
-  addresses_.reserve(most_addresses);
-  stepping_caller = this;
-  struct sigaction action {};
-  action.sa_sigaction = on_step;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  sigaction(SIGTRAP, &action, &previous_action_);
-}
-
-SteppingCaller::~SteppingCaller() {
-  sigaction(SIGTRAP, &previous_action_, nullptr);
-  stepping_caller = nullptr;
-}
-
-void SteppingCaller::call(Entry entry, const void* arguments) {
-  if (std::this_thread::get_id() != thread_ || finished_) return entry(arguments);
-  benchjit_stepped_call(arguments, entry);
-}
-
-void SteppingCaller::on_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
-  mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
-  SteppingCaller& caller = *stepping_caller;
-  caller.activity_.beat();
-  caller.finished_ =
-      !caller.note(static_cast<std::uintptr_t>(machine.gregs[REG_RIP])) || is_unsafe_system_call(machine);
-  if (caller.finished_) machine.gregs[REG_EFL] &= ~trap_flag;
-}
-
-// Returns whether to go on.
-bool SteppingCaller::note(std::uintptr_t address) {
-  std::size_t place = address * 0x9e3779b97f4a7c15 >> 32;
-  while (hashed_[place %= hashed_.size()] != 0 && hashed_[place] != address) ++place;
-  if (hashed_[place] == 0) {
-    hashed_[place] = address;
-    addresses_.push_back(address);
-    steps_without_news_ = 0;
-    return addresses_.size() < most_addresses;
-  }
-  if (++steps_without_news_ < patience_steps) return true;
-  if (spare_steps == 0) return false;
-  --spare_steps;
-  return true;
-}
-
-bool SteppingCaller::audit(Isa isa, Findings& findings) const {
-  const std::vector<AddressRange> exempt = system_code();
-  bool saw_any = false;
-  for (const std::uintptr_t address : addresses_) {
-    if (is_within(exempt, address)) continue;
-    saw_any = true;
-    // The decoder reads no further than the instruction goes.
-    const Instructions bytes(reinterpret_cast<const std::uint8_t*>(address), 15);
-    const std::optional<std::string> objection = objection_to_compiled(bytes, isa);
-    if (!objection) continue;
-    const std::optional<CodeLocation> location = locate_code(address);
-    findings.add_violation(ViolationKind::isa,
-                           fmt::format("`{}` {} {}", first_instruction(bytes),
-                                       location ? "at " + location_text(*location) : "in generated code", *objection));
-    if (findings.violations.size() == Findings::max_shown) break;
-  }
-  return saw_any;
+bool audit_by_stepping(const std::function<void(Caller&)>& calls, Isa isa, Activity& activity, Findings& findings) {
+  SteppingCaller caller(activity);
+  calls(caller);
+  return caller.audit(isa, findings);
 }
 
 }  // namespace benchjit::driver

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "driver/base/values.hpp"
-#include "driver/harness/check/masked_load_probe.hpp"
+#include "driver/harness/guarded_buffer.hpp"
 #include "driver/harness/plugin.hpp"
 
 namespace benchjit::driver {

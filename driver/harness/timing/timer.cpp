@@ -5,10 +5,10 @@
 #include <map>
 
 #include "benchjit/byte_mover.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/harness/check/terms.hpp"
-#include "driver/harness/pinning.hpp"
+#include "driver/harness/threads.hpp"
 #include "driver/harness/timing/cold_copies.hpp"
-#include "driver/harness/timing/statistics.hpp"
 #include "driver/harness/timing/turns.hpp"
 
 namespace benchjit::driver {
@@ -130,10 +130,9 @@ class Bench {
 // A few turns rule out most ways of moving the bytes. The best, and a close second, join the kernels' turns.
 std::vector<Contender> fastest_movers(Bench& bench, int threads, std::uint64_t seed) {
   if (bench.streams().empty()) return {};
-  std::vector<Contender> movers;
-  for (const ByteMover& mover : ByteMover::candidates(bench.streams(), threads)) {
-    movers.push_back(bench.contender(mover, threads));
-  }
+  const std::vector<Contender> movers =
+      each_of(ByteMover::candidates(bench.streams(), threads),
+              [&](const ByteMover& mover) { return bench.contender(mover, threads); });
   constexpr Schedule heat{.sample_ns = 30e3, .least_ns = 0, .budget_ns = 0.1e6, .precision = 0};
   std::multimap<double, std::size_t> by_time;
   for (const std::vector<double>& samples : sample_in_turns(movers, heat, seed)) {
@@ -162,8 +161,7 @@ Timing timing_of(const Candidate& candidate, std::vector<double> samples, const 
 
 void measure(const JobContext& job, const Candidates& candidates) {
   Bench bench(job, most_scratch(candidates));
-  std::vector<Contender> contenders;
-  for (Candidate* candidate : candidates) contenders.push_back(bench.contender(*candidate));
+  std::vector<Contender> contenders = each_of(candidates, [&](Candidate* each) { return bench.contender(*each); });
   std::multimap<int, std::size_t> limits_by_threads;
   for (const Candidate* candidate : candidates) {
     const int threads = candidate->target.threads;

@@ -5,10 +5,22 @@
 #include <numeric>
 #include <random>
 
-#include "driver/harness/timing/statistics.hpp"
+#include "driver/base/statistics.hpp"
 
 namespace benchjit::driver {
 namespace {
+
+// The most samples that can be left out at each end. The number below the true median is binomial.
+std::size_t samples_outside_interval(std::size_t count) {
+  const auto n = static_cast<double>(count);
+  double log_chance = -n * std::log(2.0);
+  double tail = std::exp(log_chance);
+  for (std::size_t below = 1;; ++below) {
+    log_chance += std::log((n - static_cast<double>(below) + 1) / static_cast<double>(below));
+    tail += std::exp(log_chance);
+    if (tail > 0.025) return below - 1;
+  }
+}
 
 class Sampler {
  public:
@@ -81,11 +93,23 @@ class Sampler {
 
 }  // namespace
 
+Timing summarise(std::vector<double> samples_ns) {
+  Timing timing;
+  timing.samples_ns = samples_ns;
+  std::vector<double>& sorted = samples_ns;
+  std::ranges::sort(sorted);
+  const std::size_t count = sorted.size();
+  const std::size_t outside = samples_outside_interval(count);
+  timing.median_ns = median_of(sorted);
+  timing.min_ns = sorted.front();
+  timing.mean_ns = mean_of(sorted);
+  timing.ci95_ns = {sorted[outside], sorted[count - 1 - outside]};
+  return timing;
+}
+
 std::vector<std::vector<double>> sample_in_turns(std::span<const Contender> contenders, const Schedule& schedule,
                                                  std::uint64_t seed) {
-  std::vector<Sampler> samplers;
-  samplers.reserve(contenders.size());
-  for (const Contender& contender : contenders) samplers.emplace_back(contender, schedule);
+  std::vector<Sampler> samplers = each_of(contenders, [&](const Contender& each) { return Sampler(each, schedule); });
   std::vector<std::size_t> order(samplers.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 shuffler(seed);
@@ -100,10 +124,7 @@ std::vector<std::vector<double>> sample_in_turns(std::span<const Contender> cont
       if (!samplers[next].exhausted(out_of_time)) samplers[next].take_turn(std::exchange(previous, next) != next);
     }
   }
-  std::vector<std::vector<double>> samples;
-  samples.reserve(samplers.size());
-  for (const Sampler& sampler : samplers) samples.push_back(sampler.samples());
-  return samples;
+  return each_of(samplers, &Sampler::samples);
 }
 
 }  // namespace benchjit::driver

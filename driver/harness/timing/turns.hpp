@@ -1,4 +1,4 @@
-// Samples several things in turns, in shuffled order, so that drift hits them alike.
+// Samples several things in turns, in shuffled order, so that drift hits them alike, and sums up the samples.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,13 @@
 #include <span>
 #include <vector>
 
+#include "driver/model/result.hpp"
+
 namespace benchjit::driver {
+
+// Fills the median, minimum, mean, interval and samples. The interval is the median's, from order statistics, so it
+// assumes no distribution. Six samples are the fewest that reach 95%; for fewer it is their whole range.
+Timing summarise(std::vector<double> samples_ns);
 
 struct Contender {
   // Makes that many calls, and returns the nanoseconds that they took together.

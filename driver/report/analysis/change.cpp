@@ -85,14 +85,13 @@ Evidence gather_evidence(const ResultPair& pair) {
 // The variance between runs that is typical of these problems.
 double typical_variance(std::span<const Evidence> all) {
   std::vector<double> variances;
-  std::vector<double> shifts;
   for (const Evidence& evidence : all) {
-    shifts.push_back(evidence.excess_shift);
     if (evidence.degrees == 0) continue;
     // Over the median of chi-squared (Wilson and Hilferty), since a median is taken of these.
     variances.push_back(evidence.excess_squares / (evidence.degrees * std::pow(1 - 2 / (9.0 * evidence.degrees), 3)));
   }
   if (!variances.empty()) return median_of(variances);
+  std::vector<double> shifts = each_of(all, &Evidence::excess_shift);
   if (shifts.size() < few_problems) return 0;
   const double centre = median_of(shifts);
   for (double& shift : shifts) shift = std::abs(shift - centre);
@@ -145,21 +144,15 @@ bool is_measurable(const Result& result) {
 }
 
 std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs) {
-  std::vector<Evidence> all(pairs.size());
-  std::ranges::transform(pairs, all.begin(), gather_evidence);
+  const std::vector<Evidence> all = each_of(pairs, gather_evidence);
   const double typical = typical_variance(all);
   StudentBounds bounds = bounds_for(pairs.size());
-  std::vector<Shift> shifts(pairs.size());
-  std::ranges::transform(all, shifts.begin(),
-                         [&](const Evidence& each) { return controlled_shift(each, typical, bounds); });
-  return shifts;
+  return each_of(all, [&](const Evidence& each) { return controlled_shift(each, typical, bounds); });
 }
 
 std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs) {
   StudentBounds bounds = bounds_for(pairs.size());
-  std::vector<Shift> shifts;
-  shifts.reserve(pairs.size());
-  for (const ResultPair& pair : pairs) {
+  return each_of(pairs, [&](const ResultPair& pair) {
     const Evidence evidence = gather_evidence(pair);
     const double value = std::log(pair.after->timing->median_ns / pair.before->timing->median_ns);
     const double between_runs = evidence.excess_squares / std::max(evidence.degrees, 1);
@@ -167,9 +160,8 @@ std::vector<Shift> shifts_within_run(std::span<const ResultPair> pairs) {
     const double variance = std::max(std::max(between_runs, least_variance(evidence.degrees)) * evidence.weight,
                                      evidence.sampling_variance);
     const double bound = bounds.at(evidence.degrees > 0 ? prior_degrees + evidence.degrees : many_degrees);
-    shifts.push_back({value, variance, bound * std::sqrt(variance), value, evidence.weight, evidence.degrees > 0});
-  }
-  return shifts;
+    return Shift{value, variance, bound * std::sqrt(variance), value, evidence.weight, evidence.degrees > 0};
+  });
 }
 
 std::vector<Shift> shifts_between_paired_runs(std::span<const ResultPair> pairs) {

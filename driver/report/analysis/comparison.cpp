@@ -7,9 +7,9 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "driver/base/vectors.hpp"
 #include "driver/model/names.hpp"
 #include "driver/report/analysis/merge.hpp"
-#include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -71,13 +71,11 @@ std::vector<GroupMean> group_means(std::span<const ResultPair> pairs, std::span<
       if (!name.empty()) groups[{by, name}].push_back(shifts[pair]);
     }
   }
-  std::vector<GroupMean> means;
-  means.reserve(groups.size());
-  for (const auto& [key, members] : groups) {
-    means.push_back({groupings[key.first].name, std::string(key.second), members.size(),
-                     judge_together(members, pairs.size(), groups.size(), threshold)});
-  }
-  return means;
+  return each_of(groups, [&](const auto& group) {
+    const auto& [key, members] = group;
+    return GroupMean{groupings[key.first].name, std::string(key.second), members.size(),
+                     judge_together(members, pairs.size(), groups.size(), threshold)};
+  });
 }
 
 std::vector<std::string> comparison_warnings(const Report& before, const Report& after,

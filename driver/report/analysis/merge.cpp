@@ -9,9 +9,9 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "driver/base/add_once.hpp"
 #include "driver/base/statistics.hpp"
 #include "driver/base/text.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/model/findings.hpp"
 #include "driver/report/text/wording.hpp"
 

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "driver/base/isa_names.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/report/analysis/problem_groups.hpp"
 
 namespace benchjit::driver {
@@ -91,13 +92,11 @@ std::vector<BaselineMean> baseline_means(std::span<const ResultPair> pairs, std:
   for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
     groups[{TargetKey(*pairs[pair].after), value_on(key, *pairs[pair].after)}].push_back(shifts[pair]);
   }
-  std::vector<BaselineMean> means;
-  means.reserve(groups.size());
-  for (const auto& [group, members] : groups) {
-    means.push_back(
-        {group.first, group.second, members.size(), judge_together(members, members.size(), groups.size(), threshold)});
-  }
-  return means;
+  return each_of(groups, [&](const auto& group) {
+    const auto& [on, members] = group;
+    return BaselineMean{on.first, on.second, members.size(),
+                        judge_together(members, members.size(), groups.size(), threshold)};
+  });
 }
 
 }  // namespace

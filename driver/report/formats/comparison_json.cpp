@@ -1,7 +1,7 @@
 // Comparisons and speed-ups as JSON.
 #include <algorithm>
 
-#include "driver/report/formats/comparison_formats.hpp"
+#include "driver/report/formats/formats.hpp"
 #include "driver/report/json/json_writer.hpp"
 #include "driver/report/text/wording.hpp"
 

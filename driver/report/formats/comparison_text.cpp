@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <set>
 
-#include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/formats/formats.hpp"
 #include "driver/report/text/wording.hpp"
 

@@ -1,4 +1,4 @@
-// The formats that a report can be turned into.
+// The formats that a report, a comparison or speed-ups can be turned into.
 #pragma once
 
 #include <array>
@@ -9,6 +9,8 @@
 
 #include "driver/base/output.hpp"
 #include "driver/model/report.hpp"
+#include "driver/report/analysis/comparison.hpp"
+#include "driver/report/analysis/speedups.hpp"
 #include "driver/report/text/table.hpp"
 
 namespace benchjit::driver {
@@ -43,5 +45,11 @@ std::vector<std::string> coverage_remarks(const Report& report);
 
 // What went wrong in each, and how to see it again.
 Table failure_table(std::span<const Result* const> failures);
+
+Document to_document(const Comparison& comparison);
+Document to_document(const Speedups& speedups);
+
+void write_json(Output& output, const Comparison& comparison);
+void write_json(Output& output, const Speedups& speedups);
 
 }  // namespace benchjit::driver

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/text/document.hpp"
 #include "driver/report/text/summary.hpp"
+#include "driver/report/text/table.hpp"
 #include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {

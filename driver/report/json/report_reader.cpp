@@ -1,17 +1,16 @@
-#include "driver/report/json/report_reader.hpp"
-
+// Reads saved reports.
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <cmath>
 #include <exception>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <unordered_set>
 
 #include "driver/base/limits.hpp"
 #include "driver/base/line_reader.hpp"
 #include "driver/model/names.hpp"
+#include "driver/report/json/saved_report.hpp"
 
 namespace benchjit::driver {
 namespace {

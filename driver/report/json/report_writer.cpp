@@ -1,6 +1,6 @@
-#include "driver/report/json/report_writer.hpp"
-
+// Writes the JSON report, a result at a time.
 #include "driver/model/names.hpp"
+#include "driver/report/json/saved_report.hpp"
 
 namespace benchjit::driver {
 namespace {

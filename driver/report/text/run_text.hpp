@@ -1,8 +1,10 @@
 // What a run prints.
 #pragma once
 
+#include <memory>
 #include <span>
 
+#include "driver/base/output.hpp"
 #include "driver/model/driver.hpp"
 #include "driver/model/report.hpp"
 #include "driver/report/text/summary.hpp"
@@ -20,5 +22,8 @@ class RunText {
   // Whether `add` would print anything, so that a progress line must make way.
   virtual bool prints(std::span<const Result> results) const = 0;
 };
+
+// A line for each result, as benchdnn's scripts expect.
+std::unique_ptr<RunText> result_lines(Output& output, std::size_t first_index, bool lists_failures);
 
 }  // namespace benchjit::driver

@@ -1,4 +1,4 @@
-// A small table, laid out for a terminal or as Markdown.
+// Small tables, and a verdict made of them, laid out for a terminal or as Markdown.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,9 @@
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "driver/base/output.hpp"
+#include "driver/report/text/terminal.hpp"
 
 namespace benchjit::driver {
 
@@ -31,5 +34,24 @@ std::string plain_table(const Table& table);
 
 // Keeps as many rows as fit in `most_bytes`, and says how many didn't.
 std::string markdown_table(const Table& table, std::size_t most_bytes);
+
+struct Section {
+  std::string title;
+  Table table;  // A section without rows is left out.
+  Colour colour = Colour::none;
+};
+
+// The most urgent sections come first.
+struct Document {
+  std::string headline;
+  std::vector<std::string> remarks{};
+  std::vector<Section> sections{};
+};
+
+// Upside down, so that the headline and what is urgent stay on the screen.
+void write_plain(Output& output, const Document& document);
+
+// Cut to under half of the 1 MiB that a CI step's summary may hold, so that a report and a comparison fit together.
+void write_markdown(Output& output, const Document& document);
 
 }  // namespace benchjit::driver

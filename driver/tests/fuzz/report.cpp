@@ -1,8 +1,7 @@
 // Saved reports, through merging, comparing and every format.
 #include "driver/report/analysis/merge.hpp"
-#include "driver/report/formats/comparison_formats.hpp"
 #include "driver/report/formats/formats.hpp"
-#include "driver/report/json/report_reader.hpp"
+#include "driver/report/json/saved_report.hpp"
 #include "driver/tests/fuzz/fuzzing.hpp"
 
 void benchjit::driver::fuzzing::fuzz(std::string_view input) {

@@ -4,9 +4,7 @@
 #include <utility>
 
 #include "benchjit/emit/scratch.hpp"
-#include "emit/emulation.hpp"
 #include "emit/instruction.hpp"
-#include "emit/masked.hpp"
 
 namespace benchjit::emit {
 namespace {

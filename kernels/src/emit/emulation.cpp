@@ -1,5 +1,4 @@
-#include "emit/emulation.hpp"
-
+// Exact stand-ins for the instructions that only later ISAs have.
 #include <cmath>
 
 #include "benchjit/emit/conditions.hpp"

@@ -1,10 +1,11 @@
-// One instruction in both of its forms: SSE's, which overwrites its first operand, and the three-operand one.
+// Instructions across ISAs: one in both of its forms (SSE's, which overwrites its first operand, and the three-operand
+// one), and stand-ins for those that an ISA lacks.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-#include <utility>
 
+#include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/operations.hpp"
 
 namespace benchjit::emit {
@@ -39,13 +40,7 @@ struct Instruction {
 
 // For an instruction whose two forms take the same operands.
 #define BENCHJIT_EITHER_FORM(g, name, ...) \
-  do {                                     \
-    if ((g).encodes(Encoding::legacy)) {   \
-      (g).name(__VA_ARGS__);               \
-    } else {                               \
-      (g).v##name(__VA_ARGS__);            \
-    }                                      \
-  } while (false)
+  ((g).encodes(Encoding::legacy) ? (g).name(__VA_ARGS__) : (g).v##name(__VA_ARGS__))
 
 // dst = a op b, for any aliasing and any alignment.
 void apply(const Instruction& instruction, const Vec& dst, const Vec& a, const Source& b, std::uint8_t immediate = 0);
@@ -70,5 +65,21 @@ inline Xbyak::Ymm as_wide(const Vec& vec) { return Xbyak::Ymm(vec.getIdx(), vec.
 constexpr std::uint64_t sign_bit(DataType type) { return std::uint64_t{1} << (8 * bytes_of(type) - 1); }
 
 [[noreturn]] void refuse_type(const char* verb, DataType type);
+
+// These two are for the ISAs that have opmasks.
+void compare(Comparison comparison, const Opmask& dst, const Vec& a, const Source& b);
+
+// The lanes of `dst` outside the mask stay as they are.
+void compute_masked(Binary operation, const Vec& dst, const Opmask& mask, const Vec& a, const Source& b);
+
+// Each stand-in is exact, and right for every aliasing. This one is for `mul`, `min` and `max` of 64-bit lanes.
+void emulate_64(Binary operation, const Vec& dst, const Vec& a, const Source& b);
+void emulate_abs_s64(const Vec& dst, const Vec& a);
+void emulate_shift_right_s64(const Vec& dst, const Vec& a, int bits);
+
+void emulate_scale(const Vec& dst, const Vec& a, const Source& b);
+
+// All ones where a > b.
+void emulate_greater_s64(const Vec& dst, const Vec& a, const Vec& b);
 
 }  // namespace benchjit::emit

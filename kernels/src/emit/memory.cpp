@@ -85,16 +85,12 @@ void load_pieces(const Vec& to, const RegExp& from, int bytes) {
   const Vec low = to.resized(16);
   if (bytes < 4) clear(low);
   for_each_piece(from, bytes, [&](int piece, const Xbyak::Address& address, std::uint8_t lane) {
-    if (piece == 8) {
-      BENCHJIT_EITHER_FORM(g, movsd, low, address);
-    } else if (piece == 4 && lane == 0) {
-      BENCHJIT_EITHER_FORM(g, movss, low, address);
-    } else {
-      const Instruction insert = piece == 4   ? BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrd)
-                                 : piece == 2 ? BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrw)
-                                              : BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrb);
-      apply(insert, low, low, {address, Alignment::vector}, lane);  // An insert never asks for alignment.
-    }
+    if (piece == 8) return BENCHJIT_EITHER_FORM(g, movsd, low, address);
+    if (piece == 4 && lane == 0) return BENCHJIT_EITHER_FORM(g, movss, low, address);
+    const Instruction insert = piece == 4   ? BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrd)
+                               : piece == 2 ? BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrw)
+                                            : BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(pinsrb);
+    apply(insert, low, low, {address, Alignment::vector}, lane);  // An insert never asks for alignment.
   });
 }
 
@@ -110,17 +106,11 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
   }
   const Vec low = from.resized(16);
   for_each_piece(to, bytes, [&](int piece, const Xbyak::Address& address, std::uint8_t lane) {
-    if (piece == 8) {
-      BENCHJIT_EITHER_FORM(g, movsd, address, low);
-    } else if (piece == 4 && lane == 0) {
-      BENCHJIT_EITHER_FORM(g, movss, address, low);
-    } else if (piece == 4) {
-      BENCHJIT_EITHER_FORM(g, pextrd, address, low, lane);
-    } else if (piece == 2) {
-      BENCHJIT_EITHER_FORM(g, pextrw, address, low, lane);
-    } else {
-      BENCHJIT_EITHER_FORM(g, pextrb, address, low, lane);
-    }
+    if (piece == 8) return BENCHJIT_EITHER_FORM(g, movsd, address, low);
+    if (piece == 4 && lane == 0) return BENCHJIT_EITHER_FORM(g, movss, address, low);
+    if (piece == 4) return BENCHJIT_EITHER_FORM(g, pextrd, address, low, lane);
+    if (piece == 2) return BENCHJIT_EITHER_FORM(g, pextrw, address, low, lane);
+    BENCHJIT_EITHER_FORM(g, pextrb, address, low, lane);
   });
 }
 
@@ -170,16 +160,11 @@ void load_broadcast(const Vec& dst, const RegExp& from) {
   Generator& g = dst.generator();
   const int lane_bytes = bytes_of(dst.type());
   if (lane_bytes < 4) refuse_type("broadcast", dst.type());
-  if (lane_bytes == 8 && dst.bytes() == 16) {
-    BENCHJIT_EITHER_FORM(g, movddup, dst, g.ptr[from]);
-  } else if (lane_bytes == 8) {
-    g.vbroadcastsd(as_wide(dst), g.ptr[from]);
-  } else if (g.encodes(Encoding::legacy)) {
-    g.movss(dst, g.ptr[from]);
-    g.shufps(dst, dst, 0);
-  } else {
-    g.vbroadcastss(dst, g.ptr[from]);
-  }
+  if (lane_bytes == 8 && dst.bytes() == 16) return BENCHJIT_EITHER_FORM(g, movddup, dst, g.ptr[from]);
+  if (lane_bytes == 8) return g.vbroadcastsd(as_wide(dst), g.ptr[from]);
+  if (!g.encodes(Encoding::legacy)) return g.vbroadcastss(dst, g.ptr[from]);
+  g.movss(dst, g.ptr[from]);
+  g.shufps(dst, dst, 0);
 }
 
 void store_streaming(const RegExp& to, const Vec& value, int count, int alignment) {

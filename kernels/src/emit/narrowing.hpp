@@ -32,8 +32,7 @@ Parts in_integer_registers(Parts parts);
 // From s32 lanes, with saturation.
 Vec packed_bytes(Parts parts, DataType stored);
 
-// From lanes of f32, and the first also from f64 or s32.
-Vec to_integers(Parts parts, DataType stored, Values values);
+// From lanes of f32.
 Vec to_bf16(Parts parts, Values values);
 Vec to_f16(Parts parts);
 Vec to_f8(Parts parts, DataType stored);

@@ -1,15 +1,12 @@
 #include "benchjit/emit/operations.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <limits>
 #include <stdexcept>
 #include <string>
 
 #include "benchjit/emit/scratch.hpp"
-#include "emit/emulation.hpp"
 #include "emit/instruction.hpp"
-#include "emit/masked.hpp"
 
 namespace benchjit::emit {
 namespace {

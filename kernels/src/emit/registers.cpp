@@ -1,7 +1,6 @@
 #include "benchjit/emit/registers.hpp"
 
 #include <bit>
-#include <stdexcept>
 #include <string>
 
 namespace benchjit::emit {

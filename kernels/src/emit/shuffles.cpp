@@ -179,13 +179,6 @@ Vec concatenate(Vec low, const Vec& high, int half_bytes) {
   return result;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
-Vec sum_lanes(Vec value) {
-  Vec sum = result_for(value).resized(16);
-  reduce_lanes(Binary::add, sum, value);
-  return sum;
-}
-
 void reduce_lanes(Binary operation, const Vec& dst, const Vec& value) {
   Scratch scratch(value, {dst});
   const Vec spare = scratch.vec();

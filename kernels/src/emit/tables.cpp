@@ -1,14 +1,12 @@
-#include "benchjit/emit/tables.hpp"
-
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 #include <stdexcept>
 
+#include "benchjit/emit/conditions.hpp"
 #include "benchjit/emit/scratch.hpp"
+#include "benchjit/emit/tables.hpp"
 #include "emit/instruction.hpp"
-#include "emit/masked.hpp"
 
 namespace benchjit::emit {
 namespace {

@@ -1,6 +1,5 @@
 // The verbs of one operand.
 #include "benchjit/emit/operations.hpp"
-#include "emit/emulation.hpp"
 #include "emit/instruction.hpp"
 
 namespace benchjit::emit {
@@ -11,17 +10,11 @@ void integer_abs(const Vec& dst, const Vec& a) {
   if (is_too_wide_for_integers(dst)) {
     return by_halves(dst, a, a, [](const Vec& to, const Vec& x, const Vec&) { integer_abs(to, x); });
   }
-  if (dst.type() == DataType::s32) {
-    BENCHJIT_EITHER_FORM(g, pabsd, dst, a);
-  } else if (dst.type() == DataType::s8) {
-    BENCHJIT_EITHER_FORM(g, pabsb, dst, a);
-  } else if (dst.type() != DataType::s64) {
-    refuse_type("abs", dst.type());
-  } else if (g.encodes(Encoding::evex)) {
-    g.vpabsq(dst, a);
-  } else {
-    emulate_abs_s64(dst, a);
-  }
+  if (dst.type() == DataType::s32) return BENCHJIT_EITHER_FORM(g, pabsd, dst, a);
+  if (dst.type() == DataType::s8) return BENCHJIT_EITHER_FORM(g, pabsb, dst, a);
+  if (dst.type() != DataType::s64) refuse_type("abs", dst.type());
+  if (g.encodes(Encoding::evex)) return g.vpabsq(dst, a);
+  emulate_abs_s64(dst, a);
 }
 
 void negate(const Vec& dst, const Vec& a) {
@@ -43,19 +36,8 @@ void round_to_whole(Rounding rounding, const Vec& dst, const Vec& a) {
     if (single) return g.vrndscaleps(dst, a, immediate);
     return g.vrndscalepd(dst, a, immediate);
   }
-  if (single) {
-    BENCHJIT_EITHER_FORM(g, roundps, dst, a, immediate);
-  } else {
-    BENCHJIT_EITHER_FORM(g, roundpd, dst, a, immediate);
-  }
-}
-
-void square_root(const Vec& dst, const Vec& a) {
-  if (dst.type() == DataType::f32) {
-    BENCHJIT_EITHER_FORM(dst.generator(), sqrtps, dst, a);
-  } else {
-    BENCHJIT_EITHER_FORM(dst.generator(), sqrtpd, dst, a);
-  }
+  if (single) return BENCHJIT_EITHER_FORM(g, roundps, dst, a, immediate);
+  BENCHJIT_EITHER_FORM(g, roundpd, dst, a, immediate);
 }
 
 bool is_defined(Unary operation, DataType type) {
@@ -81,17 +63,18 @@ void compute(Unary operation, const Vec& dst, const Source& a) {
       if (!is_floating(dst.type())) return integer_abs(dst, value);
       return bit_and(dst, value, splat_bits(dst, sign_bit(dst.type()) - 1));
     case Unary::neg: return negate(dst, value);
-    case Unary::sqrt: return square_root(dst, value);
+    case Unary::sqrt:
+      if (dst.type() == DataType::f32) return BENCHJIT_EITHER_FORM(g, sqrtps, dst, value);
+      return BENCHJIT_EITHER_FORM(g, sqrtpd, dst, value);
     case Unary::round: return round_to_whole(Rounding::nearest_even, dst, value);
     case Unary::floor: return round_to_whole(Rounding::down, dst, value);
     case Unary::ceil: return round_to_whole(Rounding::up, dst, value);
     case Unary::truncate: return round_to_whole(Rounding::toward_zero, dst, value);
     case Unary::reciprocal_estimate:
       if (g.encodes(Encoding::evex)) return g.vrcp14ps(dst, value);
-      BENCHJIT_EITHER_FORM(g, rcpps, dst, value);
-      break;
-    case Unary::to_integer: BENCHJIT_EITHER_FORM(g, cvtps2dq, dst, value); break;
-    case Unary::to_float: BENCHJIT_EITHER_FORM(g, cvtdq2ps, dst, value); break;
+      return BENCHJIT_EITHER_FORM(g, rcpps, dst, value);
+    case Unary::to_integer: return BENCHJIT_EITHER_FORM(g, cvtps2dq, dst, value);
+    case Unary::to_float: return BENCHJIT_EITHER_FORM(g, cvtdq2ps, dst, value);
   }
 }
 

@@ -5,7 +5,6 @@
 #include "benchjit/emit/convert.hpp"
 #include "benchjit/math/functions.hpp"
 #include "math/formulas.hpp"
-#include "math/piecewise.hpp"
 
 namespace benchjit::math {
 namespace {

@@ -1,4 +1,4 @@
-// Powers of two, which most of the functions are built on.
+// Powers of two, which most of the functions are built on, and the steps of a logarithm that `pow` shares.
 #pragma once
 
 #include "math/forms.hpp"
@@ -40,5 +40,14 @@ Group power_from_shifted(Group shifted);
 
 // e^x - 1 for x up to 88.
 Group expm1_below_88(Group x, Accuracy accuracy);
+
+// log(x) = exponent * ln(2) + rest, where the exponent is whole and |rest| <= ln(2) / 2.
+struct SplitLogarithm {
+  Group exponent;
+  Group rest;
+};
+
+// For a positive finite x, even a subnormal one.
+SplitLogarithm split_logarithm(Group x, Accuracy accuracy);
 
 }  // namespace benchjit::math

@@ -7,7 +7,6 @@
 #include <limits>
 #include <numbers>
 #include <span>
-#include <utility>
 
 #include "benchjit/emit/group.hpp"
 

@@ -24,4 +24,17 @@ Group gelu_tanh_slope(const Group& x);
 Group mish_slope(Group x);
 Group swish_slope(const Group& x, double alpha);
 
+// The activations made of straight lines, and their gradients, take lanes of f64 too.
+Group relu(Group x, double alpha);
+Group linear(Group x, double alpha, double beta);
+Group hardsigmoid(Group x, double alpha, double beta);
+Group hardswish(Group x, double alpha, double beta);
+
+Group abs_gradient(const Group& x, Group diff_dst);
+Group relu_gradient(const Group& x, Group diff_dst, double alpha);
+// `diff_dst` where x is above `low` and compares so with `high`, and zero elsewhere.
+Group gradient_between(const Group& x, Group diff_dst, double low, Comparison comparison, double high);
+Group hardsigmoid_gradient(const Group& x, Group diff_dst, double alpha, double beta);
+Group hardswish_gradient(const Group& x, Group diff_dst, double alpha, double beta);
+
 }  // namespace benchjit::math

@@ -1,12 +1,12 @@
-// The natural logarithm.
+// The natural logarithm, and log(1 + x).
 //
-// Worst error: 1.50 ulp at 0.992259979 by the table, and 1.67 ulp at 1.41387105 by the polynomial.
-#include "math/log.hpp"
-
+// Worst error of log: 1.50 ulp at 0.992259979 by the table, and 1.67 ulp at 1.41387105 by the polynomial.
+// Of log1p, over every 17th input: 2.02 ulp at 0.41385978.
 #include "benchjit/emit/tables.hpp"
 #include "benchjit/math/functions.hpp"
 #include "emit/exponents.hpp"
 #include "math/coefficients.hpp"
+#include "math/exp2.hpp"
 
 namespace benchjit::math {
 namespace {
@@ -66,6 +66,15 @@ Group log(Group x, DataType result) {
   const Group own = std::move(x);
   return mend_where(is_not_positive_normal, own, joined(split_normal(own, accuracy)),
                     [&](const Group& rare) { return log_of_anything(rare, accuracy); });
+}
+
+// What the sum 1 + x loses, over the sum, is what its logarithm lacks. At -1 and at infinity that is NaN, for which
+// `min` puts a number.
+Group log1p(Group x, DataType result) {
+  Group sum = add(x, 1);
+  Group lost = sub(std::move(x), sub(sum, 1));
+  Group lacking = min(div(std::move(lost), sum), 1);
+  return add(log(std::move(sum), result), std::move(lacking));
 }
 
 }  // namespace benchjit::math

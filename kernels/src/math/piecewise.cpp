@@ -1,7 +1,8 @@
-#include "math/piecewise.hpp"
-
+// The activations made of straight lines, and their gradients, on lanes of f32 or f64.
 #include <algorithm>
 #include <cmath>
+
+#include "math/formulas.hpp"
 
 namespace benchjit::math {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "benchjit/math/functions.hpp"
 #include "math/exp2.hpp"
-#include "math/log.hpp"
 
 namespace benchjit::math {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "driver/drivers/modelled/machine_state.hpp"
+#include "driver/drivers/modelled/experiment.hpp"
 #include "driver/drivers/pushpop/kernel.hpp"
 #include "driver/drivers/pushpop/program.hpp"
 #include "driver/harness/check/code_audit.hpp"

@@ -5,7 +5,6 @@
 
 #include "driver/base/random.hpp"
 #include "driver/harness/timing/cold_copies.hpp"
-#include "driver/harness/timing/statistics.hpp"
 #include "driver/harness/timing/turns.hpp"
 
 namespace benchjit::driver {

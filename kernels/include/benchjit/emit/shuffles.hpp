@@ -36,9 +36,7 @@ Vec interleave(Vec a, const Vec& b, int bytes, Half half);
 // Lane i of the result combines all the lanes of `vector(i)`, for up to as many vectors as there are lanes.
 Vec reduce_each(Binary operation, VecShape shape, int count, const std::function<Vec(int)>& vector);
 
-// The sum of the lanes as a halving tree, in the first lane of a 16-byte register.
-Vec sum_lanes(Vec value);
-// The same for any operation, in the first lane of `dst`.
+// The lanes combined as a halving tree, in the first lane of `dst`.
 void reduce_lanes(Binary operation, const Vec& dst, const Vec& value);
 
 // The first `columns` columns of the matrix with these rows; there are at most as many of either as lanes.

@@ -1,10 +1,11 @@
-// Writes the JSON report, a result at a time.
+// Writes the JSON report, a result at a time, and reads saved ones.
 #pragma once
 
 #include <cstddef>
 #include <map>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "driver/model/report.hpp"
 #include "driver/report/json/json_writer.hpp"
@@ -28,5 +29,11 @@ void write_report(Output& output, const Report& report);
 
 // The members `schema`, `tool` and `host`, with which all our JSON starts.
 void write_provenance(JsonWriter& json, const ReportHeader& header);
+
+// `-` is standard input. Throws std::invalid_argument, saying whether the file is damaged, newer, or no report.
+Report read_report(const std::string& path);
+
+// Side by side.
+std::vector<Report> read_reports(std::span<const std::string> paths);
 
 }  // namespace benchjit::driver

@@ -1,20 +1,38 @@
-#include "driver/harness/check/tensor_files.hpp"
+#include "driver/harness/check/dumps.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <optional>
 #include <set>
 #include <system_error>
+#include <vector>
 
+#include "driver/base/output.hpp"
+#include "driver/base/random.hpp"
 #include "driver/base/text.hpp"
-#include "driver/harness/problem_tensors.hpp"
+#include "driver/harness/check/code_audit.hpp"
+#include "driver/harness/value_pools.hpp"
+#include "driver/model/repro.hpp"
 
 namespace benchjit::driver {
 namespace {
+
+// None for a problem that will be skipped.
+std::vector<Tensor> tensors_of(const Problem& problem) {
+  ValuePools unused(0);
+  TrialContext context{0, unused};
+  try {
+    return problem.start(context)->tensors();
+  } catch (const Declined&) {
+    return {};
+  }
+}
 
 std::string plain_path(const std::string& prefix, const Tensor& tensor) {
   return fmt::format("{}.{}.bin", prefix, tensor.file_id);
@@ -119,6 +137,33 @@ void dump_tensors(const std::string& prefix, std::span<const Tensor> tensors, co
     file.close();
     if (!file) throw std::system_error(errno, std::generic_category(), "can't write " + path);
   }
+}
+
+void dump_code(const std::string& folder, const Description& problem, const Target& target, const Kernel& kernel) {
+  const std::vector<Instructions> functions = kernel.code();
+  if (functions.empty()) return;
+  const std::string identity = identity_of(problem);
+  const std::string variant =
+      fmt::format("--backend={} --isa={} --threads={}", target.backend.name, name(target.isa), target.threads);
+  std::string text = fmt::format("; {} {}\n; {}\n", variant, identity, kernel.impl());
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    text += fmt::format("\n; function {}, {} bytes\n{}", i, functions[i].size(), disassemble(functions[i]));
+  }
+  // The readable part loses punctuation and length, so a hash keeps names apart.
+  std::string readable = fmt::format("{}_{}", problem.driver, problem.descriptor).substr(0, 120);
+  std::ranges::replace_if(
+      readable, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  const std::uint64_t hash = derive_seed(0, identity + variant) >> 16;
+  Output file(std::filesystem::path(folder) / fmt::format("{}.{}.{:012x}.asm", readable, name(target.isa), hash));
+  file.write(text);
+  file.commit();
+}
+
+void prepare_code_folder(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (error) throw std::system_error(error, "--dump-code: can't write in " + excerpt(folder));
 }
 
 }  // namespace benchjit::driver

@@ -1,14 +1,28 @@
-#include "driver/base/cgroups.hpp"
+#include "driver/base/resources.hpp"
+
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <fstream>
+#include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "driver/base/parallel.hpp"
 #include "driver/base/text.hpp"
 
 namespace benchjit::driver {
 namespace {
+
+// The number after `key` in a file such as those of /proc, or its first word if there is no key.
+std::optional<std::size_t> read_figure(const std::filesystem::path& path, std::string_view key = {}) {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && file >> word && word != key;) {
+  }
+  std::size_t figure = 0;
+  return file >> figure ? std::optional(figure) : std::nullopt;
+}
 
 // A line of /proc/self/cgroup is ID:CONTROLLERS:PATH. Version 2 names no controllers, and has one tree for all.
 std::vector<std::filesystem::path> cgroup_folders(const std::filesystem::path& root, std::string_view controller) {
@@ -33,15 +47,18 @@ void tighten(std::optional<T>& limit, T other) {
   limit = std::min(limit.value_or(other), other);
 }
 
-}  // namespace
+constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
-std::optional<std::size_t> read_figure(const std::filesystem::path& path, std::string_view key) {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
-  std::size_t figure = 0;
-  return file >> figure ? std::optional(figure) : std::nullopt;
+std::size_t room_under(std::size_t limit, std::size_t used) { return limit - std::min(limit, used); }
+
+std::size_t rlimit_room(int resource, std::string_view used_key) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return unlimited;
+  const std::size_t stacks_and_guards = (64 + 16 * static_cast<std::size_t>(default_threads())) << 20;
+  return room_under(limit.rlim_cur, 1024 * read_figure("/proc/self/status", used_key).value_or(0) + stacks_and_guards);
 }
+
+}  // namespace
 
 std::optional<std::size_t> cgroup_memory_room(const std::filesystem::path& root) {
   std::optional<std::size_t> room;
@@ -69,6 +86,12 @@ std::optional<double> cgroup_cpus(const std::filesystem::path& root) {
     if (quota > 0 && period > 0) tighten(cpus, quota / period);
   }
   return cpus;
+}
+
+std::size_t available_memory() {
+  return std::min({1024 * read_figure("/proc/meminfo", "MemAvailable:").value_or(unlimited / 1024),
+                   cgroup_memory_room().value_or(unlimited), rlimit_room(RLIMIT_AS, "VmSize:"),
+                   rlimit_room(RLIMIT_DATA, "VmData:")});
 }
 
 }  // namespace benchjit::driver

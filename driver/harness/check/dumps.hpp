@@ -1,4 +1,4 @@
-// The raw files of --buffer-prefix and --dump-prefix.
+// The raw tensors of --buffer-prefix and --dump-prefix, and the disassemblies of --dump-code.
 #pragma once
 
 #include <set>
@@ -20,5 +20,11 @@ void validate_tensor_files(std::span<const Job> jobs);
 void load_tensors(const std::string& prefix, std::span<const Tensor> tensors, const Buffers& buffers);
 
 void dump_tensors(const std::string& prefix, std::span<const Tensor> tensors, const Buffers& buffers);
+
+// Writes one file, named after the problem and the target.
+void dump_code(const std::string& folder, const Description& problem, const Target& target, const Kernel& kernel);
+
+// Creates it if need be. Throws std::runtime_error if it can't be written.
+void prepare_code_folder(const std::string& folder);
 
 }  // namespace benchjit::driver

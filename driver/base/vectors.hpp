@@ -1,0 +1,26 @@
+// Small ways to fill a vector.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+namespace benchjit::driver {
+
+// For a set that keeps the order in which its few values came.
+template <class T>
+void add_once(std::vector<T>& values, const std::type_identity_t<T>& value) {
+  if (std::ranges::find(values, value) == values.end()) values.push_back(value);
+}
+
+// What `make`, a function or a member, gives for each item.
+template <class Items, class Make>
+auto each_of(const Items& items, const Make& make) {
+  std::vector<std::decay_t<decltype(std::invoke(make, *std::begin(items)))>> values;
+  values.reserve(std::size(items));
+  for (const auto& item : items) values.push_back(std::invoke(make, item));
+  return values;
+}
+
+}  // namespace benchjit::driver
