@@ -81,16 +81,52 @@ void join_result(Result& into, Result other, const std::string& source) {
       into.is_faultless() && other.is_faultless() && into.check.saw_values() && other.check.saw_values();
   const Check weaker = weaker_of(into.check, other.check);
   const bool both_were_audited = into.isa_audited && other.isa_audited;
-  if (precedence(other) > precedence(into)) std::swap(into, other);
+  const auto rank = [](const Result& result) { return std::pair(precedence(result), result.accuracy.has_value()); };
+  if (rank(other) > rank(into)) std::swap(into, other);
   if (both_passed_a_check) {
     into.check = weaker;
     into.isa_audited = both_were_audited;
   }
   if (into.is_faultless()) into.timing = std::move(timing);
-  if (other.accuracy) join_sweep(into, std::move(other));
+  // A sweep's usual job has no accuracy if it is alone in its shard. Its values are those compared but not swept.
+  const bool lacks_usual_job = into.accuracy && into.mismatches.compared <= into.swept().inputs;
+  if (other.accuracy || lacks_usual_job) join_sweep(into, std::move(other));
+}
+
+// Then an id that both have is a sweep's, and neither repeats the other's part of it.
+bool are_different_shards_of_one_run(const ReportHeader& a, const ReportHeader& b) {
+  for (const Shard& one : a.shards) {
+    for (const Shard& other : b.shards) {
+      if (one.selection != other.selection || one.count != other.count || one.index == other.index) return false;
+    }
+  }
+  return !a.shards.empty() && !b.shards.empty();
+}
+
+// The skipped results that other shards' passes mustn't hide, since no repeat has made up for them.
+std::vector<Result> lost_parts(std::span<const Report> reports) {
+  std::unordered_multimap<std::string_view, const ReportHeader*> ran_in;
+  for (const Report& report : reports) {
+    for (const Result& result : report.results) {
+      if (result.is_faultless()) ran_in.emplace(result.id, &report.header);
+    }
+  }
+  std::vector<Result> lost;
+  for (const Report& report : reports) {
+    const auto is_other_part = [&](const auto& run) {
+      return are_different_shards_of_one_run(report.header, *run.second);
+    };
+    for (const Result& result : report.results) {
+      if (result.status != Status::skipped) continue;
+      const auto [first, end] = ran_in.equal_range(result.id);
+      if (first != end && std::all_of(first, end, is_other_part)) lost.push_back(result);
+    }
+  }
+  return lost;
 }
 
 std::vector<Result> join_results(std::vector<Report>& reports) {
+  const std::vector<Result> lost = lost_parts(reports);
   std::vector<Result> results;
   std::unordered_map<std::string, std::size_t> places;
   for (Report& report : reports) {
@@ -103,6 +139,12 @@ std::vector<Result> join_results(std::vector<Report>& reports) {
       }
     }
     report.results = std::vector<Result>();
+  }
+  for (const Result& part : lost) {
+    Result& whole = results[places.at(part.id)];
+    if (whole.status == Status::failed) continue;
+    whole.conclude(part.status, part.reason);
+    whole.missing |= part.missing;
   }
   StudentBounds bounds(0.05);
   for (Result& result : results) {
