@@ -13,6 +13,7 @@
 #include "driver/base/file_descriptor.hpp"
 #include "driver/base/held_signals.hpp"
 #include "driver/base/text.hpp"
+#include "driver/harness/fault.hpp"
 #include "driver/input/tokens.hpp"
 #include "driver/model/findings.hpp"
 #include "driver/report/json/saved_report.hpp"
