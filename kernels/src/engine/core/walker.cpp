@@ -70,12 +70,14 @@ const Walker::Kept* Walker::kept_for(const View& view) const {
 }
 
 Location Walker::locate(const View& view, std::int64_t offset) {
-  View from = view;
-  from.byte_offset += offset * bytes_of(view.type);
-  if (const Kept* kept = kept_for(from)) {
-    return {kept->pointer + static_cast<std::size_t>(from.byte_offset - kept->view.byte_offset), view.type};
-  }
-  const emit::Gpr loaded = pointer(from);
+  const Kept* kept = kept_for(view);
+  const std::int64_t bytes =
+      offset * bytes_of(view.type) + (kept != nullptr ? view.byte_offset - kept->view.byte_offset : 0);
+  if (kept != nullptr && std::abs(bytes) < within_reach)
+    return {kept->pointer + static_cast<std::size_t>(bytes), view.type};
+  const emit::Gpr loaded = kept != nullptr ? generator_.gpr() : pointer(view);
+  if (kept != nullptr) generator_.mov(loaded, kept->pointer);
+  generator_.advance(loaded, bytes);
   return {.address = loaded, .type = view.type, .pointer = loaded};
 }
 
@@ -91,12 +93,13 @@ Xbyak::Address Walker::drift_of(std::size_t track) const {
 
 void Walker::drift(const Position& by) {
   for (std::size_t track = 0; track < by.drift.size(); ++track) {
-    if (by.drift[track] == 0) continue;
-    const emit::Gpr bytes = generator_.gpr();
-    generator_.mov(bytes, static_cast<std::uint64_t>(by.drift[track]));
-    generator_.add(drift_of(track), bytes);
-    for (const Kept& kept : kept_) {
-      if (kept.view.track == track) generator_.add(kept.pointer, bytes);
+    const auto kept = std::ranges::find(kept_, track, [](const Kept& each) { return each.view.track; });
+    if (kept != kept_.end()) {
+      generator_.advance(kept->pointer, by.drift[track]);
+    } else if (by.drift[track] != 0) {
+      const emit::Gpr bytes = generator_.gpr();
+      generator_.mov(bytes, static_cast<std::uint64_t>(by.drift[track]));
+      generator_.add(drift_of(track), bytes);
     }
   }
 }

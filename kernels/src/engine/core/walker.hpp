@@ -20,7 +20,7 @@ inline constexpr std::size_t max_buffers = 96;
 struct Frame {
   const Call* call;
   std::array<const void*, max_buffers> buffers;
-  std::array<std::int64_t, max_buffers> drift;  // The call's at first. The code keeps it up to date.
+  std::array<std::int64_t, max_buffers> drift;  // The call's at first. The code updates it, or a kept pointer.
 };
 
 using Emission = std::function<void()>;
@@ -37,7 +37,8 @@ class Walker {
 
   // To the view's start, with its drift so far.
   emit::Gpr pointer(const View& view);
-  // Keeps that in a register until `release`, if `reserved` general registers are left for others.
+  // Keeps that in a register until `release`, if `reserved` general registers are left for others. The register
+  // alone then follows the view's track, so any drift must be undone before `release` if the routine goes on.
   void keep(const View& view, int reserved);
   void release() { kept_.clear(); }
   // Element `offset`, or `index + offset`. A pointer that isn't kept is loaded.
