@@ -29,8 +29,6 @@ std::vector<std::size_t> by_falling_stride(const Dims& strides) {
   return order;
 }
 
-bool is_empty(const Dims& dims) { return std::ranges::count(dims, 0) != 0; }
-
 void validate_stride_count(const Dims& dims, const Dims& strides) {
   if (strides.size() == dims.size()) return;
   throw std::invalid_argument("the strides are of rank " + std::to_string(strides.size()) +
@@ -42,15 +40,15 @@ void validate_strides(const TensorDesc& view) {
   validate_stride_count(view.dims, strides);
   if (!view.layout.blocks.empty()) throw std::invalid_argument("a layout can't have both strides and blocks");
   if (std::ranges::min(strides) < 0) throw std::invalid_argument("a stride is negative");
-  if (is_empty(view.dims)) return;
+  if (std::ranges::min(view.dims) == 0) return;
   std::int64_t span = 1;
   for (std::vector<std::size_t> left = by_falling_stride(strides); !left.empty(); left.pop_back()) {
     const std::size_t dim = left.back();
     if (view.dims[dim] == 1) continue;
     if (strides[dim] < span) {
-      throw std::invalid_argument("the strides make elements overlap: that of dimension " + std::to_string(dim) +
-                                  " is " + std::to_string(strides[dim]) + ", but must be at least " +
-                                  std::to_string(span));
+      throw std::invalid_argument("the strides make elements overlap or interleave: that of dimension " +
+                                  std::to_string(dim) + " is " + std::to_string(strides[dim]) +
+                                  ", but must be at least " + std::to_string(span));
     }
     checked_product(checked_product(strides[dim], view.dims[dim]), bytes_of(view.type));
     span += (view.dims[dim] - 1) * strides[dim];

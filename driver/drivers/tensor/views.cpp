@@ -48,27 +48,17 @@ Buffers DenseCopies::in_place_of(const Buffers& stored) {
   return dense;
 }
 
-template <class Visit>
-void DenseCopies::for_each_run(Side side, const Buffers& stored, const Visit& visit) {
+void DenseCopies::copy(Side side, const Buffers& stored, Target target) {
   for (std::size_t place = 0; place < parameters_.size(); ++place) {
     const Parameter& view = parameters_[place];
     if (!is_view_on(side, view)) continue;
     std::byte* next = in_place_of(stored).at(place);
     visit_runs(view, view.desc.layout.order, 0, [&](std::size_t offset, std::size_t bytes) {
-      visit(stored.at(place) + offset, next, bytes);
+      std::byte* in_view = stored.at(place) + offset;
+      target == Target::copies ? std::memcpy(next, in_view, bytes) : std::memcpy(in_view, next, bytes);
       next += bytes;
     });
   }
-}
-
-void DenseCopies::gather(Side side, const Buffers& stored) {
-  for_each_run(side, stored,
-               [](std::byte* in_view, std::byte* in_copy, std::size_t bytes) { std::memcpy(in_copy, in_view, bytes); });
-}
-
-void DenseCopies::scatter(Side side, const Buffers& stored) {
-  for_each_run(side, stored,
-               [](std::byte* in_view, std::byte* in_copy, std::size_t bytes) { std::memcpy(in_view, in_copy, bytes); });
 }
 
 // NaN and large numbers show in any result that takes them in, and a kernel in place that works on the gaps changes

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "driver/drivers/tensor/operation.hpp"
@@ -23,8 +22,8 @@ class DenseCopies {
 
   // These copy the elements of the inputs, or of the outputs, and leave the gaps alone.
   enum class Side : bool { inputs, outputs };
-  void gather(Side side, const Buffers& stored);
-  void scatter(Side side, const Buffers& stored);
+  void gather(Side side, const Buffers& stored) { copy(side, stored, Target::copies); }
+  void scatter(Side side, const Buffers& stored) { copy(side, stored, Target::views); }
 
   // Before the inputs are scattered.
   void fill_gaps(const Pass& pass, ValuePools& values, const Buffers& stored) const;
@@ -33,9 +32,8 @@ class DenseCopies {
   void inspect_gaps(const Pass& pass, const Buffers& stored, Findings& findings) const;
 
  private:
-  // Calls `visit(in_view, in_copy, bytes)` for each run of consecutive elements.
-  template <class Visit>
-  void for_each_run(Side side, const Buffers& stored, const Visit& visit);
+  enum class Target : bool { copies, views };
+  void copy(Side side, const Buffers& stored, Target target);
 
   const std::vector<Parameter>& parameters_;
   std::vector<std::vector<std::byte>> copies_;

@@ -29,7 +29,6 @@ struct Method {
 
 // A turn of the loop takes this much of the longest stream, and as much of each other as keeps it in proportion.
 constexpr std::int64_t turn_bytes = 256;
-constexpr std::int64_t line_bytes = 64;
 // Each takes a general register.
 constexpr std::size_t max_side_by_side = 8;
 
@@ -58,14 +57,14 @@ std::vector<Leg> plan_legs(std::span<const Stream> streams) {
   std::size_t longest = 0;
   for (const Stream& stream : streams) longest = std::max(longest, stream.bytes);
   const std::size_t turns = longest / turn_bytes;
-  const auto length = static_cast<std::int64_t>(turns) * line_bytes;
+  const auto length = static_cast<std::int64_t>(turns) * engine::cache_line;
   std::vector<Leg> legs;
-  legs.push_back(straight_leg(length, line_bytes));
+  legs.push_back(straight_leg(length, engine::cache_line));
   for (std::size_t index = 0; index < streams.size(); ++index) {
     const std::size_t bytes = streams[index].bytes;
     const std::size_t per_turn = turns == 0 ? 0 : std::min<std::size_t>(bytes / turns, turn_bytes);
     const bool has_pointer = legs.front().cursors.size() < max_side_by_side;
-    const auto scale = has_pointer ? static_cast<int>(std::bit_floor(per_turn / line_bytes)) : 0;
+    const auto scale = has_pointer ? static_cast<int>(std::bit_floor(per_turn / engine::cache_line)) : 0;
     if (scale != 0) legs.front().cursors.push_back({index, 0, scale});
     if (const std::int64_t left = static_cast<std::int64_t>(bytes) - length * scale; left != 0) {
       legs.emplace_back(straight_leg(left, turn_bytes)).cursors.push_back({index, length * scale, 1});
@@ -95,7 +94,7 @@ void emit_leg(Walker& walker, const Leg& leg, std::span<const Stream> streams, S
             const emit::Vec value = emit::load(g, shape, at, bytes);
             if (!carried) carried = value;
           } else if (stores == Stores::streaming) {
-            emit::store_streaming(at, carried.value_or(filler), bytes, line_bytes);
+            emit::store_streaming(at, carried.value_or(filler), bytes, engine::cache_line);
           } else {
             emit::store(at, carried.value_or(filler), bytes);
           }

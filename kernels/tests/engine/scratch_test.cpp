@@ -103,6 +103,13 @@ TEST(Scratch, AnOuterSumTakesNone) {
   EXPECT_EQ(plan_on(ops::computation_of(desc)).scratch_bytes, 0);
 }
 
+TEST(Scratch, AnOuterSumOfShortRowsFillsItsVectorsWithoutAny) {
+  const Plan plan = plan_on(ops::computation_of(
+      BinaryDesc{BinaryAlgorithm::add, tensor({20000, 1}, "ab"), tensor({1, 3}, "ab"), tensor({20000, 3}, "ab")}));
+  EXPECT_EQ(plan.scratch_bytes, 0);
+  EXPECT_EQ(plan.stages.at(0).routines.at(0).walk.length, 60000);
+}
+
 TEST(Scratch, SoftmaxKeepsNoPowersOfVeryLongRows) {
   const TensorDesc data = tensor({4194304, 8}, "ab", DataType::bf16);
   EXPECT_EQ(plan_on(ops::computation_of(SoftmaxDesc{.axis = 0, .src = data, .dst = data})).scratch_bytes, 0);

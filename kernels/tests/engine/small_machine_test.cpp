@@ -213,6 +213,21 @@ RC_GTEST_PROP(SmallMachine, ABinaryBroadcastsEachOperand, ()) {
   dst.expect([&](const Index& index) { return (a[index] - b[index]) * (multiplies ? c[index] : 1); });
 }
 
+RC_GTEST_PROP(SmallMachine, ShortRowsAreJoinedUnderSeveralBroadcasts, ()) {
+  const Dims dims{1 + any_below(4), 1 + any_below(70), 1 + any_below(5), 2 + any_below(7)};
+  const auto any_input = [&] { return tensor(any_broadcast(dims), "abcd", any_of(test_types)); };
+  BinaryDesc desc{BinaryAlgorithm::sub, any_input(), any_input(), tensor(dims, "abcd", any_of(test_types))};
+  const TensorDesc factors = any_input();
+  desc.attributes.post_ops.emplace_back(BinaryPostOp{BinaryAlgorithm::mul, factors});
+  Filled a(desc.src, 1);
+  Filled b(desc.src1, 2);
+  Filled c(factors, 3);
+  Filled dst(desc.dst, 0);
+  run(ops::computation_of(desc),
+      {{Arg::src, a.data()}, {Arg::src1, b.data()}, {of_post_op(0, Arg::src1), c.data()}, {Arg::dst, dst.data()}});
+  dst.expect([&](const Index& index) { return (a[index] - b[index]) * c[index]; });
+}
+
 RC_GTEST_PROP(SmallMachine, AReductionStartsFromItsOwnNeutralValue, ()) {
   const TensorDesc from = any_small_tensor(any_of(test_types));
   const TensorDesc to = any_like(from, any_broadcast(from.dims), DataType::f32);

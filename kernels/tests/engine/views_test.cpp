@@ -25,6 +25,7 @@ TEST(Views, BadStridesAreRefusedWithTheCause) {
   EXPECT_THAT([] { strided_layout({2, 3}, {1}); }, refuses("rank"));
   EXPECT_THAT([] { strided_layout({2, 3}, {-3, 1}); }, refuses("negative"));
   EXPECT_THAT([] { strided_layout({2, 3}, {2, 1}); }, refuses("overlap"));
+  EXPECT_THAT([] { strided_layout({3, 2}, {2, 3}); }, refuses("interleave"));
   EXPECT_THAT([] { strided_layout({2, 3}, {std::numeric_limits<std::int64_t>::max(), 1}); }, refuses("overflows"));
   EXPECT_THAT([] { validate(TensorDesc{{2, 4}, DataType::f32, {{0, 1}, {{1, 2}}, {8, 1}}}); }, refuses("blocks"));
   const TensorDesc view{{2, 3}, DataType::f32, strided_layout({2, 3}, {4, 1})};

@@ -33,6 +33,8 @@ inline constexpr int max_unrolled_code_bytes = 160;
 inline constexpr std::int64_t max_stretch_parts = 64;
 // Below this, finding a row's end costs more than permuting slotted values.
 inline constexpr std::int64_t min_row_length = 32;
+// A broadcast input that would cut the run shorter than this is gathered, so that vectors stay full.
+inline constexpr std::int64_t min_cut_run = 16;
 // A table of bytes pays for a row this many times as long.
 inline constexpr std::int64_t min_uses_of_entry = 5;
 // Repeated slots must outlast the tensors flowing past them in the first cache; that matters more than alignment.
@@ -48,6 +50,8 @@ inline constexpr std::size_t max_transfer_operands = 8;
 // A tile is unrolled, so these keep its code within the cache of instructions: its cells a side, and its formula.
 inline constexpr std::int64_t max_side = 64;
 inline constexpr std::int64_t max_tile_code_bytes = 8 << 10;
+// A formula waits for its tile to reach the stack, which costs more than a tile of fewer cells takes.
+inline constexpr std::int64_t min_formula_cells = 256;
 // Prefetchers follow this many streams of reads, if each is read this far before the next have their turn.
 inline constexpr std::int64_t max_streams = 16;
 inline constexpr std::int64_t min_burst_bytes = 1024;

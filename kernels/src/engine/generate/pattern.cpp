@@ -51,13 +51,27 @@ class PatternEmitter {
     return held;
   }
 
+  // For each element of a stretch, counted from where the input has drifted to.
+  std::vector<int> offsets_in(const View& gathered, int count) const {
+    std::vector<int> offsets(static_cast<std::size_t>(count));
+    for (std::int64_t element = 0; int& offset : offsets) {
+      for (const Loop& loop : pattern_.loops)
+        offset += static_cast<int>(element / loop.stride.a % loop.count * gathered.drift_at(loop.stride));
+      ++element;
+    }
+    return offsets;
+  }
+
   void stretch(int count, const std::optional<TotalTable>& table) const {
     SlotMap map = map_of(count);
     for (int first = 0; first < map.vectors(); first += pattern_.parts) {
       const int end = std::min(first + pattern_.parts, map.vectors());
       Held held = hold(map, first, end);
       if (table) held[evaluator_.total()] = evaluator_.accumulators(*evaluator_.total(), end - first);
-      const auto value = [&](const Binding& input, int vector) { return map.gather(input, first + vector); };
+      const auto value = [&](const Binding& input, int vector) {
+        if (input.reach != Reach::gathered) return map.gather(input, first + vector);
+        return SlotMap(evaluator_, offsets_in(input.view, count)).gather(input, first + vector);
+      };
       Extent extent = extent_of(first * fit_.lanes(), std::min(end * fit_.lanes(), count));
       for (std::int64_t run = 0; run < pattern_.abreast.count; ++run, extent.offset += pattern_.abreast.stride.a) {
         evaluator_.evaluate(extent, {.held = &held, .value = value});

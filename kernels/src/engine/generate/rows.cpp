@@ -1,5 +1,4 @@
 // The code for Rows: one slot a row, and chunks that take no notice of where rows end.
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 

@@ -23,13 +23,12 @@ void turn(Walker& walker, const Batch& batch, const Turned& turned) {
       spaced(batch.rows, geometry.pitch() + view.drift_at(geometry.neighbours.stride));
   const std::vector<std::int64_t> local_offsets = spaced(geometry.length, batch.walk.following.b);
 
-  const Gpr tensor = walker.pointer(view);
-  const Xbyak::RegExp outside = element(tensor, walker.a(), 0, view.type);
+  const Location outside = walker.locate(view, walker.a());
   const Gpr local = walker.pointer(turned.local);
   if (turned.outside.use == Use::input) {
-    transpose_tile(walker.generator(), {1, outside_offsets, local_offsets}, view.type, outside, local);
+    transpose_tile(walker.generator(), {1, outside_offsets, local_offsets}, view.type, outside.address, local);
   } else {
-    transpose_tile(walker.generator(), {1, local_offsets, outside_offsets}, view.type, local, outside);
+    transpose_tile(walker.generator(), {1, local_offsets, outside_offsets}, view.type, local, outside.address);
   }
 }
 

@@ -104,7 +104,7 @@ class RowwiseStepEmitter {
       for (int first = 0; first < count; first += static_cast<int>(cache_line) / bytes_of(next_batch.type)) {
         // Rows taken several at a time leave room in the first cache.
         const Xbyak::Address line = g_.ptr[next_batch.at(first)];
-        row_&& batch_.rows > 1 ? g_.prefetcht0(line) : g_.prefetcht1(line);
+        row_.has_value() && batch_.rows > 1 ? g_.prefetcht0(line) : g_.prefetcht1(line);
       }
     }
   }

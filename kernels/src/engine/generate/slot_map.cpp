@@ -15,19 +15,10 @@ namespace {
 
 static_assert(padding_slot == zero_lane, "padding takes a value of zero, whatever the table holds there");
 
-struct SlotRange {
-  int lowest;
-  int highest;
-};
-
-std::optional<SlotRange> range_of(const std::vector<int>& slots) {
-  std::optional<SlotRange> range;
-  for (const int slot : slots) {
-    if (slot >= 0) {
-      range = range ? SlotRange{std::min(range->lowest, slot), std::max(range->highest, slot)} : SlotRange{slot, slot};
-    }
-  }
-  return range;
+// Of the lanes that have one.
+std::optional<std::ranges::minmax_result<int>> range_of(std::vector<int> slots) {
+  std::erase_if(slots, [](int slot) { return slot < 0; });
+  return slots.empty() ? std::nullopt : std::optional(std::ranges::minmax(slots));
 }
 
 // As `permute`, but the lanes that it would make zero are neutral.
@@ -86,13 +77,13 @@ std::vector<int> SlotMap::slots_of(int vector) const {
 Vec gather(Generator& generator, VecShape shape, Location from, std::vector<int> wanted, int extent) {
   const int lanes = shape.lanes();
   std::optional<Vec> values;
-  while (const std::optional<SlotRange> range = range_of(wanted)) {
-    if (!values && range->lowest == range->highest) {
-      from.address = from.at(range->lowest);
+  while (const auto range = range_of(wanted)) {
+    if (!values && range->min == range->max) {
+      from.address = from.at(range->min);
       return broadcast_value(generator, shape, from);
     }
-    const int aligned = range->lowest / lanes * lanes;
-    const int first = std::max(0, std::min(range->highest < aligned + lanes ? aligned : range->lowest, extent - lanes));
+    const int aligned = range->min / lanes * lanes;
+    const int first = std::max(0, std::min(range->max < aligned + lanes ? aligned : range->min, extent - lanes));
     std::vector<int> picks = wanted;
     for (std::size_t lane = 0; lane < wanted.size(); ++lane) {
       if (wanted[lane] < 0) continue;
@@ -107,7 +98,8 @@ Vec gather(Generator& generator, VecShape shape, Location from, std::vector<int>
 }
 
 Vec SlotMap::gather(const Binding& input, int vector) const {
-  const Location from = evaluator_.locate(input, evaluator_.walker().b());
+  const Location from =
+      input.reach == Reach::gathered ? evaluator_.locate(input) : evaluator_.locate(input, evaluator_.walker().b());
   return engine::gather(evaluator_.generator(), evaluator_.fit().shape, from, slots_of(vector), extent_);
 }
 
@@ -120,8 +112,8 @@ void SlotMap::pour(const TotalTable& table) const {
 void SlotMap::scatter(int vector, Vec terms, const TotalTable& table) {
   std::vector<int> slots = slots_of(vector);
   terms = with_one_lane_a_slot(std::move(terms), slots, table.combine());
-  while (const std::optional<SlotRange> range = range_of(slots)) {
-    const int group = range->lowest / lanes_;
+  while (const auto range = range_of(slots)) {
+    const int group = range->min / lanes_;
     const int first = group * lanes_;
     const int count = std::min(lanes_, extent_ - first);
     std::vector<int> from(slots.size(), any_lane);

@@ -9,8 +9,7 @@
 
 namespace benchjit::engine {
 
-// Combines accumulators in pairs, in their own registers, until `count` are left: number i with i + count, i + 2
-// count...
+// Combines accumulators in their own registers until `count` are left: number i with i + count, i + 2 count...
 std::vector<emit::Vec> folded(std::vector<emit::Vec> accumulators, emit::Binary combine, std::size_t count = 1);
 
 // Keeps sums accurate through a loop of any length, with a compensated sum on the stack behind each accumulator.

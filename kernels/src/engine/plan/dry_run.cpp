@@ -67,7 +67,9 @@ Fit outline(emit::VecShape shape, const Step& step, std::span<const Binding> bin
       fit.has_total = true;
     } else if (binding.reach == Reach::slotted) {
       ++fit.slotted_inputs;
-    } else if (binding.reach != Reach::scalar && binding.reach != Reach::gathered) {
+    } else if (binding.reach == Reach::gathered) {
+      fit.gathers = true;
+    } else if (binding.reach != Reach::scalar) {
       fit.narrowest_bytes = std::min(fit.narrowest_bytes, bytes_of(binding.view.type));
     }
   }

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
-#include <span>
 #include <vector>
 
 #include "engine/plan/planning.hpp"

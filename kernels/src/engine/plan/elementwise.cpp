@@ -1,5 +1,6 @@
 // Plans a step in the order of its walked tensor.
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "engine/core/team.hpp"
@@ -36,7 +37,7 @@ TensorDesc slotted_tensor(const Planning& planning, const TensorDesc& walked, co
 }
 
 // Gives an operand its reach, its place and its track. A total's place has to wait for the method.
-void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots& slots) {
+void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots& slots, bool may_gather) {
   const Dims& dims = planning.tensor(binding.operand).dims;
   if (binding.use == Use::total || (dims != walked.dims && product(dims) == 1)) {
     binding.reach = binding.use == Use::total ? Reach::slotted : Reach::scalar;
@@ -47,7 +48,7 @@ void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots
   } else {
     const bool fits_slots = dims == slots.table.dims;
     const TensorDesc wanted = fits_slots ? slots.table : reduced_to(walked, dims, walked.type);
-    binding.reach = fits_slots ? Reach::slotted : best_reach(slots.of_walked, walked.dims, wanted);
+    binding.reach = fits_slots ? Reach::slotted : best_reach(slots.of_walked, walked.dims, wanted, may_gather);
     choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
   }
   follow(planning, binding, slots.of_walked, walked);
@@ -55,15 +56,12 @@ void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots
 
 // Whether the step is from one dense input of bytes to one result of bytes, and takes much longer than looking up.
 bool pays_to_tabulate(const Arithmetic& arithmetic, emit::ByteDomain domain, Isa isa) {
-  int dense_bytes = 0;
+  std::multiset<std::pair<Use, int>> dense;
   for (const Binding& binding : arithmetic.bindings) {
-    if (binding.reach == Reach::dense) dense_bytes += bytes_of(binding.view.type);
+    if (binding.reach == Reach::dense) dense.emplace(binding.use, bytes_of(binding.view.type));
   }
   const Fit& fit = arithmetic.fit;
-  const auto dense = std::ranges::count(arithmetic.bindings, Reach::dense, &Binding::reach);
-  if (fit.has_total || dense != 2 || dense_bytes != 2 ||
-      std::ranges::count(arithmetic.bindings, Use::result, &Binding::use) != 1)
-    return false;
+  if (fit.has_total || dense != decltype(dense){{Use::input, 1}, {Use::result, 1}}) return false;
   constexpr int instruction_bytes = 6;
   const int formula_instructions = fit.code_bytes * info(isa).integer_bytes / fit.lanes() / instruction_bytes;
   return formula_instructions >= 2 * look_up_instructions(isa, domain);
@@ -119,8 +117,12 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   walked.type = step.computed;
   const std::int64_t elements = elements_of(walked);
   Slots slots = number_slots(walked, slotted_tensor(planning, walked, bindings), step.computed);
+  // Gathering joins short rows, so there must be nothing between them.
+  const bool may_gather = elements == product(walked.dims) && std::ranges::none_of(bindings, [&](const Binding& each) {
+                            return each.use == Use::total || is_view(planning.tensor(each.operand));
+                          });
   for (Binding& binding : bindings) {
-    place(planning, binding, walked, slots);
+    place(planning, binding, walked, slots, may_gather);
     if (binding.reach != Reach::slotted) bring_in(planning, binding);
   }
 

@@ -30,7 +30,8 @@ std::size_t contiguous_loops(const Nest& nest) {
   return count;
 }
 
-Grouping group_loops(const Nest& nest, std::size_t grouped) {
+// The loop around the group is the run, if it is among the first `contiguous`.
+Grouping group_loops(const Nest& nest, std::size_t grouped, std::size_t contiguous) {
   Grouping grouping;
   for (std::size_t level = 0; level < grouped; ++level) {
     const Loop& loop = nest.loops[level];
@@ -43,7 +44,7 @@ Grouping group_loops(const Nest& nest, std::size_t grouped) {
       }
     }
   }
-  const bool has_run = grouped < contiguous_loops(nest);
+  const bool has_run = grouped < contiguous;
   grouping.run = has_run ? nest.loops[grouped] : Loop{1, {grouping.size(), 0}};
   grouping.outer.assign(nest.loops.begin() + static_cast<std::ptrdiff_t>(grouped + (has_run ? 1 : 0)),
                         nest.loops.end());
@@ -67,16 +68,15 @@ Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Fit& f
     parts /= 2;
   const std::int64_t groups = groups_per_stretch(grouping, parts, lanes);
 
-  Pattern pattern{parts, {}};
+  Pattern pattern{parts, {}, nest.loops};
   pattern.slots.reserve(static_cast<std::size_t>(groups * grouping.size()));
   for (std::int64_t group = 0; group < std::min(groups, grouping.run.count); ++group) {
     for (const int slot : grouping.slots) {
       pattern.slots.push_back(slot == padding_slot ? slot : slot + static_cast<int>(group * grouping.run.stride.b));
     }
   }
-  const Walk walk{
-      nest.origin, grouping.outer, grouping.length(), groups * grouping.size(), {0, groups * grouping.run.stride.b}};
-  return {walk, std::move(pattern)};
+  const Position following = Position{0, grouping.run.stride.b, grouping.run.stride.drift} * groups;
+  return {{nest.origin, grouping.outer, grouping.length(), groups * grouping.size(), following}, std::move(pattern)};
 }
 
 // Channels last, or blocked: the same few vectors of slots serve a whole run.
@@ -87,7 +87,7 @@ std::optional<Routine> with_resident_slots(const Nest& nest, std::size_t grouped
   const std::int64_t period = std::lcm<std::int64_t>(std::min(group, max_stretch_parts * fit.lanes()), fit.lanes());
   const std::int64_t vectors = period / fit.lanes();
   if (vectors >= machine.registers() || group * nest.loops[grouped].count < 2 * period) return std::nullopt;
-  Routine routine = pattern_routine(nest, group_loops(nest, grouped), fit);
+  Routine routine = pattern_routine(nest, group_loops(nest, grouped, grouped + 1), fit);
   auto& pattern = std::get<Pattern>(routine.work);
   pattern.resident_vectors = static_cast<int>(vectors);
   pattern.accumulators = static_cast<int>(fit.accumulators % vectors == 0 ? fit.accumulators : vectors);
@@ -166,7 +166,8 @@ int registers_around(const Pattern& pattern, const Fit& fit) {
   }
   constexpr int unfinished_totals = 4;
   const int gathering = fit.holds ? fit.slotted_inputs * (pattern.parts - 1) : std::min(fit.slotted_inputs, 1);
-  return gathering + (fit.has_total ? pattern.parts + unfinished_totals : std::min(fit.slotted_inputs, 1));
+  return gathering + (fit.gathers ? 1 : 0) +
+         (fit.has_total ? pattern.parts + unfinished_totals : std::min(fit.slotted_inputs, 1));
 }
 
 int most_registers_around(const Fit& fit) {
@@ -177,6 +178,12 @@ int most_registers_around(const Fit& fit) {
 std::int64_t max_group(const Fit& fit) { return std::int64_t{4} * fit.lanes(); }
 
 std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machine& machine) {
+  if (fit.gathers) {
+    // No other operand drifts in these loops.
+    const auto joined = static_cast<std::size_t>(
+        std::ranges::count_if(nest.loops, [](const Loop& loop) { return loop.stride.a < min_cut_run; }));
+    return {pattern_routine(nest, group_loops(nest, joined - 1, joined), fit)};
+  }
   const std::size_t contiguous = contiguous_loops(nest);
   const bool plain = contiguous > 0 && nest.padding == 0;
   const std::int64_t row = plain ? nest.loops.front().count : 0;
@@ -187,7 +194,7 @@ std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machi
   }
   // A short row between gaps is unrolled whole, which leaves one tight loop over the rows.
   if (one_slot_a_row && contiguous == 1 && nest.loops.size() > 1 && !fit.has_total && row <= 2 * max_group(fit)) {
-    return {pattern_routine(nest, group_loops(nest, 1), fit)};
+    return {pattern_routine(nest, group_loops(nest, 1, 1), fit)};
   }
   if (one_slot_a_row && row >= (contiguous == 1 ? fit.lanes() : std::min(min_row_length, max_group(fit)))) {
     return {rows_routine(nest, fit)};
@@ -199,7 +206,7 @@ std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machi
     while (grouped + 1 < contiguous && nest.loops[grouped + 1].stride.a <= max_group(fit)) ++grouped;
   }
   if (auto routine = with_resident_slots(nest, grouped, fit, machine)) return {std::move(*routine)};
-  const Grouping grouping = group_loops(nest, grouped);
+  const Grouping grouping = group_loops(nest, grouped, contiguous);
   Routine routine = pattern_routine(nest, grouping, fit);
   if (fit.has_total) return with_shared_totals(std::move(routine), grouping, fit, machine);
   return {std::move(routine)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/core/team.hpp"
 #include "engine/plan/steps.hpp"
 #include "engine/plan/transfers.hpp"
 
@@ -63,9 +64,11 @@ void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted
   binding.stand_in = planning.stand_in(binding.operand, reduced_to(wanted, wanted.dims, type));
 }
 
-Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor) {
-  return std::ranges::max({Reach::slotted, Reach::dense, Reach::scalar}, {},
-                          [&](Reach reach) { return axes_in_step(drifts_of(tensor, reach, axes, dims)); });
+Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor, bool may_gather) {
+  const auto in_step = [&](Reach reach) { return axes_in_step(drifts_of(tensor, reach, axes, dims)); };
+  const Reach best = std::ranges::max({Reach::slotted, Reach::dense, Reach::scalar}, {}, in_step);
+  const bool cuts_short = in_step(best) < axes.size() && axes[in_step(best)].stride.a < min_cut_run;
+  return may_gather && cuts_short ? Reach::gathered : best;
 }
 
 void follow(const Planning& planning, Binding& binding, Axes& axes, const TensorDesc& walked) {
@@ -92,7 +95,10 @@ void bring_in(Planning& planning, Binding& binding) {
 
 void take_out(Planning& planning, const Binding& output) {
   if (output.stand_in) return plan_copy(planning, *output.stand_in, output.operand);
-  add_zero_padding_stage(planning, output.operand);
+  const TensorDesc& tensor = planning.tensor(output.operand);
+  const std::int64_t bytes = (elements_of(tensor) - product(tensor.dims)) * bytes_of(tensor.type);
+  planning.add_stage(plan_zero_padding(planning, output.operand, axes_of(tensor)),
+                     {shares_for(2 * bytes, planning.machine().threads)});
 }
 
 }  // namespace benchjit::engine

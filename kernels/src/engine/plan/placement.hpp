@@ -1,5 +1,4 @@
-// Where a routine finds an operand: in its own tensor, with its own strides, or in a copy that lies in the walk's
-// order.
+// Where a routine finds an operand: in its own tensor, with its own strides, or in a copy in the walk's order.
 #pragma once
 
 #include "engine/plan/axes.hpp"
@@ -28,8 +27,9 @@ bool lies_in_order(const TensorDesc& own, const TensorDesc& wanted, Demands dema
 // Gives the binding a stand-in if its operand won't do. `wanted` has the operand's dimensions and the computing type.
 void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted, Demands demands);
 
-// Of dense, slotted and scalar, the reach that keeps step with this tensor along most of the inner axes.
-Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor);
+// Of dense, slotted and scalar, the reach that keeps step with this tensor along most of the inner axes. Where
+// that is for less than min_cut_run elements, it is better gathered.
+Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor, bool may_gather);
 
 // Gives the binding a track, and the axes its drift, if its strides aren't those of its reach.
 void follow(const Planning& planning, Binding& binding, Axes& axes, const TensorDesc& walked);

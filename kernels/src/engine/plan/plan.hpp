@@ -27,7 +27,6 @@
 // 4. Calls (calls.hpp). The two routines are one Stage, and each thread gets an equal part of each Walk.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -55,12 +54,11 @@ struct Machine {
 
 // How an operand's element is found, its drift aside.
 enum class Reach : std::uint8_t {
-  dense,    // At `a`.
-  slotted,  // At its slot. In a Rowwise routine, that is the number of its row.
-  scalar,   // There is only one.
-  // In transfers alone:
-  followed,  // The input in another layout, which `b` follows.
+  dense,     // At `a`.
+  slotted,   // At its slot. In a Rowwise routine, that is the number of its row.
+  scalar,    // There is only one.
   gathered,  // A broadcast input, which is found by its drift alone.
+  followed,  // In a transfer, the input in another layout, which `b` follows.
   // In Rowwise routines alone:
   column,       // At its place along the row.
   local_dense,  // Temporaries that last only while their rows are worked on: one in the slab, one on the stack.
@@ -102,6 +100,7 @@ struct Fit {
   int generals = 0;
   int code_bytes = 0;  // For each part.
   int slotted_inputs = 0;
+  bool gathers = false;
   bool has_total = false;
   int accumulators = 2;  // For a long run of one total, so that one addition needn't wait for the last.
   std::optional<emit::ByteDomain> tabulates = std::nullopt;  // Set if looking up is cheaper than the formula.
@@ -134,9 +133,10 @@ struct Rows {
 // Any arrangement of slots that repeats with each stretch.
 struct Pattern {
   int parts;
-  std::vector<int> slots;    // For each element of a stretch, counted from `b`.
-  int resident_vectors = 0;  // If slotted inputs and totals stay in registers for a whole run, how many of each.
-  int accumulators = 0;      // In that case.
+  std::vector<int> slots;     // For each element of a stretch, counted from `b`.
+  std::vector<Loop> loops{};  // The nest's, by which gathered inputs are found.
+  int resident_vectors = 0;   // If slotted inputs and totals stay in registers for a whole run, how many of each.
+  int accumulators = 0;       // In that case.
   // Runs with the same slots are taken together, so that their terms reach the table of totals as one.
   Loop abreast{};  // Side by side, combining in registers.
   Loop chained{};  // One after another, combining in a table of recent totals.

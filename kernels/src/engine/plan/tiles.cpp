@@ -6,8 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "engine/plan/planning.hpp"
-
 namespace benchjit::engine {
 
 namespace {
@@ -22,16 +20,6 @@ std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_
   const Loop loop = *found;
   loops.erase(found);
   return loop;
-}
-
-// Each of `inner`, at each turn of the loop.
-std::vector<Position> unrolled(const std::vector<Position>& inner, const Loop& loop) {
-  std::vector<Position> all;
-  all.reserve(inner.size() * static_cast<std::size_t>(loop.count));
-  for (std::int64_t turn = 0; turn < loop.count; ++turn) {
-    for (const Position& position : inner) all.push_back(position + loop.stride * turn);
-  }
-  return all;
 }
 
 // The loops that make one side of a tile, whose cells are consecutive in one of the two tensors. All but the last are
@@ -76,7 +64,14 @@ class TileSide {
  private:
   std::int64_t inner_cells() const { return static_cast<std::int64_t>(inner_.size()); }
 
-  std::vector<Position> offsets(std::int64_t turns) const { return unrolled(inner_, {turns, last_.stride}); }
+  std::vector<Position> offsets(std::int64_t turns) const {
+    std::vector<Position> all;
+    all.reserve(inner_.size() * static_cast<std::size_t>(turns));
+    for (std::int64_t turn = 0; turn < turns; ++turn) {
+      for (const Position& position : inner_) all.push_back(position + last_.stride * turn);
+    }
+    return all;
+  }
 
   Index consecutive_;
   int cell_;
@@ -164,14 +159,18 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
   if (from_memory && rows.cells() % rows_wanted != 0 && rows.cells() <= 2 * max_side)
     rows_wanted = next_multiple(rows.cells(), per_unit);
 
+  const auto least_beside = [&](const TileSide& other) {
+    const auto cells = static_cast<std::uint64_t>(types.copies ? 0 : min_formula_cells / other.cells());
+    return std::min(static_cast<std::int64_t>(std::bit_floor(cells)), max_side);
+  };
+
   std::vector<Routine> routines;
-  for (const TileSide::Part& down : rows.parts(rows_wanted, per_unit)) {
-    for (const TileSide::Part& across : columns.parts(columns_wanted(), per_unit)) {
+  for (const TileSide::Part& down : rows.parts(std::max(rows_wanted, least_beside(columns)), per_unit)) {
+    for (const TileSide::Part& across : columns.parts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
       Walk walk{nest.origin + down.origin + across.origin, {across.tiles, down.tiles}};
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
       const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
-      const std::int64_t block =
-          down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
+      const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
       Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
         tiles.tile.row_offsets.push_back(row.b);

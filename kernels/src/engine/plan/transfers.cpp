@@ -1,8 +1,6 @@
 #include "engine/plan/transfers.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <numeric>
 #include <utility>
 
 #include "engine/core/team.hpp"
@@ -30,9 +28,9 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   const Machine& machine = planning.machine();
   const auto folding = static_cast<int>(straight.folds.size());
   // Gathering takes a register for a window on the values, and one to permute it.
-  const int beside = folding + (std::ranges::count(bindings, Reach::gathered, &Binding::reach) != 0 ? 2 : 0);
+  const auto beside = [&](const Fit& fit) { return folding + (fit.gathers ? 2 : 0); };
   const auto arithmetic = std::make_shared<const Arithmetic>(
-      fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, [&](const Fit&) { return beside; }));
+      fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, beside));
   const Fit& fit = arithmetic->fit;
   const TileTypes types{std::ranges::find(arithmetic->bindings, Reach::followed, &Binding::reach)->view.type,
                         arithmetic->first(Use::result)->view.type, step.copies};
@@ -55,7 +53,7 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   for (Routine& routine : routines) {
     routine.arithmetic = arithmetic;
     const auto* tiles = std::get_if<Tiles>(&routine.work);
-    const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : beside;
+    const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : beside(fit);
     routine.registers = fit.vectors + around;
     const bool in_order = tiles == nullptr && routine.walk.loops.empty();
     const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : in_order ? 0 : routine.walk.length;
@@ -92,13 +90,6 @@ std::vector<Routine> plan_zero_padding(Planning& planning, OperandId operand, co
   const TensorDesc& tensor = planning.tensor(operand);
   if (!planning.is_argument(operand) || tensor.layout.blocks.empty()) return {};
   return plan_fill(planning, padding_nests(axes, tensor.dims, innermost), {planning.view(operand)});
-}
-
-void add_zero_padding_stage(Planning& planning, OperandId operand) {
-  const TensorDesc& tensor = planning.tensor(operand);
-  const std::int64_t bytes = (elements_of(tensor) - product(tensor.dims)) * bytes_of(tensor.type);
-  planning.add_stage(plan_zero_padding(planning, operand, axes_of(tensor)),
-                     {shares_for(2 * bytes, planning.machine().threads)});
 }
 
 }  // namespace benchjit::engine

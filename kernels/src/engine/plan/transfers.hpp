@@ -24,6 +24,5 @@ Routine plan_fill(const Planning& planning, std::int64_t elements, const Fill& f
 // For an operand that is an argument; nothing reads a temporary's padding.
 std::vector<Routine> plan_zero_padding(Planning& planning, OperandId operand, const Axes& axes,
                                        Innermost innermost = Innermost::split);
-void add_zero_padding_stage(Planning& planning, OperandId operand);
 
 }  // namespace benchjit::engine
