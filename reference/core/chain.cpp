@@ -7,7 +7,10 @@ std::vector<ChainStep> steps_of(const Chain& chain, Rule rule) {
   using enum BinaryKind;
   std::vector<ChainStep> steps;
   const auto append = [&](const BinaryStep& step) {
-    if (step.kind != add && step.kind != sub) return steps.push_back(step);
+    if (step.kind != add && step.kind != sub) {
+      steps.emplace_back(step);
+      return;
+    }
     MultiplyAddStep both{std::nullopt, step};
     const auto* last = steps.empty() ? nullptr : std::get_if<BinaryStep>(&steps.back());
     if (rule == Rule::full && last != nullptr && last->kind == mul) {

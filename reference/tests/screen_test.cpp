@@ -38,9 +38,9 @@ class DrawnProblem {
   Operand tensor(Type type, const Index& dims) {
     std::vector<Block> blocks;
     if (below(4) == 0) blocks.push_back({below(2), 4});
-    const Operand operand{addresses_.size(), type, {dims, one_of<std::vector<std::size_t>>({{0, 1}, {1, 0}}), blocks}};
+    Operand operand{addresses_.size(), type, {dims, one_of<std::vector<std::size_t>>({{0, 1}, {1, 0}}), blocks}};
     std::vector<std::uint64_t>& values = tensors_.emplace_back(operand.layout.size());
-    const std::size_t wild_in_64 = one_of<std::size_t>({0, 0, 1, 16, 64});
+    const auto wild_in_64 = one_of<std::size_t>({0, 0, 1, 16, 64});
     const double unit = below(3) == 0 ? std::exp2(between(-140, 125)) : one_of({1.0, 4.0, 100.0});
     const double mean = below(4) == 0 ? unit * std::exp2(between(0, 26)) : 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -65,8 +65,7 @@ class DrawnProblem {
 
   Chain chain(const Index& dims) {
     Chain chain{quantization(dims), {}, quantization(dims)};
-    for (std::size_t steps = one_of<std::size_t>({0, 1, 1, 2, 3, 4}); steps > 0; --steps)
-      chain.steps.push_back(step(dims));
+    for (auto steps = one_of<std::size_t>({0, 1, 1, 2, 3, 4}); steps > 0; --steps) chain.steps.push_back(step(dims));
     return chain;
   }
 

@@ -205,7 +205,7 @@ MaskedTensor read_masked_tensor(Parts& parts, ElementType type, std::uint32_t us
                                 std::vector<std::string>& spelling) {
   const Spelt<std::uint32_t> mask = parts.empty() ? Spelt<std::uint32_t>{usual_mask, ""} : read_mask(parts.take());
   const Spelt<Tag> tag = read_tag(parts.take_or("any"));
-  const Dims strides = parts.empty() ? Dims() : parse_dims(parts.take());
+  const Dims strides = parts.empty() ? Dims() : parse_dims(parts.take(), "a stride");
   parts.finish();
   spelling.insert(spelling.end(), {mask.text, tag.text, dims_text(strides)});
   return {type, mask.value, tag.value, strides, mask.text == "per_oc"};

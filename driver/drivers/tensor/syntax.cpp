@@ -58,15 +58,14 @@ Spelt<Propagation> read_propagation(std::string_view text) {
   return {propagation, std::string(spelling)};
 }
 
-Dims parse_dims(std::string_view text) {
+Dims parse_dims(std::string_view text, std::string_view each_is) {
   const std::string small = lower_case(text);
   const std::vector<std::string_view> parts = split(small, 'x');
   if (parts.size() > max_rank) {
     throw std::invalid_argument(fmt::format("the rank is {}, but must be 1 to {}", parts.size(), max_rank));
   }
   Dims dims(parts.size());
-  std::ranges::transform(parts, dims.begin(),
-                         [](auto part) { return parse_integer<std::int64_t>("a dimension", part); });
+  std::ranges::transform(parts, dims.begin(), [&](auto part) { return parse_integer<std::int64_t>(each_is, part); });
   return dims;
 }
 
@@ -168,10 +167,11 @@ Spelt<TagPair> read_tag_pair(std::string_view text) {
 Spelt<Strides> read_strides(std::string_view text, std::string_view form) {
   if (text.find_first_not_of(':') == std::string_view::npos) return {nullptr, ""};
   std::vector<Dims> all;
-  for (const std::string_view part : split(text, ':')) all.push_back(part.empty() ? Dims() : parse_dims(part));
+  for (const std::string_view part : split(text, ':'))
+    all.push_back(part.empty() ? Dims() : parse_dims(part, "a stride"));
   const std::size_t required = split(form.substr(0, form.find('[')), ':').size();
   if (all.size() < required || all.size() > split(form, ':').size()) {
-    refuse_value("the strides", text, fmt::format("{}, where each is a list such as 12x4x1, or nothing", form));
+    refuse_value("the value", text, fmt::format("{}, where each is a list such as 12x4x1, or nothing", form));
   }
   return {std::make_shared<const std::vector<Dims>>(std::move(all)), lower_case(text)};
 }

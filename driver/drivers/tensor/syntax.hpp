@@ -124,7 +124,7 @@ Spelt<TagPair> read_tag_pair(std::string_view text);
 using Strides = std::shared_ptr<const std::vector<Dims>>;
 // `form` names the tensors: `SRC:DST[:STAT]`.
 Spelt<Strides> read_strides(std::string_view text, std::string_view form);
-Dims parse_dims(std::string_view text);
+Dims parse_dims(std::string_view text, std::string_view each_is = "a dimension");
 
 // The layout that the strides give, or `tagged` if there are none. Skips the problem if they make elements overlap.
 Layout strided_or(const Dims& strides, const Dims& dims, Layout tagged);

@@ -38,7 +38,7 @@ template <class Class, class Desc>
 std::function<void()> expect_common_refusals(Desc& desc, std::initializer_list<TensorDesc*> tensors) {
   Options options{Isa::sse41};
   expect_refused([&] { Class(desc, options); }, "the ISA", *options.isa, Isa::avx512_core_bf16);
-  const std::function<void()> create = [&desc] { Class{desc}; };
+  std::function<void()> create = [&desc] { Class{desc}; };
   for (TensorDesc* tensor : tensors) expect_refused(create, "data type", tensor->type, DataType::u64);
   if constexpr (requires { desc.direction; }) {
     expect_refused(create, "the direction", desc.direction, Direction::backward);

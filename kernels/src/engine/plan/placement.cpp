@@ -1,6 +1,7 @@
 #include "engine/plan/placement.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/core/team.hpp"
 #include "engine/plan/steps.hpp"
@@ -66,7 +67,7 @@ void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted
 
 Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor, bool may_gather) {
   const auto in_step = [&](Reach reach) { return axes_in_step(drifts_of(tensor, reach, axes, dims)); };
-  const Reach best = std::ranges::max({Reach::slotted, Reach::dense, Reach::scalar}, {}, in_step);
+  const Reach best = std::ranges::max(std::array{Reach::slotted, Reach::dense, Reach::scalar}, {}, in_step);
   const bool cuts_short = in_step(best) < axes.size() && axes[in_step(best)].stride.a < min_cut_run;
   return may_gather && cuts_short ? Reach::gathered : best;
 }

@@ -16,7 +16,7 @@ namespace {
 // Removes and returns the loop with this stride; a single turn if there is none.
 Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&)>& is_consecutive) {
   if (loops.empty() || !is_consecutive(loops.front().stride)) return {1, {1, 1}};
-  const Loop run = loops.front();
+  Loop run = loops.front();
   loops.erase(loops.begin());
   return run;
 }
