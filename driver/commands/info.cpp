@@ -16,22 +16,14 @@
 namespace benchjit::driver {
 namespace {
 
-struct BackendState {
-  std::string_view name;
-  std::string why_missing;
-};
-
-std::vector<BackendState> backend_states() {
-  std::vector<BackendState> states;
-  for (const std::string_view name : backend_names()) {
-    BackendState& state = states.emplace_back(BackendState{name, ""});
-    try {
-      if (const Backend backend = parse_backend(name); backend.is_peer()) Plugin{backend};
-    } catch (const std::runtime_error& error) {
-      state.why_missing = error.what();
-    }
+// Empty if it is there.
+std::string why_missing(std::string_view name) {
+  try {
+    if (const Backend backend = parse_backend(name); backend.is_peer()) Plugin{backend};
+    return "";
+  } catch (const std::runtime_error& error) {
+    return error.what();
   }
-  return states;
 }
 
 int lanes_of(const IsaInfo& isa, const DataTypeInfo& type) { return isa.vector_bytes / type.bytes; }
@@ -52,7 +44,7 @@ Table isa_overview(const Host& host) {
   return table;
 }
 
-void write_info_text(Output& output, const ReportHeader& header, std::span<const BackendState> backends) {
+void write_info_text(Output& output, const ReportHeader& header) {
   const Host& host = header.host;
   output.print("benchjit {} on {}\nCPU: {}\n", header.version, host.os, host_text(host));
   output.print("Caches: L1 {} KiB, L2 {} KiB, L3 {} KiB\n", host.caches.l1 / 1024, host.caches.l2 / 1024,
@@ -60,12 +52,13 @@ void write_info_text(Output& output, const ReportHeader& header, std::span<const
   output.print("Native ISA: {}\nBatch files: {}\n\n", host.isas.empty() ? "none" : host.isas.back(),
                inputs_folder().native());
   output.print("{}\nBackends:\n", plain_table(isa_overview(host)));
-  for (const BackendState& backend : backends) {
-    output.print("  {:8} {}\n", backend.name, backend.why_missing.empty() ? "found" : backend.why_missing);
+  for (const std::string_view name : backend_names()) {
+    const std::string why = why_missing(name);
+    output.print("  {:8} {}\n", name, why.empty() ? "found" : why);
   }
 }
 
-void write_info_json(Output& output, const ReportHeader& header, std::span<const BackendState> backends) {
+void write_info_json(Output& output, const ReportHeader& header) {
   JsonWriter json(output);
   json.open('{');
   write_provenance(json, header);
@@ -80,10 +73,11 @@ void write_info_json(Output& output, const ReportHeader& header, std::span<const
       for (const DataTypeInfo& type : data_type_table) json.member(type.name, lanes_of(isa, type));
     });
   });
-  json.key("backends").objects(backends, [&](const BackendState& backend) {
-    json.member("name", backend.name);
-    json.member("found", backend.why_missing.empty());
-    json.member("reason", backend.why_missing);
+  json.key("backends").objects(backend_names(), [&](std::string_view name) {
+    const std::string why = why_missing(name);
+    json.member("name", name);
+    json.member("found", why.empty());
+    json.member("reason", why);
   });
   json.close('}');
 }
@@ -92,11 +86,10 @@ void write_info_json(Output& output, const ReportHeader& header, std::span<const
 
 ExitStatus info_command(const Request& request) {
   const ReportHeader header = header_for_now();
-  const std::vector<BackendState> backends = backend_states();
   if (!request.json_path.empty()) {
-    write_whole(request.json_path, [&](Output& output) { write_info_json(output, header, backends); });
+    write_whole(request.json_path, [&](Output& output) { write_info_json(output, header); });
   }
-  write_whole(text_path_beside(request.json_path), [&](Output& output) { write_info_text(output, header, backends); });
+  write_whole(text_path_beside(request.json_path), [&](Output& output) { write_info_text(output, header); });
   return ExitStatus::success;
 }
 

@@ -1,7 +1,7 @@
 #include "driver/run/host.hpp"
 
 #include <cpuid.h>
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 #include <omp.h>
 #include <sys/utsname.h>
 
@@ -23,12 +23,7 @@ std::string cpu_brand() {
   return std::string(trimmed(reinterpret_cast<const char*>(words.data())));
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
-}
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 Host this_host() {
   utsname system{};

@@ -19,7 +19,7 @@ Mismatch locate(const reference::RegisterFile& file, std::size_t word) {
   };
   for (const reference::Register& reg : file.all()) {
     const std::size_t index = word - reference::first_word(reg);
-    if (index < reference::words_in(reg)) return at(register_name(reg), index);
+    if (index < reference::words_in(reg)) return at(to_xbyak(reg).toString(), index);
   }
   return word == reference::flags_word ? at("flags", 0) : at("stack", word - reference::first_stack_word);
 }
@@ -33,13 +33,12 @@ constexpr int rounds_offset = (reference::state_words - reference::first_stack_w
 constexpr int destination_offset = rounds_offset + state_word_bytes;
 constexpr int locals_bytes = destination_offset + state_word_bytes;
 
-// Moves the state between the machine and a tensor. It uses Xbyak alone, and none of the verbs that it is there to
-// check.
+// Moves the state between the machine and a tensor. It uses none of the verbs that it is there to check.
 class StateMover {
  public:
   StateMover(emit::Generator& generator, const Xbyak::Reg64& pointer, const emit::StackArea& locals,
              std::span<const Register> spared)
-      : g_(generator), pointer_(pointer), locals_(locals) {
+      : generator_(generator), pointer_(pointer), locals_(locals) {
     std::ranges::copy_if(
         register_file(generator.isa().isa).all(), std::back_inserter(registers_),
         [&](const Register& reg) { return reg != own() && std::ranges::find(spared, reg) == spared.end(); });
@@ -65,7 +64,7 @@ class StateMover {
     g_.pop(word(reference::first_word(own())));
     g_.and_(g_.qword[g_.rsp], reference::status_flags);
     g_.pop(word(reference::flags_word));
-    for (const Register& reg : registers_) store(reg);
+    for (const Register& reg : registers_) store_register(generator_, place_of(reg), to_xbyak(reg));
     for (std::size_t index = reference::first_stack_word; index < reference::state_words; ++index) {
       copy_word(word(index), on_stack(index));
     }
@@ -87,35 +86,16 @@ class StateMover {
     return g_.ptr[pointer_ + reference::first_word(reg) * state_word_bytes];
   }
 
-  void load(const Register& reg) {
-    if (reg.kind == RegisterKind::general) return g_.mov(Xbyak::Reg64(reg.index), place_of(reg));
-    if (reg.kind == RegisterKind::opmask) return g_.kmovq(Xbyak::Opmask(reg.index), place_of(reg));
-    const Xbyak::Xmm vector = emit::vector_register(reg.index, reg.bytes);
-    reg.bytes == 16 ? g_.movups(vector, place_of(reg)) : g_.vmovups(vector, place_of(reg));
-  }
+  void load(const Register& reg) { load_register(generator_, to_xbyak(reg), place_of(reg)); }
 
-  void store(const Register& reg) {
-    if (reg.kind == RegisterKind::general) return g_.mov(place_of(reg), Xbyak::Reg64(reg.index));
-    if (reg.kind == RegisterKind::opmask) return g_.kmovq(place_of(reg), Xbyak::Opmask(reg.index));
-    const Xbyak::Xmm vector = emit::vector_register(reg.index, reg.bytes);
-    reg.bytes == 16 ? g_.movups(place_of(reg), vector) : g_.vmovups(place_of(reg), vector);
-  }
-
-  Xbyak::CodeGenerator& g_;
+  emit::Generator& generator_;
+  Xbyak::CodeGenerator& g_ = generator_;
   Xbyak::Reg64 pointer_;
   const emit::StackArea& locals_;
   std::vector<Register> registers_;  // Without the pointer.
 };
 
 }  // namespace
-
-std::string register_name(const reference::Register& reg) {
-  if (reg.kind == reference::RegisterKind::general) {
-    return std::string(general_register_names[static_cast<std::size_t>(reg.index)]);
-  }
-  if (reg.kind == reference::RegisterKind::opmask) return fmt::format("k{}", reg.index);
-  return fmt::format("{}mm{}", reg.bytes == 16 ? 'x' : reg.bytes == 32 ? 'y' : 'z', reg.index);
-}
 
 void fill_state(const Pass& pass, reference::MachineState& state) {
   Random random(derive_seed(pass.seed, "state"));
@@ -149,6 +129,18 @@ Xbyak::Reg to_xbyak(const Register& reg) {
   if (reg.kind == RegisterKind::general) return Xbyak::Reg64(reg.index);
   if (reg.kind == RegisterKind::opmask) return Xbyak::Opmask(reg.index);
   return emit::vector_register(reg.index, reg.bytes);
+}
+
+void load_register(emit::Generator& g, const Xbyak::Reg& reg, const Xbyak::Address& from) {
+  if (reg.isREG()) return g.mov(reg, from);
+  if (reg.isOPMASK()) return g.kmovq(Xbyak::Opmask(reg.getIdx()), from);
+  g.move(Xbyak::Xmm(reg.getKind(), reg.getIdx()), from);
+}
+
+void store_register(emit::Generator& g, const Xbyak::Address& to, const Xbyak::Reg& reg) {
+  if (reg.isREG()) return g.mov(to, reg);
+  if (reg.isOPMASK()) return g.kmovq(to, Xbyak::Opmask(reg.getIdx()));
+  g.move(to, Xbyak::Xmm(reg.getKind(), reg.getIdx()));
 }
 
 void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, const Experiment& experiment) {

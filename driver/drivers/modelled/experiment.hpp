@@ -20,14 +20,9 @@
 
 namespace benchjit::driver {
 
-inline constexpr std::array<std::string_view, 16> general_register_names{
-    "rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"};
-
 constexpr reference::RegisterFile register_file(Isa isa) {
   return {info(isa).vector_registers, info(isa).vector_bytes, info(isa).opmask_registers};
 }
-
-std::string register_name(const reference::Register& reg);
 
 // The whole machine's state.
 inline Tensor state_tensor(std::string_view name, int file_id, Role role) {
@@ -59,6 +54,10 @@ struct Experiment {
 };
 
 Xbyak::Reg to_xbyak(const reference::Register& reg);
+
+// One plain move of a register of any kind.
+void load_register(emit::Generator& g, const Xbyak::Reg& reg, const Xbyak::Address& from);
+void store_register(emit::Generator& g, const Xbyak::Address& to, const Xbyak::Reg& reg);
 
 inline Xbyak::RegExp tensor_address(const emit::Gpr& arguments, std::size_t tensor) {
   return arguments + offsetof(ExperimentArguments, tensors) + tensor * sizeof(void*);

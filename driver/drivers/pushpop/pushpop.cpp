@@ -34,7 +34,7 @@ class PushpopTrial final : public ModelledTrial {
     const reference::RegisterFile file = register_file(target.isa);
     for (const RegisterSet& frame : spec_.sets->frames) {
       for (const reference::Register& reg : frame.on(file)) {
-        if (!file.has(reg)) throw Declined(fmt::format("{} has no {}", name(target.isa), register_name(reg)));
+        if (!file.has(reg)) throw Declined(fmt::format("{} has no {}", name(target.isa), to_xbyak(reg).toString()));
       }
     }
     programs_[target.isa] = make_program(*spec_.sets, spec_.body, file, seed_);

@@ -56,14 +56,15 @@ void add_numbered(std::string_view term, std::vector<Register>& registers) {
 }
 
 RegisterSet parse_set(std::string_view text) {
+  constexpr int general_registers = 16;
   RegisterSet set;
   for (const std::string_view term : split(text, '+')) {
-    const auto index =
-        static_cast<int>(std::ranges::find(general_register_names, term) - general_register_names.begin());
+    int index = 0;
+    while (index < general_registers && term != Xbyak::Reg64(index).toString()) ++index;
     if (index == reference::stack_pointer) throw std::invalid_argument("rsp can't be pushed: it points to the stack");
     if (term == "all") {
       set.all = true;
-    } else if (index < std::ssize(general_register_names)) {
+    } else if (index < general_registers) {
       set.named.push_back({RegisterKind::general, index});
     } else {
       add_numbered(term, set.named);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "driver/drivers/modelled/experiment.hpp"
 #include "driver/drivers/pushpop/kernel.hpp"
 
 namespace benchjit::driver {
@@ -56,13 +57,13 @@ class NaiveSaver final : public ManualSaver {
   void push(const RegisterList& registers) override {
     for (const Xbyak::Reg& reg : registers) {
       descend(reg.getBit() / 8);
-      store(reg);
+      store_register(g_, g_.ptr[g_.rsp], reg);
     }
   }
 
   void pop(const RegisterList& registers) override {
     std::for_each(registers.rbegin(), registers.rend(), [&](const Xbyak::Reg& reg) {
-      load(reg);
+      load_register(g_, reg, g_.ptr[g_.rsp]);
       ascend(reg.getBit() / 8);
     });
   }
@@ -86,18 +87,6 @@ class NaiveSaver final : public ManualSaver {
   void ascend(std::uint32_t bytes) {
     if (bytes != 0) g_.add(g_.rsp, bytes);
     depth_ -= bytes;
-  }
-
-  void store(const Xbyak::Reg& reg) {
-    if (reg.isREG()) return g_.mov(g_.ptr[g_.rsp], reg);
-    if (reg.isOPMASK()) return g_.kmovq(g_.ptr[g_.rsp], Xbyak::Opmask(reg.getIdx()));
-    g_.move(g_.ptr[g_.rsp], Xbyak::Xmm(reg.getKind(), reg.getIdx()));
-  }
-
-  void load(const Xbyak::Reg& reg) {
-    if (reg.isREG()) return g_.mov(reg, g_.ptr[g_.rsp]);
-    if (reg.isOPMASK()) return g_.kmovq(Xbyak::Opmask(reg.getIdx()), g_.ptr[g_.rsp]);
-    g_.move(Xbyak::Xmm(reg.getKind(), reg.getIdx()), g_.ptr[g_.rsp]);
   }
 
   std::uint32_t depth_ = 0;

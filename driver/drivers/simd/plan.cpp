@@ -10,14 +10,8 @@ namespace {
 using GroupNumbers = std::array<int, max_simd_inputs>;
 
 GroupNumbers groups_under(Alias alias) {
-  switch (alias) {
-    case Alias::dst_a: return {0, 1, 2};
-    case Alias::dst_b: return {1, 0, 2};
-    case Alias::a_b: return {1, 1, 2};
-    case Alias::all: return {0, 0, 1};
-    case Alias::none: break;
-  }
-  return {1, 2, 3};
+  constexpr std::array<GroupNumbers, 5> by_alias{{{1, 2, 3}, {0, 1, 2}, {1, 0, 2}, {1, 1, 2}, {0, 0, 1}}};
+  return by_alias[static_cast<std::size_t>(alias)];
 }
 
 // The edges of the lane and of its halves, where an emulation would go wrong.

@@ -150,22 +150,22 @@ Spelt<WrittenQuantization> read_quantization(std::string_view text, std::string_
   return {entry, spelt_entry(spelling, {usual_type, ""})};
 }
 
+// Entries as one list.
+template <class T>
+Spelt<std::shared_ptr<const std::vector<T>>> joined(const std::vector<Spelt<T>>& entries) {
+  return {std::make_shared<const std::vector<T>>(each_of(entries, &Spelt<T>::value)),
+          fmt::to_string(fmt::join(each_of(entries, &Spelt<T>::text), "+"))};
+}
+
 // A later entry for a tensor replaces an earlier one.
 Spelt<Quantizations> read_quantizations(std::string_view text, std::string_view usual_type) {
   if (text.empty()) return {nullptr, ""};
   std::map<Arg, Spelt<WrittenQuantization>> by_tensor;
   for (const std::string_view part : split_entries(text)) {
-    Spelt<WrittenQuantization> entry = read_quantization(part, usual_type);
-    const Arg tensor = entry.value.tensor;
-    by_tensor.insert_or_assign(tensor, std::move(entry));
+    const Spelt<WrittenQuantization> entry = read_quantization(part, usual_type);
+    by_tensor.insert_or_assign(entry.value.tensor, entry);
   }
-  std::vector<WrittenQuantization> entries;
-  std::string spelling;
-  for (const auto& [tensor, entry] : by_tensor) {
-    entries.push_back(entry.value);
-    spelling.append(spelling.empty() ? "" : "+").append(entry.text);
-  }
-  return {std::make_shared<const std::vector<WrittenQuantization>>(std::move(entries)), spelling};
+  return joined(each_of(by_tensor, [](const auto& pair) { return pair.second; }));
 }
 
 Spelt<WrittenPostOp> read_sum(std::string_view text) {
@@ -200,29 +200,23 @@ Spelt<WrittenPostOp> read_eltwise_post_op(EltwiseAlgorithm algorithm, std::strin
           spelt_entry({std::string(name(algorithm)), alpha.text, beta.text}, {"0", "0"})};
 }
 
-// [MASK[:TAG[:STRIDES]]], whose spelling is added to `spelling`.
-MaskedTensor read_masked_tensor(Parts& parts, ElementType type, std::uint32_t usual_mask,
-                                std::vector<std::string>& spelling) {
+// [MASK[:TAG[:STRIDES]]], which are the last of the parts. Its spelling follows those that were `read` before.
+Spelt<MaskedTensor> read_masked_tensor(Parts& parts, ElementType type, std::uint32_t usual_mask,
+                                       std::vector<std::string> read, std::string_view separator) {
   const Spelt<std::uint32_t> mask = parts.empty() ? Spelt<std::uint32_t>{usual_mask, ""} : read_mask(parts.take());
   const Spelt<Tag> tag = read_tag(parts.take_or("any"));
   const Dims strides = parts.empty() ? Dims() : parse_dims(parts.take(), "a stride");
   parts.finish();
-  spelling.insert(spelling.end(), {mask.text, tag.text, dims_text(strides)});
-  return {type, mask.value, tag.value, strides, mask.text == "per_oc"};
-}
-
-const std::vector<std::string_view>& masked_tensor_defaults() {
-  static const std::vector<std::string_view> defaults{"", "any", ""};
-  return defaults;
+  read.insert(read.end(), {mask.text, tag.text, dims_text(strides)});
+  return {{type, mask.value, tag.value, strides, mask.text == "per_oc"}, spelt_entry(read, {"", "any", ""}, separator)};
 }
 
 Spelt<WrittenPostOp> read_binary_post_op(BinaryAlgorithm algorithm, std::string_view text) {
   Parts parts(text, ':', "ALGORITHM:TYPE[:POLICY[:TAG[:STRIDES]]], as in add:f32:per_oc");
   parts.take();
   const Spelt<ElementType> type = read_element_type(parts.take());
-  std::vector<std::string> spelling{std::string(name(algorithm)), type.text};
-  const MaskedTensor src1 = read_masked_tensor(parts, type.value, 0, spelling);
-  return {WrittenBinary{algorithm, src1, {}}, spelt_entry(spelling, masked_tensor_defaults())};
+  const auto src1 = read_masked_tensor(parts, type.value, 0, {std::string(name(algorithm)), type.text}, ":");
+  return {WrittenBinary{algorithm, src1.value, {}}, src1.text};
 }
 
 Spelt<WrittenPostOp> read_select(std::string_view text) {
@@ -231,19 +225,15 @@ Spelt<WrittenPostOp> read_select(std::string_view text) {
   tensors.take();
   Parts first(tensors.take(), '.', form);
   const Spelt<ElementType> type = read_element_type(first.take());
-  std::vector<std::string> first_spelling{type.text};
-  WrittenBinary select{BinaryAlgorithm::select,
-                       read_masked_tensor(first, type.value, 0, first_spelling),
-                       {read_element_type("s8").value, every_dimension}};
-  std::string spelling = "select:" + spelt_entry(first_spelling, masked_tensor_defaults(), ".");
+  const auto src1 = read_masked_tensor(first, type.value, 0, {type.text}, ".");
+  Spelt<MaskedTensor> condition{{read_element_type("s8").value, every_dimension}, ""};
   if (!tensors.empty()) {
     Parts second(tensors.take(), '.', form);
-    std::vector<std::string> second_spelling;
-    select.condition = read_masked_tensor(second, select.condition.type, every_dimension, second_spelling);
-    spelling += ':' + spelt_entry(second_spelling, masked_tensor_defaults(), ".");
+    condition = read_masked_tensor(second, condition.value.type, every_dimension, {}, ".");
   }
   tensors.finish();
-  return {select, spelling};
+  return {WrittenBinary{BinaryAlgorithm::select, src1.value, condition.value},
+          spelt_entry({"select", src1.text, condition.text}, {""})};
 }
 
 Spelt<WrittenPostOp> read_prelu_post_op(std::string_view text) {
@@ -324,14 +314,7 @@ Spelt<PostOps> read_post_ops(std::string_view text) {
   if (parts.size() > max_post_ops) {
     throw std::invalid_argument(fmt::format("there are {} post-ops, but the limit is {}", parts.size(), max_post_ops));
   }
-  std::vector<WrittenPostOp> post_ops;
-  std::string spelling;
-  for (const std::string_view part : parts) {
-    const Spelt<WrittenPostOp> post_op = read_post_op(part);
-    post_ops.push_back(post_op.value);
-    spelling.append(spelling.empty() ? "" : "+").append(post_op.text);
-  }
-  return {std::make_shared<const std::vector<WrittenPostOp>>(std::move(post_ops)), spelling};
+  return joined(each_of(parts, read_post_op));
 }
 
 Spelt<bool> read_dropout(std::string_view text) {

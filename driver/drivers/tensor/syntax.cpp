@@ -64,9 +64,7 @@ Dims parse_dims(std::string_view text, std::string_view each_is) {
   if (parts.size() > max_rank) {
     throw std::invalid_argument(fmt::format("the rank is {}, but must be 1 to {}", parts.size(), max_rank));
   }
-  Dims dims(parts.size());
-  std::ranges::transform(parts, dims.begin(), [&](auto part) { return parse_integer<std::int64_t>(each_is, part); });
-  return dims;
+  return each_of(parts, [&](auto part) { return parse_integer<std::int64_t>(each_is, part); });
 }
 
 // As in benchdnn, the underscore before a name's `n` may be left out.
@@ -93,11 +91,7 @@ std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::strin
   return std::make_shared<const Shape>(std::move(shape));
 }
 
-std::string dims_text(const Dims& dims) {
-  std::string text;
-  for (const std::int64_t dim : dims) text.append(text.empty() ? "" : "x").append(fmt::format_int(dim).c_str());
-  return text;
-}
+std::string dims_text(const Dims& dims) { return fmt::to_string(fmt::join(dims, "x")); }
 
 DataType ElementType::get() const {
   if (!type) skip_left_out(name == "f64" || name == "e8m0" ? name : "4-bit types");

@@ -45,22 +45,16 @@ bool is_less_accurate(const Result& old, const Result& now) {
   return after.wrong > before.wrong || after.max_ulp > std::max(before.max_ulp, now.accuracy->bound_ulp);
 }
 
-std::string_view layout_of(const Result& result) {
-  const std::string_view tags = problem_field(result, "stag");
-  return tags.empty() ? problem_field(result, "tag") : tags;
-}
-
-std::string_view type_of(const Result& result) {
-  const std::string_view pair = problem_field(result, "sdt");
-  return pair.empty() ? problem_field(result, "dt") : pair;
+std::string_view either_field(const Result& result, std::string_view first, std::string_view second) {
+  return problem_field(result, problem_field(result, first).empty() ? second : first);
 }
 
 constexpr std::array<Choice<std::string_view (*)(const Result&)>, 5> groupings{{
     {"all", [](const Result&) { return std::string_view("all"); }},
     {"driver", [](const Result& result) { return std::string_view(result.driver); }},
     {"isa", [](const Result& result) { return std::string_view(result.isa); }},
-    {"type", type_of},
-    {"layout", layout_of},
+    {"type", [](const Result& result) { return either_field(result, "sdt", "dt"); }},
+    {"layout", [](const Result& result) { return either_field(result, "stag", "tag"); }},
 }};
 
 std::vector<GroupMean> group_means(std::span<const ResultPair> pairs, std::span<const Shift> shifts, double threshold) {

@@ -115,22 +115,24 @@ Document to_document(const Comparison& comparison) {
                                            "runs in turns, and joining each side with benchjit merge.");
   }
   for (const std::string& warning : comparison.warnings) document.remarks.push_back("Warning: " + warning);
-  document.sections.push_back({"Newly failing", failure_table(comparison.newly_failing), Colour::red});
-  document.sections.push_back(
-      {"Less accurate", before_and_after_table(comparison.less_accurate, accuracy_text), Colour::red});
-  document.sections.push_back(
-      {"Passing under a weaker check", before_and_after_table(comparison.less_checked, whole_check_text), Colour::red});
-  document.sections.push_back({"Slower", change_table(comparison, Verdict::slower), Colour::red});
-  document.sections.push_back({"Geometric means", means_table(comparison)});
-  document.sections.push_back(
-      {"Missing: gone, or no longer run, checked or timed", id_table(comparison.missing), Colour::red});
-  document.sections.push_back({"Still failing", failure_table(comparison.still_failing), Colour::red});
-  document.sections.push_back({"Mistrusted", failure_table(comparison.mistrusted), Colour::yellow});
-  document.sections.push_back({"Faster", change_table(comparison, Verdict::faster), Colour::green});
-  document.sections.push_back({"No longer failing", id_table(comparison.fixed), Colour::green});
-  document.sections.push_back({"Inconclusive", change_table(comparison, Verdict::inconclusive), Colour::yellow});
-  document.sections.push_back({"Added", id_table(comparison.added)});
-  document.sections.push_back({"Same", change_table(comparison, Verdict::same)});
+  document.sections = {
+      {"Newly failing", failure_table(comparison.newly_failing), Colour::red},
+
+      {"Less accurate", before_and_after_table(comparison.less_accurate, accuracy_text), Colour::red},
+
+      {"Passing under a weaker check", before_and_after_table(comparison.less_checked, whole_check_text), Colour::red},
+      {"Slower", change_table(comparison, Verdict::slower), Colour::red},
+      {"Geometric means", means_table(comparison)},
+
+      {"Missing: gone, or no longer run, checked or timed", id_table(comparison.missing), Colour::red},
+      {"Still failing", failure_table(comparison.still_failing), Colour::red},
+      {"Mistrusted", failure_table(comparison.mistrusted), Colour::yellow},
+      {"Faster", change_table(comparison, Verdict::faster), Colour::green},
+      {"No longer failing", id_table(comparison.fixed), Colour::green},
+      {"Inconclusive", change_table(comparison, Verdict::inconclusive), Colour::yellow},
+      {"Added", id_table(comparison.added)},
+      {"Same", change_table(comparison, Verdict::same)},
+  };
   return document;
 }
 
@@ -153,12 +155,14 @@ Document to_document(const Speedups& speedups) {
         fmt::format("Left out, with no timed baseline: {}.", counted(speedups.unpaired, "result")));
   }
   if (speedups.lost_work) document.remarks.emplace_back("Warning: the report lacks work that was asked for.");
-  document.sections.push_back({"Failed", failure_table(speedups.failed), Colour::red});
-  document.sections.push_back({"Mistrusted", failure_table(speedups.mistrusted), Colour::yellow});
-  document.sections.push_back({"Geometric means", std::move(means)});
-  document.sections.push_back({"A newer ISA is slower than an older one",
-                               pair_table(speedups.newer_isa_slower, {"older", "newer"}), Colour::yellow});
-  document.sections.push_back({"Each problem", pair_table(speedups.pairs, baseline_and_other)});
+  document.sections = {
+      {"Failed", failure_table(speedups.failed), Colour::red},
+      {"Mistrusted", failure_table(speedups.mistrusted), Colour::yellow},
+      {"Geometric means", std::move(means)},
+      {"A newer ISA is slower than an older one", pair_table(speedups.newer_isa_slower, {"older", "newer"}),
+       Colour::yellow},
+      {"Each problem", pair_table(speedups.pairs, baseline_and_other)},
+  };
   return document;
 }
 

@@ -10,18 +10,16 @@
 namespace benchjit::driver {
 namespace {
 
-std::string bound_text(const Timing& timing, double bound) { return timing.has_interval() ? value_text(bound) : ""; }
+// In the order of `timing_columns`.
+std::array<std::string, 8> timing_cells(const Timing& timing) {
+  const auto bound = [&](double ns) { return timing.has_interval() ? value_text(ns) : ""; };
+  return {value_text(timing.median_ns), value_text(timing.min_ns),   value_text(timing.mean_ns),
+          bound(timing.ci95_ns.low),    bound(timing.ci95_ns.high),  value_text(timing.gbps),
+          value_text(timing.limit_ns),  value_text(timing.create_ns)};
+}
 
-constexpr std::array<Choice<std::string (*)(const Timing&)>, 8> timing_columns{{
-    {"median_ns", [](const Timing& timing) { return value_text(timing.median_ns); }},
-    {"min_ns", [](const Timing& timing) { return value_text(timing.min_ns); }},
-    {"mean_ns", [](const Timing& timing) { return value_text(timing.mean_ns); }},
-    {"ci95_low_ns", [](const Timing& timing) { return bound_text(timing, timing.ci95_ns.low); }},
-    {"ci95_high_ns", [](const Timing& timing) { return bound_text(timing, timing.ci95_ns.high); }},
-    {"gbps", [](const Timing& timing) { return value_text(timing.gbps); }},
-    {"limit_ns", [](const Timing& timing) { return value_text(timing.limit_ns); }},
-    {"create_ns", [](const Timing& timing) { return value_text(timing.create_ns); }},
-}};
+constexpr std::string_view timing_columns =
+    "median_ns,min_ns,mean_ns,ci95_low_ns,ci95_high_ns,gbps,limit_ns,create_ns,";
 
 }  // namespace
 
@@ -34,7 +32,7 @@ void write_csv(Output& output, std::span<const Report> reports) {
   const auto cell = [&](std::string_view text) { output.buffer().append(csv_field(text)).append(1, ','); };
   output.write("id,driver,backend,isa,threads,impl,status,reason,mismatches,");
   std::ranges::for_each(problem_keys, cell);
-  std::ranges::for_each(names_of(timing_columns), cell);
+  output.write(timing_columns);
   output.write("repro,check,isa_audited,max_ulp,worst_input,wrong\n");
   for (const Result& result : report.results) {
     for (const std::string* text : {&result.id, &result.driver, &result.backend, &result.isa}) cell(*text);
@@ -44,7 +42,7 @@ void write_csv(Output& output, std::span<const Report> reports) {
     cell(result.reason);
     cell(std::to_string(result.mismatches.count));
     for (const std::string_view key : problem_keys) cell(problem_field(result, key));
-    for (const auto& column : timing_columns) cell(result.timing ? column.value(*result.timing) : "");
+    std::ranges::for_each(result.timing ? timing_cells(*result.timing) : std::array<std::string, 8>{}, cell);
     cell(repro_command(result));
     cell(check_text(result.check));
     cell(name_in(booleans, result.isa_audited));

@@ -61,13 +61,15 @@ void write_markdown_report(Output& output, std::span<const Report> reports) {
   if (const std::string totals = summary.weighted_totals(); !totals.empty()) document.remarks.push_back(totals);
   document.remarks.push_back(fmt::format("{}; benchjit {}.", host_text(report.header.host), report.header.version));
   document.remarks.insert(document.remarks.end(), report.notes.begin(), report.notes.end());
-  document.sections.push_back({"Failures", failure_table(results_with(Status::failed, report.results))});
-  document.sections.push_back({"Mistrusted", failure_table(results_with(Status::mistrusted, report.results))});
-  document.sections.push_back({"By driver and ISA", summary.counts()});
-  document.sections.push_back({"Accuracy", summary.accuracies()});
-  document.sections.push_back({std::string(means_caption), summary.means()});
-  document.sections.push_back({"Skipped", summary.skips(100)});
-  document.sections.push_back({"Results", passed_table(report.results)});
+  document.sections = {
+      {"Failures", failure_table(results_with(Status::failed, report.results))},
+      {"Mistrusted", failure_table(results_with(Status::mistrusted, report.results))},
+      {"By driver and ISA", summary.counts()},
+      {"Accuracy", summary.accuracies()},
+      {std::string(means_caption), summary.means()},
+      {"Skipped", summary.skips(100)},
+      {"Results", passed_table(report.results)},
+  };
   write_markdown(output, document);
 }
 

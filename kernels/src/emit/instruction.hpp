@@ -20,23 +20,14 @@ struct Instruction {
 };
 
 // Xbyak's mnemonics are overloaded members with differing signatures, so only a macro can name a pair of them.
-#define BENCHJIT_INSTRUCTION(name, order)                                                                   \
-  Instruction {                                                                                             \
-    [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Operand& b, std::uint8_t) { g.name(d, b); },         \
-        [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Xmm& a, const Xbyak::Operand& b, std::uint8_t) { \
-          g.v##name(d, a, b);                                                                               \
-        },                                                                                                  \
-        Order::order                                                                                        \
+#define BENCHJIT_FORMS(name, order, ...)                                                                   \
+  Instruction {                                                                                            \
+    [](auto& g, auto& d, auto& b, [[maybe_unused]] auto i) { g.name(d, __VA_ARGS__); },                    \
+        [](auto& g, auto& d, auto& a, auto& b, [[maybe_unused]] auto i) { g.v##name(d, a, __VA_ARGS__); }, \
+        Order::order                                                                                       \
   }
-
-#define BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(name)                                                             \
-  Instruction {                                                                                               \
-    [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Operand& b, std::uint8_t i) { g.name(d, b, i); },      \
-        [](Generator& g, const Xbyak::Xmm& d, const Xbyak::Xmm& a, const Xbyak::Operand& b, std::uint8_t i) { \
-          g.v##name(d, a, b, i);                                                                              \
-        },                                                                                                    \
-        Order::matters                                                                                        \
-  }
+#define BENCHJIT_INSTRUCTION(name, order) BENCHJIT_FORMS(name, order, b)
+#define BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(name) BENCHJIT_FORMS(name, matters, b, i)
 
 // For an instruction whose two forms take the same operands.
 #define BENCHJIT_EITHER_FORM(g, name, ...) \

@@ -81,7 +81,7 @@ constexpr EvexRow evex_table[] = {
 };
 
 struct ShiftRow {
-  Shift shift;
+  Shift operation;
   TypeSet lane_types;
   void (Xbyak::CodeGenerator::*legacy)(const Xbyak::Mmx&, int);
   void (Xbyak::CodeGenerator::*vex)(const Xbyak::Xmm&, const Xbyak::Operand&, std::uint8_t);
@@ -117,9 +117,11 @@ void extreme_or_nan(Binary plain, const Vec& dst, const Vec& a, const Source& b)
   bit_or(dst, dst, nan);
 }
 
-const Instruction* find_instruction(Binary operation, DataType type) {
-  for (const BinaryRow& row : binary_table) {
-    if (row.operation == operation && (row.lane_types & types(type)) != 0) return &row.instruction;
+// Null if the table has none.
+template <class Row, std::size_t size>
+const Row* find_row(const Row (&table)[size], decltype(Row::operation) operation, DataType type) {
+  for (const Row& row : table) {
+    if (row.operation == operation && (row.lane_types & types(type)) != 0) return &row;
   }
   return nullptr;
 }
@@ -132,21 +134,19 @@ void compute(Binary operation, const Vec& dst, const Vec& a, const Source& b) {
   if (!is_floating(a.type()) && !is_logic(operation) && is_too_wide_for_integers(a)) {
     return by_halves(dst, a, b, [&](const Vec& to, const Vec& x, const Vec& y) { compute(operation, to, x, y); });
   }
-  if (const Instruction* instruction = find_instruction(operation, a.type())) return apply(*instruction, dst, a, b);
+  if (const auto* row = find_row(binary_table, operation, a.type())) return apply(row->instruction, dst, a, b);
+  const auto* row = find_row(evex_table, operation, a.type());
+  if (row == nullptr) refuse_type("this operation", a.type());
   Generator& g = dst.generator();
-  for (const EvexRow& row : evex_table) {
-    if (row.operation != operation || (row.lane_types & types(a.type())) == 0) continue;
-    if (g.encodes(Encoding::evex)) return (g.*row.instruction)(dst, a, b.operand());
-    if (operation == Binary::scale) return emulate_scale(dst, a, b);
-    return emulate_64(operation, dst, a, b);
-  }
-  refuse_type("this operation", a.type());
+  if (g.encodes(Encoding::evex)) return (g.*row->instruction)(dst, a, b.operand());
+  if (operation == Binary::scale) return emulate_scale(dst, a, b);
+  emulate_64(operation, dst, a, b);
 }
 
 void compute_masked(Binary operation, const Vec& dst, const Opmask& mask, const Vec& a, const Source& b) {
-  const Instruction* instruction = find_instruction(operation, a.type());
-  if (instruction == nullptr || is_logic(operation)) refuse_type("this operation under a condition", a.type());
-  instruction->vex(dst.generator(), Xbyak::Xmm(dst) | mask, a, b.operand(), 0);
+  const auto* row = find_row(binary_table, operation, a.type());
+  if (row == nullptr || is_logic(operation)) refuse_type("this operation under a condition", a.type());
+  row->instruction.vex(dst.generator(), Xbyak::Xmm(dst) | mask, a, b.operand(), 0);
 }
 
 void compute(Shift shift, const Vec& dst, const Vec& a, int bits) {
@@ -161,13 +161,11 @@ void compute(Shift shift, const Vec& dst, const Vec& a, int bits) {
     if (g.encodes(Encoding::evex)) return g.vpsraq(dst, a, static_cast<std::uint8_t>(bits));
     return emulate_shift_right_s64(dst, a, bits);
   }
-  for (const ShiftRow& row : shift_table) {
-    if (row.shift != shift || (row.lane_types & types(a.type())) == 0) continue;
-    if (!g.encodes(Encoding::legacy)) return (g.*row.vex)(dst, a, static_cast<std::uint8_t>(bits));
-    copy(dst, a);
-    return (g.*row.legacy)(dst, bits);
-  }
-  refuse_type("a shift", a.type());
+  const auto* row = find_row(shift_table, shift, a.type());
+  if (row == nullptr) refuse_type("a shift", a.type());
+  if (!g.encodes(Encoding::legacy)) return (g.*row->vex)(dst, a, static_cast<std::uint8_t>(bits));
+  copy(dst, a);
+  (g.*row->legacy)(dst, bits);
 }
 
 void broadcast(const Vec& dst, const Vec& a) {

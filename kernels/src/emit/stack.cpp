@@ -23,10 +23,6 @@ int slot_bytes(const Reg& reg) { return static_cast<int>(reg.getBit()) / 8; }
 Xbyak::RegExp above_rsp(int bytes) { return Xbyak::util::rsp + static_cast<std::size_t>(bytes); }
 std::string slot_name(const Reg& reg) { return reg.isNone() ? "a stack area" : reg.toString(); }
 
-bool same_register(const Reg& a, const Reg& b) {
-  return a.getKind() == b.getKind() && a.getIdx() == b.getIdx() && a.getBit() == b.getBit();
-}
-
 void require_pushable(const IsaInfo& isa, const Reg& reg) {
   if (!has_register(isa.isa, reg)) {
     throw std::logic_error("can't push " + slot_name(reg) + ": " + std::string(isa.name) +
@@ -95,7 +91,7 @@ void Stack::pop(std::span<const Reg> registers) {
   for (std::size_t back = 1; back <= registers.size(); ++back) {
     const Reg& wanted = registers[registers.size() - back];
     if (back > slots_.size()) throw std::logic_error("can't pop " + slot_name(wanted) + ": the stack is empty");
-    if (const Reg& top = slots_[slots_.size() - back].reg; !same_register(wanted, top)) {
+    if (const Reg& top = slots_[slots_.size() - back].reg; wanted != top) {
       throw std::logic_error("can't pop " + slot_name(wanted) + ": " + slot_name(top) + " is on top of the stack");
     }
   }

@@ -30,13 +30,14 @@ std::size_t entries_at_once(const Vec& indices) {
 }
 
 // `dst` isn't `indices`.
-void look_up_at_once(const Vec& dst, const Vec& indices, std::span<const float> table, Scratch& scratch) {
+void look_up_at_once(const Vec& dst, const Vec& indices, std::span<const float> table) {
   Generator& g = dst.generator();
   const auto lanes = static_cast<std::size_t>(dst.bytes() / 4);
   copy(dst, in_memory(dst, image_of(table.first(std::min(lanes, table.size())))));
   if (table.size() > lanes) return g.vpermt2ps(dst, indices, in_memory(dst, image_of(table.subspan(lanes))).operand());
   if (table.size() > 4) return g.vpermps(as_wide(dst), as_wide(indices), dst);
   if (!g.encodes(Encoding::legacy)) return g.vpermilps(dst, dst, indices);
+  Scratch scratch(dst, {indices});
   const Vec control = scratch.vec().as(DataType::u32);
   bit_and(control, indices, in_memory(dst, repeated(3U)));
   mul(control, control, in_memory(dst, repeated(0x04040404U)));
@@ -54,18 +55,14 @@ void look_up(const Vec& dst, const Vec& indices, std::span<const float> table) {
   const std::size_t at_once = std::min(table.size(), entries_at_once(indices));
   Scratch scratch(indices.as(DataType::f32), {dst});
   const Vec result = scratch.vec();
-  const auto read = [&](const Vec& to, std::size_t first) {
-    Scratch own(to, {indices});
-    look_up_at_once(to, indices, table.subspan(first, at_once), own);
-  };
-  read(result, 0);
+  look_up_at_once(result, indices, table.first(at_once));
   if (at_once < table.size()) {
     dst.generator().detours().emulated = true;
     const Vec picked = scratch.vec();
     const Vec is_here = scratch.vec().as(DataType::s32);
     const auto number = [&](std::size_t value) { return in_memory(dst, repeated(static_cast<std::uint32_t>(value))); };
     for (std::size_t first = at_once; first < table.size(); first += at_once) {
-      read(picked, first);
+      look_up_at_once(picked, indices, table.subspan(first, at_once));
       bit_and(is_here, indices, number(table.size() - at_once));
       compare(Comparison::equal, is_here, is_here, number(first));
       select_by_bits(result, is_here, picked, result);

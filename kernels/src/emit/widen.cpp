@@ -157,11 +157,8 @@ Vec load_as(Generator& generator, VecShape shape, DataType stored, const Xbyak::
   Vec value = in_four_bytes({g, stored, from, count, std::max(16, shape.lanes() * 4)});
   if (is_floating(stored)) return shape.type == DataType::f64 ? to_f64(std::move(value), shape) : std::move(value);
   Vec result = value.as(shape);
-  if (shape.type == DataType::f64) {
-    BENCHJIT_EITHER_FORM(g, cvtdq2pd, result, value);
-  } else if (shape.type == DataType::f32) {
-    BENCHJIT_EITHER_FORM(g, cvtdq2ps, result, value);
-  }
+  if (shape.type == DataType::f64) BENCHJIT_EITHER_FORM(g, cvtdq2pd, result, value);
+  if (shape.type == DataType::f32) to_float(result, value);
   return result;
 }
 

@@ -76,15 +76,10 @@ Computation computation_of(const BinaryDesc& desc) {
 namespace benchjit {
 
 void validate(const BinaryDesc& desc) {
-  ops::validate_ordinary(Arg::src, desc.src);
-  ops::validate_ordinary(Arg::src1, desc.src1);
-  ops::validate_ordinary(Arg::dst, desc.dst);
+  ops::validate_tensors({{Arg::src, desc.src}, {Arg::src1, desc.src1}, {Arg::dst, desc.dst}}, desc.attributes);
   ops::validate_broadcast(Arg::src, desc.src.dims, desc.dst.dims);
   ops::validate_broadcast(Arg::src1, desc.src1.dims, desc.dst.dims);
   ops::validate_binary(desc.algorithm, Arg::condition, desc.condition, desc.dst.dims);
-  ops::validate_attributes(desc.attributes, Direction::forward,
-                           {{Arg::src, desc.src.dims}, {Arg::src1, desc.src1.dims}, {Arg::dst, desc.dst.dims}},
-                           desc.dst.type);
 }
 
 Binary::Binary(const BinaryDesc& desc, const Options& options) : Operation(ops::computation_of(desc), options) {}

@@ -44,13 +44,11 @@ Computation computation_of(const EltwiseDesc& desc) {
 namespace benchjit {
 
 void validate(const EltwiseDesc& desc) {
-  ops::validate_ordinary(Arg::src, desc.src);
+  ops::validate_tensors({{Arg::src, desc.src}, {Arg::dst, desc.src}}, desc.attributes, desc.direction);
   ops::validate_function(desc.function);
   if (desc.direction == Direction::backward && desc.function.algorithm == EltwiseAlgorithm::round) {
     ops::refuse("round has no gradient");
   }
-  ops::validate_attributes(desc.attributes, desc.direction, {{Arg::src, desc.src.dims}, {Arg::dst, desc.src.dims}},
-                           desc.src.type);
 }
 
 Eltwise::Eltwise(const EltwiseDesc& desc, const Options& options) : Operation(ops::computation_of(desc), options) {}

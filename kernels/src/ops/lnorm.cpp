@@ -253,15 +253,12 @@ namespace benchjit {
 
 void validate(const LnormDesc& desc) {
   require_known("the kind of statistics", desc.statistics, LnormStatistics::given);
-  ops::validate_ordinary(Arg::src, desc.src);
-  ops::validate_ordinary(Arg::dst, desc.dst);
+  ops::validate_tensors({{Arg::src, desc.src}, {Arg::dst, desc.dst}}, desc.attributes, desc.direction);
   ops::validate_same_dims(desc.src.dims, desc.dst.dims);
   validate(ops::statistics_tensor(desc));
   if (desc.scale) ops::validate_ordinary(Arg::scale, {{1}, known(*desc.scale, "the scale's data type"), {{0}, {}}});
   if (desc.shift) ops::validate_ordinary(Arg::shift, {{1}, known(*desc.shift, "the shift's data type"), {{0}, {}}});
   if (!(desc.eps >= 0)) ops::refuse("eps is " + std::to_string(desc.eps) + ", but must not be negative");
-  ops::validate_attributes(desc.attributes, desc.direction, {{Arg::src, desc.src.dims}, {Arg::dst, desc.dst.dims}},
-                           desc.dst.type);
 }
 
 Lnorm::Lnorm(const LnormDesc& desc, const Options& options) : Operation(ops::computation_of(desc), options) {}

@@ -84,14 +84,11 @@ namespace benchjit {
 
 void validate(const ReductionDesc& desc) {
   require_known("the reduction algorithm", desc.algorithm, ReductionAlgorithm::norm_lp_power_p_sum);
-  ops::validate_ordinary(Arg::src, desc.src);
-  ops::validate_ordinary(Arg::dst, desc.dst);
+  ops::validate_tensors({{Arg::src, desc.src}, {Arg::dst, desc.dst}}, desc.attributes);
   ops::validate_broadcast(Arg::dst, desc.dst.dims, desc.src.dims);
   if (ops::is_norm(desc.algorithm) && !(desc.p >= 1 && std::isfinite(desc.p))) {
     ops::refuse("a norm's p is " + std::to_string(desc.p) + ", but must be finite and 1 or more");
   }
-  ops::validate_attributes(desc.attributes, Direction::forward, {{Arg::src, desc.src.dims}, {Arg::dst, desc.dst.dims}},
-                           desc.dst.type);
 }
 
 Reduction::Reduction(const ReductionDesc& desc, const Options& options)

@@ -24,11 +24,8 @@ Computation computation_of(const ReorderDesc& desc) {
 namespace benchjit {
 
 void validate(const ReorderDesc& desc) {
-  ops::validate_ordinary(Arg::src, desc.src);
-  ops::validate_ordinary(Arg::dst, desc.dst);
+  ops::validate_tensors({{Arg::src, desc.src}, {Arg::dst, desc.dst}}, desc.attributes);
   ops::validate_same_dims(desc.src.dims, desc.dst.dims);
-  ops::validate_attributes(desc.attributes, Direction::forward, {{Arg::src, desc.src.dims}, {Arg::dst, desc.dst.dims}},
-                           desc.dst.type);
 }
 
 Reorder::Reorder(const ReorderDesc& desc, const Options& options) : Operation(ops::computation_of(desc), options) {}

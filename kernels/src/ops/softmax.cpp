@@ -108,15 +108,12 @@ namespace benchjit {
 
 void validate(const SoftmaxDesc& desc) {
   require_known("the softmax algorithm", desc.algorithm, SoftmaxAlgorithm::softmax_inf_as_zero);
-  ops::validate_ordinary(Arg::src, desc.src);
-  ops::validate_ordinary(Arg::dst, desc.dst);
+  ops::validate_tensors({{Arg::src, desc.src}, {Arg::dst, desc.dst}}, desc.attributes, desc.direction);
   ops::validate_same_dims(desc.src.dims, desc.dst.dims);
   if (desc.axis >= desc.src.dims.size()) {
     ops::refuse("the axis is " + std::to_string(desc.axis) + ", but must be below the rank, " +
                 std::to_string(desc.src.dims.size()));
   }
-  ops::validate_attributes(desc.attributes, desc.direction, {{Arg::src, desc.src.dims}, {Arg::dst, desc.dst.dims}},
-                           desc.dst.type);
 }
 
 Softmax::Softmax(const SoftmaxDesc& desc, const Options& options) : Operation(ops::computation_of(desc), options) {}

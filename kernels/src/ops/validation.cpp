@@ -22,16 +22,16 @@ void validate_operand(Arg arg, const TensorDesc& tensor, const Dims& full) {
 }
 
 void validate_quantizations(const std::vector<Quantization>& all, Arg (*arg_of)(Arg),
-                            std::initializer_list<NamedDims> tensors) {
+                            std::initializer_list<NamedTensor> tensors) {
   for (const Quantization& quantization : all) {
     if (quantization.tensor < Arg::src || quantization.tensor > Arg::diff_shift) {
       refuse("scales and zero points can't be of argument " + std::to_string(static_cast<int>(quantization.tensor)));
     }
     const Arg arg = arg_of(quantization.tensor);
-    const auto* tensor = std::ranges::find(tensors, quantization.tensor, &NamedDims::arg);
+    const auto* tensor = std::ranges::find(tensors, quantization.tensor, &NamedTensor::arg);
     if (tensor == tensors.end()) refuse("the operation takes no " + name(arg));
     if (std::ranges::count(all, quantization.tensor, &Quantization::tensor) > 1) refuse(name(arg) + " are given twice");
-    validate_operand(arg, quantization.values, tensor->dims);
+    validate_operand(arg, quantization.values, tensor->desc.dims);
   }
 }
 
@@ -107,8 +107,8 @@ void validate_function(const EltwiseFunction& function) {
   if (algorithm == soft_relu && function.alpha == 0) refuse("soft_relu's alpha must not be 0");
 }
 
-void validate_attributes(const Attributes& attributes, Direction direction, std::initializer_list<NamedDims> tensors,
-                         DataType dst) {
+void validate_tensors(std::initializer_list<NamedTensor> tensors, const Attributes& attributes, Direction direction) {
+  for (const auto& [arg, desc] : tensors) validate_ordinary(arg, desc);
   validate_direction(direction);
   if (direction == Direction::backward && !attributes.empty())
     refuse("scales, zero points and post-ops are forward only");
@@ -119,7 +119,7 @@ void validate_attributes(const Attributes& attributes, Direction direction, std:
            std::to_string(max_post_ops));
   }
   for (std::size_t index = 0; const PostOp& post_op : attributes.post_ops) {
-    validate_post_op(index++, post_op, std::rbegin(tensors)->dims, dst);
+    validate_post_op(index++, post_op, std::rbegin(tensors)->desc.dims, std::rbegin(tensors)->desc.type);
   }
 }
 

@@ -26,13 +26,13 @@ void validate_direction(Direction direction);
 void validate_binary(BinaryAlgorithm algorithm, Arg arg, const std::optional<TensorDesc>& condition, const Dims& full);
 void validate_function(const EltwiseFunction& function);
 
-struct NamedDims {
+struct NamedTensor {
   Arg arg;
-  const Dims& dims;
+  const TensorDesc& desc;
 };
 
-// `tensors` are those that may have scales and zero points; the last is dst.
-void validate_attributes(const Attributes& attributes, Direction direction, std::initializer_list<NamedDims> tensors,
-                         DataType dst);
+// Tensors of ordinary types, the last of which is dst, and their scales, zero points and post-ops.
+void validate_tensors(std::initializer_list<NamedTensor> tensors, const Attributes& attributes,
+                      Direction direction = Direction::forward);
 
 }  // namespace benchjit::ops
