@@ -46,9 +46,8 @@ ExitStatus dispatch(std::span<const std::string> arguments) {
   if (has("--version")) return show(fmt::format("benchjit {}\n", tool_version()));
   // No problem of the default driver is a word.
   if (driver == arguments.end() && is_bare_word(arguments[0])) {
-    throw std::invalid_argument(fmt::format("unknown command {}{}; a batch file is run with --batch=FILE",
-                                            excerpt(arguments[0]),
-                                            suggestion(arguments[0], names_of(subcommand_table()))));
+    reject("unknown command {}{}; a batch file is run with --batch=FILE", excerpt(arguments[0]),
+           suggestion(arguments[0], names_of(subcommand_table())));
   }
   return run_command(arguments);
 }

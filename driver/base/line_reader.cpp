@@ -25,9 +25,7 @@ std::unique_ptr<std::istream> open_stream(const std::string& path) {
 }  // namespace
 
 std::unique_ptr<std::istream> open_input(const std::string& path) {
-  const auto refuse = [&](std::string_view cause) {
-    throw std::invalid_argument(fmt::format("can't read {}: {}", input_name(path), cause));
-  };
+  const auto refuse = [&](std::string_view cause) { reject("can't read {}: {}", input_name(path), cause); };
   std::error_code ignored;
   if (path != "-" && std::filesystem::is_directory(path, ignored)) refuse("it is a folder, not a file");
   auto stream = open_stream(path);

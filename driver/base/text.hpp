@@ -1,14 +1,23 @@
 // Small operations on what users type: cutting, comparing, quoting in messages, and the nearest spelling.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace benchjit::driver {
+
+// For bad input: throws std::invalid_argument with this message.
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+  throw std::invalid_argument(fmt::format(format, std::forward<Args>(args)...));
+}
 
 // Keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, char separator);

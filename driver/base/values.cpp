@@ -8,12 +8,11 @@
 namespace benchjit::driver {
 
 void refuse_value(std::string_view what, std::string_view text, std::string_view expected) {
-  throw std::invalid_argument(fmt::format("{} is {}, but must be {}", what, excerpt(text), expected));
+  reject("{} is {}, but must be {}", what, excerpt(text), expected);
 }
 
 void refuse_name(std::string_view what, std::string_view text, std::span<const std::string_view> names) {
-  throw std::invalid_argument(fmt::format("unknown {} {}{}; the choices are {}", what, excerpt(text),
-                                          suggestion(text, names), fmt::join(names, ", ")));
+  reject("unknown {} {}{}; the choices are {}", what, excerpt(text), suggestion(text, names), fmt::join(names, ", "));
 }
 
 double parse_real(std::string_view what, std::string_view text, double least, double most) {

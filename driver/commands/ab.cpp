@@ -63,8 +63,8 @@ class Match {
   const std::vector<Case>& cases() const { return cases_; }
 
   std::vector<Result> run(std::size_t side, std::span<const CaseOrder> orders) const {
-    std::vector<std::string> lines;
-    for (const CaseOrder& order : orders) lines.push_back(line_for(cases_[order.index], side, order.calls));
+    const auto lines =
+        each_of(orders, [&](const CaseOrder& order) { return line_for(cases_[order.index], side, order.calls); });
     return run_in_program(is_of_programs_ ? sides_[side] : "/proc/self/exe", lines);
   }
 

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "driver/base/line_reader.hpp"
 #include "driver/base/output.hpp"
@@ -70,7 +69,7 @@ ExitStatus import_command(const Request& request) {
   if (log.has_verbose_lines) {
     for (const std::string& line : account) fmt::print(stderr, "benchjit: {}\n", line);
   }
-  if (log.problems.empty()) throw std::invalid_argument(fmt::format("{}: {}", file, why_no_calls(log)));
+  if (log.problems.empty()) reject("{}: {}", file, why_no_calls(log));
   write_whole(request.output_path, [&](Output& output) { write_batch(output, log, account); });
   return ExitStatus::success;
 }

@@ -1,5 +1,4 @@
 // Keeps a run's outputs from destroying files that are still wanted.
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -31,10 +30,10 @@ void refuse_replacing_inputs(const RunPlan& plan) {
 }
 
 [[noreturn]] void refuse_replacing(std::string_view option, const fs::path& file, std::string_view kind) {
-  throw std::invalid_argument(
-      fmt::format("a batch file's {0} could replace {1}, {2}; remove it, or give that {0} on the command line, before "
-                  "the batch file",
-                  option, excerpt(file.native()), kind));
+  reject(
+      "a batch file's {0} could replace {1}, {2}; remove it, or give that {0} on the command line, before "
+      "the batch file",
+      option, excerpt(file.native()), kind);
 }
 
 bool is_saved_report(const std::string& path) {

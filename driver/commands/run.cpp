@@ -32,10 +32,6 @@ double expected_effort(const Job& job) {
   return cost_of(job) + (job.settings->mode == Mode::perf ? 2e8 : 2e7);
 }
 
-double total_effort(std::span<const Job> jobs) {
-  return std::transform_reduce(jobs.begin(), jobs.end(), 0.0, std::plus<>(), expected_effort);
-}
-
 std::size_t count_problems(std::span<const Job> jobs) {
   std::size_t count = 0;
   for (std::size_t job = 0; job < jobs.size(); ++job) count += job > 0 && continues(jobs[job], jobs[job - 1]) ? 0U : 1U;
@@ -109,7 +105,7 @@ class Session {
         output_(text_path(plan)),
         text_(text_for(plan, output_)),
         progress_(output_),
-        total_effort_(total_effort(plan.jobs)) {}
+        total_effort_(std::transform_reduce(plan.jobs.begin(), plan.jobs.end(), 0.0, std::plus<>(), expected_effort)) {}
 
   const RunOutcome& run() {
     std::exception_ptr error;

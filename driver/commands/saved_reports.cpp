@@ -33,9 +33,7 @@ const Format& chosen_format(const Request& request) {
   if (!request.report_format.empty()) return parse_named("format", request.report_format, format_table);
   const std::string extension = lower_case(std::filesystem::path(request.output_path).extension().native());
   const auto* const format = std::ranges::find(format_table, extension, &Format::extension);
-  if (format == format_table.end()) {
-    throw std::invalid_argument(fmt::format("report needs --format={}", fmt::join(names_of(format_table), "|")));
-  }
+  if (format == format_table.end()) reject("report needs --format={}", fmt::join(names_of(format_table), "|"));
   return *format;
 }
 
@@ -79,8 +77,7 @@ ExitStatus merge_command(const Request& request) {
 ExitStatus report_command(const Request& request) {
   const Format& format = chosen_format(request);
   if (request.reports.size() > 1 && !format.shows_trends) {
-    throw std::invalid_argument(
-        fmt::format("{} takes one report; benchjit merge joins several, and html shows their trend", format.name));
+    reject("{} takes one report; benchjit merge joins several, and html shows their trend", format.name);
   }
   for (const std::string& input : request.reports) refuse_overwriting(input, request.output_path);
   const std::vector<Report> reports = read_reports(request.reports);

@@ -82,9 +82,8 @@ void declare_import(CLI::App& app, Request& request) {
 [[noreturn]] void refuse_argument(const Subcommand& command, std::string_view argument) {
   const std::vector<Flag> flags = flags_of(command);
   const auto names = each_of(flags, [](const Flag& flag) { return split(flag.spelling, '=').front(); });
-  throw std::invalid_argument(fmt::format("{0} doesn't take {1}{2}; benchjit {0} --help says what it does",
-                                          command.name, excerpt(argument),
-                                          suggestion(split(argument, '=').front(), names)));
+  reject("{0} doesn't take {1}{2}; benchjit {0} --help says what it does", command.name, excerpt(argument),
+         suggestion(split(argument, '=').front(), names));
 }
 
 }  // namespace
@@ -162,7 +161,7 @@ ExitStatus run_subcommand(std::span<const std::string> arguments) {
     return ExitStatus::success;
   } catch (const CLI::ParseError& error) {
     if (app.remaining_size() == 0 || command.takes_run_arguments) {
-      throw std::invalid_argument(fmt::format("{}: {}\n{}", command.name, printable(error.what()), examples));
+      reject("{}: {}\n{}", command.name, printable(error.what()), examples);
     }
   }
   if (app.remaining_size() != 0 && !command.takes_run_arguments) refuse_argument(command, app.remaining().front());

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <stdexcept>
 
 #include "driver/base/output.hpp"
 #include "driver/commands/commands.hpp"
@@ -43,8 +42,7 @@ class VerdictOutput {
     const double percent =
         parse_real("--threshold, in percent,", text.substr(0, text.size() - (has_unit ? 1 : 0)), 0, 100'000);
     if (!has_unit && percent > 0 && percent < 1) {
-      throw std::invalid_argument(fmt::format(
-          "--threshold={0} could be a fraction or a percentage: write {1:g}% or {0}%", text, 100 * percent));
+      reject("--threshold={0} could be a fraction or a percentage: write {1:g}% or {0}%", text, 100 * percent);
     }
     return percent / 100;
   }

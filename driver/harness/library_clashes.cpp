@@ -25,7 +25,7 @@ std::vector<const link_map*> maps_behind(void* library) {
     for (const Elf64_Xword name : dynamic_values(*maps[next], DT_NEEDED)) {
       const auto* const strings = reinterpret_cast<const char*>(dynamic_values(*maps[next], DT_STRTAB).at(0));
       void* const needed = dlopen(strings + name, RTLD_LAZY | RTLD_NOLOAD);
-      if (needed != nullptr && std::ranges::count(maps, map_of(needed)) == 0) maps.push_back(map_of(needed));
+      if (needed != nullptr) add_once(maps, map_of(needed));
     }
   }
   return maps;

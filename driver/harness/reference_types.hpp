@@ -1,7 +1,6 @@
 // Restates the kernels' descriptions in the reference's own terms. The two share no code.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -13,10 +12,8 @@
 namespace benchjit::driver {
 
 constexpr reference::Type to_reference(DataType type) {
-  using enum reference::Type;
-  constexpr std::array<reference::Type, data_type_table.size()> in_table_order{f32, bf16, f16,     s32,     s8,  u8,
-                                                                               f64, s64,  f8_e5m2, f8_e4m3, u32, u64};
-  return in_table_order[static_cast<std::size_t>(type)];
+  static_assert(static_cast<int>(DataType::u64) == static_cast<int>(reference::Type::u64));
+  return static_cast<reference::Type>(type);
 }
 
 inline reference::Layout to_reference(const TensorDesc& tensor) {

@@ -2,11 +2,9 @@
 
 #include <dlfcn.h>
 #include <elf.h>
-#include <fmt/format.h>
 #include <link.h>
 
 #include <filesystem>
-#include <stdexcept>
 
 #include "driver/base/values.hpp"
 #include "driver/model/backend.hpp"
@@ -30,7 +28,7 @@ void* load_library_of(const std::string& name) {
   std::error_code ignored;
   const bool is_here = std::filesystem::is_regular_file(file, ignored);
   void* library = dlopen(is_here ? std::filesystem::absolute(file).c_str() : file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw std::invalid_argument(fmt::format("{} won't load: {}", name, dlerror()));
+  if (library == nullptr) reject("{} won't load: {}", name, dlerror());
   return library;
 }
 
@@ -39,9 +37,9 @@ void* load_symbol(const std::string& name) {
   const auto [file, symbol] = FunctionName(name);
   void* address = dlsym(library, symbol.c_str());
   if (address == nullptr) {
-    throw std::invalid_argument(fmt::format("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol));
+    reject("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol);
   }
-  if (is_data(address)) throw std::invalid_argument(fmt::format("{} is data, not a function", name));
+  if (is_data(address)) reject("{} is data, not a function", name);
   return address;
 }
 

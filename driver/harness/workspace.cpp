@@ -22,8 +22,6 @@ void copy_in_parallel(const std::byte* from, std::span<std::byte> to) {
   write_pieces(to, piece_bytes, [&](std::size_t piece) { return from + piece * piece_bytes; });
 }
 
-void fill_in_parallel(std::span<std::byte> bytes, std::byte value) { write_repeated(bytes, {&value, 1}); }
-
 }  // namespace
 
 void Workspace::reserve(std::span<const Tensor> tensors, const Needs& needs) {
@@ -122,13 +120,13 @@ Buffers Workspace::prepare_call(std::size_t scratch_bytes, std::byte poison) {
       copy_in_parallel(buffer_of(*input).tensor().data(), buffer_of(i).tensor());
       call.tensors[*input] = call.tensors[i];
     } else if (tensors_[i].role == Role::output) {
-      fill_in_parallel(buffer_of(i).tensor(), poison);
+      write_repeated(buffer_of(i).tensor(), {&poison, 1});
     }
   }
   has_scratch_ = scratch_bytes > 0;
   if (has_scratch_) {
     place_one(scratch_buffer, scratch_bytes, 1);
-    fill_in_parallel(buffers_[scratch_buffer].tensor(), poison);
+    write_repeated(buffers_[scratch_buffer].tensor(), {&poison, 1});
     call.scratch = buffers_[scratch_buffer].tensor().data();
   }
   return call;

@@ -28,11 +28,10 @@ class BatchFiles {
     const Path path = name == "-" ? Path(name) : find(name, driver);
     refuse_cycle(path);
     if (open_.size() == limits::include_depth) {
-      throw std::invalid_argument(fmt::format("batch files nest deeper than the limit of {}", limits::include_depth));
+      reject("batch files nest deeper than the limit of {}", limits::include_depth);
     }
     if (++entered_ > limits::includes) {
-      throw std::invalid_argument(
-          fmt::format("batch files are included more than the limit of {} times", limits::includes));
+      reject("batch files are included more than the limit of {} times", limits::includes);
     }
     open_.push_back(path);
     std::erase(folders_, path.parent_path());
@@ -57,9 +56,8 @@ class BatchFiles {
         neighbours.push_back(entry.path().filename());
     }
     const std::vector<std::string_view> names(neighbours.begin(), neighbours.end());
-    throw std::invalid_argument(fmt::format(
-        "no such batch file{}; looked in {}",
-        suggestion(name.filename().native(), names, (name.parent_path() / "").native()), fmt::join(searched, ", ")));
+    reject("no such batch file{}; looked in {}",
+           suggestion(name.filename().native(), names, (name.parent_path() / "").native()), fmt::join(searched, ", "));
   }
 
   Path find(std::string_view name, std::string_view driver) const {
@@ -88,7 +86,7 @@ class BatchFiles {
     if (first == open_.end()) return;
     std::string cycle;
     for (auto file = first; file != open_.end(); ++file) cycle += input_name(*file) + " -> ";
-    throw std::invalid_argument(fmt::format("include cycle: {}{}", cycle, input_name(path)));
+    reject("include cycle: {}{}", cycle, input_name(path));
   }
 
   std::vector<Path> open_;

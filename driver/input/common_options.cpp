@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <stdexcept>
 
 #include "driver/base/isa_names.hpp"
 #include "driver/base/limits.hpp"
@@ -89,8 +88,7 @@ std::optional<std::int64_t> parse_calls(Text text) {
 std::string parse_prefix(Text text, int access_mode) {
   const std::filesystem::path folder = std::filesystem::path(text).parent_path() / ".";
   if (!text.empty() && access(folder.c_str(), access_mode) != 0) {
-    throw std::invalid_argument(
-        fmt::format("can't use the folder {}: {}", excerpt(folder.parent_path().native()), std::strerror(errno)));
+    reject("can't use the folder {}: {}", excerpt(folder.parent_path().native()), std::strerror(errno));
   }
   return std::string(text);
 }
@@ -111,10 +109,9 @@ constexpr std::array<Choice<Display>, 3> display_names{{
 }};
 
 // Declares options one after another.
-class OptionList {
- public:
+struct OptionList {
   Option& add(Text name, Text value_name, Text default_value, Text help, std::function<void(Text)> set) {
-    return options_.emplace_back(Option{name, value_name, default_value, help, {}, std::move(set)});
+    return options.emplace_back(Option{name, value_name, default_value, help, {}, std::move(set)});
   }
 
   Option& add_list(Text name, Text value_name, Text default_value, Text help, std::function<void(Text)> set) {
@@ -129,10 +126,7 @@ class OptionList {
     option.bare_value = "true";
   }
 
-  std::vector<Option> finish() && { return std::move(options_); }
-
- private:
-  std::vector<Option> options_;
+  std::vector<Option> options;
 };
 
 std::vector<Option> running_options(CommonValues& values) {
@@ -167,7 +161,7 @@ std::vector<Option> running_options(CommonValues& values) {
                 [&s](Text text) { s.global_impl_filter = parse_impl_filter(text, true); });
   list.add_list("global-skip-impl", "TEXT", "", "Likewise for --skip-impl.",
                 [&s](Text text) { s.global_impl_filter = parse_impl_filter(text, false); });
-  return std::move(list).finish();
+  return list.options;
 }
 
 std::vector<Option> checking_options(Settings& s) {
@@ -192,7 +186,7 @@ std::vector<Option> checking_options(Settings& s) {
   list.add("check-ref-impl", "BOOL", "false", "Fail a kernel whose impl holds 'ref'.",
            [&s](Text text) { s.fails_reference_impls = parse_named("value", text, reference_check_names).value; })
       .bare_value = "true";
-  return std::move(list).finish();
+  return list.options;
 }
 
 std::vector<Option> filter_options(CommonValues& values) {
@@ -211,7 +205,7 @@ std::vector<Option> filter_options(CommonValues& values) {
   list.add("ctx-exe", "N", "", "benchdnn's name for --threads.", [&values](Text text) {
     values.settings.threads = text.empty() ? values.threads_option : parse_context(text);
   });
-  return std::move(list).finish();
+  return list.options;
 }
 
 std::vector<Option> timing_options(CommonValues& values, Drivers drivers) {
@@ -235,7 +229,7 @@ std::vector<Option> timing_options(CommonValues& values, Drivers drivers) {
                 s.checks_first);
   list.add("perf-template", "TEXT", "def",
            "The timing line: def, csv, or text with fields such as %prb%, %-time% and %0Gbw%.", set_template);
-  return std::move(list).finish();
+  return list.options;
 }
 
 std::vector<Option> file_options(Settings& s) {
@@ -251,7 +245,7 @@ std::vector<Option> file_options(Settings& s) {
            "Also -vN. From 1, print each result's impl and timing interval, and every mismatch that is kept.",
            [&s](Text text) { s.verbosity = parse_integer<int>("the verbosity", text); })
       .bare_value = "1";
-  return std::move(list).finish();
+  return list.options;
 }
 
 std::vector<Option> whole_run_options(RunOptions& run) {
@@ -272,20 +266,20 @@ std::vector<Option> whole_run_options(RunOptions& run) {
                 run.allow_missing);
   list.add_flag("single-process", "false", "Run without worker processes, for gdb and perf. A crash then ends the run.",
                 run.single_process);
-  return std::move(list).finish();
+  return list.options;
 }
 
 }  // namespace
 
 std::vector<OptionGroup> common_options(CommonValues& values, Drivers drivers) {
-  std::vector<OptionGroup> groups;
-  groups.push_back({"Running", running_options(values)});
-  groups.push_back({"Checking", checking_options(values.settings)});
-  groups.push_back({"Cleared by --reset", filter_options(values), Scope::filter});
-  groups.push_back({"Timing", timing_options(values, drivers)});
-  groups.push_back({"Files and detail", file_options(values.settings)});
-  groups.push_back({"For the whole run, wherever they stand", whole_run_options(values.run), Scope::whole_run});
-  return groups;
+  return {
+      {"Running", running_options(values)},
+      {"Checking", checking_options(values.settings)},
+      {"Cleared by --reset", filter_options(values), Scope::filter},
+      {"Timing", timing_options(values, drivers)},
+      {"Files and detail", file_options(values.settings)},
+      {"For the whole run, wherever they stand", whole_run_options(values.run), Scope::whole_run},
+  };
 }
 
 }  // namespace benchjit::driver

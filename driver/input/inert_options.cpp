@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <stdexcept>
-
 #include "driver/input/common_options.hpp"
 
 namespace benchjit::driver {
@@ -14,8 +12,7 @@ Option inert_option(std::string_view name, const std::vector<std::string_view>& 
   const auto check = [name, harmless](std::string_view text) {
     const auto is_text = [&](std::string_view value) { return equal_ignoring_case(value, text); };
     if (text.empty() || harmless.empty() || std::ranges::any_of(harmless, is_text)) return;
-    throw std::invalid_argument(fmt::format("{} isn't supported: --{} is accepted only as {}", excerpt(text), name,
-                                            fmt::join(harmless, " or ")));
+    reject("{} isn't supported: --{} is accepted only as {}", excerpt(text), name, fmt::join(harmless, " or "));
   };
   return {.name = name, .choices = harmless, .set = check, .bare_value = ""};
 }

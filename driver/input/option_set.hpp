@@ -54,7 +54,7 @@ class OptionSet {
     if (option == nullptr) refuse_unknown(name);
     const std::size_t equals = token.find('=');
     if (equals == std::string_view::npos && !option->bare_value) {
-      throw std::invalid_argument(fmt::format("it needs a value, with no space: --{}={}", name, option->value_name));
+      reject("it needs a value, with no space: --{}={}", name, option->value_name);
     }
     const std::string_view value = equals == std::string_view::npos ? *option->bare_value : token.substr(equals + 1);
     option->set(value.empty() ? option->default_value : value);
@@ -149,21 +149,19 @@ class OptionSet {
         "bnorm",  "brgemm", "concat",     "conv", "deconv", "gnorm", "graph",   "ip",  "lrn",
         "matmul", "pool",   "resampling", "rnn",  "sdpa",   "self",  "shuffle", "sum", "zeropad"};
     if (std::ranges::count(benchdnns_other_drivers, lower_case(name)) != 0) {
-      throw std::invalid_argument(fmt::format("benchjit lacks benchdnn's {} driver; its drivers are --{}",
-                                              lower_case(name), fmt::join(names_of(table_), ", --")));
+      reject("benchjit lacks benchdnn's {} driver; its drivers are --{}", lower_case(name),
+             fmt::join(names_of(table_), ", --"));
     }
     for (std::size_t other = 0; other < drivers_.size(); ++other) {
       if (find(name) != nullptr || find_named(name, drivers_[other].options) == nullptr) continue;
-      throw std::invalid_argument(fmt::format("--{0} has no such option, but --{1} has: put --{1} before it",
-                                              driver_name(), table_[other].name));
+      reject("--{0} has no such option, but --{1} has: put --{1} before it", driver_name(), table_[other].name);
     }
     if (equal_ignoring_case(name, "batch")) throw std::invalid_argument("write --batch=FILE, with no space");
     std::vector<std::string_view> names = names_of(drivers_[current_].options);
     for (const OptionGroup& group : groups_) std::ranges::copy(names_of(group.options), std::back_inserter(names));
     std::ranges::copy(names_of(table_), std::back_inserter(names));
     names.insert(names.end(), {"batch", "reset", "help", "version"});
-    throw std::invalid_argument(
-        fmt::format("unknown option{}; benchjit --{} --help lists them", suggestion(name, names, "--"), driver_name()));
+    reject("unknown option{}; benchjit --{} --help lists them", suggestion(name, names, "--"), driver_name());
   }
 
   Drivers table_;

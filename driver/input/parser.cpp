@@ -147,13 +147,11 @@ class Parser {
     }
     statement.bytes += line.text.size();
     if (!line.whole || statement.bytes > limits::line_bytes) {
-      throw std::invalid_argument(
-          fmt::format("{}: the line is longer than the limit of {} bytes", excerpt(line.text), limits::line_bytes));
+      reject("{}: the line is longer than the limit of {} bytes", excerpt(line.text), limits::line_bytes);
     }
     bytes_read_ += line.text.size() + 1;
     if (bytes_read_ > limits::batch_bytes) {
-      throw std::invalid_argument(
-          fmt::format("the batch files hold more than the limit of {} bytes", limits::batch_bytes));
+      reject("the batch files hold more than the limit of {} bytes", limits::batch_bytes);
     }
   }
 

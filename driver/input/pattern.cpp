@@ -1,13 +1,12 @@
 #include "driver/input/pattern.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <stdexcept>
 
 #include "driver/base/limits.hpp"
+#include "driver/base/text.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -49,14 +48,13 @@ Pattern::Pattern(std::string_view text) {
   if (text.starts_with(".*") && text.find_first_of("*\\^", 2) != 2) text.remove_prefix(2);
   const std::string pattern(text);
   if (pattern.size() > limits::pattern_bytes || unrolled_copies(pattern) > limits::pattern_repeats) {
-    throw std::invalid_argument(fmt::format("the pattern is past the limit of {} bytes or {} repeats",
-                                            limits::pattern_bytes, limits::pattern_repeats));
+    reject("the pattern is past the limit of {} bytes or {} repeats", limits::pattern_bytes, limits::pattern_repeats);
   }
   if (has_back_reference(pattern)) throw std::invalid_argument("back-references such as \\1 aren't supported");
   if (const int error = regcomp(&compiled_, pattern.c_str(), REG_NOSUB); error != 0) {
     std::array<char, 256> message{};
     regerror(error, &compiled_, message.data(), message.size());
-    throw std::invalid_argument(fmt::format("it is no POSIX basic regular expression: {}", message.data()));
+    reject("it is no POSIX basic regular expression: {}", message.data());
   }
 }
 

@@ -52,7 +52,7 @@ class Selection {
   void offer(const std::shared_ptr<const Problem>& problem, const CommonValues& values) {
     const auto require_room = [&](std::size_t jobs) {
       if (offered_ <= limits::problems && plan_.jobs.size() + jobs <= limits::problems) return;
-      throw std::invalid_argument(fmt::format("the run has more problems than the limit of {}", limits::problems));
+      reject("the run has more problems than the limit of {}", limits::problems);
     };
     ++offered_;
     require_room(values.repeats);

@@ -45,9 +45,7 @@ Word take_word(std::string_view& rest) {
     const bool opens = (byte == '\'' || byte == '"') && (at == quote_end || at == value_start(rest.substr(0, at)));
     if (opens) {
       const std::size_t close = rest.find(byte, at + 1);
-      if (close == std::string_view::npos) {
-        throw std::invalid_argument(fmt::format("{}: the quote {} isn't closed on its line", excerpt(rest), byte));
-      }
+      if (close == std::string_view::npos) reject("{}: the quote {} isn't closed on its line", excerpt(rest), byte);
       // A name's own quotes are left for its driver, as they are when the whole token is quoted.
       const bool keeps_quotes = byte == '"' && at != quote_end && !rest.starts_with('-');
       word.text += keeps_quotes ? rest.substr(at, close - at + 1) : rest.substr(at + 1, close - at - 1);
@@ -97,8 +95,7 @@ void add_line(Statement& statement, std::string_view line, std::size_t number) {
     }
     statement.continues = word.continues;
     if (const std::string& text = statement.tokens.back().text; text.size() > limits::token_bytes) {
-      throw std::invalid_argument(
-          fmt::format("{}: the token is longer than the limit of {} bytes", excerpt(text), limits::token_bytes));
+      reject("{}: the token is longer than the limit of {} bytes", excerpt(text), limits::token_bytes);
     }
   }
 }

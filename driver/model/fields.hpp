@@ -217,24 +217,18 @@ class FieldDriver : public Driver {
 
   // A default that is a list is no one problem's.
   static const std::vector<std::optional<std::string>>& default_texts() {
-    static const auto texts = [] {
-      std::vector<std::optional<std::string>> all;
-      for (const Field<Spec>& each : fields()) {
-        const Column column = read_column(each, each.option.default_value);
-        all.push_back(column->size() == 1 ? std::optional(column->front().text) : std::nullopt);
-      }
-      return all;
-    }();
+    static const auto texts = each_of(fields(), [](const Field<Spec>& each) {
+      const Column column = read_column(each, each.option.default_value);
+      return column->size() == 1 ? std::optional(column->front().text) : std::nullopt;
+    });
     return texts;
   }
 
   // Where the default is nothing, an item may be nothing too: `--flags=,G`.
   static Column read_column(const Field<Spec>& field, std::string_view text) {
-    std::vector<Item> items;
-    for (const std::string_view item : field.option.default_value.empty() ? split(text, ',') : split_list(text)) {
-      items.push_back(field.read(trimmed(item)));
-    }
-    return std::make_shared<const std::vector<Item>>(std::move(items));
+    const auto items = field.option.default_value.empty() ? split(text, ',') : split_list(text);
+    return std::make_shared<const std::vector<Item>>(
+        each_of(items, [&](std::string_view item) { return field.read(trimmed(item)); }));
   }
 
   std::shared_ptr<const Columns> restricted(const Spec& described) const {

@@ -8,7 +8,6 @@
 #include <fstream>
 #include <iterator>
 #include <optional>
-#include <stdexcept>
 #include <utility>
 
 #include "benchjit/cpu.hpp"
@@ -96,8 +95,7 @@ void load_libraries(std::span<const Job> jobs, Preparation& preparation) {
     if (!failure) {
       sound.push_back({backend, nullptr, library.files_alone});
     } else if (library.is_reference) {
-      throw std::invalid_argument(
-          fmt::format("the reference {} is broken: {}", excerpt(backend.name), failure->detail));
+      reject("the reference {} is broken: {}", excerpt(backend.name), failure->detail);
     } else {
       preparation.broken.emplace(backend.name, *failure);
     }
@@ -126,7 +124,8 @@ Preparation prepare(std::span<const Job> all_jobs) {
   std::ranges::remove_copy_if(all_jobs, std::back_inserter(jobs), &Job::is_listing);
   // Before a plugin's constructors can change OpenMP's count.
   default_threads();
-  Preparation preparation{.plugins = {}, .libraries = {}, .broken = {}, .notes = machine_notes()};
+  Preparation preparation;
+  preparation.notes = machine_notes();
   load_libraries(jobs, preparation);
   validate_tensor_files(jobs);
   const Settings* previous = nullptr;

@@ -16,6 +16,7 @@
 #include "driver/base/held_signals.hpp"
 #include "driver/base/parallel.hpp"
 #include "driver/base/text.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/harness/check/terms.hpp"
 #include "driver/run/targets.hpp"
 #include "driver/run/worker.hpp"
@@ -128,9 +129,9 @@ class Supervisor {
   }
 
   void wait_for_news() {
-    std::vector<pollfd> sources;
-    sources.reserve(seats_.size());
-    for (const Seat& seat : seats_) sources.push_back({seat.worker ? seat.worker->socket() : -1, POLLIN, 0});
+    auto sources = each_of(seats_, [](const Seat& seat) {
+      return pollfd{seat.worker ? seat.worker->socket() : -1, POLLIN, 0};
+    });
     const Stopwatch stopwatch;
     poll(sources.data(), sources.size(), tick_ms);
     // Time during which the whole run was suspended doesn't count against a worker.
@@ -229,9 +230,7 @@ class Supervisor {
       for (std::size_t i = 0; i < targets.size(); ++i) add_casualty(i, activity.phase_text());
     }
     if (casualties.size() < targets.size()) return;
-    std::vector<Result> results;
-    for (auto& [index, result] : casualties) results.push_back(std::move(result));
-    finish(seat, std::move(results));
+    finish(seat, each_of(casualties, &Casualties::value_type::second));
   }
 
   void deliver_in_order() {

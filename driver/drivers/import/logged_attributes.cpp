@@ -66,9 +66,7 @@ std::string eltwise_option(const Parts& parts, MajorVersion version) {
 std::string post_op_option(const Parts& parts, MajorVersion version) {
   if (parts[0].starts_with("eltwise_")) return eltwise_option(parts, version);
   if (parts[0] == "binary_select") return select_option(parts);
-  std::string option = algorithm_option(parts[0]);
-  for (const std::string_view part : std::span(parts).subspan(1)) option.append(1, ':').append(part);
-  return option;
+  return algorithm_option(fmt::to_string(fmt::join(parts, ":")));
 }
 
 std::string respelt_list(std::string_view logged, const std::function<std::string(const Parts&)>& respell) {

@@ -1,7 +1,5 @@
 #include "driver/drivers/import/logged_call.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <span>
@@ -80,7 +78,7 @@ std::optional<LoggedTensor> LoggedCall::find_tensor(std::initializer_list<std::s
 
 LoggedTensor LoggedCall::tensor(std::initializer_list<std::string_view> roles, int index) const {
   if (const std::optional<LoggedTensor> found = find_tensor(roles, index)) return *found;
-  throw std::invalid_argument(fmt::format("it gives no type and layout for {}", *roles.begin()));
+  reject("it gives no type and layout for {}", *roles.begin());
 }
 
 std::optional<std::string_view> LoggedCall::find_parameter(std::string_view key) const {
@@ -92,7 +90,7 @@ std::optional<std::string_view> LoggedCall::find_parameter(std::string_view key)
 
 std::string_view LoggedCall::parameter(std::string_view key) const {
   if (const std::optional<std::string_view> found = find_parameter(key)) return *found;
-  throw std::invalid_argument(fmt::format("it gives no {}", key));
+  reject("it gives no {}", key);
 }
 
 std::vector<std::string_view> cut_into_fields(std::string& record) {

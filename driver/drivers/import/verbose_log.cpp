@@ -30,7 +30,7 @@ void require_one_problem(const BatchLine& line, Drivers drivers) {
   }
   std::size_t problems = 0;
   driver->expand(line.descriptor, [&](std::unique_ptr<const Problem>) { ++problems; });
-  if (problems != 1) throw std::invalid_argument(fmt::format("it stands for {}", counted(problems, "problem")));
+  if (problems != 1) reject("it stands for {}", counted(problems, "problem"));
 }
 
 std::string options_text(const BatchLine& line) {

@@ -34,10 +34,10 @@ constexpr std::array<Family, 6> families{{
 }};
 
 [[noreturn]] void refuse_register(std::string_view term) {
-  throw std::invalid_argument(
-      fmt::format("{} is no register: write xmmN, ymmN, zmmN, vmmN, kN, rax to r15, a range such as xmm0-3, or all; "
-                  "join them with +, and nest frames with /",
-                  excerpt(term)));
+  reject(
+      "{} is no register: write xmmN, ymmN, zmmN, vmmN, kN, rax to r15, a range such as xmm0-3, or all; "
+      "join them with +, and nest frames with /",
+      excerpt(term));
 }
 
 // `xmm3`, `xmm0-3` or `xmm0-xmm3`.
@@ -90,9 +90,7 @@ std::vector<Register> RegisterSet::on(const reference::RegisterFile& file) const
 }
 
 PushpopDescriptor parse_pushpop_descriptor(std::string_view text) {
-  if (text.size() > max_set_bytes) {
-    throw std::invalid_argument(fmt::format("the set is longer than the limit of {} bytes", max_set_bytes));
-  }
+  if (text.size() > max_set_bytes) reject("the set is longer than the limit of {} bytes", max_set_bytes);
   PushpopDescriptor descriptor{lower_case(text), {}};
   if (descriptor.text.starts_with("random")) {
     const std::vector<std::string_view> parts = split(descriptor.text, ':');
@@ -101,9 +99,7 @@ PushpopDescriptor parse_pushpop_descriptor(std::string_view text) {
     return descriptor;
   }
   const std::vector<std::string_view> frames = split(descriptor.text, '/');
-  if (frames.size() > max_frames) {
-    throw std::invalid_argument(fmt::format("{} frames are nested, but the limit is {}", frames.size(), max_frames));
-  }
+  if (frames.size() > max_frames) reject("{} frames are nested, but the limit is {}", frames.size(), max_frames);
   descriptor.frames = each_of(frames, parse_set);
   return descriptor;
 }

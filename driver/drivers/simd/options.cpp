@@ -74,8 +74,7 @@ class SimdDriver final : public FieldDriver<SimdProblem> {
     for (const auto& type : lane_type_names) {
       if (operation.applies_to(type.value)) names.push_back(type.name);
     }
-    throw std::invalid_argument(
-        fmt::format("{} is for {}, and --dt names none of them", operation.name, fmt::join(names, ", ")));
+    reject("{} is for {}, and --dt names none of them", operation.name, fmt::join(names, ", "));
   }
 };
 

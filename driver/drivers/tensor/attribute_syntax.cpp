@@ -5,7 +5,6 @@
 
 #include <limits>
 #include <map>
-#include <stdexcept>
 #include <utility>
 
 namespace benchjit::driver {
@@ -311,9 +310,7 @@ Spelt<Quantizations> read_zero_points(std::string_view text) { return read_quant
 Spelt<PostOps> read_post_ops(std::string_view text) {
   if (text.empty()) return {nullptr, ""};
   const std::vector<std::string_view> parts = split_entries(text);
-  if (parts.size() > max_post_ops) {
-    throw std::invalid_argument(fmt::format("there are {} post-ops, but the limit is {}", parts.size(), max_post_ops));
-  }
+  if (parts.size() > max_post_ops) reject("there are {} post-ops, but the limit is {}", parts.size(), max_post_ops);
   return joined(each_of(parts, read_post_op));
 }
 

@@ -27,11 +27,7 @@ class JitKernel final : public Kernel {
     for (const std::span<const Argument> all = arguments(buffers); count > 0; --count) generated_(all, buffers.scratch);
   }
 
-  std::vector<Instructions> code() const override {
-    std::vector<Instructions> functions;
-    for (const Code* function : generated_.code()) functions.push_back(function->instructions());
-    return functions;
-  }
+  std::vector<Instructions> code() const override { return each_of(generated_.code(), &Code::instructions); }
 
  private:
   std::span<const Argument> arguments(const Buffers& buffers) {

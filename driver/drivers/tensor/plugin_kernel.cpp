@@ -43,11 +43,9 @@ benchjit_post_op plugin_post_op(const PostOp& post_op, DataType dst) {
 // Keeps what a benchjit_problem points to.
 class PluginProblem {
  public:
-  PluginProblem(const TensorOperation& operation, const Target& target)
+  PluginProblem(const TensorOperation& operation, std::span<const std::size_t> places, const Target& target)
       : isa_(name(target.isa)), algorithm_(operation.signature().algorithm) {
-    for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
-      if (operation.is_argument(place)) add_argument(operation.parameters()[place]);
-    }
+    for (const std::size_t place : places) add_argument(operation.parameters()[place]);
     for (const PostOp& post_op : operation.attributes().post_ops) {
       post_ops_.push_back(plugin_post_op(post_op, operation.desc_of(Arg::dst).type));
     }
@@ -101,15 +99,15 @@ class PluginKernel final : public Kernel {
   PluginKernel(const TensorOperation& operation, const Target& target)
       : operation_(operation), threads_(target.threads) {
     omp_set_num_threads(threads_);
-    const PluginProblem problem(operation, target);
+    for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
+      if (operation.is_argument(place)) places_.push_back(place);
+    }
+    const PluginProblem problem(operation, places_, target);
     const char* refusal = target.plugin->table().create(problem.get(), &kernel_);
     if (kernel_.isa != nullptr) isa_ = kernel_.isa;
     if (refusal != nullptr) throw Declined(refusal, isa_);
     if (kernel_.run == nullptr) throw std::runtime_error("the plugin's `create` set no `run`");
     impl_ = kernel_.impl != nullptr ? kernel_.impl : "plugin";
-    for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
-      if (operation.is_argument(place)) places_.push_back(place);
-    }
   }
 
   PluginKernel(const PluginKernel&) = delete;

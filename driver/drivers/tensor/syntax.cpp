@@ -36,9 +36,7 @@ constexpr std::array<ElementType, 14> element_types{{
 
 std::string parse_problem_name(std::string_view text) {
   if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) text = text.substr(1, text.size() - 2);
-  if (text.size() > limits::name_bytes) {
-    throw std::invalid_argument(fmt::format("the name is longer than the limit of {} bytes", limits::name_bytes));
-  }
+  if (text.size() > limits::name_bytes) reject("the name is longer than the limit of {} bytes", limits::name_bytes);
   if (std::ranges::any_of(text, is_control)) throw std::invalid_argument("a name can't hold a control character");
   if (!is_utf8(text)) throw std::invalid_argument("the name is in another encoding than UTF-8; save it as UTF-8");
   return std::string(text);
@@ -61,9 +59,7 @@ Spelt<Propagation> read_propagation(std::string_view text) {
 Dims parse_dims(std::string_view text, std::string_view each_is) {
   const std::string small = lower_case(text);
   const std::vector<std::string_view> parts = split(small, 'x');
-  if (parts.size() > max_rank) {
-    throw std::invalid_argument(fmt::format("the rank is {}, but must be 1 to {}", parts.size(), max_rank));
-  }
+  if (parts.size() > max_rank) reject("the rank is {}, but must be 1 to {}", parts.size(), max_rank);
   return each_of(parts, [&](auto part) { return parse_integer<std::int64_t>(each_is, part); });
 }
 
@@ -76,15 +72,14 @@ std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::strin
   const std::vector<std::string_view> tensors = split(sizes, ':');
   if (tensors.size() != split(form, ':').size() || sizes.empty() ||
       (has_name && !equal_ignoring_case(named.substr(0, 1), "n"))) {
-    throw std::invalid_argument(
-        fmt::format("this driver's problems are {0} or {0}_n\"name\", as in {1}", form, example));
+    reject("this driver's problems are {0} or {0}_n\"name\", as in {1}", form, example);
   }
   Shape shape{parse_dims(tensors[0]), {}, has_name ? parse_problem_name(named.substr(1)) : ""};
   if (tensors.size() == 2) {
     shape.second = parse_dims(tensors[1]);
     if (shape.second.size() > shape.first.size()) {
-      throw std::invalid_argument(fmt::format("the second tensor's rank is {}, but must not be above the first's, {}",
-                                              shape.second.size(), shape.first.size()));
+      reject("the second tensor's rank is {}, but must not be above the first's, {}", shape.second.size(),
+             shape.first.size());
     }
     shape.second.resize(shape.first.size(), 1);
   }
@@ -139,9 +134,7 @@ Spelt<Tag> read_tag(std::string_view text) {
 
 Spelt<Tag> read_source_tag(std::string_view text) {
   Spelt<Tag> tag = read_tag(text);
-  if (tag.value.is_any()) {
-    throw std::invalid_argument(fmt::format("this tensor can't be '{}': give it a tag, such as abx", tag.text));
-  }
+  if (tag.value.is_any()) reject("this tensor can't be '{}': give it a tag, such as abx", tag.text);
   return tag;
 }
 
@@ -173,8 +166,7 @@ Spelt<Strides> read_strides(std::string_view text, std::string_view form) {
 Layout strided_or(const Dims& strides, const Dims& dims, Layout tagged) {
   if (strides.empty()) return tagged;
   if (strides.size() != dims.size()) {
-    throw std::invalid_argument(
-        fmt::format("the strides {} are not of the rank of {}", dims_text(strides), dims_text(dims)));
+    reject("the strides {} are not of the rank of {}", dims_text(strides), dims_text(dims));
   }
   try {
     return strided_layout(dims, strides);

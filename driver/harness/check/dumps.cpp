@@ -57,10 +57,9 @@ std::optional<std::string> given_path(const std::string& prefix, std::span<const
 void require_size(const std::string& path, const Tensor& tensor) {
   std::error_code error;
   const std::uintmax_t bytes = std::filesystem::file_size(path, error);
-  if (error) throw std::invalid_argument(fmt::format("can't read {}: {}", excerpt(path), error.message()));
+  if (error) reject("can't read {}: {}", excerpt(path), error.message());
   if (bytes == tensor.bytes) return;
-  throw std::invalid_argument(fmt::format("{} has {} bytes, but {} takes {} bytes, padding included", excerpt(path),
-                                          bytes, tensor.name, tensor.bytes));
+  reject("{} has {} bytes, but {} takes {} bytes, padding included", excerpt(path), bytes, tensor.name, tensor.bytes);
 }
 
 std::vector<std::string> validated_inputs(const std::string& prefix, std::span<const Tensor> tensors) {
@@ -74,8 +73,7 @@ std::vector<std::string> validated_inputs(const std::string& prefix, std::span<c
     }
   }
   if (!given.empty() || lacking.empty()) return given;
-  throw std::invalid_argument(
-      fmt::format("--buffer-prefix matches no file: there is no {}", fmt::join(lacking, ", nor ")));
+  reject("--buffer-prefix matches no file: there is no {}", fmt::join(lacking, ", nor "));
 }
 
 // Writing a given input's own file again changes nothing.
@@ -91,9 +89,8 @@ void refuse_replacing(const std::set<std::string>& given, const Settings& settin
         is_that_file(given_path(settings.buffer_prefix, tensors, tensor).value_or(""))) {
       continue;
     }
-    throw std::invalid_argument(
-        fmt::format("--dump-prefix would replace {}, which --buffer-prefix reads, with {}; give it another prefix",
-                    excerpt(path), tensor.name));
+    reject("--dump-prefix would replace {}, which --buffer-prefix reads, with {}; give it another prefix",
+           excerpt(path), tensor.name);
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <stdexcept>
 #include <unordered_map>
 
 #include "driver/base/vectors.hpp"
@@ -142,9 +141,8 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
   }
   if (!comparison.added.empty() && comparison.added.size() == after.results.size() && !before.results.empty() &&
       comparison.newly_failing.empty()) {
-    throw std::invalid_argument(fmt::format("{} and {} have no result in common: their first ids are {} and {}",
-                                            before.source, after.source, excerpt(before.results[0].id),
-                                            excerpt(after.results[0].id)));
+    reject("{} and {} have no result in common: their first ids are {} and {}", before.source, after.source,
+           excerpt(before.results[0].id), excerpt(after.results[0].id));
   }
   for (const Result& old : before.results) {
     if (has_run(old) && unmatched.contains(old.id)) comparison.missing.push_back(&old);
@@ -159,12 +157,8 @@ Comparison compare_reports(const Report& before, const Report& after, double thr
 
 std::vector<ComparedPair> judge_each(std::span<const ResultPair> pairs, std::span<const Shift> shifts,
                                      double threshold) {
-  std::vector<ComparedPair> compared;
-  compared.reserve(pairs.size());
-  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
-    compared.push_back({pairs[pair], judge(shifts[pair], threshold)});
-  }
-  return compared;
+  std::size_t next = 0;
+  return each_of(pairs, [&](const ResultPair& pair) { return ComparedPair{pair, judge(shifts[next++], threshold)}; });
 }
 
 }  // namespace benchjit::driver

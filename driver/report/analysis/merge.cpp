@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <stdexcept>
 #include <unordered_map>
 
 #include "driver/base/statistics.hpp"
@@ -70,10 +69,10 @@ void summarise_runs(Timing& timing, StudentBounds& bounds) {
 
 void join_result(Result& into, Result other, const std::string& source) {
   if (into.timing && other.timing && into.threads != other.threads) {
-    throw std::invalid_argument(
-        fmt::format("{} timed {} on {} threads, and an earlier report on {}; name the count with --threads, and such "
-                    "runs stay apart",
-                    source, excerpt(other.id), other.threads, into.threads));
+    reject(
+        "{} timed {} on {} threads, and an earlier report on {}; name the count with --threads, and such "
+        "runs stay apart",
+        source, excerpt(other.id), other.threads, into.threads);
   }
   std::optional<Timing> timing = into.timing ? into.timing : other.timing;
   if (into.timing && other.timing) pool_timing(*timing, *other.timing);

@@ -70,10 +70,9 @@ const Result* fastest_on_older_isa(const Result& result, const ProblemGroup& gro
   }
   if (values.empty()) throw std::invalid_argument(report.source + " has no timings; --mode=P or --mode=F takes them");
   const std::vector<std::string_view> names(values.begin(), values.end());
-  throw std::invalid_argument(fmt::format("{} has no problem timed both with {} {}{} and with another; it has {}",
-                                          report.source, printable(baseline.key), excerpt(baseline.value),
-                                          values.contains(baseline.value) ? "" : suggestion(baseline.value, names),
-                                          fmt::join(names, ", ")));
+  reject("{} has no problem timed both with {} {}{} and with another; it has {}", report.source,
+         printable(baseline.key), excerpt(baseline.value),
+         values.contains(baseline.value) ? "" : suggestion(baseline.value, names), fmt::join(names, ", "));
 }
 
 void require_known_key(const Report& report, std::string_view key) {

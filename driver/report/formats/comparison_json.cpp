@@ -18,13 +18,6 @@ void write_ids(JsonWriter& json, std::string_view name, std::span<const Result* 
   json.key(name).array(results, [&](const Result* result) { json.value(result->id); });
 }
 
-void write_against_baseline(JsonWriter& json, const ComparedPair& pair) {
-  json.member("id", pair.results.after->id);
-  json.member("baseline_id", pair.results.before->id);
-  write_change(json, pair.change);
-  json.member("speedup", Measured{1 / pair.change.ratio});
-}
-
 }  // namespace
 
 void write_json(Output& output, const Comparison& comparison) {
@@ -76,7 +69,12 @@ void write_json(Output& output, const Comparison& comparison) {
 
 void write_json(Output& output, const Speedups& speedups) {
   JsonWriter json(output);
-  const auto write_pair = [&](const ComparedPair& pair) { write_against_baseline(json, pair); };
+  const auto write_pair = [&](const ComparedPair& pair) {
+    json.member("id", pair.results.after->id);
+    json.member("baseline_id", pair.results.before->id);
+    write_change(json, pair.change);
+    json.member("speedup", Measured{1 / pair.change.ratio});
+  };
   json.open('{');
   json.member("baseline", speedups.baseline.key + '=' + speedups.baseline.value);
   json.key("results").objects(speedups.pairs, write_pair);

@@ -28,8 +28,7 @@ class Node {
     expect(json_.is_object() || json_.is_null(), "an object");
     const auto found = json_.find(key);
     const Json& json = found == json_.end() ? absent : *found;
-    if (saved == Saved::required && json.is_null())
-      throw std::invalid_argument(fmt::format("{} has no {}", name_, key));
+    if (saved == Saved::required && json.is_null()) reject("{} has no {}", name_, key);
     return {json, key, saved};
   }
 
@@ -151,12 +150,12 @@ class Node {
   void read(Shard& shard) const {
     read_members(shard);
     if (shard.index < 1 || shard.index > shard.count || shard.count > limits::shards) {
-      throw std::invalid_argument(fmt::format("there is no shard {}/{}", shard.index, shard.count));
+      reject("there is no shard {}/{}", shard.index, shard.count);
     }
   }
 
   void expect(bool holds, std::string_view kind) const {
-    if (!holds) throw std::invalid_argument(fmt::format("{} must be {}", printable(name_), kind));
+    if (!holds) reject("{} must be {}", printable(name_), kind);
   }
 
   const Json& json_;
@@ -202,9 +201,7 @@ class ReportParser {
   }
 
  private:
-  [[noreturn]] void refuse(std::string_view why) const {
-    throw std::invalid_argument(fmt::format("{} {}", report_.source, why));
-  }
+  [[noreturn]] void refuse(std::string_view why) const { reject("{} {}", report_.source, why); }
 
   bool keep(int depth, Json::parse_event_t event, const Json& parsed) {
     constexpr int deepest = 32;
