@@ -37,7 +37,7 @@ ExitStatus dispatch(std::span<const std::string> arguments) {
     return ExitStatus::bad_input;
   }
   if (find_named(arguments[0], subcommand_table()) != nullptr) return run_subcommand(arguments);
-  const auto has = [&](std::string_view flag) { return std::ranges::find(arguments, flag) != arguments.end(); };
+  const auto has = [&](std::string_view flag) { return contains(arguments, flag); };
   const auto named_by = [](const std::string& argument) { return driver_named_by(argument, driver_table()); };
   const auto driver = std::ranges::find_if(arguments, named_by);
   if (has("--help") || has("-h") || arguments[0] == "help") {

@@ -1,7 +1,5 @@
 #include "driver/base/text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>

@@ -8,10 +8,15 @@
 
 namespace benchjit::driver {
 
+template <class Items, class T>
+bool contains(const Items& items, const T& item) {
+  return std::find(std::begin(items), std::end(items), item) != std::end(items);
+}
+
 // For a set that keeps the order in which its few values came.
 template <class T>
 void add_once(std::vector<T>& values, const std::type_identity_t<T>& value) {
-  if (std::ranges::find(values, value) == values.end()) values.push_back(value);
+  if (!contains(values, value)) values.push_back(value);
 }
 
 // What `make`, a function or a member, gives for each item.

@@ -34,7 +34,7 @@ Table isa_overview(const Host& host) {
   table.add_columns({"vectors", "opmasks", "lanes:"}, CellKind::number);
   for (const DataTypeInfo& type : data_type_table) table.add_column(std::string(type.name), CellKind::number);
   for (const IsaInfo& isa : isa_table) {
-    const bool usable = std::ranges::count(host.isas, isa.name) != 0;
+    const bool usable = contains(host.isas, isa.name);
     const char* const why_not = host_supports(isa.isa) ? "capped" : "no";
     table.rows.push_back({std::string(isa.name), usable ? "yes" : why_not,
                           fmt::format("{} x {} bits", isa.vector_registers, 8 * isa.vector_bytes),

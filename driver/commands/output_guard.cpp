@@ -47,7 +47,7 @@ bool is_saved_report(const std::string& path) {
 void guard_report(const std::string& path, bool is_a_listing) {
   constexpr std::array<std::string_view, 4> streams{"-", "/dev/stdout", "/dev/stderr", "/dev/null"};
   std::error_code ignored;
-  if (std::ranges::count(streams, path) != 0 || !fs::exists(path, ignored)) return;
+  if (contains(streams, path) || !fs::exists(path, ignored)) return;
   const bool is_file = fs::is_regular_file(path, ignored);
   if (is_file && fs::is_empty(path, ignored)) return;
   if (!is_file || !is_saved_report(path)) refuse_replacing("--json", path, "which isn't a benchjit report");

@@ -3,9 +3,7 @@
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <link.h>
 
-#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>

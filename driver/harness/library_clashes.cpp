@@ -51,9 +51,8 @@ void refuse_other_builds(const LoadedLibrary& library, std::span<const LoadedLib
   const std::vector<std::string> files = files_behind(library.handle);
   const auto [own, got] = std::ranges::mismatch(library.files_alone, files, have_same_bytes);
   if (own == library.files_alone.end() || got == files.end()) return;
-  const auto first = std::ranges::find_if(libraries, [&file = *got](const LoadedLibrary& other) {
-    return std::ranges::count(other.files_alone, file) != 0;
-  });
+  const auto first = std::ranges::find_if(
+      libraries, [&file = *got](const LoadedLibrary& other) { return contains(other.files_alone, file); });
   refuse_pair(first != libraries.end() ? first->backend.name : "benchjit", library.backend.name,
               fmt::format("the second needs {}, and would get {} in its place", *own, *got));
 }
@@ -80,7 +79,7 @@ void refuse_shared_variables(std::span<const LoadedLibrary> libraries) {
   std::map<std::string, Definition> definitions;
   for (const LoadedLibrary& library : libraries) {
     for (const link_map* file : maps_behind(library.handle)) {
-      if (std::ranges::count(seen, file) != 0) continue;
+      if (contains(seen, file)) continue;
       seen.push_back(file);
       for (const ElfSymbol& variable : symbols_in(file->l_name, is_unique)) {
         if (is_of_a_common_library(variable.name)) continue;

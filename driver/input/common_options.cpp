@@ -10,7 +10,6 @@
 #include "driver/base/isa_names.hpp"
 #include "driver/base/limits.hpp"
 #include "driver/base/vectors.hpp"
-#include "driver/model/names.hpp"
 #include "driver/model/perf_template.hpp"
 
 namespace benchjit::driver {
@@ -259,7 +258,7 @@ std::vector<Option> whole_run_options(RunOptions& run) {
            [&run](Text text) { run.display = parse_named("display", text, display_names).value; })
       .choices = names_of(display_names);
   list.add("summary", "WHAT", "failures", "With no-failures, the lines don't end with a list of the failures.",
-           [&run](Text text) { run.lists_failures = std::ranges::count(split(text, '+'), "no-failures") == 0; })
+           [&run](Text text) { run.lists_failures = !contains(split(text, '+'), "no-failures"); })
       .bare_value = "failures";
   list.add_flag("fail-fast", "false", "Stop after the first problem that fails.", run.fail_fast);
   list.add_flag("allow-missing", "false", "Only warn of an ISA that the CPU lacks, or a problem too large for memory.",

@@ -148,7 +148,7 @@ class OptionSet {
     constexpr std::array<std::string_view, 18> benchdnns_other_drivers{
         "bnorm",  "brgemm", "concat",     "conv", "deconv", "gnorm", "graph",   "ip",  "lrn",
         "matmul", "pool",   "resampling", "rnn",  "sdpa",   "self",  "shuffle", "sum", "zeropad"};
-    if (std::ranges::count(benchdnns_other_drivers, lower_case(name)) != 0) {
+    if (contains(benchdnns_other_drivers, lower_case(name))) {
       reject("benchjit lacks benchdnn's {} driver; its drivers are --{}", lower_case(name),
              fmt::join(names_of(table_), ", --"));
     }

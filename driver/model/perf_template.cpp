@@ -140,7 +140,7 @@ PerfTemplate::PerfTemplate(std::string_view text) : text_(text) {
 void PerfTemplate::require_known_keys(Drivers drivers) const {
   const std::vector<std::string_view> keys = template_keys(drivers);
   for (const Field& field : fields_) {
-    if (std::ranges::find(keys, field.key) == keys.end()) refuse_name("template key", field.key, keys);
+    if (!contains(keys, field.key)) refuse_name("template key", field.key, keys);
   }
 }
 

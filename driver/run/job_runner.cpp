@@ -10,7 +10,6 @@
 #include "driver/harness/check/checker.hpp"
 #include "driver/harness/check/dumps.hpp"
 #include "driver/harness/check/terms.hpp"
-#include "driver/harness/threads.hpp"
 #include "driver/harness/timing/timer.hpp"
 #include "driver/model/repro.hpp"
 #include "driver/run/targets.hpp"

@@ -18,7 +18,6 @@
 #include "driver/harness/check/checked_call.hpp"
 #include "driver/harness/check/dumps.hpp"
 #include "driver/harness/guarded_buffer.hpp"
-#include "driver/harness/library_clashes.hpp"
 #include "driver/harness/symbols.hpp"
 #include "driver/run/child.hpp"
 

@@ -10,14 +10,11 @@
 #include <optional>
 #include <set>
 #include <stdexcept>
-#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "driver/model/result.hpp"
-#include "driver/run/child.hpp"
 
 namespace benchjit::driver {
 namespace {

@@ -1,7 +1,6 @@
 #include "reference/core/strips.hpp"
 
 #include <cstring>
-#include <optional>
 
 #include "reference/core/vectorised.hpp"
 

@@ -108,7 +108,7 @@ void add_attributes(const LoggedCall& call, BatchLine& line) {
     if (attribute.empty()) continue;
     const std::string_view name = attribute.substr(0, attribute.find(':'));
     const std::string_view value = attribute.substr(std::min(name.size() + 1, attribute.size()));
-    if (std::ranges::count(spelt_alike, name) != 0) {
+    if (contains(spelt_alike, name)) {
       line.add(name, value);
     } else if (name == "scratchpad_mode") {
       line.add("attr-scratchpad", value.substr(0, value.find(';')));

@@ -54,7 +54,7 @@ std::optional<Xbyak::Reg64> spare_counter(const reference::Program& program) {
   using namespace Xbyak::util;
   for (const Xbyak::Reg64& candidate : {rbx, rbp, r12, r13, r14, r15}) {
     const reference::Register reg{reference::RegisterKind::general, candidate.getIdx()};
-    const auto names_it = [&](const reference::Step& step) { return std::ranges::count(step.registers, reg) > 0; };
+    const auto names_it = [&](const reference::Step& step) { return contains(step.registers, reg); };
     if (std::ranges::none_of(program, names_it)) return candidate;
   }
   return std::nullopt;

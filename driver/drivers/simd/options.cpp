@@ -9,12 +9,10 @@
 namespace benchjit::driver {
 namespace {
 
-constexpr auto lane_type_names = std::to_array<Choice<DataType>>({{"f32", DataType::f32},
-                                                                  {"f64", DataType::f64},
-                                                                  {"s32", DataType::s32},
-                                                                  {"u32", DataType::u32},
-                                                                  {"s64", DataType::s64},
-                                                                  {"u64", DataType::u64}});
+constexpr Choice<DataType> named(DataType type) { return {name(type), type}; }
+
+constexpr std::array lane_type_names{named(DataType::f32), named(DataType::f64), named(DataType::s32),
+                                     named(DataType::u32), named(DataType::s64), named(DataType::u64)};
 
 constexpr auto width_names = std::to_array<Choice<int>>({{"native", native_lanes}, {"1", 1}, {"8", 8}, {"16", 16}});
 constexpr auto alias_names = std::to_array<Choice<Alias>>({{"none", Alias::none},

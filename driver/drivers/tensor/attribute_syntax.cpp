@@ -268,9 +268,8 @@ Spelt<WrittenPostOp> read_post_op(std::string_view text) {
 }
 
 std::string spelt_choice(std::string_view what, std::string_view text, const std::vector<std::string_view>& names) {
-  const auto found = std::ranges::find(names, lower_case(text));
-  if (found == names.end()) refuse_name(what, text, names);
-  return std::string(*found);
+  if (!contains(names, lower_case(text))) refuse_name(what, text, names);
+  return lower_case(text);
 }
 
 std::vector<std::string_view> scratchpad_modes() { return {"library", "user"}; }
@@ -293,15 +292,13 @@ std::vector<std::string_view> eltwise_algorithm_names() { return {eltwise_names.
 std::vector<std::string_view> binary_algorithm_names() { return {binary_names.begin(), binary_names.end()}; }
 
 Spelt<EltwiseAlgorithm> read_eltwise_algorithm(std::string_view text) {
-  const std::optional<EltwiseAlgorithm> algorithm = find_eltwise(text);
-  if (!algorithm) refuse_name("algorithm", text, eltwise_names);
-  return {*algorithm, std::string(name(*algorithm))};
+  if (const auto algorithm = find_eltwise(text)) return {*algorithm, std::string(name(*algorithm))};
+  refuse_name("algorithm", text, eltwise_names);
 }
 
 Spelt<BinaryAlgorithm> read_binary_algorithm(std::string_view text) {
-  const std::optional<BinaryAlgorithm> algorithm = find_binary(text);
-  if (!algorithm) refuse_name("algorithm", text, binary_names);
-  return {*algorithm, std::string(name(*algorithm))};
+  if (const auto algorithm = find_binary(text)) return {*algorithm, std::string(name(*algorithm))};
+  refuse_name("algorithm", text, binary_names);
 }
 
 Spelt<Quantizations> read_scales(std::string_view text) { return read_quantizations(text, "f32"); }

@@ -104,7 +104,7 @@ void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc
     if (!all) continue;
     for (const WrittenQuantization& written : *all) {
       if (!written.left_out.empty()) skip_left_out(written.left_out);
-      if (written.tensor != Arg::dst && std::ranges::find(sources, written.tensor) == sources.end()) {
+      if (written.tensor != Arg::dst && !contains(sources, written.tensor)) {
         skip_invalid(fmt::format("this operation has no {} to quantize", name(written.tensor)));
       }
       const TensorDesc& tensor = written.tensor == Arg::dst ? dst : desc_of(written.tensor);

@@ -153,9 +153,7 @@ Spelt<TagPair> read_tag_pair(std::string_view text) {
 
 Spelt<Strides> read_strides(std::string_view text, std::string_view form) {
   if (text.find_first_not_of(':') == std::string_view::npos) return {nullptr, ""};
-  std::vector<Dims> all;
-  for (const std::string_view part : split(text, ':'))
-    all.push_back(part.empty() ? Dims() : parse_dims(part, "a stride"));
+  auto all = each_of(split(text, ':'), [](auto part) { return part.empty() ? Dims() : parse_dims(part, "a stride"); });
   const std::size_t required = split(form.substr(0, form.find('[')), ':').size();
   if (all.size() < required || all.size() > split(form, ':').size()) {
     refuse_value("the value", text, fmt::format("{}, where each is a list such as 12x4x1, or nothing", form));

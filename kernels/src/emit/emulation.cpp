@@ -66,10 +66,8 @@ void emulate_scale(const Vec& dst, const Vec& a, const Source& b) {
   const bool single = a.type() == DataType::f32;
   const int fraction_bits = single ? 23 : 52;
   const double bias = single ? 127 : 1023;
-  // In memory, since a hoisted constant's register may be on loan.
   const auto number = [&](double value) {
-    const VecImage image = single ? repeated(static_cast<float>(value)) : repeated(value);
-    return Source(a.generator().constants().address(image), Alignment::vector);
+    return in_memory(a, single ? repeated(static_cast<float>(value)) : repeated(value));
   };
   Scratch scratch(a, {dst, b});
   const Vec exponent = scratch.vec();

@@ -43,6 +43,11 @@ inline Vec applied(const Instruction& instruction, Vec a, const Source& b, std::
   return dst;
 }
 
+// A constant that is never hoisted, for verbs that may borrow a hoisted one's register.
+inline Source in_memory(const Vec& like, const VecImage& image) {
+  return {like.generator().constants().address(image), Alignment::vector};
+}
+
 // AVX has no integer instructions for its 32-byte registers.
 inline bool is_too_wide_for_integers(const Vec& vec) { return vec.bytes() > vec.generator().isa().integer_bytes; }
 

@@ -147,7 +147,7 @@ void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral) {
   for (auto at = static_cast<std::size_t>(live_bytes(value, count)); at < image.size(); at += lane_bytes) {
     std::memcpy(&image[at], &neutral, lane_bytes);
   }
-  bit_or(value, value, {value.generator().constants().address(image), Alignment::vector});
+  bit_or(value, value, in_memory(value, image));
 }
 
 Vec load_broadcast(Generator& generator, VecShape shape, const RegExp& from) {

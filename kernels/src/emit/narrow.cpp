@@ -51,20 +51,6 @@ Vec to_integers(Parts parts, DataType stored, Values values) {
   return stored == DataType::s32 ? std::move(parts[0]) : packed_bytes(std::move(parts), stored);
 }
 
-Vec clamped_without_nan(Vec value, double bound) {
-  const Condition number = is_number(value);
-  value = keep_where(number, std::move(value));
-  const Source low = splat(value, -bound);
-  const Source high = splat(value, bound);
-  return min(max(std::move(value), low), high);
-}
-
-Vec with_plain_nan(Vec value) {
-  const Condition number = is_number(value);
-  const Vec nan = in_register(value.generator(), value.shape(), splat_bits(value, plain_nan));
-  return select(number, std::move(value), nan);
-}
-
 // Keeps 14 bits, and sets the last if any after it was set. An f32 holds that exactly wherever a narrower type
 // doesn't round it to zero, and rounding it again gives what one rounding would have.
 Vec rounded_to_odd(Vec value) {
@@ -127,8 +113,16 @@ bool needs_bounded_factors(Isa isa, DataType stored) {
 // anyway.
 Vec bounded_factor(Vec factor, DataType stored) {
   if (!needs_bounded_factors(factor.generator().isa().isa, stored)) return factor;
-  if (stored == DataType::bf16) return with_plain_nan(std::move(factor));
-  return clamped_without_nan(std::move(factor), stored == DataType::s32 ? 0x1p32 : 0x1p8);
+  const Condition number = is_number(factor);
+  if (stored == DataType::bf16) {
+    const Vec nan = in_register(factor.generator(), factor.shape(), splat_bits(factor, plain_nan));
+    return select(number, std::move(factor), nan);
+  }
+  factor = keep_where(number, std::move(factor));
+  const double bound = stored == DataType::s32 ? 0x1p32 : 0x1p8;
+  const Source low = splat(factor, -bound);
+  const Source high = splat(factor, bound);
+  return min(max(std::move(factor), low), high);
 }
 
 }  // namespace benchjit::emit

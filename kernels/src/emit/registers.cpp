@@ -1,6 +1,5 @@
 #include "benchjit/emit/registers.hpp"
 
-#include <bit>
 #include <string>
 
 namespace benchjit::emit {

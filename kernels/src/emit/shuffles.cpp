@@ -34,10 +34,8 @@ DwordPermutation in_dwords(std::span<const int> from, int dwords_per_lane) {
 }
 
 Source pattern(const Vec& like, const Dwords& dwords, Reuse reuse) {
-  Constants& constants = like.generator().constants();
   const auto image = std::bit_cast<VecImage>(dwords);
-  return reuse == Reuse::frequent ? constants.frequent(like.shape(), image)
-                                  : Source(constants.address(image), Alignment::vector);
+  return reuse == Reuse::frequent ? like.generator().constants().frequent(like.shape(), image) : in_memory(like, image);
 }
 
 Vec permute_bytes(Vec value, const DwordPermutation& permutation, Reuse reuse) {

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "benchjit/emit/generator.hpp"
+#include "emit/instruction.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::emit {
@@ -33,14 +33,12 @@ void require_pushable(const IsaInfo& isa, const Reg& reg) {
 
 void save(Generator& g, const Xbyak::Address& slot, const Reg& reg) {
   if (reg.isOPMASK()) return g.kmovq(slot, Xbyak::Opmask(reg.getIdx()));
-  const Xbyak::Xmm vector(reg.getKind(), reg.getIdx());
-  g.encodes(Encoding::legacy) ? g.movaps(slot, vector) : g.vmovaps(slot, vector);
+  BENCHJIT_EITHER_FORM(g, movaps, slot, Xbyak::Xmm(reg.getKind(), reg.getIdx()));
 }
 
 void restore(Generator& g, const Reg& reg, const Xbyak::Address& slot) {
   if (reg.isOPMASK()) return g.kmovq(Xbyak::Opmask(reg.getIdx()), slot);
-  const Xbyak::Xmm vector(reg.getKind(), reg.getIdx());
-  g.encodes(Encoding::legacy) ? g.movaps(vector, slot) : g.vmovaps(vector, slot);
+  BENCHJIT_EITHER_FORM(g, movaps, Xbyak::Xmm(reg.getKind(), reg.getIdx()), slot);
 }
 
 }  // namespace

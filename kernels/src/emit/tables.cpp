@@ -20,11 +20,6 @@ VecImage image_of(std::span<const Entry> entries) {
   return image;
 }
 
-// These verbs borrow registers, and a hoisted constant's may be among them.
-Source in_memory(const Vec& like, const VecImage& image) {
-  return {like.generator().constants().address(image), Alignment::vector};
-}
-
 std::size_t entries_at_once(const Vec& indices) {
   return static_cast<std::size_t>(native_table_entries(indices.generator().isa().isa, indices.bytes()));
 }

@@ -25,12 +25,10 @@ void negate(const Vec& dst, const Vec& a) {
   sub(dst, dst, minus_one);
 }
 
-// The immediate's low bits are the direction.
-enum class Rounding : std::uint8_t { nearest_even = 8, down, up, toward_zero };
-
-void round_to_whole(Rounding rounding, const Vec& dst, const Vec& a) {
+void round_to_whole(Unary operation, const Vec& dst, const Vec& a) {
   Generator& g = dst.generator();
-  const auto immediate = static_cast<std::uint8_t>(rounding);
+  // The immediate's low bits are the direction, in the order of `round`, `floor`, `ceil` and `truncate`.
+  const auto immediate = static_cast<std::uint8_t>(8 + static_cast<int>(operation) - static_cast<int>(Unary::round));
   const bool single = dst.type() == DataType::f32;
   if (g.encodes(Encoding::evex)) {
     if (single) return g.vrndscaleps(dst, a, immediate);
@@ -66,10 +64,10 @@ void compute(Unary operation, const Vec& dst, const Source& a) {
     case Unary::sqrt:
       if (dst.type() == DataType::f32) return BENCHJIT_EITHER_FORM(g, sqrtps, dst, value);
       return BENCHJIT_EITHER_FORM(g, sqrtpd, dst, value);
-    case Unary::round: return round_to_whole(Rounding::nearest_even, dst, value);
-    case Unary::floor: return round_to_whole(Rounding::down, dst, value);
-    case Unary::ceil: return round_to_whole(Rounding::up, dst, value);
-    case Unary::truncate: return round_to_whole(Rounding::toward_zero, dst, value);
+    case Unary::round:
+    case Unary::floor:
+    case Unary::ceil:
+    case Unary::truncate: return round_to_whole(operation, dst, value);
     case Unary::reciprocal_estimate:
       if (g.encodes(Encoding::evex)) return g.vrcp14ps(dst, value);
       return BENCHJIT_EITHER_FORM(g, rcpps, dst, value);

@@ -1,7 +1,6 @@
 #include "math/forms.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "benchjit/emit/tables.hpp"
 #include "emit/exponents.hpp"
