@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdint>
 
 #include "driver/base/escape.hpp"
 #include "driver/base/isa_names.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <functional>
-#include <span>
 
 #include "driver/base/text.hpp"
 #include "driver/base/vectors.hpp"

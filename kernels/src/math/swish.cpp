@@ -3,7 +3,6 @@
 // Worst error of swish, for an alpha of 1: above -1, 3.50 ulp at -0.77292031.
 // Of gelu_tanh: above -1, 3.58 ulp at -0.868647635.
 // In their tails, where the bound forgives an error in x, 113 ulp at -91.1589508 and 194 ulp at -10.0733938.
-#include <cmath>
 
 #include "emit/exponents.hpp"
 #include "math/exp2.hpp"
