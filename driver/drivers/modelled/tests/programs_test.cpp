@@ -13,7 +13,8 @@ namespace {
 std::string spelt_out(std::string_view text, Isa isa) {
   std::string names;
   for (const RegisterSet& frame : parse_pushpop_descriptor(text).frames) {
-    for (const reference::Register& reg : frame.on(register_file(isa))) names += register_name(reg) + ' ';
+    for (const reference::Register& reg : frame.on(register_file(isa)))
+      names += std::string(to_xbyak(reg).toString()) + ' ';
     names.back() = '/';
   }
   return names;
