@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <stdexcept>
-
 namespace benchjit::driver {
 
 void refuse_value(std::string_view what, std::string_view text, std::string_view expected) {
@@ -32,9 +30,7 @@ std::vector<std::string_view> split_list(std::string_view text) {
   std::vector<std::string_view> items = split(text, ',');
   for (std::string_view& item : items) {
     item = trimmed(item);
-    if (item.empty()) {
-      throw std::invalid_argument("the list has an empty item: remove the comma, or end the line with \\ to go on");
-    }
+    if (item.empty()) reject("the list has an empty item: remove the comma, or end the line with \\ to go on");
   }
   return items;
 }

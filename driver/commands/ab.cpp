@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <stdexcept>
 
 #include "benchjit/cpu.hpp"
 #include "driver/base/escape.hpp"
@@ -44,7 +43,7 @@ class Match {
   explicit Match(const Request& request)
       : sides_{request.old_side, request.new_side}, is_of_programs_(is_program(sides_[0])) {
     if (is_program(sides_[1]) != is_of_programs_) {
-      throw std::invalid_argument("OLD and NEW must be two backends or two benchjit programs, not one of each");
+      reject("OLD and NEW must be two backends or two benchjit programs, not one of each");
     }
     std::vector<std::string> arguments = request.run_arguments;
     if (!is_of_programs_) {
@@ -71,13 +70,13 @@ class Match {
  private:
   void refuse_unusable(const Settings& settings) const {
     if (settings.mode != Mode::check && !settings.is_timed())
-      throw std::invalid_argument("ab checks and times, so it takes no other --mode");
+      reject("ab checks and times, so it takes no other --mode");
     if (!settings.dump_prefix.empty() || !settings.dump_code_folder.empty()) {
-      throw std::invalid_argument("ab writes no dumps; run each side by itself for them");
+      reject("ab writes no dumps; run each side by itself for them");
     }
     const std::span named(sides_.data(), sides_[0] == sides_[1] ? 1 : 2);
     if (!is_of_programs_ && !std::ranges::equal(settings.backends, named, {}, &Backend::name)) {
-      throw std::invalid_argument("OLD and NEW are the backends, one each, so --backend can't name another");
+      reject("OLD and NEW are the backends, one each, so --backend can't name another");
     }
   }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <stdexcept>
 
 #include "driver/base/output.hpp"
 #include "driver/base/text.hpp"
@@ -41,7 +40,7 @@ const Format& chosen_format(const Request& request) {
 
 ExitStatus compare_command(const Request& request) {
   if (request.reports.size() != (request.baseline.empty() ? 2 : 1)) {
-    throw std::invalid_argument("compare takes OLD.json NEW.json, or one report and --baseline=KEY=VALUE");
+    reject("compare takes OLD.json NEW.json, or one report and --baseline=KEY=VALUE");
   }
   for (const std::string& input : request.reports) refuse_overwriting(input, request.json_path);
   VerdictOutput output(request);

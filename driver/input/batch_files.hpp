@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +23,7 @@ class BatchFiles {
   // The path of the file that `--batch=NAME` means, which counts as open until `leave`. Throws std::invalid_argument if
   // there is none, or for a cycle or a limit.
   std::string enter(std::string_view name, std::string_view driver) {
-    if (name.empty()) throw std::invalid_argument("it names no file: write --batch=FILE");
+    if (name.empty()) reject("it names no file: write --batch=FILE");
     const Path path = name == "-" ? Path(name) : find(name, driver);
     refuse_cycle(path);
     if (open_.size() == limits::include_depth) {

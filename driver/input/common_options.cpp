@@ -107,7 +107,6 @@ constexpr std::array<Choice<Display>, 3> display_names{{
     {"lines", Display::lines},
 }};
 
-// Declares options one after another.
 struct OptionList {
   Option& add(Text name, Text value_name, Text default_value, Text help, std::function<void(Text)> set) {
     return options.emplace_back(Option{name, value_name, default_value, help, {}, std::move(set)});

@@ -6,7 +6,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -156,7 +155,7 @@ class OptionSet {
       if (find(name) != nullptr || find_named(name, drivers_[other].options) == nullptr) continue;
       reject("--{0} has no such option, but --{1} has: put --{1} before it", driver_name(), table_[other].name);
     }
-    if (equal_ignoring_case(name, "batch")) throw std::invalid_argument("write --batch=FILE, with no space");
+    if (equal_ignoring_case(name, "batch")) reject("write --batch=FILE, with no space");
     std::vector<std::string_view> names = names_of(drivers_[current_].options);
     for (const OptionGroup& group : groups_) std::ranges::copy(names_of(group.options), std::back_inserter(names));
     std::ranges::copy(names_of(table_), std::back_inserter(names));

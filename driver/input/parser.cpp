@@ -143,7 +143,7 @@ class Parser {
 
   void admit(const Line& line, Statement& statement) {
     if (line.text.find('\0') != std::string_view::npos) {
-      throw std::invalid_argument("it holds a zero byte, so the file is binary or UTF-16; save it as UTF-8 text");
+      reject("it holds a zero byte, so the file is binary or UTF-16; save it as UTF-8 text");
     }
     statement.bytes += line.text.size();
     if (!line.whole || statement.bytes > limits::line_bytes) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <stdexcept>
 
 #include "driver/base/limits.hpp"
 #include "driver/base/text.hpp"
@@ -50,7 +49,7 @@ Pattern::Pattern(std::string_view text) {
   if (pattern.size() > limits::pattern_bytes || unrolled_copies(pattern) > limits::pattern_repeats) {
     reject("the pattern is past the limit of {} bytes or {} repeats", limits::pattern_bytes, limits::pattern_repeats);
   }
-  if (has_back_reference(pattern)) throw std::invalid_argument("back-references such as \\1 aren't supported");
+  if (has_back_reference(pattern)) reject("back-references such as \\1 aren't supported");
   if (const int error = regcomp(&compiled_, pattern.c_str(), REG_NOSUB); error != 0) {
     std::array<char, 256> message{};
     regerror(error, &compiled_, message.data(), message.size());

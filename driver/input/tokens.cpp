@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 #include <utility>
 
 #include "driver/base/limits.hpp"
@@ -104,7 +103,7 @@ void refuse_curly_quotes(std::string_view token) {
   const std::string_view value = token.substr(value_start(token));
   const auto opens = [&](std::string_view quote) { return token.starts_with(quote) || value.starts_with(quote); };
   if (std::ranges::any_of(curly_quotes, opens)) {
-    throw std::invalid_argument("it has curly quotes; use straight ones (\" or ')");
+    reject("it has curly quotes; use straight ones (\" or ')");
   }
 }
 

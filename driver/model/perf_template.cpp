@@ -4,7 +4,6 @@
 #include <x86intrin.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 #include "driver/base/escape.hpp"
 #include "driver/base/stopwatch.hpp"
@@ -125,9 +124,7 @@ std::string named_template(std::string_view text, const DriverEntry& driver) {
 
 PerfTemplate::PerfTemplate(std::string_view text) : text_(text) {
   const std::vector<std::string_view> parts = split(text_, '%');
-  if (parts.size() % 2 == 0) {
-    throw std::invalid_argument("a field isn't closed: each is %[-0+][KMG]key%, as in %-time%");
-  }
+  if (parts.size() % 2 == 0) reject("a field isn't closed: each is %[-0+][KMG]key%, as in %-time%");
   for (std::size_t part = 1; part < parts.size(); part += 2) {
     std::string_view key = parts[part];
     const char statistic = take_one_of(key, "-0+")[0];

@@ -47,7 +47,7 @@ void require_alike(const LoggedCall& call, std::initializer_list<std::string_vie
 
 void spell_prelu(const LoggedCall& call, BatchLine& line) {
   if (call.dimensions.find(':') == std::string_view::npos) {
-    throw std::invalid_argument("it lacks the weights' dimensions, which oneDNN 2.1 and 2.2 don't log");
+    reject("it lacks the weights' dimensions, which oneDNN 2.1 and 2.2 don't log");
   }
   const LoggedTensor src = call.tensor({"data", "src"});
   const LoggedTensor weights = call.tensor({"wei"});

@@ -18,7 +18,7 @@ using Parts = std::vector<std::string_view>;
 // ARG:MASK[:TYPE[:host_scalar | :GROUPS]]. Before oneDNN 3.4 there is no type. In its place oneDNN 2 has the common
 // value, or a star for one that is given at run time.
 std::string quantity_option(const Parts& parts, std::string_view value, std::string_view usual_type) {
-  if (parts.size() < 2) throw std::invalid_argument("a scale or a zero point has no mask");
+  if (parts.size() < 2) reject("a scale or a zero point has no mask");
   const bool is_on_host = parts.size() == 4 && parts[3] == "host_scalar";
   if (parts.size() > 3 && !is_on_host) throw Inexpressible("calls with grouped scales or zero points");
   const std::string_view third = parts.size() > 2 ? parts[2] : "*";

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <stdexcept>
 
 #include "driver/base/values.hpp"
 #include "driver/drivers/modelled/experiment.hpp"
@@ -61,7 +60,7 @@ RegisterSet parse_set(std::string_view text) {
   for (const std::string_view term : split(text, '+')) {
     int index = 0;
     while (index < general_registers && term != Xbyak::Reg64(index).toString()) ++index;
-    if (index == reference::stack_pointer) throw std::invalid_argument("rsp can't be pushed: it points to the stack");
+    if (index == reference::stack_pointer) reject("rsp can't be pushed: it points to the stack");
     if (term == "all") {
       set.all = true;
     } else if (index < general_registers) {

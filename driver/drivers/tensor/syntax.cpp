@@ -37,8 +37,8 @@ constexpr std::array<ElementType, 14> element_types{{
 std::string parse_problem_name(std::string_view text) {
   if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) text = text.substr(1, text.size() - 2);
   if (text.size() > limits::name_bytes) reject("the name is longer than the limit of {} bytes", limits::name_bytes);
-  if (std::ranges::any_of(text, is_control)) throw std::invalid_argument("a name can't hold a control character");
-  if (!is_utf8(text)) throw std::invalid_argument("the name is in another encoding than UTF-8; save it as UTF-8");
+  if (std::ranges::any_of(text, is_control)) reject("a name can't hold a control character");
+  if (!is_utf8(text)) reject("the name is in another encoding than UTF-8; save it as UTF-8");
   return std::string(text);
 }
 

@@ -10,7 +10,6 @@
 namespace benchjit::driver {
 namespace {
 
-std::string ratio_text(double ratio) { return fmt::format("{:.3f}", ratio); }
 std::string median_text(const Result* result) { return duration_text(result->timing->median_ns); }
 
 // What a table calls the two sides. Its ratios are always the second's time over the first's.
@@ -22,7 +21,6 @@ struct Sides {
 constexpr Sides old_and_new{"old", "new"};
 constexpr Sides baseline_and_other{"baseline", "time"};
 
-// A table that starts with these three columns.
 Table verdict_table(const Sides& sides) {
   Table table;
   table.add_column("verdict");
@@ -33,7 +31,7 @@ Table verdict_table(const Sides& sides) {
 
 void add_verdict_row(Table& table, const Change& change, std::initializer_list<std::string> rest) {
   const auto [low, high] = change.interval;
-  table.rows.push_back({std::string(name_in(verdict_names, change.verdict)), ratio_text(change.ratio),
+  table.rows.push_back({std::string(name_in(verdict_names, change.verdict)), fmt::format("{:.3f}", change.ratio),
                         high > 1000 * low ? "unbounded" : fmt::format("{:.3f} to {:.3f}", low, high)});
   table.rows.back().insert(table.rows.back().end(), rest);
 }

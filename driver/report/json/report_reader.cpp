@@ -135,7 +135,7 @@ class Node {
 
   void read(ExponentErrors& part) const {
     const auto exponent = member("exponent", Saved::exactly).as<double>();
-    if (!(std::fabs(exponent) <= 1 << 16)) throw std::invalid_argument("exponent is out of range");
+    if (!(std::fabs(exponent) <= 1 << 16)) reject("exponent is out of range");
     part = {member("sign", Saved::exactly).as<double>() < 0, static_cast<int>(exponent), as<ErrorSummary>()};
   }
 
@@ -232,7 +232,7 @@ class ReportParser {
     if (!first_fault_.empty()) throw std::invalid_argument(first_fault_);
     // The objects among them have been taken out.
     root.member("results", Saved::required);
-    if (json["results"] != Json::array()) throw std::invalid_argument("results must be an array of objects");
+    if (json["results"] != Json::array()) reject("results must be an array of objects");
     read_header(root, report_.header);
     root.member("notes").into(report_.notes);
     root.member("summary", Saved::required).member("complete", Saved::required).into(report_.complete);
