@@ -17,7 +17,7 @@ inline std::filesystem::path installation_prefix() {
 // Our own batch files.
 inline std::filesystem::path inputs_folder() { return installation_prefix() / "share/benchjit/inputs"; }
 
-// The plugin for `onednn` or `xnnpack`, which is there only if that library was found at build time.
+// The plugin for a peer such as `onednn`, which is there only if that library was found at build time.
 inline std::filesystem::path peer_path(std::string_view name) {
   return installation_prefix() / "lib/benchjit" / (std::string(name) + ".so");
 }

@@ -119,4 +119,9 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 void warn(std::string_view message) { fmt::print(stderr, "benchjit: warning: {}\n", message); }
 
+std::string without_padded_exponent(std::string number) {
+  if (const std::size_t at = number.find("e-0"); at != std::string::npos) number.erase(at + 2, 1);
+  return number;
+}
+
 }  // namespace benchjit::driver

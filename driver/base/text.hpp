@@ -50,4 +50,7 @@ std::string counted(std::size_t count, std::string_view noun);
 
 void warn(std::string_view message);
 
+// 8e-7 for 8e-07, as people type it.
+std::string without_padded_exponent(std::string number);
+
 }  // namespace benchjit::driver

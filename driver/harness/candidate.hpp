@@ -45,12 +45,15 @@ struct Candidate {
 
   void record(Findings findings) { record_findings(result, std::move(findings)); }
 
-  // Runs the backend's own code: a crash, a hang or an exception in it is this candidate's failure.
+  // Runs the backend's own code: a crash, a hang or an exception in it is this candidate's failure. Says whether it
+  // came to its end.
   template <class Action>
-  void attempt(Activity& activity, Phase phase, const Action& action) {
+  bool attempt(Activity& activity, Phase phase, const Action& action) {
     activity.enter(phase, {index, target.backend, result, code});
+    bool has_ended = false;
     try {
       action();
+      has_ended = true;
     } catch (const Declined& declined) {
       result.isa = declined.isa_used.value_or(result.isa);
       skip(declined.what());
@@ -58,6 +61,7 @@ struct Candidate {
       fail(error.what());
     }
     activity.leave();
+    return has_ended;
   }
 };
 

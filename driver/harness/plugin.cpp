@@ -47,19 +47,28 @@ const benchjit_plugin* table_in(void* library, const Backend& backend) {
   return table;
 }
 
+// A plugin's table may end short of the members that its flags don't name.
+Allowances allowances_in(const benchjit_plugin& table, const Backend& backend) {
+  const auto has = [&](unsigned flag) { return (table.flags & flag) != 0; };
+  const Allowances flagged{.signed_zero = has(BENCHJIT_ALLOW_SIGNED_ZERO),
+                           .subnormals = has(BENCHJIT_ALLOW_SUBNORMALS),
+                           .nonfinite = has(BENCHJIT_ALLOW_NONFINITE),
+                           .ulp = has(BENCHJIT_ALLOW_ULP) ? std::clamp(table.allowed_ulp, 0, limits::ulp) : 0};
+  if (!has(BENCHJIT_ALLOW_LIST) || table.allow == nullptr) return flagged;
+  try {
+    return flagged | parse_allowances(table.allow);
+  } catch (const std::invalid_argument& error) {
+    throw load_error(backend, fmt::format("in its `allow`, {}", error.what()));
+  }
+}
+
 }  // namespace
 
 Plugin::Plugin(const Backend& backend)
     : library_(open_library(backend)),
       table_(table_in(library_, backend)),
+      allowances_(allowances_in(*table_, backend)),
       // This looks in the libraries that it needs too.
       uses_openmp_(dlsym(library_, "GOMP_parallel") != nullptr) {}
-
-Allowances Plugin::allowances() const {
-  const auto has = [&](unsigned flag) { return (table_->flags & flag) != 0; };
-  // The table of a plugin built before `allowed_ulp` ends short of it.
-  return {has(BENCHJIT_ALLOW_SIGNED_ZERO), has(BENCHJIT_ALLOW_SUBNORMALS), has(BENCHJIT_ALLOW_NONFINITE),
-          has(BENCHJIT_ALLOW_ULP) ? std::clamp(table_->allowed_ulp, 0, limits::ulp) : 0};
-}
 
 }  // namespace benchjit::driver

@@ -17,13 +17,14 @@ class Plugin {
 
   const benchjit_plugin& table() const { return *table_; }
   bool runs_every_isa() const { return (table_->flags & BENCHJIT_EVERY_ISA) != 0; }
-  Allowances allowances() const;
+  const Allowances& allowances() const { return allowances_; }
   bool uses_openmp() const { return uses_openmp_; }
   void* library() const { return library_; }
 
  private:
   void* library_;
   const benchjit_plugin* table_;
+  Allowances allowances_;
   bool uses_openmp_;
 };
 

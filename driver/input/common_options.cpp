@@ -171,8 +171,7 @@ std::vector<Option> checking_options(Settings& s) {
   };
   OptionList list;
   list.add("check", "HOW", "",
-           "exact is the full check; loose uses ordinary data, and is the default only for onednn and xnnpack.",
-           set_check)
+           "exact is the full check; loose uses ordinary data, and is the default only for the peers.", set_check)
       .choices = names_of(rule_names);
   list.add_list("allow", "NAME", "", "What the check lets through.",
                 [&s](Text text) { s.allowances = parse_allowances(text); })

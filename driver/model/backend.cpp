@@ -10,11 +10,12 @@
 namespace benchjit::driver {
 namespace {
 
-constexpr std::array<Choice<Backend::Source>, 4> named_backends{{
+constexpr std::array<Choice<Backend::Source>, 5> named_backends{{
     {"jit", Backend::Source::generator},
     {"ref", Backend::Source::reference},
     {"onednn", Backend::Source::plugin},
     {"xnnpack", Backend::Source::plugin},
+    {"onnxruntime", Backend::Source::plugin},
 }};
 
 }  // namespace

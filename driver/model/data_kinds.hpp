@@ -1,7 +1,13 @@
-// The kinds of data that kernels are checked on.
+// The kinds of data that kernels are checked on, and a kernel's errors on each.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/model/saved.hpp"
 
 namespace benchjit::driver {
 
@@ -11,11 +17,65 @@ enum class Data : std::uint8_t {
   wide,            // Finite values of many sizes, among them rounding ties.
   small_numbers,   // Whole ones, which are often equal.
   negative,        // All of them.
-  special_rows,    // Ordinary, but for some rows that are each hard in their own way.
+  special_rows,    // Ordinary, but for some rows that are each of another kind.
   peaks,           // Ordinary, with one outstanding element in each row.
   lone_terms,      // In each row one element differs, and the others change no result.
-  masked,          // Ordinary, with one entry of each row as a mask leaves it.
+  masked,          // With entries as a mask leaves them.
   cancelling,      // Terms whose sums are small and exact.
+  large_mean,      // A row that lies far from zero.
+  constant,        // A row of one value.
+  small_spread,    // A row whose values lie very near zero.
+  large_values,    // A row whose squares or sums a narrow type can't hold.
+  given,           // The user's own.
 };
+
+struct DataName {
+  std::string_view name;    // In a report.
+  std::string_view phrase;  // In a sentence.
+};
+
+// In the order of Data.
+inline constexpr std::array<DataName, 15> data_names{{
+    {"ordinary", "ordinary data"},
+    {"special values", "special values"},
+    {"wide range", "values of all sizes"},
+    {"small integers", "small integers"},
+    {"negative", "negative values"},
+    {"special rows", "a mix of special rows"},
+    {"peaks", "rows with a peak"},
+    {"lone terms", "rows with a lone term"},
+    {"masked", "masked rows"},
+    {"cancelling", "terms that cancel"},
+    {"large mean", "rows with a large mean"},
+    {"constant", "constant rows"},
+    {"small spread", "rows of tiny values"},
+    {"large values", "rows of large values"},
+    {"given", "the given inputs"},
+}};
+
+// The worst errors are those of the wrong values that are finite, or where none is wrong, of a sample of the right
+// ones.
+struct DataErrors {
+  std::string data;
+  std::uint64_t wrong = 0;
+  std::uint64_t nan = 0;  // Of the wrong values.
+  double max_abs = 0;
+  double max_rel = 0;
+  double max_ulp = 0;
+
+  void add(const DataErrors& more);
+
+  static void members(auto member) {
+    member("data", &DataErrors::data, Saved::required);
+    member("wrong", &DataErrors::wrong, Saved::always);
+    member("nan", &DataErrors::nan, Saved::unless_default);
+    member("max_abs", &DataErrors::max_abs, Saved::always);
+    member("max_rel", &DataErrors::max_rel, Saved::always);
+    member("max_ulp", &DataErrors::max_ulp, Saved::always);
+  }
+};
+
+// To the entry of the same kind, or as a new one.
+void add_errors(std::vector<DataErrors>& all, const DataErrors& more);
 
 }  // namespace benchjit::driver

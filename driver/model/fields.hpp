@@ -92,6 +92,7 @@ Field<Spec> choice_field(Option option, T Owner::*member, const std::array<Choic
 //   std::uint64_t work() const;                                 throws std::invalid_argument for bad input
 //   std::unique_ptr<Trial> start(TrialContext&) const;
 //   Pieces pieces() const;                                      optionally, where a descriptor can set `sweep`
+//   void respell(std::vector<OptionValue>&) const;              optionally, where one option sets another
 //   bool has_weights() const;                                   optionally
 //   std::string reference_function;                             optionally
 //   timing_line_fields() const;                                 optionally, as in a Description
@@ -190,6 +191,7 @@ class FieldDriver : public Driver {
           description.options.push_back({fields()[place].option.name, items[place]->text, is_default});
         }
       }
+      if constexpr (requires { spec.respell(description.options); }) spec.respell(description.options);
       return description;
     }
 

@@ -5,9 +5,16 @@
 namespace benchjit::driver {
 namespace {
 
-Findings take_findings(Result& result) {
-  const std::optional<Allowances> cover = result.mismatches.covered_by;
-  return {std::move(result.mismatches), std::move(result.violations), cover};
+Findings take_findings(Result& result) { return {std::move(result.mismatches), std::move(result.violations)}; }
+
+// A saved report has no deviations, from which the narrowest could be found.
+std::optional<Allowances> hint_for_both(const Mismatches& a, const Mismatches& b) {
+  if (a.count == 0 || b.count == 0) return a.count == 0 ? b.covered_by : a.covered_by;
+  if (!a.covered_by || !b.covered_by) return std::nullopt;
+  if (a.deviations.empty() || b.deviations.empty()) return *a.covered_by | *b.covered_by;
+  Deviations both = a.deviations;
+  both.add(b.deviations);
+  return both.hint();
 }
 
 }  // namespace
@@ -19,15 +26,20 @@ void record_findings(Result& result, Findings findings) {
   } else if (wrong.count > 0) {
     result.conclude(Status::failed, fmt::format("{} of {} values are wrong", wrong.count, wrong.compared));
   }
-  const bool may_be_covered = findings.violations.empty() && wrong.count > 0;
   result.mismatches = std::move(findings.mismatches);
-  result.mismatches.covered_by = may_be_covered ? findings.covered_by : std::nullopt;
   result.violations = std::move(findings.violations);
+}
+
+void record_hint(Result& result, const std::optional<Allowances>& hint) {
+  const bool applies = hint && result.mismatches.count > 0 && result.violations.empty();
+  result.mismatches.covered_by = applies ? hint : std::nullopt;
+  result.passes_with = applies ? "--allow=" + allowances_text(*hint) : "";
 }
 
 void record_violation(Result& result, Violation violation) {
   result.conclude(Status::failed, violation.detail);
   result.violations.push_back(std::move(violation));
+  record_hint(result, std::nullopt);
 }
 
 void join_sweep(Result& whole, Result part) {
@@ -37,6 +49,8 @@ void join_sweep(Result& whole, Result part) {
   const ErrorSummary swept = whole.swept();
   // Each part would repeat a violation.
   if (!whole.violations.empty()) part.violations.clear();
+  const std::optional<Allowances> hint = hint_for_both(whole.mismatches, part.mismatches);
+  if (whole.errors.empty()) whole.errors = std::move(part.errors);
   Findings findings = take_findings(whole);
   const bool is_repeat = swept.inputs < inputs_of_both;
   if (!is_repeat) findings.append(take_findings(part));
@@ -46,6 +60,7 @@ void join_sweep(Result& whole, Result part) {
     findings.mismatches.compared = swept.inputs;
   }
   record_findings(whole, std::move(findings));
+  record_hint(whole, hint);
 }
 
 }  // namespace benchjit::driver

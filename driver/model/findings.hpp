@@ -16,7 +16,7 @@ struct Findings {
 
   Mismatches mismatches;  // A verifier adds to `compared` itself.
   std::vector<Violation> violations;
-  std::optional<Allowances> covered_by;   // What would have let every mismatch through, if anything would.
+  std::vector<DataErrors> errors{};       // In a survey.
   std::optional<std::string> mistrust{};  // Why finding nothing says little.
 
   bool clean() const { return mismatches.count == 0 && violations.empty(); }
@@ -33,11 +33,8 @@ struct Findings {
   }
 
   void append(const Findings& later) {
-    if (mismatches.count == 0) {
-      covered_by = later.covered_by;
-    } else if (later.mismatches.count != 0) {
-      covered_by = covered_by && later.covered_by ? std::optional(*covered_by | *later.covered_by) : std::nullopt;
-    }
+    mismatches.deviations.add(later.mismatches.deviations);
+    for (const DataErrors& each : later.errors) add_errors(errors, each);
     mismatches.count += later.mismatches.count;
     mismatches.compared += later.mismatches.compared;
     for (const Mismatch& mismatch : later.mismatches.first) {
@@ -49,6 +46,9 @@ struct Findings {
 
 // Fails the result unless they are clean.
 void record_findings(Result& result, Findings findings);
+
+// Replaces the result's hint.
+void record_hint(Result& result, const std::optional<Allowances>& hint);
 
 // Fails the result for that reason.
 void record_violation(Result& result, Violation violation);

@@ -11,6 +11,8 @@
 #include "benchjit/data_type.hpp"
 #include "driver/model/accuracy.hpp"
 #include "driver/model/check.hpp"
+#include "driver/model/data_kinds.hpp"
+#include "driver/model/deviations.hpp"
 #include "driver/model/saved.hpp"
 
 namespace benchjit::driver {
@@ -50,6 +52,7 @@ struct Mismatches {
   std::vector<Mismatch> first;
   std::optional<Allowances> covered_by{};  // What would have let them all through.
   bool after_timing = false;               // The kernel was right until it had been timed.
+  Deviations deviations{};                 // For joining a sweep's pieces. Only the wire carries it.
 
   static void members(auto member) {
     member("count", &Mismatches::count, Saved::always);
@@ -139,6 +142,8 @@ struct Result {
   std::string repro;
   std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name`, the driver's options, `cold-cache`.
   Mismatches mismatches;
+  std::string passes_with{};         // The hint, as an option.
+  std::vector<DataErrors> errors{};  // After a failure of values alone.
   std::vector<Violation> violations;
   std::optional<Timing> timing;
   std::optional<Accuracy> accuracy{};
@@ -171,6 +176,8 @@ struct Result {
     member("repro", &Result::repro, Saved::always);
     member("problem", &Result::problem, Saved::always);
     member("mismatches", &Result::mismatches, Saved::always);
+    member("passes_with", &Result::passes_with, Saved::unless_default);
+    member("errors", &Result::errors, Saved::unless_default);
     member("violations", &Result::violations, Saved::always);
     member("elapsed_ms", &Result::elapsed_ms, Saved::always);
     member("timing", &Result::timing, Saved::always);

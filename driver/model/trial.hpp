@@ -72,6 +72,7 @@ struct Target {
   int threads = 1;
   Prototype prototype = Prototype::array;  // For a plain function.
   bool may_exceed_isa = false;  // Nobody named the ISA, so someone else's kernel may use all that the CPU has.
+  bool follows_onnx = false;    // For the reference, which then rounds as ONNX does.
 };
 
 // Thrown by Trial::create to skip a target, or by Problem::start to skip them all, with the reason.
@@ -152,6 +153,7 @@ struct Pass {
   // Beyond the trial's own passes, one of which it repeats with a new seed: at another alignment, or after timing.
   bool extra = false;
   std::span<const std::int64_t> deciding_places{};  // In a probe.
+  bool is_survey = false;                           // The errors on each kind of data are wanted.
 };
 
 // A further pass, with the element that decides each row's result at these places in the rows.
@@ -198,6 +200,9 @@ class Trial {
   virtual std::vector<Probe> probes(const Target& /*target*/, const Kernel& /*kernel*/, Probing /*probing*/) const {
     return {};
   }
+
+  // Those of `rounded-mean` and `onnx` that make a difference to this problem.
+  virtual Allowances conventions() const { return {}; }
 
   // `rsp` modulo 64 on entry to a checked function: 8, 24, 40 or 56.
   virtual int stack_alignment(const Pass& pass) const { return 8 + 16 * (pass.index % 4); }

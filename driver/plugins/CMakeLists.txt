@@ -3,7 +3,7 @@ add_library(benchjit_plugin_header INTERFACE)
 target_include_directories(benchjit_plugin_header INTERFACE .)
 install(FILES benchjit_plugin.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
-# Builds TARGET.so, named without the prefix `benchjit_`, from one source file.
+# Builds TARGET.so, named without the prefix `benchjit_`, from a list of source files.
 function(benchjit_add_plugin target source folder)
   add_library(${target} MODULE ${source})
   target_link_libraries(${target} PRIVATE benchjit_plugin_header ${ARGN})
@@ -13,7 +13,8 @@ function(benchjit_add_plugin target source folder)
 endfunction()
 
 function(benchjit_add_peer name)
-  benchjit_add_plugin(benchjit_${name} ${name}.cpp ${PROJECT_BINARY_DIR}/lib/benchjit ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}.cpp ${name}/*.cpp)
+  benchjit_add_plugin(benchjit_${name} "${sources}" ${PROJECT_BINARY_DIR}/lib/benchjit ${ARGN})
   add_dependencies(benchjit benchjit_${name})
   install(TARGETS benchjit_${name} LIBRARY DESTINATION lib/benchjit)
 endfunction()
@@ -29,6 +30,15 @@ elseif(dnnl_CONSIDERED_VERSIONS)
   list(REMOVE_DUPLICATES dnnl_CONSIDERED_VERSIONS)
   list(JOIN dnnl_CONSIDERED_VERSIONS ", " found_onednn)
   message(STATUS "No oneDNN peer: it needs oneDNN ${oldest_onednn} or a later 3.x, and found only ${found_onednn}")
+endif()
+
+# 1.23 brought RMSNormalization.
+find_package(onnxruntime 1.23 CONFIG QUIET)
+if(onnxruntime_FOUND)
+  benchjit_add_peer(onnxruntime onnxruntime::onnxruntime OpenMP::OpenMP_CXX)
+  # conda-forge's package keeps the headers in the folders of the source tree.
+  get_target_property(onnxruntime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(benchjit_onnxruntime SYSTEM PRIVATE ${onnxruntime_headers}/core/session)
 endif()
 
 find_path(XNNPACK_INCLUDE_DIR xnnpack.h)

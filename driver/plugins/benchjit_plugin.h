@@ -182,7 +182,8 @@ enum {
   BENCHJIT_ALLOW_NONFINITE = 16,
   BENCHJIT_ALLOW_ULP = 32,    /* As many as `allowed_ulp` says. */
   BENCHJIT_EVERY_DRIVER = 64, /* Offer the problems of all seven operations, not only PReLU's. */
-  BENCHJIT_VIEWS = 128        /* Offer those with a tensor that has `strides` too. */
+  BENCHJIT_VIEWS = 128,       /* Offer those with a tensor that has `strides` too. */
+  BENCHJIT_ALLOW_LIST = 256   /* Let through what `allow` lists. */
 };
 
 typedef struct {
@@ -191,7 +192,8 @@ typedef struct {
   size_t overread_bytes; /* How far past a tensor's end a kernel may read; at most 4096. */
   /* Returns null, or the reason for declining the problem, which is then skipped. */
   const char* (*create)(const benchjit_problem* problem, benchjit_kernel* kernel);
-  int allowed_ulp; /* Read only under BENCHJIT_ALLOW_ULP. */
+  int allowed_ulp;   /* Read only under BENCHJIT_ALLOW_ULP. */
+  const char* allow; /* Any value of --allow, such as "abs:8e-7,nonfinite". Read only under BENCHJIT_ALLOW_LIST. */
 } benchjit_plugin;
 
 /* The one symbol that a plugin exports. Neither it nor the library's constructors may start threads. */

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "benchjit_plugin.h"
+#include "peer_support.hpp"
 
 namespace {
 
@@ -287,26 +287,20 @@ class Primitive {
 const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   static const std::string isa = settle_isa(*problem);
   kernel->isa = isa.c_str();
-  try {
-    auto primitive = std::make_unique<Primitive>(*problem);
-    kernel->impl = primitive->impl();
-    kernel->run = [](const benchjit_call* call) { static_cast<Primitive*>(call->state)->run(*call); };
-    kernel->destroy = [](void* state) { delete static_cast<Primitive*>(state); };
-    kernel->state = primitive.release();
-    return nullptr;
-  } catch (const std::exception& error) {
-    const auto* status = dynamic_cast<const dnnl::error*>(&error);
-    if (status != nullptr && status->status == dnnl_unimplemented) return "oneDNN has no implementation of it here";
-    // It must outlive this call.
-    thread_local std::string reason;
-    return reason.assign(error.what()).c_str();
-  }
+  return peer::create_kernel<Primitive>(*kernel, [&] {
+    try {
+      return std::make_unique<Primitive>(*problem);
+    } catch (const dnnl::error& error) {
+      peer::require(error.status != dnnl_unimplemented, "oneDNN has no implementation of it here");
+      throw;
+    }
+  });
 }
 
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER | BENCHJIT_VIEWS, 0, create,
-                                          0};
+  static constexpr benchjit_plugin plugin{
+      BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER | BENCHJIT_VIEWS, 0, create, 0, nullptr};
   return &plugin;
 }

@@ -7,27 +7,20 @@
 #include <functional>
 #include <limits>
 #include <memory>
-#include <numeric>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "benchjit_plugin.h"
+#include "peer_support.hpp"
 
 namespace {
 
 constexpr float unbounded = std::numeric_limits<float>::infinity();
 
-using Shape = std::vector<std::size_t>;
-
-void require(bool holds, const char* reason) {
-  if (!holds) throw std::invalid_argument(reason);
-}
-
-std::size_t product(Shape::const_iterator first, Shape::const_iterator end) {
-  return std::accumulate(first, end, std::size_t{1}, std::multiplies());
-}
+using peer::product;
+using peer::require;
+using peer::Shape;
 
 // A problem as rows that threads can share, and the operator for some of them.
 struct Work {
@@ -59,9 +52,7 @@ class Problem {
   }
 
  private:
-  const benchjit_tensor& tensor(int arg) const {
-    return *problem_.arguments[benchjit_find_argument(&problem_, arg)].tensor;
-  }
+  const benchjit_tensor& tensor(int arg) const { return *peer::find_tensor(problem_, arg); }
   const benchjit_tensor& src() const { return *problem_.src; }
   const benchjit_tensor& dst() const { return tensor(BENCHJIT_ARG_DST); }
 
@@ -70,19 +61,7 @@ class Problem {
                        [&](const benchjit_argument& argument) { return argument.tensor->type == type; });
   }
 
-  // Its dimensions in the order in which src lies, which must be its own order too.
-  Shape shape_of(const benchjit_tensor& own) const {
-    require(own.block_count == 0, "XNNPACK has no blocked layouts");
-    const auto varying = [&](const std::size_t* order) {
-      Shape dims(order, order + own.rank);
-      std::erase_if(dims, [&](std::size_t dim) { return own.dims[dim] == 1; });
-      return dims;
-    };
-    require(varying(own.order) == varying(src().order), "XNNPACK takes only tensors that lie in one order");
-    Shape shape;
-    for (std::size_t i = 0; i < own.rank; ++i) shape.push_back(static_cast<std::size_t>(own.dims[src().order[i]]));
-    return shape;
-  }
+  Shape shape_of(const benchjit_tensor& own) const { return peer::shape_in_order_of(src(), own, "XNNPACK"); }
 
   std::size_t elements() const {
     const Shape shape = shape_of(dst());
@@ -179,7 +158,7 @@ class Problem {
   Work softmax() const {
     require(algorithm_ == "softmax" && all_are(BENCHJIT_F32), "XNNPACK has only plain softmax in f32");
     const Shape shape = shape_of(src());
-    const auto axis = shape.begin() + (std::find(src().order, src().order + src().rank, problem_.axis) - src().order);
+    const auto axis = shape.begin() + static_cast<std::ptrdiff_t>(peer::place_in_order(src(), problem_.axis));
     require(product(axis + 1, shape.end()) == 1, "XNNPACK takes only the innermost axis");
     return of_rows("softmax_nc_f32", *axis, xnn_create_softmax_nc_f32, xnn_setup_softmax_nc_f32);
   }
@@ -345,29 +324,22 @@ class Team {
 
 const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   kernel->isa = isa_in_use(problem->arguments[0].tensor->type);
-  try {
+  if (problem->weights != nullptr) {
+    kernel->set_weights = [](const benchjit_call* call) { static_cast<Team*>(call->state)->create(call->weights); };
+  }
+  return peer::create_kernel<Team>(*kernel, [&] {
     require(xnn_initialize(nullptr) == xnn_status_success, "XNNPACK doesn't start on this CPU");
     auto made = std::make_unique<Team>(Problem(*problem).work(), *problem);
     const std::vector<std::byte> zeros(problem->weights != nullptr ? problem->weights->bytes : 0);
     require(made->create(zeros.data()), "XNNPACK has no implementation of it here");
-    kernel->impl = made->impl();
-    kernel->run = [](const benchjit_call* call) { static_cast<Team*>(call->state)->run(*call); };
-    if (problem->weights != nullptr) {
-      kernel->set_weights = [](const benchjit_call* call) { static_cast<Team*>(call->state)->create(call->weights); };
-    }
-    kernel->destroy = [](void* state) { delete static_cast<Team*>(state); };
-    kernel->state = made.release();
-    return nullptr;
-  } catch (const std::invalid_argument& refusal) {
-    // It must outlive this call.
-    thread_local std::string reason;
-    return reason.assign(refusal.what()).c_str();
-  }
+    return made;
+  });
 }
 
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static constexpr benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER, XNN_EXTRA_BYTES, create, 0};
+  static constexpr benchjit_plugin plugin{
+      BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER, XNN_EXTRA_BYTES, create, 0, nullptr};
   return &plugin;
 }

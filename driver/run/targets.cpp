@@ -27,8 +27,8 @@ std::vector<Target> targets_of(const Settings& settings, const Plugins& plugins)
       // One that the CPU lacks stays, to be reported.
       if (has_one_isa && isa != single_isa(settings) && host_supports(isa)) continue;
       for (const int threads : backend.takes_target() ? thread_counts : std::vector{1}) {
-        targets.push_back(
-            {backend, plugin, isa, threads, settings.prototype, backend.is_foreign() && settings.leaves_open(isa)});
+        targets.push_back({backend, plugin, isa, threads, settings.prototype,
+                           backend.is_foreign() && settings.leaves_open(isa), settings.allowances.onnx});
       }
     }
   }

@@ -71,6 +71,7 @@ class Archive {
 
   template <ListsMembers Record>
   requires(!std::is_trivially_copyable_v<Record>) void visit(Record& record) {
+    if constexpr (std::is_same_v<Record, Mismatches>) record.deviations.parts(*this);
     Record::members([&, this](std::string_view /*key*/, auto member, Saved /*saved*/) { this->visit(record.*member); });
   }
 

@@ -37,8 +37,11 @@ std::vector<ChainStep> steps_of(const Chain& chain, Rule rule) {
 // Takes one element through the steps. Its value is rounded as it enters each, and its range as it leaves.
 class Follower {
  public:
-  Follower(const Stages& stages, Bounded x, const Element& at, Rule rule)
-      : stages_(stages), x_(x), at_(at), rule_(rule), round_(stages.arithmetic()) {}
+  // The operand with the index `held_back` is read as 0.
+  Follower(const Stages& stages, Bounded x, const Element& at, Rule rule, std::optional<std::size_t> held_back = {})
+      : stages_(stages), x_(x), at_(at), rule_(rule), round_(stages.arithmetic()), held_back_(held_back) {}
+
+  double held_back_value() const { return held_back_value_; }
 
   Bounded follow() {
     for (const auto& step : stages_.steps(rule_)) std::visit([this](const auto& each) { take(each); }, step);
@@ -46,11 +49,16 @@ class Follower {
   }
 
  private:
-  double read(const Operand& operand) const { return round_(at_.value(operand)); }
-  double scale_of(const BinaryStep& step) const { return at_.value_or(step.quantization.scales, 1); }
-  double scaled(const BinaryStep& step) const { return round_(unscaled(step) * scale_of(step)); }
+  double read(const Operand& operand) {
+    if (operand.index != held_back_) return round_(at_.value(operand));
+    held_back_value_ = at_.value(operand);
+    return 0;
+  }
 
-  double unscaled(const BinaryStep& step) const {
+  double scale_of(const BinaryStep& step) const { return at_.value_or(step.quantization.scales, 1); }
+  double scaled(const BinaryStep& step) { return round_(unscaled(step) * scale_of(step)); }
+
+  double unscaled(const BinaryStep& step) {
     return round_(read(step.operand) - round_(at_.value_or(step.quantization.zero_points, 0)));
   }
 
@@ -113,7 +121,7 @@ class Follower {
   // The division may be a multiplication by the rounded reciprocal, and that may be fused with adding the zero point.
   void take(const Quantization& step) {
     const double scale = read(*step.scales);
-    const double zero_point = round_(at_.value_or(step.zero_points, 0));
+    const double zero_point = step.zero_points ? read(*step.zero_points) : 0;
     const double inverse = round_(1 / scale);
     const double quotient = round_(x_.value) / scale;
     apply_any_way(step.zero_points ? round_(quotient) + zero_point : quotient, [&](double x) {
@@ -132,7 +140,16 @@ class Follower {
   const Element& at_;
   Rule rule_;
   Arithmetic round_;
+  std::optional<std::size_t> held_back_;
+  double held_back_value_ = 0;
 };
+
+template <class Function>
+Bounded with_each_value(Bounded x, Function function) {
+  if (x.range != anything) x.range = {function(x.range.low), function(x.range.high)};
+  x.value = function(x.value);
+  return x;
+}
 
 // Without tensors of scales or zero points.
 bool has_one_step(const Chain& chain) {
@@ -149,11 +166,28 @@ Stages::Stages(const Chain& chain, Arithmetic arithmetic, Type output)
       apart_(steps_of(chain, Rule::loose)),
       arithmetic_(arithmetic),
       output_(output),
-      is_one_step_(has_one_step(chain)) {}
+      is_one_step_(has_one_step(chain)),
+      dst_zero_points_(chain.dst.zero_points ? std::optional(chain.dst.zero_points->index) : std::nullopt) {}
+
+// ONNX rounds an integer before it adds the zero point. It rounds to f8 once, and not by way of f16, and saturates.
+Bounded Stages::follow_onnx(Bounded x, const Element& at, Rule rule) const {
+  if (!is_floating(output_) && dst_zero_points_) {
+    Follower follower(*this, x, at, rule, dst_zero_points_);
+    const Bounded unshifted = follower.follow();
+    return with_each_value(unshifted,
+                           [&](double y) { return std::nearbyint(arithmetic_(y)) + follower.held_back_value(); });
+  }
+  const Bounded result = Follower(*this, x, at, rule).follow();
+  if (output_ != Type::f8_e4m3 && output_ != Type::f8_e5m2) return result;
+  return with_each_value(result, [&, most = output_ == Type::f8_e4m3 ? 448.0 : 57344.0](double y) {
+    const double spacing = Spacing::of(output_).at(y);
+    return std::clamp(std::nearbyint(arithmetic_(y) / spacing) * spacing, -most, most);
+  });
+}
 
 Allowed Stages::follow(Bounded x, const Element& at, Rule rule) const {
-  return Allowed::rounded(Follower(*this, x, at, rule).follow(), arithmetic_, output_, rule,
-                          is_one_step_ ? Subnormals::kept : Subnormals::flushed);
+  const Bounded result = at.conventions().onnx ? follow_onnx(x, at, rule) : Follower(*this, x, at, rule).follow();
+  return Allowed::rounded(result, arithmetic_, output_, rule, is_one_step_ ? Subnormals::kept : Subnormals::flushed);
 }
 
 Allowed Stages::finish(Bounded result, const Element& at, Rule rule) const {

@@ -92,11 +92,14 @@ class Stages {
   bool may_drift(Rule rule) const { return rule == Rule::loose && !(is_one_step_ && arithmetic_.type == Type::f32); }
 
  private:
+  Bounded follow_onnx(Bounded x, const Element& at, Rule rule) const;
+
   std::vector<ChainStep> fused_;
   std::vector<ChainStep> apart_;  // For the loose rule, whose drift covers fusing.
   Arithmetic arithmetic_;
   Type output_;
   bool is_one_step_;
+  std::optional<std::size_t> dst_zero_points_;  // The operand's index.
 };
 
 }  // namespace benchjit::reference

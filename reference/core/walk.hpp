@@ -28,9 +28,16 @@ struct Operand {
 template <class Real>
 struct alignas(64) Room : std::array<Real, Strips::max_size + 48> {};
 
+// Other people's ways to compute. A screen knows nothing of them.
+struct Conventions {
+  bool rounded_mean = false;  // It allows more.
+  bool onnx = false;          // It allows other values instead.
+};
+
 struct Inputs {
   void* const* addresses = nullptr;
   Subnormals subnormals = Subnormals::kept;
+  Conventions conventions{};
 };
 
 // One thread's place in one layout. Every operand is broadcast to that layout, and given in its order. What it gives
@@ -46,6 +53,7 @@ class Walk {
   const Layout& layout() const { return walked_; }
   std::size_t thread() const { return thread_; }
   Subnormals subnormals() const { return inputs_.subnormals; }
+  Conventions conventions() const { return inputs_.conventions; }
   std::int64_t strip() const { return strip_; }
   std::size_t size() const { return own_.size(); }
 
@@ -125,6 +133,7 @@ class Element {
   std::size_t offset_in(const Layout& layout) const { return walk_.offset_in(layout, place_); }
 
   Subnormals subnormals() const { return walk_.subnormals(); }
+  Conventions conventions() const { return walk_.conventions(); }
 
  private:
   Walk& walk_;

@@ -18,12 +18,16 @@ constexpr double underflow_size = least_f32 / lnorm_share;
 // Below this variance + eps, the squares of a row's differences underflow.
 constexpr double least_variance = 0x1p-100;
 
+// Of its size, for a mean that is kept in f32.
+constexpr double rounded_mean_share = 0x1p-20;
+
 struct Row {
   double mean;
   double variance;
   double eps;
   bool is_constant = false;
   bool squares_overflow = false;
+  double mean_error = 0;  // Where a rounded mean is allowed.
 
   bool squares_underflow() const { return std::fabs(variance + eps) < least_variance; }
 
@@ -38,14 +42,22 @@ double normalized(double x, double mean, double factor) {
   return choose((std::fabs(difference) > greatest_f32) | (std::fabs(n) > near_overflow), infinity, n);
 }
 
+// A mean that is off moves n, and adds the square of its error to the variance, which shrinks n.
+double error_from_mean(double n, const Row& row) {
+  if (row.mean_error == 0) return 0;
+  const double moved = row.mean_error * row.factor();
+  return moved + std::fabs(n) * (1 - 1 / std::sqrt(1 + moved * moved));
+}
+
 Bounded lnorm_of(double x, const Row& row, double scale, double shift) {
   const double n = row.is_constant ? 0 : normalized(x, row.mean, row.factor());
   const double y = n * scale + shift;
   if (row.squares_overflow || row.squares_underflow() || std::isinf(n)) return unjudged(y);
   // The shift can't bring back a product that has overflowed, unless the two are fused.
   if (std::fabs(n * scale) > near_overflow && n * scale * shift < 0) return unjudged(y);
-  if (row.is_constant || row.variance + row.eps == infinity) return exactly(y, ZeroSigns::equal);
-  return around({y, std::fabs(scale) * lnorm_share * (1 + std::fabs(n))});
+  const bool is_exact = (row.is_constant && row.mean_error == 0) || row.variance + row.eps == infinity;
+  if (is_exact) return exactly(y, ZeroSigns::equal);
+  return around({y, std::fabs(scale) * (lnorm_share * (1 + std::fabs(n)) + error_from_mean(n, row))});
 }
 
 Estimate saved_mean(double mean, double mean_size) { return {mean, lnorm_share * mean_size + least_normal_f32}; }
@@ -132,24 +144,26 @@ class LnormOracle final : public RowsOracle {
  private:
   bool is_mean(std::size_t output) const { return operands_.mean && output == 1; }
 
-  Row row_at(std::size_t offset) const {
+  Row row_at(std::size_t offset, Conventions conventions = {}) const {
     Row row = given_row(offset);
     if (operands_.has_given_statistics) return row;
     const double squares = squares_.values()[offset];
     row.is_constant = squares == 0;
+    if (conventions.rounded_mean && std::isfinite(row.mean)) row.mean_error = rounded_mean_share * std::fabs(row.mean);
     row.squares_overflow =
         squares == infinity || length_ * (row.variance + row.mean * row.mean) > greatest_f32 / 2 || length_ == 0;
     return row;
   }
 
   Allowed define(std::size_t output, const Element& at, Rule rule) const override {
-    const Row row = row_at(at.offset_in(by_row_));
+    const Row row = row_at(at.offset_in(by_row_), at.conventions());
     if (output == 0) {
       const double x = in_f32(at.value(operands_.src));
       return stages_.finish(lnorm_of(x, row, at.value_or(operands_.scale, 1), at.value_or(shift_, 0)), at, rule);
     }
     Bounded saved =
         around(is_mean(output) ? saved_mean(row.mean, sizes_.at(at) / length_) : saved_variance(row.variance, row.eps));
+    if (!is_mean(output)) saved.range.high += row.mean_error * row.mean_error;
     if (row.squares_overflow) saved.range = anything;
     return Allowed::rounded(saved, in_f32, outputs()[output].tensor->type, rule);
   }

@@ -31,6 +31,7 @@ def tables(options, info):
         "avx2-threads": against("onednn", 2, "avx2"),
         "scalar": ("onednn", kernels.against_scalar_code),
         "xnnpack": against("xnnpack", 1, "native"),
+        "onnxruntime": against("onnxruntime", 1, "native"),
         "wide": (None, kernels.wide),
         "library": (None, kernels.library),
         "functions": (None, lambda: functions.errors_and_speeds(info["host"]["isas"][-1], has_peer(info, "onednn"), options.inputs)),

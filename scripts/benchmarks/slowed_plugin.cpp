@@ -62,6 +62,6 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
 }  // namespace
 
 const benchjit_plugin* benchjit_get_plugin() {
-  static const benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, 0, create, 0};
+  static const benchjit_plugin plugin{BENCHJIT_PLUGIN_VERSION, 0, 0, create, 0, nullptr};
   return &plugin;
 }

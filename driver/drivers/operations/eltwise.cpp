@@ -1,8 +1,11 @@
 // --eltwise.
 #include "benchjit/eltwise.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "driver/drivers/operations/entries.hpp"
 #include "driver/drivers/tensor/backends.hpp"
@@ -23,14 +26,21 @@ constexpr std::string_view custom = "custom";
 
 std::vector<std::string_view> algorithms_and_custom() {
   std::vector<std::string_view> names = eltwise_algorithm_names();
+  std::ranges::copy(function_names(), std::back_inserter(names));
   names.push_back(custom);
   return names;
 }
 
-Spelt<std::optional<EltwiseAlgorithm>> read_algorithm_or_custom(std::string_view text) {
-  if (equal_ignoring_case(text, custom)) return {std::nullopt, std::string(custom)};
-  Spelt<EltwiseAlgorithm> known = read_eltwise_algorithm(text);
-  return {known.value, std::move(known.text)};
+struct ChosenFunction {
+  std::optional<EltwiseAlgorithm> algorithm;
+  std::optional<EltwiseFunction> named{};  // A name such as silu brings its own alpha and beta.
+};
+
+Spelt<ChosenFunction> read_algorithm_or_custom(std::string_view text) {
+  if (equal_ignoring_case(text, custom)) return {{}, std::string(custom)};
+  const std::optional<EltwiseFunction> named = find_named_function(text);
+  const EltwiseAlgorithm algorithm = named ? named->algorithm : read_eltwise_algorithm(text).value;
+  return {{algorithm, named}, std::string(name(algorithm))};
 }
 
 Spelt<std::string> read_function_name(std::string_view text) { return {std::string(text), std::string(text)}; }
@@ -42,7 +52,7 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
 
   ElementType type;
   Tag tag;
-  std::optional<EltwiseAlgorithm> algorithm;
+  ChosenFunction chosen;
   float alpha = 0;
   float beta = 0;
   std::string reference_function;
@@ -57,7 +67,7 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
         .strides("STRIDES")
         .add({"alg", "ALG", "relu", "The function. Backward, a _dst form reads dst in place of src.",
               algorithms_and_custom()},
-             &EltwiseSpec::algorithm, read_algorithm_or_custom, always)
+             &EltwiseSpec::chosen, read_algorithm_or_custom, always)
         .add({"alpha", "X", "0", "The function's first parameter, if it has one."}, &EltwiseSpec::alpha, read_float,
              always)
         .add({"beta", "X", "0", "Its second."}, &EltwiseSpec::beta, read_float, always)
@@ -78,6 +88,18 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   }
 
   std::string descriptor() const { return sweep ? sweep->descriptor() : TensorSpec::descriptor(); }
+
+  // Linear stands in for a custom function, since it takes any data, and any alpha and beta.
+  EltwiseFunction function() const {
+    return chosen.named.value_or(EltwiseFunction{chosen.algorithm.value_or(EltwiseAlgorithm::linear), alpha, beta});
+  }
+
+  void respell(std::vector<OptionValue>& options) const {
+    if (!chosen.named) return;
+    std::ranges::find(options, "alpha", &OptionValue::option)->value = fmt::to_string(chosen.named->alpha);
+    std::ranges::find(options, "beta", &OptionValue::option)->value = fmt::to_string(chosen.named->beta);
+  }
+
   Pieces pieces() const;
   std::unique_ptr<Trial> start(TrialContext& context) const;
   std::unique_ptr<TensorOperation> operation() const;
@@ -86,20 +108,21 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
 class EltwiseOperation final : public TensorOperation {
  public:
   explicit EltwiseOperation(const EltwiseSpec& spec)
-      : TensorOperation(
-            spec, {BENCHJIT_DRIVER_ELTWISE, spec.algorithm ? name(*spec.algorithm) : custom, spec.alpha, spec.beta}),
+      : TensorOperation(spec, {BENCHJIT_DRIVER_ELTWISE, spec.chosen.algorithm ? name(*spec.chosen.algorithm) : custom,
+                               spec.function().alpha, spec.function().beta}),
         truth_(spec.reference_function) {
-    if (!spec.algorithm && truth_.empty()) throw std::invalid_argument("--alg=custom needs --reference=LIB:SYMBOL");
-    if (spec.algorithm && !truth_.empty()) {
+    if (!spec.chosen.algorithm && truth_.empty())
+      throw std::invalid_argument("--alg=custom needs --reference=LIB:SYMBOL");
+    if (spec.chosen.algorithm && !truth_.empty()) {
       throw std::invalid_argument("--reference is for --alg=custom; --reference= clears it");
     }
     if (!truth_.empty() && is_backward()) skip_invalid("a custom function has no derivative");
     desc_.direction = direction_of(spec.propagation);
-    // Linear takes any data, and any alpha and beta.
-    desc_.function = {spec.algorithm.value_or(EltwiseAlgorithm::linear), spec.alpha, spec.beta};
+    desc_.function = spec.function();
+    warn_if_not_silu(desc_.function);
     const Layout layout = spec.strided_or(0, spec.dims(), spec.tag.layout(spec.shape->first.size()));
     require_valid(desc_.function);
-    if (spec.algorithm == EltwiseAlgorithm::round && (is_backward() || spec.type.name != "f32")) {
+    if (spec.chosen.algorithm == EltwiseAlgorithm::round && (is_backward() || spec.type.name != "f32")) {
       skip_invalid("round is for f32, forward");
     }
     if (is_backward() && in_place() && data() == Arg::src) skip_invalid("backward in place takes a _dst algorithm");
@@ -155,7 +178,8 @@ class EltwiseOperation final : public TensorOperation {
 
   void fill(Filler& filler) const override {
     const bool is_full = is_full_check(filler.pass());
-    const Spread spread = is_full || !needs_positive_data() ? filler.data_spread() : Spread::positive;
+    const bool stays_positive = needs_positive_data() && (!is_full || is_ordinary(filler.pass()));
+    const Spread spread = stays_positive ? Spread::positive : filler.data_spread();
     if (!filler.draw_each_value_or(data(), spread) && is_full) filler.plant(data(), corners());
     if (is_backward()) filler.draw(Arg::diff_dst, spread == Spread::wild ? spread : Spread::factors);
   }

@@ -105,14 +105,17 @@ TensorDesc statistics_desc(const TensorDesc& src, const LnormSpec& spec) {
 }
 
 constexpr std::array lnorm_recipes{
-    RowRecipe{.offset = 60000, .gain = 0.5},                       // The mean dwarfs the spread, in f32
-    RowRecipe{.offset = -100, .gain = 0.125},                      // and in narrower types.
-    RowRecipe{.offset = 0.7, .gain = 0},                           // Constant, with a sum that isn't exact.
-    RowRecipe{.offset = -3000.1, .gain = 0},                       //
-    RowRecipe{.gain = 0x1p-9},                                     // eps dwarfs the variance.
-    RowRecipe{.gain = 0.125, .deciding = 100},                     //
-    RowRecipe{.offset = -30000, .gain = 2048, .deciding = 60000},  // Differences and squares overflow f16.
-    RowRecipe{.deciding = NAN},                                    //
+    RowRecipe{.data = Data::large_mean, .offset = 60000, .gain = 0.5},   // The mean dwarfs the spread, in f32
+    RowRecipe{.data = Data::large_mean, .offset = -100, .gain = 0.125},  // and in narrower types.
+    RowRecipe{.data = Data::constant, .offset = 0.7, .gain = 0},         // Constant, with a sum that isn't exact.
+    RowRecipe{.data = Data::constant, .offset = -3000.1, .gain = 0},     //
+    RowRecipe{.data = Data::small_spread, .gain = 0x1p-9},               // eps dwarfs the variance.
+    RowRecipe{.data = Data::peaks, .gain = 0.125, .deciding = 100},      //
+    RowRecipe{.data = Data::large_values,
+              .offset = -30000,
+              .gain = 2048,
+              .deciding = 60000},                              // Differences and squares overflow f16.
+    RowRecipe{.data = Data::special_values, .deciding = NAN},  //
 };
 
 class LnormOperation final : public TensorOperation {
@@ -165,6 +168,8 @@ class LnormOperation final : public TensorOperation {
     const Data third = has(Arg::diff_shift) && desc_.dst.type != DataType::u8 ? Data::cancelling : Data::ordinary;
     return Rows(desc_.src, statistics_.dims).kinds_of_data(Data::peaks, third, lnorm_recipes.size());
   }
+
+  bool finds_a_mean() const override { return !reads_statistics() && !desc_.rms; }
 
   std::optional<DecidingData> deciding_data() const override {
     return has_given_statistics() ? std::nullopt : std::optional(DecidingData{Data::peaks, statistics_.dims});

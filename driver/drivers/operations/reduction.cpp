@@ -157,30 +157,33 @@ class ReductionOperation final : public TensorOperation {
     // Of s32, f32 can hold neither the deciding element nor the difference between it and its neighbours.
     const bool is_s32 = desc_.src.type == DataType::s32;
     constexpr double past_f32 = 0x1p30 + 33;
-    std::vector<RowRecipe> all{{.spread = Spread::wild}};
+    std::vector<RowRecipe> all{{.data = Data::special_values, .spread = Spread::wild}};
     if (desc_.algorithm <= min) {
       // Rows that lie wholly on the far side of 0, and of the largest finite number, which a first value may have been.
       const double direction = desc_.algorithm == max ? -1 : 1;
-      all.push_back({.offset = 100 * direction});
-      all.push_back({.offset = direction * INFINITY});
-      if (is_float) all.push_back({.deciding = NAN});
-      if (is_s32) all.push_back({.offset = -0x1p30 * direction, .gain = 4, .deciding = -past_f32 * direction});
+      all.push_back({.data = Data::large_mean, .offset = 100 * direction});
+      all.push_back({.data = Data::special_values, .offset = direction * INFINITY});
+      if (is_float) all.push_back({.data = Data::special_values, .deciding = NAN});
+      if (is_s32)
+        all.push_back(
+            {.data = Data::large_values, .offset = -0x1p30 * direction, .gain = 4, .deciding = -past_f32 * direction});
       return all;
     }
     if (desc_.algorithm == mul) {
       const double gain = is_float ? 1 / std::sqrt(static_cast<double>(rows().length()) + 8) / 2 : 0;
-      all.push_back({.offset = 1, .gain = gain, .deciding = is_s32 ? past_f32 : 3});
-      all.push_back({.offset = 1, .gain = gain, .deciding = is_float ? NAN : 0});
+      all.push_back({.data = Data::peaks, .offset = 1, .gain = gain, .deciding = is_s32 ? past_f32 : 3});
+      all.push_back({.data = Data::special_values, .offset = 1, .gain = gain, .deciding = is_float ? NAN : 0});
       return all;
     }
     // Terms of one sign make a sum that grows far beyond each, and tiny ones a sum that is below eps.
-    all.push_back({.offset = 100});
-    if (is_norm()) all.push_back({.gain = 0x1p-12});
-    if (is_float) all.push_back({.deciding = NAN});
-    if (is_s32) all.push_back({.gain = 0, .deciding = past_f32});
+    all.push_back({.data = Data::large_mean, .offset = 100});
+    if (is_norm()) all.push_back({.data = Data::small_spread, .gain = 0x1p-12});
+    if (is_float) all.push_back({.data = Data::special_values, .deciding = NAN});
+    if (is_s32) all.push_back({.data = Data::large_values, .gain = 0, .deciding = past_f32});
     // In f16, the square of one of these overflows, and so does the sum of two, though their mean and their norm don't.
     if (desc_.src.type == DataType::f16)
-      all.push_back(is_norm() ? RowRecipe{.deciding = 40000} : RowRecipe{.offset = 40000, .gain = 256});
+      all.push_back(is_norm() ? RowRecipe{.data = Data::large_values, .deciding = 40000}
+                              : RowRecipe{.data = Data::large_values, .offset = 40000, .gain = 256});
     return all;
   }
 

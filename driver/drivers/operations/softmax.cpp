@@ -57,17 +57,20 @@ struct SoftmaxSpec : SpecOfOperation<SoftmaxSpec> {
 };
 
 constexpr std::array softmax_recipes{
-    RowRecipe{.offset = -300},                       // Every exponential vanishes unless the maximum is taken off.
-    RowRecipe{.offset = 100, .gain = 4},             // Every one overflows.
-    RowRecipe{.masked_in_8 = 4},                     // As under an attention mask.
-    RowRecipe{.masked_in_8 = 8},                     //
-    RowRecipe{.masked_in_8 = 8, .deciding = -1e30},  // One entry is left, far below any first value of the maximum.
-    RowRecipe{.deciding = NAN},                      //
-    RowRecipe{.spread = Spread::wide},               //
+    RowRecipe{.data = Data::large_mean, .offset = -300},  // Every exponential vanishes unless the maximum is taken off.
+    RowRecipe{.data = Data::large_mean, .offset = 100, .gain = 4},  // Every one overflows.
+    RowRecipe{.data = Data::masked, .masked_in_8 = 4},              // As under an attention mask.
+    RowRecipe{.data = Data::masked, .masked_in_8 = 8},              //
+    RowRecipe{.data = Data::masked,
+              .masked_in_8 = 8,
+              .deciding = -1e30},  // One entry is left, far below any first value of the maximum.
+    RowRecipe{.data = Data::special_values, .deciding = NAN},  //
+    RowRecipe{.data = Data::wide, .spread = Spread::wide},     //
 };
 
-constexpr std::array softmax_gradient_recipes{RowRecipe{.offset = 100}, RowRecipe{.deciding = NAN},
-                                              RowRecipe{.spread = Spread::wild}};
+constexpr std::array softmax_gradient_recipes{RowRecipe{.data = Data::large_mean, .offset = 100},
+                                              RowRecipe{.data = Data::special_values, .deciding = NAN},
+                                              RowRecipe{.data = Data::special_values, .spread = Spread::wild}};
 
 class SoftmaxOperation final : public TensorOperation {
  public:

@@ -19,6 +19,13 @@ constexpr std::array<std::string_view, 28> eltwise_names{
 constexpr std::array<std::string_view, 13> binary_names{"add", "sub", "mul", "div", "min", "max",   "ge",
                                                         "gt",  "le",  "lt",  "eq",  "ne",  "select"};
 
+constexpr std::array<Choice<EltwiseFunction>, 4> named_functions{{
+    {"silu", {EltwiseAlgorithm::swish, 1, 0}},
+    {"sigmoid", {EltwiseAlgorithm::logistic, 0, 0}},
+    {"softplus", {EltwiseAlgorithm::soft_relu, 1, 0}},
+    {"relu6", {EltwiseAlgorithm::clip, 0, 6}},
+}};
+
 // oneDNN's logs, which benchdnn also reads, have longer names: `eltwise_relu_use_dst_for_bwd`, `binary_add`.
 template <class Algorithm>
 std::optional<Algorithm> find_algorithm(std::string_view text, std::string_view prefix,
@@ -31,6 +38,9 @@ std::optional<Algorithm> find_algorithm(std::string_view text, std::string_view 
 }
 
 std::optional<EltwiseAlgorithm> find_eltwise(std::string_view text) {
+  if (equal_ignoring_case(text, "gelu")) {
+    throw std::invalid_argument("which gelu is meant? gelu_erf is the exact one, and gelu_tanh its approximation");
+  }
   return find_algorithm<EltwiseAlgorithm>(text, "eltwise_", eltwise_names);
 }
 
@@ -187,6 +197,13 @@ void warn_of_ignored_scale(std::string_view post_op) {
                    excerpt(post_op)));
 }
 
+Spelt<WrittenPostOp> spelt_post_op(const EltwiseFunction& function) {
+  warn_if_not_silu(function);
+  return {function, spelt_entry({std::string(name(function.algorithm)), fmt::to_string(function.alpha),
+                                 fmt::to_string(function.beta)},
+                                {"0", "0"})};
+}
+
 Spelt<WrittenPostOp> read_eltwise_post_op(EltwiseAlgorithm algorithm, std::string_view text) {
   Parts parts(text, ':', "ALGORITHM[:ALPHA[:BETA]]");
   parts.take();
@@ -195,8 +212,7 @@ Spelt<WrittenPostOp> read_eltwise_post_op(EltwiseAlgorithm algorithm, std::strin
   const float scale = read_float(parts.take_or("1")).value;
   parts.finish();
   if (scale != 1) warn_of_ignored_scale(text);
-  return {EltwiseFunction{algorithm, alpha.value, beta.value},
-          spelt_entry({std::string(name(algorithm)), alpha.text, beta.text}, {"0", "0"})};
+  return spelt_post_op({algorithm, alpha.value, beta.value});
 }
 
 // [MASK[:TAG[:STRIDES]]], which are the last of the parts. Its spelling follows those that were `read` before.
@@ -257,6 +273,11 @@ Spelt<WrittenPostOp> read_post_op(std::string_view text) {
   if (equal_ignoring_case(kind, "sum")) return read_sum(text);
   if (equal_ignoring_case(kind, "prelu")) return read_prelu_post_op(text);
   if (equal_ignoring_case(kind, "dw")) return read_convolution_post_op(text);
+  if (const auto function = find_named_function(kind)) {
+    if (kind != text)
+      refuse_value("an entry", text, fmt::format("{} alone, since it has no parameters", lower_case(kind)));
+    return spelt_post_op(*function);
+  }
   if (const auto algorithm = find_eltwise(kind)) return read_eltwise_post_op(*algorithm, text);
   if (const auto algorithm = find_binary(kind)) {
     return algorithm == BinaryAlgorithm::select ? read_select(text) : read_binary_post_op(*algorithm, text);
@@ -290,6 +311,21 @@ std::string_view name(EltwiseAlgorithm algorithm) { return eltwise_names[static_
 std::string_view name(BinaryAlgorithm algorithm) { return binary_names[static_cast<std::size_t>(algorithm)]; }
 std::vector<std::string_view> eltwise_algorithm_names() { return {eltwise_names.begin(), eltwise_names.end()}; }
 std::vector<std::string_view> binary_algorithm_names() { return {binary_names.begin(), binary_names.end()}; }
+
+std::optional<EltwiseFunction> find_named_function(std::string_view text) {
+  const auto* row = find_named(text, named_functions);
+  return row != nullptr ? std::optional(row->value) : std::nullopt;
+}
+
+std::vector<std::string_view> function_names() { return names_of(named_functions); }
+
+void warn_if_not_silu(const EltwiseFunction& function) {
+  static bool has_warned = false;
+  if (function.algorithm != EltwiseAlgorithm::swish || function.alpha != 0 || std::exchange(has_warned, true)) return;
+  warn(
+      "swish with an alpha of 0, which is the default, is x / 2 and isn't SiLU; for that, write silu or give it an "
+      "alpha of 1");
+}
 
 Spelt<EltwiseAlgorithm> read_eltwise_algorithm(std::string_view text) {
   if (const auto algorithm = find_eltwise(text)) return {*algorithm, std::string(name(*algorithm))};

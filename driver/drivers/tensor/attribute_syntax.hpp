@@ -13,6 +13,13 @@
 
 namespace benchjit::driver {
 
+// The function that a framework's name, such as `silu`, stands for with its parameters. Nothing for any other name.
+std::optional<EltwiseFunction> find_named_function(std::string_view text);
+std::vector<std::string_view> function_names();
+
+// Says once that swish with an alpha of 0 isn't what most people mean by it.
+void warn_if_not_silu(const EltwiseFunction& function);
+
 // Only the first name of each is printed.
 Spelt<EltwiseAlgorithm> read_eltwise_algorithm(std::string_view text);
 Spelt<BinaryAlgorithm> read_binary_algorithm(std::string_view text);

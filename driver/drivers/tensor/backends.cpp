@@ -42,8 +42,11 @@ class JitKernel final : public Kernel {
 
 class ReferenceKernel final : public Kernel {
  public:
-  ReferenceKernel(const TensorOperation& operation, int threads)
-      : oracle_(operation.oracle()), copies_(operation), threads_(threads) {}
+  ReferenceKernel(const TensorOperation& operation, const Target& target)
+      : oracle_(operation.oracle()),
+        copies_(operation),
+        threads_(target.threads),
+        conventions_{.onnx = target.follows_onnx} {}
 
   std::string impl() const override { return "ref"; }
 
@@ -56,7 +59,7 @@ class ReferenceKernel final : public Kernel {
       // Its padding is on no walk.
       std::memset(buffers.at(tensor.index), 0, static_cast<std::size_t>(tensor.layout.size()) * bytes_of(tensor.type));
     }
-    oracle_->evaluate({buffers.tensors.data()}, team_of(threads_), false,
+    oracle_->evaluate({.addresses = buffers.tensors.data(), .conventions = conventions_}, team_of(threads_), false,
                       [&](std::size_t output, reference::Walk& walk) { oracle_->write(output, walk); });
     copies_.scatter(DenseCopies::Side::outputs, stored);
   }
@@ -65,6 +68,7 @@ class ReferenceKernel final : public Kernel {
   std::unique_ptr<reference::Oracle> oracle_;
   DenseCopies copies_;
   int threads_;
+  reference::Conventions conventions_;
 };
 
 }  // namespace
@@ -73,7 +77,7 @@ std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Ta
   switch (target.backend.source) {
     case Backend::Source::plugin: return plugin_kernel(operation, target);
     case Backend::Source::function: return plain_function_kernel(operation, target);
-    case Backend::Source::reference: return std::make_unique<ReferenceKernel>(operation, target.threads);
+    case Backend::Source::reference: return std::make_unique<ReferenceKernel>(operation, target);
     case Backend::Source::generator: break;
   }
   return operation.generate({target.isa, target.threads});

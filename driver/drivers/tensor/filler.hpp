@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <span>
 
 #include "driver/drivers/tensor/operation.hpp"
@@ -15,6 +17,12 @@ bool is_full_check(const Pass& pass);
 // Whether a reference should judge most of its results.
 bool is_ordinary(const Pass& pass);
 
+// The rows of a pass that are of other kinds than the rest.
+struct SpecialRows {
+  std::optional<reference::Layout> rows{};  // With one element for each row.
+  std::map<std::size_t, Data> kinds{};      // By the offset in that.
+};
+
 class Filler {
  public:
   Filler(const TensorOperation& operation, const Pass& pass, ValuePools& values, const Buffers& buffers)
@@ -24,6 +32,7 @@ class Filler {
   void fill();
 
   const Pass& pass() const { return pass_; }
+  SpecialRows& special_rows() { return special_rows_; }
   ValuePools& pools() const { return values_; }
   const TensorDesc& desc_of(Arg arg) const { return operation_.desc_of(arg); }
   std::span<std::byte> bytes(Arg arg) const { return bytes_at(operation_.place_of(arg)); }
@@ -63,6 +72,7 @@ class Filler {
   const Pass& pass_;
   ValuePools& values_;
   const Buffers& buffers_;
+  SpecialRows special_rows_;
 };
 
 }  // namespace benchjit::driver

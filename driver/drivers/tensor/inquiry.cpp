@@ -1,12 +1,11 @@
 #include "driver/drivers/tensor/inquiry.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 #include <string_view>
 
-#include "driver/drivers/tensor/nonfinite_reach.hpp"
+#include "driver/drivers/tensor/excuser.hpp"
 #include "driver/drivers/tensor/team.hpp"
 #include "driver/drivers/tensor/verifier.hpp"
 #include "driver/harness/reference_types.hpp"
@@ -18,62 +17,15 @@ using reference::Allowed;
 using reference::Number;
 using reference::ZeroSigns;
 
-// The number of values from one to the other. None for a NaN, or for two zeros.
-std::optional<std::uint64_t> ulps_between(const Number& a, const Number& b) {
-  if (a.is_nan() || b.is_nan() || a.ordinal() == b.ordinal()) return std::nullopt;
-  return reference::distance_between(a.ordinal(), b.ordinal());
-}
-
-// Beyond this, an error is no matter of rounding, and no allowance is suggested for it.
-int most_plausible_ulps(reference::Type type) {
-  return 1 << (is_floating(type) ? 4 * std::min<std::size_t>(bytes_of(type), 4) - 3 : 1);
-}
-
 ZeroSigns zero_signs_of(const Pass& pass) {
   return pass.rule == Rule::loose || pass.allowances.signed_zero ? ZeroSigns::equal : ZeroSigns::differ;
 }
 
-// An element that the rule rejects, with all that an allowance may ask about it.
-struct Suspect {
-  Number got;
-  Allowed allowed;
-  Allowed if_flushed;  // With subnormal inputs read as zero.
-  bool has_nonfinite_input;
-};
-
-bool accepts_with_either_zero(Allowed allowed, Number got) {
-  allowed.zero_signs = ZeroSigns::equal;
-  return allowed.accepts(got);
-}
-
-// The smallest normal counts, since a result just below it rounds up to it unless it is flushed.
-bool may_flush_to(const Allowed& allowed, Number got) {
-  const auto is_tiny = [](Number end) {
-    return end.value() != 0 && std::fabs(end.value()) <= smallest_normal(end.type);
-  };
-  return got.value() == 0 && (is_tiny(allowed.low) || is_tiny(allowed.high));
-}
-
-// The allowances that would each let it through.
-Allowances allowances_for(const Suspect& suspect, const Allowances& granted) {
-  const auto& [got, allowed, if_flushed, has_nonfinite_input] = suspect;
-  const bool flushing_matters = allowed.low.bits != if_flushed.low.bits || allowed.high.bits != if_flushed.high.bits;
-  // A type without infinities overflows to NaN.
-  const bool overflows =
-      is_floating(got.type) && std::abs(allowed.nominal.ordinal()) == Number::rounded(got.type, INFINITY).ordinal();
-  constexpr std::uint64_t too_many = std::uint64_t{1} << 31;
-  std::uint64_t ulps = ulps_between(allowed.nominal, got).value_or(too_many);
-  if (granted.subnormals) ulps = std::min(ulps, ulps_between(if_flushed.nominal, got).value_or(too_many));
-  return {.signed_zero = got.value() == 0 && accepts_with_either_zero(allowed, got),
-          .subnormals = may_flush_to(allowed, got) || may_flush_to(if_flushed, got) ||
-                        (flushing_matters && accepts_with_either_zero(if_flushed, got)),
-          .nonfinite = has_nonfinite_input || overflows,
-          .ulp = ulps < too_many ? static_cast<int>(ulps) : 0};
-}
-
-bool grants_one_of(const Allowances& granted, const Allowances& any_of) {
-  return (any_of.signed_zero && granted.signed_zero) || (any_of.subnormals && granted.subnormals) ||
-         (any_of.nonfinite && granted.nonfinite) || (any_of.ulp > 0 && any_of.ulp <= granted.ulp);
+Allowed allowed_in(const Pass& pass, const reference::Oracle& oracle, std::size_t output,
+                   const reference::Element& at) {
+  Allowed allowed = oracle.allowed(output, at, rule_of(pass));
+  if (pass.allowances.signed_zero) allowed.zero_signs = ZeroSigns::equal;
+  return allowed;
 }
 
 }  // namespace
@@ -91,37 +43,10 @@ void for_each_rejected(const reference::Oracle& oracle, std::size_t output, refe
   walk.strips().zero_padding(doubts.data(), 1);
   const std::string_view flags(reinterpret_cast<const char*>(doubts.data()), walk.size());
   for (std::size_t i = flags.find(1); i != std::string_view::npos; i = flags.find(1, i + 1)) {
-    Allowed allowed = oracle.allowed(output, {walk, i}, rule_of(pass));
-    if (pass.allowances.signed_zero) allowed.zero_signs = ZeroSigns::equal;
+    const Allowed allowed = allowed_in(pass, oracle, output, {walk, i});
     const Number got = Number::load(sure.type, results, i);
     if (!allowed.accepts(got) && !visit(i, got, allowed)) return;
   }
-}
-
-void NeededAllowances::add(const Allowances& any_of) {
-  int& most =
-      ulps_by_flags_[(any_of.signed_zero ? 1U : 0U) | (any_of.subnormals ? 2U : 0U) | (any_of.nonfinite ? 4U : 0U)];
-  most = std::max(most, any_of.ulp > 0 ? any_of.ulp : no_ulps_do);
-}
-
-void NeededAllowances::add(const NeededAllowances& other) {
-  std::ranges::transform(ulps_by_flags_, other.ulps_by_flags_, ulps_by_flags_.begin(), std::ranges::max);
-}
-
-std::optional<Allowances> NeededAllowances::least() const {
-  std::optional<Allowances> best;
-  std::pair<int, int> best_cost{};
-  for (std::size_t flags = 0; flags < ulps_by_flags_.size(); ++flags) {
-    int ulps = 0;
-    for (std::size_t needed = 0; needed < ulps_by_flags_.size(); ++needed) {
-      if ((needed & flags) == 0) ulps = std::max(ulps, ulps_by_flags_[needed]);
-    }
-    const std::pair cost(std::popcount(flags) + (ulps > 0 ? 1 : 0), ulps);
-    if (ulps == no_ulps_do || (best && cost >= best_cost)) continue;
-    best = Allowances{(flags & 1) != 0, (flags & 2) != 0, (flags & 4) != 0, ulps};
-    best_cost = cost;
-  }
-  return best;
 }
 
 Mismatch Inquiry::describe(std::size_t output, reference::Walk& walk, std::size_t place, const Allowed& allowed) const {
@@ -178,12 +103,11 @@ void Inquiry::examine_padding() {
       walk.strips().zero_padding(zeroed.data(), element_bytes);
       if (std::memcmp(zeroed.data(), got, walk.size() * element_bytes) == 0) return;
       Findings findings;
-      NeededAllowances needed;
       for (std::size_t i = 0; i < walk.size(); ++i) {
         const Number value = Number::load(tensor.type, got, i);
         const bool is_zero = value.value() == 0;
         if (value.bits == Number::load(tensor.type, zeroed.data(), i).bits || (is_zero && takes_either_zero)) continue;
-        needed.add(Allowances{.signed_zero = is_zero});
+        findings.mismatches.deviations.add({.excuses = {.signed_zero = is_zero}});
         findings.add_mismatch([&] {
           Mismatch mismatch =
               mismatch_at(tensor, tensor.layout.index_of(static_cast<std::int64_t>(start + i)), {tensor.type, 0});
@@ -191,45 +115,71 @@ void Inquiry::examine_padding() {
           return mismatch;
         });
       }
-      collect(tensor.index, start, std::move(findings), needed);
+      collect(tensor.index, start, std::move(findings));
     });
   }
 }
 
-void Inquiry::examine_values(const std::function<bool(std::size_t output, std::int64_t strip)>& is_suspect) {
-  const reference::Team team = team_of(default_threads());
-  const std::unique_ptr<reference::Oracle> flushing = operation_.oracle();
-  flushing->evaluate({buffers_.tensors.data(), reference::Subnormals::flushed}, team, operation_.has_exact_sums(pass_),
-                     [](std::size_t, reference::Walk&) {});
-  NonfiniteReach reach(operation_, oracle_, buffers_, team);
-  oracle_.revisit({buffers_.tensors.data()}, team, [&](std::size_t output, reference::Walk& walk) {
-    if (!is_suspect(output, walk.strip())) return;
-    const reference::Operand& tensor = *oracle_.outputs()[output].tensor;
-    std::array<reference::StripBytes, 2> rooms;
-    reference::Sure sure{tensor.type, rooms[0].data(), rooms[1].data()};
-    oracle_.screen(output, walk, rule_of(pass_), sure);
-    reference::Walk& flushing_walk = flushing->walker().walk_beside(walk);
-    Findings findings;
-    NeededAllowances needed;
-    for_each_rejected(oracle_, output, walk, sure, pass_, [&](std::size_t i, Number got, const Allowed& allowed) {
-      const Allowed if_flushed = flushing->allowed(output, {flushing_walk, i}, rule_of(pass_));
-      Allowances any_of = allowances_for({got, allowed, if_flushed, reach.reaches(output, walk, i)}, pass_.allowances);
-      if (grants_one_of(pass_.allowances, any_of)) return true;
-      if (any_of.ulp > most_plausible_ulps(tensor.type)) any_of.ulp = 0;
-      needed.add(any_of);
-      if (on_wrong_) on_wrong_(walk.strips().start() + i);
-      findings.add_mismatch([&] { return describe(output, walk, i, allowed); });
-      return true;
-    });
-    collect(tensor.index, walk.strips().start(), std::move(findings), needed);
+// The definition is too slow for all of a large output.
+void Inquiry::survey_right_values(std::size_t output, reference::Walk& walk, Survey& survey) const {
+  constexpr std::int64_t samples = 1 << 16;
+  const auto step = static_cast<std::size_t>(std::min<std::int64_t>(walk.layout().elements() / samples, 256) | 1);
+  reference::StripBytes room;
+  const reference::Operand& tensor = *oracle_.outputs()[output].tensor;
+  const void* results = walk.stored(tensor, room);
+  walk.strips().for_each_element([&](std::size_t i) {
+    if (i % step != 0) return;
+    const Allowed allowed = allowed_in(pass_, oracle_, output, {walk, i});
+    const Number got = Number::load(tensor.type, results, i);
+    if (allowed.accepts(got) && !allowed.is_anything()) survey.add(walk, i, measure(got, allowed), false, false);
   });
 }
 
-void Inquiry::collect(std::size_t place, std::size_t offset, Findings findings, const NeededAllowances& needed) {
+void Inquiry::examine_values(reference::Conventions conventions, Survey* survey,
+                             const std::function<bool(std::size_t output, std::int64_t strip)>& is_suspect) {
+  Excuser excuser(operation_, oracle_, pass_, buffers_, conventions);
+  const reference::Inputs inputs{.addresses = buffers_.tensors.data(), .conventions = conventions};
+  oracle_.revisit(inputs, team_of(default_threads()), [&](std::size_t output, reference::Walk& walk) {
+    if (survey != nullptr) survey_right_values(output, walk, *survey);
+    if (!conventions.onnx && !is_suspect(output, walk.strip())) return;
+    const reference::Operand& tensor = *oracle_.outputs()[output].tensor;
+    Findings findings;
+    const auto examine_rejected = [&](std::size_t i, Number got, const Allowed& allowed) {
+      if (const Deviation size = measure(got, allowed); size.is_allowed_by(pass_.allowances)) {
+        if (survey != nullptr) survey->add(walk, i, size, false, false);
+        return true;
+      }
+      if (excuser.is_outside(output, walk, i)) return true;
+      const Deviation deviation = excuser.deviation_of(output, walk, i, got, allowed);
+      if (deviation.is_allowed_by(pass_.allowances)) return true;
+      if (survey != nullptr) survey->add(walk, i, deviation, true, got.is_nan());
+      findings.mismatches.deviations.add(deviation);
+      if (on_wrong_) on_wrong_(walk.strips().start() + i);
+      findings.add_mismatch([&] { return describe(output, walk, i, allowed); });
+      return true;
+    };
+    std::array<reference::StripBytes, 2> rooms;
+    if (conventions.onnx) {
+      const void* results = walk.stored(tensor, rooms[0]);
+      walk.strips().for_each_element([&](std::size_t i) {
+        const Allowed allowed = allowed_in(pass_, oracle_, output, {walk, i});
+        const Number got = Number::load(tensor.type, results, i);
+        if (!allowed.accepts(got)) examine_rejected(i, got, allowed);
+      });
+    } else {
+      reference::Sure sure{tensor.type, rooms[0].data(), rooms[1].data()};
+      oracle_.screen(output, walk, rule_of(pass_), sure);
+      for_each_rejected(oracle_, output, walk, sure, pass_, examine_rejected);
+    }
+    collect(tensor.index, walk.strips().start(), std::move(findings));
+  });
+}
+
+void Inquiry::collect(std::size_t place, std::size_t offset, Findings findings) {
   if (findings.clean()) return;
   const std::scoped_lock lock(mutex_);
   count_ += findings.mismatches.count;
-  needed_.add(needed);
+  deviations_.add(findings.mismatches.deviations);
   earliest_.emplace(std::pair(place, offset), std::move(findings));
   if (earliest_.size() > Findings::max_shown) earliest_.erase(std::prev(earliest_.end()));
 }
@@ -238,7 +188,7 @@ void Inquiry::report(Findings& findings) const {
   Findings all;
   for (const auto& [place, part] : earliest_) all.append(part);
   all.mismatches.count = count_;
-  if (count_ > 0) all.covered_by = needed_.least();
+  all.mismatches.deviations = deviations_;
   for (const reference::Oracle::Output& output : oracle_.outputs()) {
     all.mismatches.compared += static_cast<std::uint64_t>(output.tensor->layout.size());
   }

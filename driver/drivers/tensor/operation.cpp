@@ -47,6 +47,13 @@ std::vector<Data> TensorOperation::elementwise_kinds(Data third) const {
   return kinds;
 }
 
+Allowances TensorOperation::conventions() const {
+  const bool is_forward = !is_backward();
+  const bool has_f8_result = is_forward && bytes_of(desc_of(Arg::dst).type) == 1 && is_floating(desc_of(Arg::dst).type);
+  const bool has_shifted_result = has(zero_points_of(Arg::dst)) && !is_floating(desc_of(Arg::dst).type);
+  return {.rounded_mean = finds_a_mean(), .onnx = has_f8_result || has_shifted_result};
+}
+
 bool TensorOperation::has(Arg arg) const {
   return std::ranges::find(parameters_, arg, &Parameter::arg) != parameters_.end();
 }

@@ -75,6 +75,11 @@ class TensorOperation {
 
   virtual std::optional<DecidingData> deciding_data() const { return std::nullopt; }
 
+  virtual bool finds_a_mean() const { return false; }
+
+  // Those of `rounded-mean` and `onnx` that make a difference to it.
+  Allowances conventions() const;
+
   // Whether its timing data stays ordinary, however often a kernel runs on it in place.
   virtual bool is_steady_in_place() const { return false; }
 

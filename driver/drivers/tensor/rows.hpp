@@ -14,6 +14,7 @@ namespace benchjit::driver {
 
 // Each element is `offset + gain * v`, for a random f32 v.
 struct RowRecipe {
+  Data data;
   double offset = 0;
   double gain = 1;
   Spread spread = Spread::ordinary;  // Of v.

@@ -14,7 +14,8 @@ namespace {
 
 // A loose check is of ordinary data, which a sweep's isn't.
 Pass with_loose_allowances(Pass pass) {
-  if (pass.rule == Rule::loose) pass.allowances = pass.allowances | Allowances{true, true, true};
+  if (pass.rule == Rule::loose)
+    pass.allowances = pass.allowances | Allowances{.signed_zero = true, .subnormals = true, .nonfinite = true};
   return pass;
 }
 

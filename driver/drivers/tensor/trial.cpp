@@ -53,6 +53,7 @@ class TensorTrial final : public Trial {
     return probes;
   }
 
+  Allowances conventions() const override { return operation_->conventions(); }
   std::size_t working_bytes() const override { return copies_.bytes() + verifier_.working_bytes(); }
   std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
 
@@ -64,10 +65,12 @@ class TensorTrial final : public Trial {
   std::unique_ptr<Kernel> create(const Target& target) override { return create_kernel(*operation_, target); }
 
   void fill(const Pass& pass, const Buffers& buffers) override {
-    Filler(*operation_, pass, values_, copies_.in_place_of(buffers)).fill();
+    const Buffers dense = copies_.in_place_of(buffers);
+    Filler filler(*operation_, pass, values_, dense);
+    filler.fill();
     copies_.fill_gaps(pass, values_, buffers);
     copies_.scatter(DenseCopies::Side::inputs, buffers);
-    verifier_.inputs_changed();
+    verifier_.inputs_changed(std::move(filler.special_rows()));
   }
 
   void verify(const Pass& pass, const Target& /*target*/, const Buffers& buffers, Findings& findings) override {
@@ -75,7 +78,7 @@ class TensorTrial final : public Trial {
     copies_.gather(DenseCopies::Side::outputs, buffers);
     copies_.inspect_gaps(pass, buffers, findings);
     verifier_.verify(pass, copies_.in_place_of(buffers), findings);
-    if (is_ordinary(pass)) findings.mistrust = verifier_.mistrust(pass);
+    if (is_ordinary(pass)) findings.mistrust = verifier_.mistrust(pass, copies_.in_place_of(buffers));
   }
 
  private:

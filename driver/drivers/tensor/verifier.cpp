@@ -8,6 +8,7 @@
 #include "driver/base/round_up.hpp"
 #include "driver/drivers/tensor/filler.hpp"
 #include "driver/drivers/tensor/inquiry.hpp"
+#include "driver/drivers/tensor/reach.hpp"
 #include "driver/drivers/tensor/team.hpp"
 
 namespace benchjit::driver {
@@ -28,12 +29,12 @@ bool samples_unjudged(const reference::Oracle& oracle, std::size_t output, refer
   return false;
 }
 
-std::int64_t count_judged(reference::Oracle& oracle, std::size_t output, reference::Rule rule) {
+std::int64_t count_judged(reference::Oracle& oracle, std::size_t output, reference::Rule rule, Reach& outside) {
   std::atomic<std::int64_t> judged = 0;
   oracle.walker().for_each_strip(*oracle.outputs()[output].walked, [&](reference::Walk& walk) {
     std::int64_t in_strip = 0;
     walk.strips().for_each_element([&](std::size_t i) {
-      in_strip += oracle.allowed(output, {walk, i}, rule).is_anything() ? 0 : 1;
+      in_strip += oracle.allowed(output, {walk, i}, rule).is_anything() || outside.reaches(output, walk, i) ? 0 : 1;
     });
     judged += in_strip;
   });
@@ -87,12 +88,13 @@ bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const P
   return !is_rejected;
 }
 
-std::optional<std::string> TensorVerifier::mistrust(const Pass& pass) {
+std::optional<std::string> TensorVerifier::mistrust(const Pass& pass, const Buffers& buffers) {
   for (std::size_t output = 0; output < strips_.size(); ++output) {
-    if (std::ranges::none_of(strips_[output], &StripState::has_unjudged)) continue;
+    if (!pass.allowances.limits_domain() && std::ranges::none_of(strips_[output], &StripState::has_unjudged)) continue;
+    Reach outside(Reach::Of::outside, pass.allowances.domain, operation_, *oracle_, buffers);
     const reference::Operand& tensor = *oracle_->outputs()[output].tensor;
     const std::int64_t elements = tensor.layout.elements();
-    const std::int64_t judged = count_judged(*oracle_, output, rule_of(pass));
+    const std::int64_t judged = count_judged(*oracle_, output, rule_of(pass), outside);
     if (2 * judged >= elements) continue;
     return fmt::format("the reference can judge {} of the {} values of {} on ordinary data",
                        judged == 0 ? "none" : fmt::format("only {}", judged), elements,
@@ -103,7 +105,8 @@ std::optional<std::string> TensorVerifier::mistrust(const Pass& pass) {
 
 void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& findings,
                             const WrongElement& on_wrong) {
-  const reference::Inputs inputs{buffers.tensors.data()};
+  reference::Conventions conventions{.rounded_mean = pass.allowances.rounded_mean};
+  const reference::Inputs inputs{.addresses = buffers.tensors.data(), .conventions = conventions};
   const reference::Team team = team_of(default_threads());
   oracle_->walker().start(inputs, team);
   for (std::size_t output = strips_.size(); output < oracle_->outputs().size(); ++output) {
@@ -123,14 +126,33 @@ void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& 
   }
   is_memo_filled_ |= !pass.memo.empty();
 
+  const bool may_follow_onnx = pass.allowances.onnx && operation_.conventions().onnx;
+  Findings found = inquire(pass, buffers, conventions, has_suspects, may_follow_onnx ? nullptr : on_wrong);
+  // A whole pass keeps to one way of rounding. Value by value, a tie could go either way, and so could a wrong one.
+  if (may_follow_onnx && !found.clean()) {
+    Findings as_onnx = inquire(pass, buffers, {conventions.rounded_mean, true}, true, {});
+    conventions.onnx = as_onnx.mismatches.count <= found.mismatches.count;
+    if (conventions.onnx) found = std::move(as_onnx);
+    if (on_wrong) inquire(pass, buffers, conventions, true, on_wrong);
+  }
+  findings.append(found);
+}
+
+Findings TensorVerifier::inquire(const Pass& pass, const Buffers& buffers, reference::Conventions conventions,
+                                 bool has_suspects, const WrongElement& on_wrong) {
+  std::optional<Survey> survey;
+  if (pass.is_survey) survey.emplace(operation_, pass, buffers, special_rows_);
   Inquiry inquiry(operation_, *oracle_, pass, buffers, on_wrong);
   inquiry.examine_padding();
-  if (has_suspects) {
-    inquiry.examine_values([&](std::size_t output, std::int64_t strip) {
+  if (has_suspects || survey) {
+    inquiry.examine_values(conventions, survey ? &*survey : nullptr, [&](std::size_t output, std::int64_t strip) {
       return strips_[output][static_cast<std::size_t>(strip)].is_suspect;
     });
   }
+  Findings findings;
   inquiry.report(findings);
+  if (survey) findings.errors = survey->errors();
+  return findings;
 }
 
 }  // namespace benchjit::driver

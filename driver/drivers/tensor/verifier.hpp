@@ -22,11 +22,15 @@ class TensorVerifier {
  public:
   explicit TensorVerifier(const TensorOperation& operation);
 
-  void inputs_changed() { is_evaluated_ = is_memo_filled_ = false; }
+  void inputs_changed(SpecialRows special_rows = {}) {
+    is_evaluated_ = is_memo_filled_ = false;
+    special_rows_ = std::move(special_rows);
+  }
+
   void verify(const Pass& pass, const Buffers& buffers, Findings& findings, const WrongElement& on_wrong = {});
 
   // After an ordinary pass: why it says too little, if the reference left most of an output unjudged.
-  std::optional<std::string> mistrust(const Pass& pass);
+  std::optional<std::string> mistrust(const Pass& pass, const Buffers& buffers);
 
   std::size_t working_bytes() const;
   std::size_t memo_bytes() const;
@@ -39,11 +43,14 @@ class TensorVerifier {
   };
 
   bool is_right(std::size_t output, reference::Walk& walk, const Pass& pass);
+  Findings inquire(const Pass& pass, const Buffers& buffers, reference::Conventions conventions, bool has_suspects,
+                   const WrongElement& on_wrong);
   std::size_t memo_bytes_of(std::size_t output) const;
 
   const TensorOperation& operation_;
   std::unique_ptr<reference::Oracle> oracle_;
   std::vector<std::vector<StripState>> strips_;  // For each output.
+  SpecialRows special_rows_;
   bool is_evaluated_ = false;
   bool is_memo_filled_ = false;
 };

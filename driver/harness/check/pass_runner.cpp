@@ -49,12 +49,21 @@ void PassRunner::run(const PassPlan& plan, const CheckTerms& terms, const Candid
   const Buffers buffers = fill(pass, plan.placement, terms);
   for (Candidate* candidate : candidates) {
     if (!candidate->in_the_running()) continue;
-    call_and_verify(pass, buffers, *candidate);
+    if (std::optional<Findings> findings = call_and_verify(pass, buffers, *candidate))
+      record(pass, std::move(*findings), *candidate);
     dump_if_wanted(pass, buffers, *candidate);
   }
 }
 
-void PassRunner::step_through(const PassPlan& plan, const CheckTerms& terms, Isa isa, Candidate& candidate) {
+std::optional<Findings> PassRunner::examine(const PassPlan& plan, const CheckTerms& terms, Candidate& candidate) {
+  const Pass pass = pass_of(plan, terms, {});
+  return call_and_verify(pass, fill(pass, plan.placement, terms), candidate);
+}
+
+Findings PassRunner::step_through(const CheckTerms& terms, Candidate& candidate) {
+  const std::optional<Isa> isa = stepped_isa(job_, terms, candidate);
+  if (!isa) return {};
+  const PassPlan plan = extra_pass(job_.trial, 0, {Placement::Kind::odd});
   const Pass pass = pass_of(plan, terms, {});
   fill(pass, plan.placement, terms);
   Findings findings;
@@ -62,8 +71,8 @@ void PassRunner::step_through(const PassPlan& plan, const CheckTerms& terms, Isa
   const Buffers call = prepare_call(pass, candidate);
   const auto run = [&](Caller& caller) { candidate.kernel->run(call, &caller); };
   candidate.attempt(job_.activity, Phase::running,
-                    [&] { candidate.result.isa_audited |= audit_by_stepping(run, isa, job_.activity, findings); });
-  if (!findings.clean()) candidate.record(std::move(findings));
+                    [&] { candidate.result.isa_audited |= audit_by_stepping(run, *isa, job_.activity, findings); });
+  return findings;
 }
 
 Pass PassRunner::pass_of(const PassPlan& plan, const CheckTerms& terms, std::span<std::byte> memo) const {
@@ -75,8 +84,9 @@ Pass PassRunner::pass_of(const PassPlan& plan, const CheckTerms& terms, std::spa
           .seed = derive_seed(job_.seed, static_cast<std::uint64_t>(plan.number)),
           .poison = poisons[static_cast<std::size_t>(plan.number) % poisons.size()],
           .memo = memo,
-          .extra = plan.number != plan.index || !plan.deciding_places.empty(),
-          .deciding_places = plan.deciding_places};
+          .extra = plan.is_extra(),
+          .deciding_places = plan.deciding_places,
+          .is_survey = plan.is_survey};
 }
 
 Buffers PassRunner::fill(const Pass& pass, Placement placement, const CheckTerms& terms) {
@@ -97,17 +107,18 @@ Buffers PassRunner::prepare_call(const Pass& pass, const Candidate& candidate) {
 
 // This step isn't timed, so it must be of no use for anything but the weights: the other inputs hold other values
 // meanwhile. Every second pass makes a call on those too, in case only the first call after this step does any work.
-void PassRunner::set_weights(const Pass& pass, Candidate& candidate, Findings& findings) {
-  if (!candidate.kernel->packs_weights()) return;
+bool PassRunner::set_weights(const Pass& pass, Candidate& candidate, Findings& findings) {
+  if (!candidate.kernel->packs_weights()) return true;
   job_.workspace.invert_all_inputs_but_weights();
   const Buffers call = prepare_call(pass, candidate);
   CheckedCaller caller(job_.trial.stack_alignment(pass), findings);
-  candidate.attempt(job_.activity, Phase::running, [&] {
+  const bool has_ended = candidate.attempt(job_.activity, Phase::running, [&] {
     candidate.kernel->set_weights(call);
     if (pass.index % 2 == 1) candidate.kernel->run(call, &caller);
   });
   job_.workspace.inspect(findings);
   job_.workspace.invert_all_inputs_but_weights();
+  return has_ended;
 }
 
 // Left to the scheduler, a team's threads often take turns on one CPU, and a race can't show.
@@ -118,24 +129,27 @@ void PassRunner::pin_if_threaded(const Target& target) {
   if (pinning_) pinning_->pin_for(target);
 }
 
-void PassRunner::call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate) {
+std::optional<Findings> PassRunner::call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate) {
   const Target& target = candidate.target;
   const bool checking = job_.settings.mode != Mode::run;
   const bool starts_a_team = starts_own_team(target);
   pin_if_threaded(target);
   Findings findings;
-  set_weights(pass, candidate, findings);
-  if (!candidate.in_the_running()) return;
+  if (!set_weights(pass, candidate, findings)) return std::nullopt;
   const Buffers call = prepare_call(pass, candidate);
   CheckedCaller caller(job_.trial.stack_alignment(pass), findings);
-  candidate.attempt(job_.activity, Phase::running, [&] {
+  const bool has_ended = candidate.attempt(job_.activity, Phase::running, [&] {
     if (starts_a_team) gather_team(target.threads);
     candidate.kernel->run(call, checking ? &caller : nullptr);
     if (starts_a_team) inspect_team(target.threads, findings);
   });
   job_.workspace.inspect(findings);
-  if (!checking || !candidate.in_the_running()) return;
+  if (!checking || !has_ended) return std::nullopt;
   job_.trial.verify(pass, target, buffers, findings);
+  return findings;
+}
+
+void PassRunner::record(const Pass& pass, Findings findings, Candidate& candidate) {
   // Extra passes count only where they are all that there is, so that every backend gets the same verdict.
   const bool counts = !pass.extra || candidate.result.check.steps == Steps::after_timing;
   if (counts && findings.mistrust) candidate.mistrust = findings.mistrust;

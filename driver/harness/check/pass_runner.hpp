@@ -2,25 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <span>
 
 #include "driver/harness/candidate.hpp"
-#include "driver/harness/check/terms.hpp"
+#include "driver/harness/check/plans.hpp"
 #include "driver/harness/threads.hpp"
 
 namespace benchjit::driver {
-
-// What sets one pass apart from the others.
-struct PassPlan {
-  Purpose purpose;
-  Data data;
-  int number;  // It gives the seed and the poison.
-  int index;   // Among the trial's passes.
-  Placement placement;
-  std::span<const std::int64_t> deciding_places{};
-};
 
 class PassRunner {
  public:
@@ -32,16 +21,20 @@ class PassRunner {
   // Candidates that are no longer in the running are left out.
   void run(const PassPlan& plan, const CheckTerms& terms, const Candidates& candidates);
 
-  // The same call, but only its instructions are looked at.
-  void step_through(const PassPlan& plan, const CheckTerms& terms, Isa isa, Candidate& candidate);
+  // The same for one, in the running or not. What is found isn't recorded. None if its call didn't end.
+  std::optional<Findings> examine(const PassPlan& plan, const CheckTerms& terms, Candidate& candidate);
+
+  // One more call, of which only the instructions are looked at, if the kernel is of a kind that gets one.
+  Findings step_through(const CheckTerms& terms, Candidate& candidate);
 
  private:
   Pass pass_of(const PassPlan& plan, const CheckTerms& terms, std::span<std::byte> memo) const;
   Buffers fill(const Pass& pass, Placement placement, const CheckTerms& terms);
   Buffers prepare_call(const Pass& pass, const Candidate& candidate);
-  void set_weights(const Pass& pass, Candidate& candidate, Findings& findings);
+  bool set_weights(const Pass& pass, Candidate& candidate, Findings& findings);
   void pin_if_threaded(const Target& target);
-  void call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate);
+  std::optional<Findings> call_and_verify(const Pass& pass, const Buffers& buffers, Candidate& candidate);
+  static void record(const Pass& pass, Findings findings, Candidate& candidate);
   void dump_if_wanted(const Pass& pass, const Buffers& buffers, const Candidate& candidate);
 
   const JobContext& job_;

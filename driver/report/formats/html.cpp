@@ -51,10 +51,9 @@ void write_page_accuracy(JsonWriter& json, const Result& result) {
   });
 }
 
-void write_overview(JsonWriter& json, std::span<const Report> reports) {
+void write_overview(JsonWriter& json, std::span<const Report> reports, const Summary& summary) {
   const Report& report = reports.back();
   const Tally counts = tally(report.results);
-  const Summary summary(report.results);
   json.member("headline", tally_text(counts));
   json.member("host", host_text(report.header.host));
   json.member("version", report.header.version);
@@ -90,6 +89,7 @@ void write_page_result(JsonWriter& json, const Result& result, std::span<const M
   if (has_cause(result)) json.member("cause", cause_text(result));
   if (result.status == Status::failed || result.status == Status::mistrusted) {
     json.member("repro", repro_command(result));
+    json.member("hint", hint_text(result));
     json.key("findings").array(finding_lines(result));
   }
   if (const auto& timing = result.timing) {
@@ -111,11 +111,15 @@ void write_page_result(JsonWriter& json, const Result& result, std::span<const M
 void write_page_data(JsonWriter& json, std::span<const Report> reports) {
   const Report& report = reports.back();
   const std::vector<Medians> earlier = medians_by_report(reports.first(reports.size() - 1));
-  std::set<TargetKey> targets;
-  for (const Result& result : report.results) targets.emplace(result);
-  write_overview(json, reports);
+  const Summary summary(report.results);
+  std::vector<TargetKey> targets = summary.targets();
+  const std::set<TargetKey> all(targets.begin(), targets.end());
+  // A listed problem ran nowhere.
+  const auto listed = std::ranges::find(report.results, Status::listed, &Result::status);
+  if (listed != report.results.end()) targets.emplace_back(*listed);
+  write_overview(json, reports, summary);
   json.key("targets").objects(targets, [&](const TargetKey& target) {
-    json.member("name", target.isa.empty() ? "" : target_name(target, targets));
+    json.member("name", target.isa.empty() ? "" : target_name(target, all));
     json.member("backend", target.backend);
     json.member("threads", target.threads);
   });
@@ -124,7 +128,7 @@ void write_page_data(JsonWriter& json, std::span<const Report> reports) {
     json.member("driver", group.results.front()->driver);
     json.member("brief", short_label(*group.results.front()));
     json.key("results").objects(group.results, [&](const Result* result) {
-      json.member("target", std::distance(targets.begin(), targets.find(TargetKey(*result))));
+      json.member("target", std::ranges::find(targets, TargetKey(*result)) - targets.begin());
       write_page_result(json, *result, earlier);
     });
   });

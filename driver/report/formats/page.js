@@ -132,6 +132,12 @@ const resultColumns = [
   ...data.reports.length > 1 ? [{title: 'trend', value: trendChange, show: sparkline}] : [],
 ];
 
+// The problem's first timed result on the first backend, if it has one.
+function baselineOf(problem) {
+  const candidates = problem.results.filter((result) => result.ns > 0 && result.target.backend === data.targets[0].backend);
+  return candidates.sort((a, b) => data.targets.indexOf(a.target) - data.targets.indexOf(b.target))[0];
+}
+
 function targetColumn(target) {
   const on = (row) => row.results.find((result) => result.target === target);
   const show = (row) => {
@@ -139,8 +145,10 @@ function targetColumn(target) {
     if (!result) return '';
     if (!(result.ns > 0)) return element('span', result.status, result.status);
     const best = Math.min(...row.results.map((other) => other.ns || Infinity));
-    return result.ns === best ? element('span', 'best', duration(best)) :
-      element('span', '', element('span', 'quiet', `${(result.ns / best).toFixed(2)}\u00d7  `), duration(result.ns));
+    const time = element('span', result.ns === best ? 'best' : '', duration(result.ns));
+    const baseline = baselineOf(result.problem);
+    return !baseline || baseline === result ? time :
+      element('span', '', element('span', 'quiet', `${(result.ns / baseline.ns).toFixed(2)}\u00d7  `), time);
   };
   return {title: target.name, value: (row) => on(row)?.ns, show};
 }
@@ -164,12 +172,18 @@ function showWorded(name) {
   new PagedTable(`#${name}`, 50).show(columns.map(column), rows);
 }
 
+// One line, which opens to show the rest.
+function collapsed(result) {
+  const line = element('summary', '', `${result.problem.brief} on ${result.target.name}`);
+  return element('details', '', line, element('code', '', result.repro), element('p', '', [result.cause, ...result.findings].join('\n')));
+}
+
 function showCauses(section, status) {
   const rows = results.filter((result) => result.status === status);
   find(section).hidden = rows.length === 0;
-  new PagedTable(section, 10).show([
-    {title: 'repro', style: 'wide', value: (result) => result.repro, show: (result) => element('code', '', result.repro)},
-    {title: 'cause', style: 'wide', value: (result) => [result.cause, ...result.findings].join('\n')},
+  new PagedTable(section, 25).show([
+    {title: 'problem', style: 'wide', value: (result) => result.repro, show: collapsed},
+    {title: 'verdict', style: 'brief', value: (result) => result.hint || result.cause},
   ], rows);
 }
 

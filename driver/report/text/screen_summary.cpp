@@ -61,17 +61,17 @@ void ScreenSummary::add_timings(std::span<const Result> results) {
   has_printed_ = true;
   std::set<TargetKey> targets;
   for (const Result& result : results) targets.emplace(result);
+  if (results.size() > 1) output_.print("{}\n", printable(short_label(results.front())));
   const Timing* first = nullptr;
   for (const Result& result : results) {
     if (!result.timing) continue;
     const Timing& timing = *result.timing;
     std::string on = target_name(TargetKey(result), targets);
     if (results.size() == 1) on += ": " + short_label(result);
-    if (results.size() > 1 && first == nullptr) output_.print("{}\n", printable(short_label(result)));
     output_.print(timing_row, duration_text(timing.median_ns), spread_text(timing), figure_text(timing.gbps, 1),
                   figure_text(times_the_limit(timing), 2),
                   first == nullptr ? "" : speed_text(timing.median_ns, first->median_ns), printable(on));
-    if (first == nullptr) first = &timing;
+    if (first == nullptr && result.backend == results.front().backend) first = &timing;
   }
 }
 

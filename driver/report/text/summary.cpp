@@ -28,6 +28,7 @@ void Summary::add(const Result& result) {
   if (result.status == Status::listed) return;
   const auto [tallies, is_new] = tallies_.try_emplace(result.driver);
   if (is_new) drivers_.push_back(result.driver);
+  if (std::ranges::count(backends_, result.backend) == 0) backends_.push_back(result.backend);
   tallies->second[*targets_.emplace(result).first].add(result);
   if (result.status == Status::skipped) ++skips_[result.reason];
   if (result.timing) add_timing(result, *result.timing);
@@ -42,13 +43,20 @@ void Summary::add_timing(const Result& result, const Timing& timing) {
   turn->by_target.emplace(target, Figures{timing.median_ns, timing.gbps, times_the_limit(timing)});
 }
 
+std::vector<TargetKey> Summary::targets() const {
+  std::vector<TargetKey> sorted(targets_.begin(), targets_.end());
+  std::ranges::stable_sort(sorted, {},
+                           [&](const TargetKey& target) { return std::ranges::find(backends_, target.backend); });
+  return sorted;
+}
+
 Table Summary::counts() const {
   Table table;
   table.add_column("passed", CellKind::code);
-  for (const TargetKey& target : targets_) table.add_column(target_name(target, targets_), CellKind::number);
+  for (const TargetKey& target : targets()) table.add_column(target_name(target, targets_), CellKind::number);
   for (const std::string& driver : drivers_) {
     std::vector<std::string>& row = table.rows.emplace_back(1, driver);
-    for (const TargetKey& target : targets_) {
+    for (const TargetKey& target : targets()) {
       const auto found = tallies_.at(driver).find(target);
       const Tally counts = found == tallies_.at(driver).end() ? Tally{} : found->second;
       std::string& cell = row.emplace_back(counts.tests == 0 ? "" : std::to_string(counts.passed - counts.unchecked));
@@ -60,8 +68,8 @@ Table Summary::counts() const {
   return table;
 }
 
-std::vector<const Summary::TimedProblem*> Summary::timed_problems(std::optional<std::string_view> driver) const {
-  std::vector<const TimedProblem*> problems;
+Summary::Problems Summary::timed_problems(std::optional<std::string_view> driver) const {
+  Problems problems;
   for (const auto& entry : timed_by_label_) {
     for (const TimedProblem& problem : entry.second) {
       if (!driver || problem.driver == driver) problems.push_back(&problem);
@@ -70,13 +78,16 @@ std::vector<const Summary::TimedProblem*> Summary::timed_problems(std::optional<
   return problems;
 }
 
-std::vector<const Summary::TimedProblem*> Summary::shared_of(std::vector<const TimedProblem*> problems) {
-  std::set<TargetKey> targets;
-  for (const TimedProblem* problem : problems) {
-    for (const auto& entry : problem->by_target) targets.insert(entry.first);
-  }
-  std::erase_if(problems, [&](const TimedProblem* problem) { return problem->by_target.size() < targets.size(); });
+Summary::Problems Summary::timed_on(const TargetKey& target, Problems problems) {
+  std::erase_if(problems, [&](const TimedProblem* problem) { return !problem->by_target.contains(target); });
   return problems;
+}
+
+std::optional<TargetKey> Summary::baseline_for(const Problems& problems) const {
+  for (const TargetKey& target : targets()) {
+    if (target.backend == backends_.front() && !timed_on(target, problems).empty()) return target;
+  }
+  return std::nullopt;
 }
 
 Table Summary::means() const {
@@ -84,47 +95,57 @@ Table Summary::means() const {
   table.add_columns({"driver", "on"}, CellKind::code);
   table.add_columns({"problems", "time", "GB/s", "time / limit", "speed"}, CellKind::number);
   for (const std::string& driver : drivers_) {
-    const std::vector<const TimedProblem*> shared = shared_of(timed_problems(driver));
-    if (shared.empty()) continue;
-    std::optional<double> first_ns;
-    for (const auto& entry : shared.front()->by_target) {
-      const auto mean = [&](double Figures::*figure) {
+    const Problems timed = timed_problems(driver);
+    const std::optional<TargetKey> baseline = baseline_for(timed);
+    for (const TargetKey& target : targets()) {
+      const Problems own = timed_on(target, timed);
+      if (own.empty()) continue;
+      const Problems shared = baseline ? timed_on(*baseline, own) : Problems();
+      const Problems& problems = shared.empty() ? own : shared;
+      const auto mean = [&](const TargetKey& of, double Figures::*figure) {
         return geometric_mean(
-            each_of(shared, [&](const TimedProblem* problem) { return problem->by_target.at(entry.first).*figure; }));
+            each_of(problems, [&](const TimedProblem* problem) { return problem->by_target.at(of).*figure; }));
       };
-      const double ns = mean(&Figures::ns);
-      table.rows.push_back({driver, target_name(entry.first, targets_), std::to_string(shared.size()),
-                            duration_text(ns), figure_text(mean(&Figures::gbps), 1),
-                            figure_text(mean(&Figures::over_limit), 2), first_ns ? speed_text(ns, *first_ns) : ""});
-      if (!first_ns) first_ns = ns;
+      const double ns = mean(target, &Figures::ns);
+      std::string speed = shared.empty() ? "none in common" : speed_text(ns, mean(*baseline, &Figures::ns));
+      if (target == baseline) speed.clear();
+      table.rows.push_back({driver, target_name(target, targets_), std::to_string(problems.size()), duration_text(ns),
+                            figure_text(mean(target, &Figures::gbps), 1),
+                            figure_text(mean(target, &Figures::over_limit), 2), speed});
     }
   }
   return table;
 }
 
 std::string Summary::weighted_totals() const {
-  const std::vector<const TimedProblem*> timed = timed_problems(std::nullopt);
+  const Problems timed = timed_problems(std::nullopt);
   if (std::ranges::none_of(timed, [](const TimedProblem* problem) { return problem->calls.has_value(); })) return "";
-  const std::vector<const TimedProblem*> shared = shared_of(timed);
-  if (shared.empty()) return "There is no total weighted by calls, since no problem was timed everywhere.";
-  std::map<TargetKey, double> totals;
-  std::uint64_t calls = 0;
-  for (const TimedProblem* problem : shared) {
-    calls += problem->calls.value_or(1);
-    for (const auto& [target, figures] : problem->by_target) {
-      totals[target] += figures.ns * static_cast<double>(problem->calls.value_or(1));
+  const auto total_ns = [](const TargetKey& target, const Problems& problems) {
+    double ns = 0;
+    for (const TimedProblem* problem : problems) {
+      ns += problem->by_target.at(target).ns * static_cast<double>(problem->calls.value_or(1));
     }
-  }
+    return ns;
+  };
+  const std::optional<TargetKey> baseline = baseline_for(timed);
+  if (!baseline) return "There is no total weighted by calls, since the first backend timed nothing.";
+  const Problems whole = timed_on(*baseline, timed);
   std::vector<std::string> parts;
-  for (const auto& [target, ns] : totals) {
-    const std::string against_first = parts.empty() ? "" : fmt::format(" ({})", speed_text(ns, totals.begin()->second));
-    parts.push_back(fmt::format("{} on {}{}", duration_text(ns), target_name(target, targets_), against_first));
+  for (const TargetKey& target : targets()) {
+    const Problems shared = timed_on(target, whole);
+    if (shared.empty()) continue;
+    const double ns = total_ns(target, shared);
+    std::string& part = parts.emplace_back(fmt::format("{} on {}", duration_text(ns), target_name(target, targets_)));
+    if (shared.size() < whole.size()) part += fmt::format(" for just {} of them", shared.size());
+    if (target != baseline) part += fmt::format(" ({})", speed_text(ns, total_ns(*baseline, shared)));
   }
-  const std::size_t left_out = timed.size() - shared.size();
+  std::uint64_t calls = 0;
+  for (const TimedProblem* problem : whole) calls += problem->calls.value_or(1);
+  const std::size_t left_out = timed.size() - whole.size();
   return fmt::format(
-      "Weighted by calls, {} of {} take {}.{}", counted(calls, "call"), counted(shared.size(), "problem"),
+      "Weighted by calls, {} of {} take {}.{}", counted(calls, "call"), counted(whole.size(), "problem"),
       fmt::join(parts, ", "),
-      left_out == 0 ? "" : fmt::format(" Not timed everywhere, and left out: {}.", counted(left_out, "problem")));
+      left_out == 0 ? "" : fmt::format(" Not timed on the first, and left out: {}.", counted(left_out, "problem")));
 }
 
 Table Summary::skips(std::size_t most_reasons) const {

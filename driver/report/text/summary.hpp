@@ -18,7 +18,7 @@
 namespace benchjit::driver {
 
 inline constexpr std::string_view means_caption =
-    "Geometric means, over the problems that all of a driver's rows timed. Speed is against its first row";
+    "Geometric means. Speed is against the first backend, and a row has only the problems that both timed";
 
 class Summary {
  public:
@@ -27,10 +27,13 @@ class Summary {
 
   void add(const Result& result);
 
+  // Backends in the order of --backend. The first is the baseline.
+  std::vector<TargetKey> targets() const;
+
   // A row for each driver, and a column for each target.
   Table counts() const;
 
-  // A row for each driver and target. A mean over other problems than its neighbour's would mislead.
+  // A row for each driver and target.
   Table means() const;
 
   // What a model would spend on each target. Empty unless problems have counts of calls.
@@ -55,13 +58,19 @@ class Summary {
     std::map<TargetKey, Figures> by_target;
   };
 
-  // Those that were timed on every target that timed any of them.
-  static std::vector<const TimedProblem*> shared_of(std::vector<const TimedProblem*> problems);
-  std::vector<const TimedProblem*> timed_problems(std::optional<std::string_view> driver) const;
+  using Problems = std::vector<const TimedProblem*>;
+
+  Problems timed_problems(std::optional<std::string_view> driver) const;
+  static Problems timed_on(const TargetKey& target, Problems problems);
+
+  // The first target of the first backend that timed any of them, if that backend did.
+  std::optional<TargetKey> baseline_for(const Problems& problems) const;
+
   void add_timing(const Result& result, const Timing& timing);
 
   std::set<TargetKey> targets_;
-  std::vector<std::string> drivers_;  // In order of appearance.
+  std::vector<std::string> backends_;  // In order of appearance.
+  std::vector<std::string> drivers_;   // The same.
   std::map<std::string, std::map<TargetKey, Tally>> tallies_;
   std::map<std::string, std::size_t> skips_;
   std::unordered_map<std::string, std::vector<TimedProblem>> timed_by_label_;  // A problem may be run many times.

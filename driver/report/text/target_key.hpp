@@ -19,6 +19,7 @@ struct TargetKey {
   std::string isa;
   int threads;
 
+  bool operator==(const TargetKey&) const = default;
   bool operator<(const TargetKey& other) const {
     return std::tie(backend, isa_rank, isa, threads) <
            std::tie(other.backend, other.isa_rank, other.isa, other.threads);

@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "benchjit/data_type.hpp"
 #include "driver/model/names.hpp"
@@ -71,6 +72,53 @@ std::string mismatch_line(const Mismatch& mismatch) {
     separator = " ";
   }
   return printable(line);
+}
+
+std::string_view data_phrase(const DataErrors& errors) {
+  const DataName* known = find_named(errors.data, data_names);
+  return known != nullptr ? known->phrase : errors.data;
+}
+
+std::string error_text(double error) {
+  return without_padded_exponent(fmt::format("{:.{}g}", error, error < 10 ? 2 : 4));
+}
+
+// Near zero a small error is a great many ulp, and among large values a small share is a great error.
+std::string worst_error_text(const DataErrors& errors) {
+  if (errors.max_ulp < 0.05) return "";
+  if (errors.max_ulp < 1000) return fmt::format("{:.{}f} ulp", errors.max_ulp, errors.max_ulp < 10 ? 1 : 0);
+  std::string absolute = error_text(errors.max_abs);
+  std::string relative = error_text(errors.max_rel) + " of the value";
+  if (errors.max_rel == 0 || errors.max_rel >= 1) return absolute;
+  if (errors.max_rel < errors.max_abs) return relative;
+  return errors.wrong != 0 ? fmt::format("{}, and {}", absolute, relative) : absolute;
+}
+
+std::string wrong_data_line(const DataErrors& errors) {
+  std::string line = fmt::format("wrong on {}: {} value{}", data_phrase(errors), fmt::group_digits(errors.wrong),
+                                 errors.wrong == 1 ? "" : "s");
+  if (errors.nan != 0) line += fmt::format(", {} of them NaN", fmt::group_digits(errors.nan));
+  const std::string worst = worst_error_text(errors);
+  return printable(worst.empty() ? line : fmt::format("{}; worst error {}", line, worst));
+}
+
+std::vector<std::string> data_lines(const std::vector<DataErrors>& all) {
+  std::vector<std::string> lines;
+  std::string right;
+  std::string_view label = "worst error ";
+  auto left = std::ranges::count(all, 0U, &DataErrors::wrong);
+  for (const DataErrors& errors : all) {
+    if (errors.wrong != 0) {
+      lines.push_back(wrong_data_line(errors));
+      continue;
+    }
+    --left;
+    right.append(right.empty() ? "right on " : left == 0 ? " and " : ", ").append(data_phrase(errors));
+    const std::string worst = worst_error_text(errors);
+    if (!worst.empty()) right += fmt::format(" ({}{})", std::exchange(label, ""), worst);
+  }
+  if (!right.empty()) lines.push_back(printable(right));
+  return lines;
 }
 
 std::string violation_line(const Violation& violation) {
@@ -185,14 +233,23 @@ std::string cause_text(const Result& result) {
 std::vector<std::string> finding_lines(const Result& result, std::size_t most_mismatches) {
   std::vector<std::string> lines;
   std::ranges::transform(result.violations, std::back_inserter(lines), violation_line);
+  std::ranges::move(data_lines(result.errors), std::back_inserter(lines));
   const std::span first(result.mismatches.first);
   std::ranges::transform(first.first(std::min(first.size(), most_mismatches)), std::back_inserter(lines),
                          mismatch_line);
   if (result.mismatches.after_timing) lines.emplace_back("the values were wrong after the kernel had been timed");
-  if (const auto& allowances = result.mismatches.covered_by; allowances && allowances->any()) {
-    lines.push_back(fmt::format("--allow={} would let these through", allowances_text(*allowances)));
-  }
+  if (std::string hint = hint_text(result); !hint.empty()) lines.push_back(std::move(hint));
   return lines;
+}
+
+std::string hint_text(const Result& result) {
+  if (!result.passes_with.empty()) return printable("passes with " + result.passes_with);
+  // A report of 0.2 has a hint for one pass.
+  if (const auto& allowances = result.mismatches.covered_by; allowances && allowances->any()) {
+    return fmt::format("--allow={} would let these through", allowances_text(*allowances));
+  }
+  const bool was_diagnosed = !result.errors.empty() || (result.accuracy && result.mismatches.count != 0);
+  return was_diagnosed && result.violations.empty() ? "this is more than rounding or convention" : "";
 }
 
 std::string repro_command(const Result& result) { return "benchjit " + result.repro; }

@@ -58,6 +58,9 @@ std::string cause_text(const Result& result);
 std::vector<std::string> finding_lines(const Result& result, std::size_t most_mismatches = 10);
 
 // The repro line as a command to paste.
+// The line that says what would let a failure through, or that nothing would. Empty if values weren't all that failed.
+std::string hint_text(const Result& result);
+
 std::string repro_command(const Result& result);
 
 }  // namespace benchjit::driver

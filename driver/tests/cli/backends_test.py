@@ -71,6 +71,19 @@ class Peers(PeerTest):
         self.assertRegex(done.stderr, r"attr-scales:\S*src0:2")
         self.assertIn("passed:1", done.stdout)
 
+    def test_onnxruntime_has_an_operator_for_each_driver(self):
+        results = self.peer("onnxruntime", "--threads=1,2", "--prelu", "2x19x5:1x19x1", "--eltwise", "--alg=tanh", "7x33",
+                            "--binary", "--alg=mul", "6x19:1x19", "--reorder", "--dtag=ba", "6x19", "--reduction", "7x50:7x1",
+                            "--softmax", "7x50", "--lnorm", "--dir=FWD_I", "--flags=CH", "7x50")
+        self.assertEqual({result["status"] for result in results}, {"passed"})
+        self.assertEqual([result["impl"] for result in results if result["threads"] == 1],
+                         ["PRelu", "Tanh", "Mul", "Transpose", "ReduceSum", "Softmax", "LayerNormalization"])
+
+    def test_onnxruntime_follows_onnx(self):
+        results = self.peer("onnxruntime", "--check=exact", "--allow=onnx,nonfinite", "--reorder", "--ddt=u8",
+                            "--attr-zero-points=dst:common:127", "--attr-scales=dst:common:0.5", "10000")
+        self.assertEqual(results[0]["status"], "passed")
+
     def test_xnnpack_shares_the_rows_of_a_mean(self):
         results = self.peer("xnnpack", "--threads=1,2", "--reduction", "--alg=mean", "7x50:7x1", "1x9:1x1", "3x5x7:3x1x7")
         self.assertEqual([result["status"] for result in results], ["passed"] * 6)

@@ -123,7 +123,7 @@ class Allowances(BoundTest):
         for flaw, algorithm, allowance in EXCUSED:
             problem = ["--binary", f"--alg={algorithm}", "3x701:3x701"]
             with self.subTest(flaw=flaw):
-                self.assertIn(f"--allow={allowance}", self.flawed(flaw, *problem).stdout)
+                self.assertIn(f"passes with --allow={allowance.replace('ulp:3', 'ulp:8')}\n", self.flawed(flaw, *problem).stdout)
                 self.flawed(flaw, f"--allow={allowance}", *problem, status=0)
                 others = [other.replace("ulp:3", "ulp:2") for _, _, other in EXCUSED if other != allowance or "ulp" in other]
                 self.flawed(flaw, f"--allow={','.join(others)}", *problem)

@@ -71,7 +71,8 @@ class Page(CommandTest):
     # Runs after the page's own script, uses the page, and leaves what it saw as the body.
     PROBE = """
         const column = (table, at) => [...document.querySelectorAll(`${table} tbody tr`)].map((row) => row.cells[at].textContent);
-        const seen = {failures: column('#failures', 0), bold: document.querySelectorAll('b').length, rows: column('#results', 0).length,
+        const seen = {failures: [...document.querySelectorAll('#failures details:not([open]) summary')].map((line) => line.textContent),
+                      bold: document.querySelectorAll('b').length, rows: column('#results', 0).length,
                       sides: find('#side-by-side thead').textContent, requests: performance.getEntriesByType('resource').length,
                       drawn: find('#bandwidth canvas').getContext('2d').getImageData(0, 0, 700, 340).data.some(Boolean)};
         for (const _ of 'up, then down'.split(',')) [...document.querySelectorAll('#results th button')].find((button) => button.textContent === 'median').click();
@@ -96,7 +97,7 @@ class Page(CommandTest):
             timed = [result(n, 100 * n * scale, isa=isa) for n in range(1, 101) for isa in ("sse41", "avx2")]
             self.save(file, report([*timed, result(name, status="failed")]))
         self.assertEqual(self.seen(self.PROBE, "old", "new"), {
-            "failures": [f"benchjit --prelu --isa=avx2 4:1_n{name}"], "bold": 0, "rows": 50, "sides": "problemsse41avx2",
+            "failures": [f"prelu 4:1 ({name}) on avx2"], "bold": 0, "rows": 50, "sides": "problemsse41avx2",
             "requests": 0, "drawn": True, "slowest": "15 \u00b5s", "trend": "+50.0%",
             "filtered": [f"prelu 4:1 sdt=f32:f32 stag=abx:any ({name})"]})
 

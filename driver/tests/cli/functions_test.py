@@ -72,7 +72,7 @@ class PlainFunctions(FunctionTest):
         self.assertEqual([each["status"] for each in (ours, right, off)], ["skipped", "passed", "failed"])
         self.assertAlmostEqual(right["accuracy"]["max_ulp"], 0.5, delta=0.001)
         self.assertAlmostEqual(off["accuracy"]["max_ulp"], 6.5, delta=0.1)
-        self.assertEqual(off["mismatches"]["covered_by"], "ulp:6")
+        self.assertEqual(off["mismatches"]["covered_by"], "ulp:16")
         self.benchjit(*custom, self.backend("cube_six_ulp_off"), "--allow=ulp:6", "all/65521")
 
 

@@ -8,13 +8,13 @@ from command_line import SOURCE
 XBYAK_AND_OPENMP = r"xbyak/.*|omp\.h"
 # The standard library's headers have no extension; these are the system's and the compiler's.
 STANDARD = r"[a-z_]+"
-SYSTEM = r"(sys/|linux/|asm/)?(?!omp\.h|xnnpack\.h|pthreadpool\.h|dnnl)[a-z0-9_]+\.h"
+SYSTEM = r"(sys/|linux/|asm/)?(?!omp\.h|xnnpack\.h|pthreadpool\.h|dnnl|onnxruntime)[a-z0-9_]+\.h"
 
 # The first folder that holds a file gives its rule.
 MAY_INCLUDE = {
     "reference": rf"{STANDARD}|reference/.*",
     "kernels": rf"{STANDARD}|{SYSTEM}|{XBYAK_AND_OPENMP}|benchjit/.*",
-    "driver/plugins": rf"{STANDARD}|{SYSTEM}|benchjit_plugin\.h|(oneapi/dnnl/)?dnnl.*|xnnpack\.h|pthreadpool\.h",
+    "driver/plugins": rf"{STANDARD}|{SYSTEM}|benchjit_plugin\.h|peer_support\.hpp|onnxruntime.*|(oneapi/dnnl/)?dnnl.*|xnnpack\.h|pthreadpool\.h",
     "driver": rf"{STANDARD}|{SYSTEM}|{XBYAK_AND_OPENMP}|(benchjit|reference|driver|fmt|CLI|nlohmann|Zydis)/.*|html_page\.hpp",
 }
 

@@ -38,7 +38,7 @@ class Syntax(CommandTest):
     def test_bad_input_names_its_cause(self):
         for arguments, cause in [
             ("--conv mb1ic1", "lacks benchdnn's conv driver"),
-            ("--eltwise --alg=gelu 3", "gelu_erf, gelu_tanh"),
+            ("--eltwise --alg=gelu 3", "which gelu is meant"),
             ("--eltwise --alpha=nan 3", "a number"),
             ("--eltwise 3:3", "DIMS"),
             ("--eltwise --tag=any 3", "can't be 'any'"),

@@ -30,7 +30,7 @@ class Text(CommandTest):
 
     def test_a_failure_shows_its_element_and_its_repro_line_fails_alike(self):
         first = self.benchjit(self.wrong_plugin(), "--seed=9", "--threads=1", "2x3x5:1x3", status=1).stdout
-        self.assertRegex(first, r"0:FAILED \(errors:\d+ total:\d+\) \(\d+ ms\) __REPRO: .*\n  dst\[\d,\d,\d\]: expected .*src=")
+        self.assertRegex(first, r"0:FAILED \(errors:\d+ total:\d+\) \(\d+ ms\) __REPRO: .*\n(  wrong on .*\n)+  dst\[\d,\d,\d\]: expected .*src=")
         again = self.benchjit(*shlex.split(repro_lines(first)[0]), status=1).stdout
         self.assertEqual(*[re.sub(r"\d+ ms", "", text) for text in (again, first)])
 

@@ -54,8 +54,8 @@ class Screen(CommandTest):
                              "--backend=ref,jit", '999:1_n"a*1000"', '99:1_n"b*10"').stdout
         self.assertRegex(text, r"median +interval +GB/s +x limit +speed +on\nprelu 999:1 \(a\*1000\)\n")
         self.assertRegex(text, r"[\d.]+ [nu]s +\+-[\d.]+% +[\d.]+ +[\d.]+ +[\d.]+x (faster|slower)  jit sse41\n")
-        figure, unit = re.search(r"1010 calls of 2 problems take ([\d.]+) (\w+) on jit sse41, .* on ref sse41", text).groups()
-        _, first, _, second = [each["timing"]["median_ns"] for each in self.load("r.json")["results"]]
+        figure, unit = re.search(r"1010 calls of 2 problems take ([\d.]+) (\w+) on ref sse41", text).groups()
+        first, _, second, _ = [each["timing"]["median_ns"] for each in self.load("r.json")["results"]]
         self.assertAlmostEqual(float(figure) * {"us": 1e3, "ms": 1e6}[unit] / (1000 * first + 10 * second), 1, delta=0.01)
 
     def test_too_few_samples_give_no_interval(self):

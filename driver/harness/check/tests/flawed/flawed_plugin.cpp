@@ -276,7 +276,11 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
 
 const benchjit_plugin* benchjit_get_plugin() {
   if (has("loads_with_flush_to_zero")) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
-  static const benchjit_plugin plugin{has("is_from_the_future") ? 99U : BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_ISA,
-                                      std::getenv("DECLARES_OVERREAD") != nullptr ? 16U : 0U, create, 0};
+  static const benchjit_plugin plugin{has("is_from_the_future") ? 99U : BENCHJIT_PLUGIN_VERSION,
+                                      BENCHJIT_EVERY_ISA,
+                                      std::getenv("DECLARES_OVERREAD") != nullptr ? 16U : 0U,
+                                      create,
+                                      0,
+                                      nullptr};
   return &plugin;
 }

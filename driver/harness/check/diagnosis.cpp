@@ -1,0 +1,157 @@
+#include "driver/harness/check/diagnosis.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace benchjit::driver {
+namespace {
+
+// Thrown when the kernel turns out to have a fault of another kind, which is then in its result.
+struct OtherFault {};
+
+class Diagnosis {
+ public:
+  Diagnosis(const JobContext& job, PassRunner& runner, const CheckTerms& terms, const PassPlan& failed,
+            Candidate& candidate)
+      : job_(job), runner_(runner), terms_(terms), candidate_(candidate), passes_(own_passes(job)) {
+    if (failed.is_extra()) passes_.push_back(failed);
+  }
+
+  void run() {
+    Result& result = candidate_.result;
+    // The loose check has other data than the full one, on which rounding may happen to be worse.
+    if (terms_.rule == Rule::loose && result.mismatches.deviations.hint() && passes_the_full_check()) {
+      result.mismatches = {};
+      return result.conclude(Status::passed, "");
+    }
+    Findings surveyed = survey(passes_);
+    // A fault that comes and goes, such as a race, is no matter of rounding.
+    if (surveyed.clean()) return;
+    result.errors = std::move(surveyed.errors);
+    surveyed_ = std::move(surveyed.mismatches.deviations);
+    std::optional<Deviations> deviations = tested(under_needed_conventions());
+    if (!deviations) return;
+    record_hint(result, deviations->hint());
+    result.mismatches.deviations = std::move(*deviations);
+  }
+
+ private:
+  CheckTerms terms_with(const Allowances& allowances) const { return {terms_.rule, allowances, terms_.overread}; }
+
+  void require_sound(const Findings& findings) {
+    for (const Violation& violation : findings.violations) record_violation(candidate_.result, violation);
+    if (!findings.violations.empty()) throw OtherFault{};
+  }
+
+  Findings examine(const std::vector<PassPlan>& plans, const CheckTerms& terms) {
+    Findings all;
+    for (const PassPlan& plan : plans) {
+      const std::optional<Findings> findings = runner_.examine(plan, terms, candidate_);
+      if (!findings) throw OtherFault{};
+      require_sound(*findings);
+      all.append(*findings);
+      if (!plan.is_survey && !all.mismatches.deviations.hint()) break;
+    }
+    return all;
+  }
+
+  Findings survey(std::vector<PassPlan> plans) {
+    for (PassPlan& plan : plans) plan.is_survey = true;
+    return examine(plans, terms_);
+  }
+
+  std::vector<PassPlan> whole_check(const CheckTerms& terms) const {
+    std::vector<PassPlan> plans = passes_;
+    std::ranges::move(further_passes(job_, terms, candidate_), std::back_inserter(plans));
+    return plans;
+  }
+
+  bool passes_the_full_check() {
+    const CheckTerms full{Rule::full, terms_.allowances, terms_.overread};
+    std::vector<PassPlan> plans = own_passes(job_);
+    std::ranges::move(further_passes(job_, full, candidate_), std::back_inserter(plans));
+    return std::ranges::all_of(plans, [&](const PassPlan& plan) {
+      const std::optional<Findings> findings = runner_.examine(plan, full, candidate_);
+      if (!findings) throw OtherFault{};
+      return findings->clean();
+    });
+  }
+
+  // A small problem's own passes show too few values to say what other seeds will need.
+  std::vector<PassPlan> other_seeds() const {
+    constexpr std::size_t enough_bytes = std::size_t{4} << 20;
+    constexpr int first_unused = 1 << 10;
+    const auto rounds = static_cast<int>(std::min<std::size_t>(enough_bytes / (total_bytes(job_.tensors) + 1), 64));
+    std::vector<PassPlan> plans;
+    for (int count = 0; count < std::min(rounds * job_.trial.passes(), first_unused); ++count) {
+      plans.push_back(extra_pass(job_.trial, first_unused + count, {Placement::Kind::against_end}));
+    }
+    return plans;
+  }
+
+  Deviations deviations_under(const Allowances& allowances) {
+    Deviations deviations(allowances);
+    const CheckTerms terms = terms_with(allowances);
+    deviations.add(allowances == terms_.allowances ? surveyed_ : examine(passes_, terms).mismatches.deviations);
+    if (deviations.hint()) deviations.add(examine(other_seeds(), terms).mismatches.deviations);
+    return deviations;
+  }
+
+  // A convention is needed if the hint has more in it without.
+  Deviations under_needed_conventions() {
+    Allowances granted = terms_.allowances | job_.trial.conventions();
+    Deviations deviations = deviations_under(granted);
+    for (bool Allowances::*const convention : {&Allowances::rounded_mean, &Allowances::onnx}) {
+      const std::optional<Allowances> hint = deviations.hint();
+      if (!hint || granted.*convention == terms_.allowances.*convention) continue;
+      granted.*convention = false;
+      Deviations without = deviations_under(granted);
+      std::optional<Allowances> other = without.hint();
+      if (other) (*other).*convention = true;
+      granted.*convention = other != hint;
+      if (other == hint) deviations = std::move(without);
+    }
+    return deviations;
+  }
+
+  // Passes at other alignments and with other deciding elements may show more, which then goes into the hint.
+  std::optional<Deviations> tested(Deviations deviations) {
+    constexpr int most_tries = 3;
+    for (int tries = 0; tries < most_tries; ++tries) {
+      const std::optional<Allowances> hint = deviations.hint();
+      if (!hint || *hint == terms_.allowances) break;
+      const CheckTerms terms = terms_with(*hint);
+      const Findings findings = examine(whole_check(terms), terms);
+      if (findings.clean()) {
+        require_sound(runner_.step_through(terms, candidate_));
+        return deviations;
+      }
+      deviations.add(findings.mismatches.deviations);
+    }
+    return std::nullopt;
+  }
+
+  const JobContext& job_;
+  PassRunner& runner_;
+  const CheckTerms& terms_;
+  Candidate& candidate_;
+  std::vector<PassPlan> passes_;  // The trial's own, and the one that failed.
+  Deviations surveyed_;           // On those.
+};
+
+}  // namespace
+
+void diagnose(const JobContext& job, PassRunner& runner, const CheckTerms& terms, const PassPlan& failed,
+              Candidate& candidate) {
+  const Result& result = candidate.result;
+  if (result.status != Status::failed || result.mismatches.deviations.empty() || !result.violations.empty()) return;
+  try {
+    Diagnosis(job, runner, terms, failed, candidate).run();
+  } catch (const OtherFault&) {
+    // A kernel that declines a later call has still failed.
+    candidate.result.status = Status::failed;
+  }
+}
+
+}  // namespace benchjit::driver
