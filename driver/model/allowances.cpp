@@ -66,7 +66,11 @@ Allowances operator|(const Allowances& a, const Allowances& b) {
 Allowances parse_allowances(std::string_view text) {
   Allowances allowances;
   if (text.empty()) return allowances;
-  for (const std::string_view item : split_list(text)) allowances = allowances | parse_allowance(item);
+  for (const std::string_view item : split_list(text)) {
+    const Allowances one = parse_allowance(item);
+    if (one.limits_domain() && allowances.limits_domain()) reject("outside takes only one range");
+    allowances = allowances | one;
+  }
   return allowances;
 }
 

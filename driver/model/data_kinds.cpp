@@ -5,6 +5,7 @@
 namespace benchjit::driver {
 
 void DataErrors::add(const DataErrors& more) {
+  excused += more.excused;
   if (wrong > 0 && more.wrong == 0) return;
   if (wrong == 0 && more.wrong > 0) max_abs = max_rel = max_ulp = 0;
   wrong += more.wrong;

@@ -58,7 +58,8 @@ inline constexpr std::array<DataName, 15> data_names{{
 struct DataErrors {
   std::string data;
   std::uint64_t wrong = 0;
-  std::uint64_t nan = 0;  // Of the wrong values.
+  std::uint64_t nan = 0;      // Of the wrong values.
+  std::uint64_t excused = 0;  // By an allowance that takes anything.
   double max_abs = 0;
   double max_rel = 0;
   double max_ulp = 0;
@@ -69,6 +70,7 @@ struct DataErrors {
     member("data", &DataErrors::data, Saved::required);
     member("wrong", &DataErrors::wrong, Saved::always);
     member("nan", &DataErrors::nan, Saved::unless_default);
+    member("excused", &DataErrors::excused, Saved::unless_default);
     member("max_abs", &DataErrors::max_abs, Saved::always);
     member("max_rel", &DataErrors::max_rel, Saved::always);
     member("max_ulp", &DataErrors::max_ulp, Saved::always);

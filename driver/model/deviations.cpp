@@ -9,8 +9,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Beyond this, `abs` and `rel` would hide more than rounding.
-constexpr double most_modest = 0.01;
+constexpr double most_modest = widest_hint.abs;
 
 // A hint must hold on other seeds too.
 constexpr double margin = 2;

@@ -41,6 +41,16 @@ struct Deviation {
   bool is_allowed_by(const Allowances& allowances) const;
 };
 
+// Beyond these, an error is no matter of rounding or convention.
+inline constexpr Allowances widest_hint{.abs = 0.01,
+                                        .rel = 0.01,
+                                        .rounded_mean = true,
+                                        .onnx = true,
+                                        .signed_zero = true,
+                                        .subnormals = true,
+                                        .nonfinite = true,
+                                        .ulp = 1};
+
 // A summary of any number of them, of a fixed size.
 class Deviations {
  public:

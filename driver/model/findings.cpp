@@ -51,6 +51,8 @@ void join_sweep(Result& whole, Result part) {
   if (!whole.violations.empty()) part.violations.clear();
   const std::optional<Allowances> hint = hint_for_both(whole.mismatches, part.mismatches);
   if (whole.errors.empty()) whole.errors = std::move(part.errors);
+  // They are those of the usual job, and the sweep may have found more.
+  if (swept.wrong > 0) std::erase_if(whole.errors, [](const DataErrors& errors) { return errors.wrong == 0; });
   Findings findings = take_findings(whole);
   const bool is_repeat = swept.inputs < inputs_of_both;
   if (!is_repeat) findings.append(take_findings(part));

@@ -52,6 +52,8 @@ struct Mismatches {
   std::vector<Mismatch> first;
   std::optional<Allowances> covered_by{};  // What would have let them all through.
   bool after_timing = false;               // The kernel was right until it had been timed.
+  bool comes_and_goes = false;             // It was right when the pass was repeated.
+  std::optional<Mismatch> beyond_hints{};  // One that no hint may cover, unless `first` begins with it.
   Deviations deviations{};                 // For joining a sweep's pieces. Only the wire carries it.
 
   static void members(auto member) {
@@ -60,6 +62,8 @@ struct Mismatches {
     member("first", &Mismatches::first, Saved::always);
     member("covered_by", &Mismatches::covered_by, Saved::always);
     member("after_timing", &Mismatches::after_timing, Saved::unless_default);
+    member("comes_and_goes", &Mismatches::comes_and_goes, Saved::unless_default);
+    member("beyond_hints", &Mismatches::beyond_hints, Saved::always);
   }
 };
 

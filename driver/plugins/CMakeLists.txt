@@ -35,7 +35,10 @@ endif()
 # 1.23 brought RMSNormalization.
 find_package(onnxruntime 1.23 CONFIG QUIET)
 if(onnxruntime_FOUND)
-  benchjit_add_peer(onnxruntime onnxruntime::onnxruntime OpenMP::OpenMP_CXX)
+  benchjit_add_peer(onnxruntime onnxruntime::onnxruntime)
+  # By flag, since conda-forge has a libgomp of its own beside it, and CMake would warn about a path to the system's.
+  target_compile_options(benchjit_onnxruntime PRIVATE ${OpenMP_CXX_FLAGS})
+  target_link_options(benchjit_onnxruntime PRIVATE ${OpenMP_CXX_FLAGS})
   # conda-forge's package keeps the headers in the folders of the source tree.
   get_target_property(onnxruntime_headers onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(benchjit_onnxruntime SYSTEM PRIVATE ${onnxruntime_headers}/core/session)

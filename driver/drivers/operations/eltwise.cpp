@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
+#include "driver/base/output.hpp"
 #include "driver/drivers/operations/entries.hpp"
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/drivers/tensor/filler.hpp"
@@ -105,6 +107,16 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   std::unique_ptr<TensorOperation> operation() const;
 };
 
+// It is no error, since they may be meant for another algorithm in the same list.
+void warn_of_unused_parameters(const EltwiseSpec& spec) {
+  static bool has_warned = false;
+  const EltwiseFunction used = spec.function();
+  const bool is_unused = (spec.alpha != 0 && spec.alpha != used.alpha) || (spec.beta != 0 && spec.beta != used.beta);
+  if (!spec.chosen.named || !is_unused || std::exchange(has_warned, true)) return;
+  warn(
+      fmt::format("that name for --alg has its own alpha and beta; to set them, write --alg={}", name(used.algorithm)));
+}
+
 class EltwiseOperation final : public TensorOperation {
  public:
   explicit EltwiseOperation(const EltwiseSpec& spec)
@@ -120,6 +132,7 @@ class EltwiseOperation final : public TensorOperation {
     desc_.direction = direction_of(spec.propagation);
     desc_.function = spec.function();
     warn_if_not_silu(desc_.function);
+    warn_of_unused_parameters(spec);
     const Layout layout = spec.strided_or(0, spec.dims(), spec.tag.layout(spec.shape->first.size()));
     require_valid(desc_.function);
     if (spec.chosen.algorithm == EltwiseAlgorithm::round && (is_backward() || spec.type.name != "f32")) {

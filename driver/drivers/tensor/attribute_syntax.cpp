@@ -329,7 +329,9 @@ void warn_if_not_silu(const EltwiseFunction& function) {
 
 Spelt<EltwiseAlgorithm> read_eltwise_algorithm(std::string_view text) {
   if (const auto algorithm = find_eltwise(text)) return {*algorithm, std::string(name(*algorithm))};
-  refuse_name("algorithm", text, eltwise_names);
+  std::vector<std::string_view> names = eltwise_algorithm_names();
+  std::ranges::copy(function_names(), std::back_inserter(names));
+  refuse_name("algorithm", text, names);
 }
 
 Spelt<BinaryAlgorithm> read_binary_algorithm(std::string_view text) {

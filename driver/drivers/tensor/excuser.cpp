@@ -27,7 +27,8 @@ double true_value(const Allowed& allowed) {
   const reference::Type type = allowed.nominal.type;
   if (is_floating(type)) return std::isfinite(allowed.nominal.value()) ? allowed.truth : allowed.nominal.value();
   if (std::isnan(allowed.truth)) return allowed.nominal.value();
-  return std::clamp(allowed.truth, Number::rounded(type, -INFINITY).value(), Number::rounded(type, INFINITY).value());
+  return std::clamp(allowed.truth, Number::rounded(type, -reference::infinity).value(),
+                    Number::rounded(type, reference::infinity).value());
 }
 
 bool accepts_with_either_zero(Allowed allowed, Number got) {

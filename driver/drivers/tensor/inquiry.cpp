@@ -149,9 +149,11 @@ void Inquiry::examine_values(reference::Conventions conventions, Survey* survey,
         if (survey != nullptr) survey->add(walk, i, size, false, false);
         return true;
       }
-      if (excuser.is_outside(output, walk, i)) return true;
       const Deviation deviation = excuser.deviation_of(output, walk, i, got, allowed);
-      if (deviation.is_allowed_by(pass_.allowances)) return true;
+      if (excuser.is_outside(output, walk, i) || deviation.is_allowed_by(pass_.allowances)) {
+        if (survey != nullptr) survey->add_excused(walk, i);
+        return true;
+      }
       if (survey != nullptr) survey->add(walk, i, deviation, true, got.is_nan());
       findings.mismatches.deviations.add(deviation);
       if (on_wrong_) on_wrong_(walk.strips().start() + i);

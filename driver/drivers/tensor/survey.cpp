@@ -32,20 +32,24 @@ Data Survey::data_at(const reference::Walk& walk, std::size_t place) {
   return found == special_rows_.kinds.end() ? usual_ : found->second;
 }
 
-void Survey::add(const reference::Walk& walk, std::size_t place, const Deviation& deviation, bool is_wrong,
-                 bool is_nan) {
+DataErrors& Survey::entry_for(const reference::Walk& walk, std::size_t place) {
   const auto kind = static_cast<std::size_t>(data_at(walk, place));
   std::optional<DataErrors>& entry = by_thread_[walk.thread()][kind];
-  if (!entry) entry.emplace(DataErrors{std::string(data_names[kind].name)});
+  return entry ? *entry : entry.emplace(DataErrors{std::string(data_names[kind].name)});
+}
+
+void Survey::add(const reference::Walk& walk, std::size_t place, const Deviation& deviation, bool is_wrong,
+                 bool is_nan) {
   const double error = deviation.error == Deviation::too_far ? 0 : deviation.error;
   const auto [size, ulp] = deviation.magnitude;
   // A true value below the least of its type has no digits to compare.
-  entry->add({.data = {},
-              .wrong = is_wrong ? 1U : 0U,
-              .nan = is_wrong && is_nan ? 1U : 0U,
-              .max_abs = error,
-              .max_rel = error > 0 && size >= ulp ? error / size : 0,
-              .max_ulp = error > 0 ? error / ulp : 0});
+  entry_for(walk, place)
+      .add({.data = {},
+            .wrong = is_wrong ? 1U : 0U,
+            .nan = is_wrong && is_nan ? 1U : 0U,
+            .max_abs = error,
+            .max_rel = error > 0 && size >= ulp ? error / size : 0,
+            .max_ulp = error > 0 ? error / ulp : 0});
 }
 
 std::vector<DataErrors> Survey::errors() const {

@@ -18,11 +18,14 @@ class Survey {
   // For the element `place` of the strip that `walk` is at. Each thread may add its own.
   void add(const reference::Walk& walk, std::size_t place, const Deviation& deviation, bool is_wrong, bool is_nan);
 
+  void add_excused(const reference::Walk& walk, std::size_t place) { ++entry_for(walk, place).excused; }
+
   std::vector<DataErrors> errors() const;
 
  private:
   using Tally = std::array<std::optional<DataErrors>, data_names.size()>;
 
+  DataErrors& entry_for(const reference::Walk& walk, std::size_t place);
   Data data_at(const reference::Walk& walk, std::size_t place);
 
   const SpecialRows& special_rows_;

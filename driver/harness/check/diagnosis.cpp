@@ -14,24 +14,26 @@ class Diagnosis {
  public:
   Diagnosis(const JobContext& job, PassRunner& runner, const CheckTerms& terms, const PassPlan& failed,
             Candidate& candidate)
-      : job_(job), runner_(runner), terms_(terms), candidate_(candidate), passes_(own_passes(job)) {
+      : job_(job), runner_(runner), terms_(terms), failed_(failed), candidate_(candidate), passes_(own_passes(job)) {
     if (failed.is_extra()) passes_.push_back(failed);
   }
 
   void run() {
     Result& result = candidate_.result;
+    // A fault such as a race is no matter of rounding, however small.
+    result.mismatches.comes_and_goes = examine({failed_}, terms_).clean() || examine({failed_}, terms_).clean();
+    if (result.mismatches.comes_and_goes) return;
     // The loose check has other data than the full one, on which rounding may happen to be worse.
     if (terms_.rule == Rule::loose && result.mismatches.deviations.hint() && passes_the_full_check()) {
+      require_sound(runner_.step_through(terms_, candidate_));
       result.mismatches = {};
       return result.conclude(Status::passed, "");
     }
     Findings surveyed = survey(passes_);
-    // A fault that comes and goes, such as a race, is no matter of rounding.
-    if (surveyed.clean()) return;
     result.errors = std::move(surveyed.errors);
     surveyed_ = std::move(surveyed.mismatches.deviations);
     std::optional<Deviations> deviations = tested(under_needed_conventions());
-    if (!deviations) return;
+    if (!deviations) return show_what_no_hint_covers();
     record_hint(result, deviations->hint());
     result.mismatches.deviations = std::move(*deviations);
   }
@@ -132,9 +134,20 @@ class Diagnosis {
     return std::nullopt;
   }
 
+  // The values that are shown first may be matters of rounding, and hide it.
+  void show_what_no_hint_covers() {
+    const CheckTerms terms = terms_with(terms_.allowances | widest_hint);
+    std::vector<PassPlan> plans = whole_check(terms);
+    std::ranges::move(other_seeds(), std::back_inserter(plans));
+    const std::vector<Mismatch> beyond = examine(plans, terms).mismatches.first;
+    Mismatches& shown = candidate_.result.mismatches;
+    if (!beyond.empty() && beyond.front().index != shown.first.front().index) shown.beyond_hints = beyond.front();
+  }
+
   const JobContext& job_;
   PassRunner& runner_;
   const CheckTerms& terms_;
+  const PassPlan& failed_;
   Candidate& candidate_;
   std::vector<PassPlan> passes_;  // The trial's own, and the one that failed.
   Deviations surveyed_;           // On those.

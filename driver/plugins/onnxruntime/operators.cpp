@@ -245,15 +245,16 @@ class Translation {
   std::string_view algorithm_;
 };
 
-// Broadcasting aligns the last dimensions, so leading ones of size 1 can go where no attribute counts them.
+// Rows can be shared only along the first dimension. Broadcasting aligns the last ones, so a first one of 1 can go.
 void drop_leading_ones(Operator& made) {
-  const auto starts_with_one = [&](const Tensor& tensor) {
-    return tensor.shape.size() == made.output.shape.size() && tensor.shape[0] == 1;
-  };
-  while (made.output.shape.size() > 1 && starts_with_one(made.output) &&
-         std::ranges::all_of(made.inputs, starts_with_one) && made.attributes.empty()) {
-    for (Tensor& input : made.inputs) input.shape.erase(input.shape.begin());
+  const auto axis = made.attributes.find("axis");
+  std::int64_t* const place = axis == made.attributes.end() ? nullptr : &std::get<std::int64_t>(axis->second);
+  while (made.output.shape.size() > 1 && made.output.shape[0] == 1 && (place == nullptr || *place > 0)) {
+    for (Tensor& input : made.inputs) {
+      if (input.shape.size() == made.output.shape.size()) input.shape.erase(input.shape.begin());
+    }
     made.output.shape.erase(made.output.shape.begin());
+    if (place != nullptr) --*place;
   }
 }
 
@@ -261,7 +262,7 @@ void drop_leading_ones(Operator& made) {
 
 Operator operator_for(const benchjit_problem& problem) {
   Operator made = Translation(problem).translate();
-  if (!made.name.starts_with("Reduce")) drop_leading_ones(made);
+  if (!made.name.starts_with("Reduce") && !made.attributes.contains("perm")) drop_leading_ones(made);
   return made;
 }
 

@@ -33,7 +33,7 @@ void write_csv(Output& output, std::span<const Report> reports) {
   output.write("id,driver,backend,isa,threads,impl,status,reason,mismatches,");
   std::ranges::for_each(problem_keys, cell);
   output.write(timing_columns);
-  output.write("repro,check,isa_audited,max_ulp,worst_input,wrong\n");
+  output.write("repro,check,isa_audited,max_ulp,worst_input,wrong,passes_with\n");
   for (const Result& result : report.results) {
     for (const std::string* text : {&result.id, &result.driver, &result.backend, &result.isa}) cell(*text);
     cell(std::to_string(result.threads));
@@ -48,10 +48,11 @@ void write_csv(Output& output, std::span<const Report> reports) {
     cell(name_in(booleans, result.isa_audited));
     if (result.accuracy) {
       const ErrorSummary total = result.swept();
-      output.print("{},{},{}\n", value_text(total.max_ulp), worst_input_text(result), total.wrong);
+      output.print("{},{},{},", value_text(total.max_ulp), worst_input_text(result), total.wrong);
     } else {
-      output.write(",,\n");
+      output.write(",,,");
     }
+    output.print("{}\n", csv_field(result.passes_with));
   }
 }
 

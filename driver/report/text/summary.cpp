@@ -107,7 +107,7 @@ Table Summary::means() const {
             each_of(problems, [&](const TimedProblem* problem) { return problem->by_target.at(of).*figure; }));
       };
       const double ns = mean(target, &Figures::ns);
-      std::string speed = shared.empty() ? "none in common" : speed_text(ns, mean(*baseline, &Figures::ns));
+      std::string speed = shared.empty() ? "no baseline" : speed_text(ns, mean(*baseline, &Figures::ns));
       if (target == baseline) speed.clear();
       table.rows.push_back({driver, target_name(target, targets_), std::to_string(problems.size()), duration_text(ns),
                             figure_text(mean(target, &Figures::gbps), 1),

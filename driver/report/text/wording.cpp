@@ -102,22 +102,29 @@ std::string wrong_data_line(const DataErrors& errors) {
   return printable(worst.empty() ? line : fmt::format("{}; worst error {}", line, worst));
 }
 
+std::string listed(const std::vector<std::string>& items) {
+  if (items.size() == 1) return items.front();
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
 std::vector<std::string> data_lines(const std::vector<DataErrors>& all) {
   std::vector<std::string> lines;
-  std::string right;
+  std::vector<std::string> excused;
+  std::vector<std::string> right;
   std::string_view label = "worst error ";
-  auto left = std::ranges::count(all, 0U, &DataErrors::wrong);
   for (const DataErrors& errors : all) {
+    const std::string worst = worst_error_text(errors);
     if (errors.wrong != 0) {
       lines.push_back(wrong_data_line(errors));
-      continue;
+    } else if (errors.excused != 0) {
+      excused.emplace_back(data_phrase(errors));
+    } else {
+      right.emplace_back(data_phrase(errors));
+      if (!worst.empty()) right.back() += fmt::format(" ({}{})", std::exchange(label, ""), worst);
     }
-    --left;
-    right.append(right.empty() ? "right on " : left == 0 ? " and " : ", ").append(data_phrase(errors));
-    const std::string worst = worst_error_text(errors);
-    if (!worst.empty()) right += fmt::format(" ({}{})", std::exchange(label, ""), worst);
   }
-  if (!right.empty()) lines.push_back(printable(right));
+  if (!excused.empty()) lines.push_back(printable("excused by its allowances on " + listed(excused)));
+  if (!right.empty()) lines.push_back(printable("right on " + listed(right)));
   return lines;
 }
 
@@ -238,12 +245,16 @@ std::vector<std::string> finding_lines(const Result& result, std::size_t most_mi
   std::ranges::transform(first.first(std::min(first.size(), most_mismatches)), std::back_inserter(lines),
                          mismatch_line);
   if (result.mismatches.after_timing) lines.emplace_back("the values were wrong after the kernel had been timed");
+  if (const auto& beyond = result.mismatches.beyond_hints)
+    lines.push_back("even with wide allowances, " + mismatch_line(*beyond));
   if (std::string hint = hint_text(result); !hint.empty()) lines.push_back(std::move(hint));
   return lines;
 }
 
 std::string hint_text(const Result& result) {
   if (!result.passes_with.empty()) return printable("passes with " + result.passes_with);
+  if (result.mismatches.comes_and_goes)
+    return "the same call was right when it was repeated, so the fault comes and goes";
   // A report of 0.2 has a hint for one pass.
   if (const auto& allowances = result.mismatches.covered_by; allowances && allowances->any()) {
     return fmt::format("--allow={} would let these through", allowances_text(*allowances));

@@ -1,8 +1,9 @@
 """A failure of values says on which data it happens, and its hint tells a trade from a bug."""
 import array
 import subprocess
+import unittest
 
-from command_line import BENCHJIT, SOURCE
+from command_line import BENCHJIT, HAS_AVX, SOURCE
 from flawed import PluginTest, seeds
 
 LNORM = ["--lnorm", "--dir=FWD_I", "--eps=1e-5"]
@@ -78,6 +79,7 @@ class Failures(TwinTest):
         self.assertRegex(result["passes_with"], r"^--allow=abs:\de-7,outside:-50:inf$")
         for form in ("html", "markdown", "junit"):
             self.assertIn("passes with --allow=abs:", self.benchjit("report", "report.json", f"--format={form}").stdout)
+        self.assertIn(result["passes_with"], self.benchjit("report", "report.json", "--format=csv").stdout)
 
     def test_a_sweeps_hint_covers_all_its_pieces(self):
         problem = [self.backend(), *GELU, "all/1009"]
@@ -94,6 +96,35 @@ class Failures(TwinTest):
                                if each["status"] == "passed"}
         self.assertTrue(verdicts["exact"])
         self.assertLessEqual(verdicts["exact"], verdicts["loose"])
+
+
+class Doubts(TwinTest):
+    def tanh(self, flaw, *options):
+        source = f"""#include <math.h>
+            #include <stddef.h>
+            void f(const float* x, float* y, size_t n) {{ for (size_t i = 0; i < n; ++i) y[i] = tanh(x[i]); {flaw} }}"""
+        return self.failure(f"--backend={self.compile('f.so', source, '-lm')}:f", *options, "--eltwise", "--alg=tanh", "1000")
+
+    def test_a_fault_that_comes_and_goes_gets_no_hint_and_no_pass(self):
+        for check in ("exact", "loose"):
+            result = self.tanh("static int calls; if (calls++ == 0) for (size_t i = 0; i < n; ++i) y[i] += 0.004F;", f"--check={check}")
+            self.assertTrue(result["mismatches"]["comes_and_goes"])
+            self.assertNotIn("passes_with", result)
+
+    def test_the_value_that_rules_a_hint_out_is_shown(self):
+        result = self.tanh("for (size_t i = 0; i < n; ++i) y[i] *= 1.00001F; if ((size_t)y % 64 == 20) y[n - 1] = 77;")
+        self.assertNotIn("passes_with", result)
+        self.assertEqual(result["mismatches"]["beyond_hints"]["got"], 77)
+
+    def test_what_is_only_excused_isnt_called_right(self):
+        text = self.benchjit(self.backend("NAN_WHEN_MASKED"), "--allow=nonfinite", "--softmax", "4x30000", status=1).stdout
+        self.assertIn("excused by its allowances on masked rows", text)
+
+    @unittest.skipUnless(HAS_AVX, "this CPU can't show it")
+    def test_a_loose_pass_by_way_of_the_full_check_is_still_audited(self):
+        backend = "--backend=" + self.compile("avx.so", (SOURCE / "driver/tests/cli/twins.c").read_text(), "-mavx", "-lm")
+        for result in self.report(backend, "--isa=sse41", "--check=loose", *seeds(8, "--softmax", "1x12000"), status=1)["results"]:
+            self.assertEqual(result["status"], "failed")
 
 
 class NewAllowances(TwinTest):
@@ -136,7 +167,7 @@ class NewAllowances(TwinTest):
 
     def test_bad_values_are_refused_with_their_cause(self):
         for text, cause in (("abs:-1", "A of abs"), ("rel:nan", "R of rel"), ("outside:3", "LO:HI"),
-                            ("outside:3:1", "HI of outside"), ("abs", "abs:A")):
+                            ("outside:3:1", "HI of outside"), ("outside:1:2,outside:5:6", "one range"), ("abs", "abs:A")):
             self.assertIn(cause, self.benchjit(f"--allow={text}", "3:1", status=2).stderr)
 
 
@@ -145,6 +176,9 @@ class Names(PluginTest):
         for name, spelling in (("silu", "--alg=swish --alpha=1"), ("sigmoid", "--alg=logistic"),
                                ("softplus", "--alg=soft_relu --alpha=1"), ("ReLU6", "--alg=clip --beta=6")):
             self.assertEqual(self.listed("--eltwise", f"--alg={name}", "9"), self.listed("--eltwise", *spelling.split(), "9"))
+
+    def test_a_parameter_that_a_name_overrides_is_not_dropped_in_silence(self):
+        self.assertIn("write --alg=swish", self.benchjit("--eltwise", "--alg=silu", "--alpha=2", "9").stderr)
 
     def test_gelu_asks_which(self):
         self.assertRegex(self.benchjit("--eltwise", "--alg=gelu", "9", status=2).stderr, "gelu_erf.*gelu_tanh|gelu_tanh.*gelu_erf")
