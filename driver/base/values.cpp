@@ -26,11 +26,13 @@ bool parse_bool(std::string_view text) {
   return text == "1" || (text != "0" && parse_named("truth value", text, booleans).value);
 }
 
+void refuse_empty_item() { reject("the list has an empty item: remove the comma, or end the line with \\ to go on"); }
+
 std::vector<std::string_view> split_list(std::string_view text) {
   std::vector<std::string_view> items = split(text, ',');
   for (std::string_view& item : items) {
     item = trimmed(item);
-    if (item.empty()) reject("the list has an empty item: remove the comma, or end the line with \\ to go on");
+    if (item.empty()) refuse_empty_item();
   }
   return items;
 }

@@ -71,6 +71,8 @@ std::string_view name_in(const std::array<Choice<T>, size>& table, T value) {
   return std::ranges::find(table, value, &Choice<T>::value)->name;
 }
 
+[[noreturn]] void refuse_empty_item();
+
 // The items of a comma list, without the blanks round them. None is empty.
 std::vector<std::string_view> split_list(std::string_view text);
 

@@ -23,7 +23,7 @@ bool is_data(void* address) {
 }  // namespace
 
 void* load_library_of(const std::string& name) {
-  const auto [file, symbol] = FunctionName(name);
+  const auto [file, symbol, arguments] = FunctionName(name);
   if (file.empty() || symbol.empty()) refuse_value("a function", name, "LIB:SYMBOL, as in libm.so.6:expf");
   std::error_code ignored;
   const bool is_here = std::filesystem::is_regular_file(file, ignored);
@@ -34,7 +34,7 @@ void* load_library_of(const std::string& name) {
 
 void* load_symbol(const std::string& name) {
   void* const library = load_library_of(name);
-  const auto [file, symbol] = FunctionName(name);
+  const auto [file, symbol, arguments] = FunctionName(name);
   void* address = dlsym(library, symbol.c_str());
   if (address == nullptr) {
     reject("{} exports no symbol {}; in C++, declare it extern \"C\"", file, symbol);

@@ -35,12 +35,6 @@ void set_isas(Text text, Settings& settings) {
   }
 }
 
-std::vector<Backend> parse_backends(Text text) {
-  std::vector<Backend> backends;
-  for (const Text item : split_list(text)) add_once(backends, parse_backend(item));
-  return backends;
-}
-
 std::vector<int> parse_threads(Text text) {
   std::vector<int> counts;
   if (equal_ignoring_case(text, "auto")) return counts;

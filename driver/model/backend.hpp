@@ -10,12 +10,13 @@
 
 namespace benchjit::driver {
 
-// `LIB:SYMBOL`. A part that is missing is empty.
+// `LIB:SYMBOL` or `LIB:SYMBOL(ARGUMENTS)`. A part that is missing is empty.
 struct FunctionName {
   explicit FunctionName(std::string_view text);
 
   std::string library;
   std::string symbol;
+  std::string arguments;  // With their parentheses.
 };
 
 struct Backend {
@@ -40,13 +41,17 @@ struct Backend {
 
   // Whether it can be told an ISA and a thread count. If not, it runs once, on one thread.
   bool takes_target() const { return source != Source::function; }
-  bool takes_signature() const { return source == Source::function; }
+  bool takes_signature() const { return source == Source::function && !has_argument_list(); }
+  bool has_argument_list() const { return source == Source::function && !FunctionName(name).arguments.empty(); }
 
   bool operator==(const Backend&) const = default;
 };
 
 // Throws std::invalid_argument.
 Backend parse_backend(std::string_view text);
+
+// A comma list, without repeats.
+std::vector<Backend> parse_backends(std::string_view text);
 
 // Of those that come with the program.
 std::vector<std::string_view> backend_names();

@@ -18,11 +18,21 @@
 #include "driver/base/text.hpp"
 #include "driver/base/vectors.hpp"
 #include "driver/harness/check/terms.hpp"
+#include "driver/model/names.hpp"
 #include "driver/run/targets.hpp"
 #include "driver/run/worker.hpp"
 
 namespace benchjit::driver {
 namespace {
+
+// A wrong guess at a function's arguments is the likeliest cause of its crash.
+std::string assumed_call(const Target& target) {
+  if (target.backend.source != Backend::Source::function) return "";
+  const FunctionName function(target.backend.name);
+  if (!function.arguments.empty()) return fmt::format("; it was called as {}{}", function.symbol, function.arguments);
+  if (target.prototype == Prototype::array) return fmt::format("; it was called as {}(src,dst,n)", function.symbol);
+  return fmt::format("; it was called with --signature={}", name_in(prototype_names, target.prototype));
+}
 
 constexpr int tick_ms = 50;
 
@@ -213,7 +223,7 @@ class Supervisor {
       Result result = blank_result(workload_.jobs[job], targets.at(target));
       result.check = check_of(*workload_.jobs[job].settings, targets[target]);
       if (target == activity.target()) activity.restore(result);
-      record_violation(result, {ending.kind, ending.detail + std::string(when)});
+      record_violation(result, {ending.kind, ending.detail + std::string(when) + assumed_call(targets[target])});
       result.elapsed_ms = 1e3 * hung_for.value_or(0);
       casualties.emplace(target, std::move(result));
     };

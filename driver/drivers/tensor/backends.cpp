@@ -76,7 +76,9 @@ class ReferenceKernel final : public Kernel {
 std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target) {
   switch (target.backend.source) {
     case Backend::Source::plugin: return plugin_kernel(operation, target);
-    case Backend::Source::function: return plain_function_kernel(operation, target);
+    case Backend::Source::function:
+      if (target.backend.has_argument_list()) return listed_function_kernel(operation, target);
+      return plain_function_kernel(operation, target);
     case Backend::Source::reference: return std::make_unique<ReferenceKernel>(operation, target);
     case Backend::Source::generator: break;
   }

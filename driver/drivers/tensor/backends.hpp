@@ -1,4 +1,5 @@
-// The kernels that can run a tensor operation: ours, the reference, a plugin's, and a plain function.
+// The kernels that can run a tensor operation: ours, the reference, a plugin's, and a function with or without an
+// argument list.
 #pragma once
 
 #include <memory>
@@ -12,6 +13,7 @@ namespace benchjit::driver {
 std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated);
 std::unique_ptr<Kernel> plain_function_kernel(const TensorOperation& operation, const Target& target);
+std::unique_ptr<Kernel> listed_function_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> plugin_kernel(const TensorOperation& operation, const Target& target);
 
 }  // namespace benchjit::driver

@@ -135,7 +135,8 @@ class PlainKernel final : public Kernel {
 
 std::unique_ptr<Kernel> plain_function_kernel(const TensorOperation& operation, const Target& target) {
   if (operation.signature().driver != BENCHJIT_DRIVER_ELTWISE || operation.is_backward()) {
-    throw Declined("a plain function serves forward --eltwise alone");
+    throw Declined(
+        "a plain function serves forward --eltwise alone, unless it has an argument list, as in LIB:SYMBOL(dst,src,n)");
   }
   if (!operation.attributes().empty()) throw Declined("a plain function takes no attributes");
   if (operation.has_views()) throw Declined("a plain function knows nothing of strides");

@@ -1,0 +1,171 @@
+#include "driver/drivers/tensor/function_call.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <numeric>
+
+namespace benchjit::driver {
+namespace {
+
+std::int64_t product_of(std::span<const std::int64_t> dims) {
+  return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies<>());
+}
+
+// Sizes alone say where an element is only if the dimensions lie in their own order.
+void require_plain(const TensorOperation& operation) {
+  if (!operation.attributes().post_ops.empty()) throw Declined("an argument list can't describe post-ops");
+  if (operation.has_views()) throw Declined("an argument list can't describe strides");
+  for (const Parameter& parameter : operation.parameters()) {
+    const TensorDesc& tensor = parameter.desc;
+    std::vector<std::size_t> order = tensor.layout.order;
+    std::erase_if(order, [&](std::size_t dim) { return tensor.dims[dim] == 1; });
+    if (tensor.layout.blocks.empty() && std::ranges::is_sorted(order)) continue;
+    throw Declined(
+        fmt::format("an argument list can't describe the layout of {}, which must be abx", name(parameter.arg)));
+  }
+}
+
+// A problem as rows of its last dimensions. Each tensor has an element for each row or not, and so for each column.
+class Matrix {
+ public:
+  explicit Matrix(const TensorOperation& operation) : whole_(operation.parameters().front().desc.dims) {
+    for (const Parameter& parameter : operation.parameters()) {
+      std::ranges::transform(whole_, parameter.desc.dims, whole_.begin(),
+                             [](std::int64_t one, std::int64_t other) { return one == 1 ? other : one; });
+    }
+    const benchjit_driver_kind driver = operation.signature().driver;
+    const auto fits = [&](const Parameter& parameter) { return fits_cut(parameter.desc.dims); };
+    if (driver == BENCHJIT_DRIVER_SOFTMAX || driver == BENCHJIT_DRIVER_LNORM) {
+      cut_ = operation.signature().axis;
+      if (cols() != whole_[cut_]) throw Declined("an argument list can't describe rows that aren't the last dimension");
+    } else if (driver == BENCHJIT_DRIVER_REDUCTION) {
+      const Dims& result = operation.desc_of(Arg::dst).dims;
+      for (cut_ = result.size(); cut_ > 0 && result[cut_ - 1] == 1;) --cut_;
+      if (product_of(result) != rows())
+        throw Declined("an argument list can describe only a reduction of the last dimensions");
+    } else {
+      for (cut_ = whole_.size() - 1; cut_ > 0 && (cols() == 1 || !std::ranges::all_of(operation.parameters(), fits));)
+        --cut_;
+    }
+    const auto misfit = std::ranges::find_if_not(operation.parameters(), fits);
+    if (misfit != operation.parameters().end()) {
+      throw Declined(fmt::format("rows and cols can't describe how {} is broadcast", name(misfit->arg)));
+    }
+  }
+
+  std::int64_t rows() const { return product_of(outer(whole_)); }
+  std::int64_t cols() const { return product_of(inner(whole_)); }
+
+  bool is_whole_or_single(const Dims& dims) const { return dims == whole_ || product_of(dims) == 1; }
+
+  // In elements. It is 0 for a tensor that all rows share.
+  std::int64_t step_of(const Dims& dims) const { return product_of(outer(dims)) == 1 ? 0 : product_of(inner(dims)); }
+
+ private:
+  std::span<const std::int64_t> outer(const Dims& dims) const { return std::span(dims).first(cut_); }
+  std::span<const std::int64_t> inner(const Dims& dims) const { return std::span(dims).subspan(cut_); }
+
+  bool fits_cut(const Dims& dims) const {
+    return (product_of(outer(dims)) == 1 || product_of(outer(dims)) == rows()) &&
+           (product_of(inner(dims)) == 1 || product_of(inner(dims)) == cols());
+  }
+
+  Dims whole_;
+  std::size_t cut_ = 0;  // The first dimension of a row.
+};
+
+class CallPlanner {
+ public:
+  CallPlanner(const TensorOperation& operation, std::span<const ListedArgument> list)
+      : operation_(operation), list_(list), matrix_(operation) {}
+
+  FunctionCall plan() const {
+    FunctionCall call{.arguments = {}, .returned = returned(), .count = is_by_row() ? matrix_.rows() : 1};
+    for (const ListedArgument& listed : list_) {
+      std::visit([&](auto each) { call.arguments.emplace_back(value_of(each)); }, listed);
+    }
+    for (const Parameter& parameter : operation_.parameters()) require_described(parameter);
+    return call;
+  }
+
+ private:
+  bool lists(const ListedArgument& argument) const { return std::ranges::count(list_, argument) != 0; }
+  bool is_by_row() const { return lists(SizeWord::cols) && !lists(SizeWord::rows); }
+  bool returns() const { return operation_.signature().driver == BENCHJIT_DRIVER_REDUCTION && !lists(Arg::dst); }
+
+  // In place, either name stands for both tensors.
+  bool is_passed(const Parameter& tensor) const {
+    const std::vector<Parameter>& all = operation_.parameters();
+    return lists(tensor.arg) || (returns() && tensor.arg == Arg::dst) ||
+           std::ranges::any_of(all, [&](const Parameter& output) {
+             if (!output.overwrites) return false;
+             const Arg input = all[*output.overwrites].arg;
+             return (tensor.arg == input && lists(output.arg)) || (tensor.arg == output.arg && lists(input));
+           });
+  }
+
+  void require_described(const Parameter& tensor) const {
+    if (!is_passed(tensor)) {
+      const bool is_statistic = tensor.role == Role::output && (tensor.arg == Arg::mean || tensor.arg == Arg::variance);
+      throw Declined(fmt::format("the argument list lacks {}{}", name(tensor.arg),
+                                 is_statistic ? ", which --dir=FWD_I doesn't save" : ""));
+    }
+    if (matrix_.rows() <= 1) return;
+    const bool has_rows = tensor.mixed_along || !matrix_.is_whole_or_single(tensor.desc.dims);
+    if (has_rows && lists(SizeWord::n) && !lists(SizeWord::rows) && !lists(SizeWord::cols)) {
+      throw Declined("the problem has several rows, so its argument list needs cols");
+    }
+    if (is_by_row() && tensor.role == Role::output && matrix_.step_of(tensor.desc.dims) == 0 && matrix_.cols() != 0) {
+      throw Declined(fmt::format("{} sums over all rows, so the argument list needs rows", name(tensor.arg)));
+    }
+  }
+
+  std::optional<FunctionCall::Returned> returned() const {
+    if (!returns()) return std::nullopt;
+    const DataType type = operation_.desc_of(Arg::dst).type;
+    if (is_floating(type) && type != DataType::f32) {
+      throw Declined(fmt::format("C has no one way to return {}, so the argument list needs dst", name(type)));
+    }
+    if (!is_by_row() && matrix_.rows() != 1) {
+      throw Declined(
+          "a function returns one result, so for several rows its argument list needs dst, or cols without rows");
+    }
+    return FunctionCall::Returned{value_of(Arg::dst), type};
+  }
+
+  FunctionCall::Address value_of(Arg tensor) const {
+    if (!operation_.has(tensor))
+      throw Declined(fmt::format("the argument list has {}, which this problem lacks", name(tensor)));
+    const TensorDesc& desc = operation_.desc_of(tensor);
+    return {operation_.place_of(tensor), is_by_row() ? matrix_.step_of(desc.dims) * bytes_of(desc.type) : 0};
+  }
+
+  std::int64_t value_of(SizeWord size) const {
+    if (size == SizeWord::n) return matrix_.rows() * matrix_.cols();
+    return size == SizeWord::rows ? matrix_.rows() : matrix_.cols();
+  }
+
+  float value_of(ParameterWord parameter) const {
+    const Signature& given = operation_.signature();
+    return std::array{given.alpha, given.beta, given.eps, given.p}[static_cast<std::size_t>(parameter)];
+  }
+
+  static std::int64_t value_of(std::int64_t literal) { return literal; }
+  static float value_of(float literal) { return literal; }
+
+  const TensorOperation& operation_;
+  std::span<const ListedArgument> list_;
+  Matrix matrix_;
+};
+
+}  // namespace
+
+FunctionCall plan_call(const TensorOperation& operation, std::span<const ListedArgument> list) {
+  require_plain(operation);
+  return CallPlanner(operation, list).plan();
+}
+
+}  // namespace benchjit::driver
