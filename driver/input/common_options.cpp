@@ -134,7 +134,8 @@ std::vector<Option> running_options(CommonValues& values) {
                 [&s](Text text) { set_isas(text, s); })
       .choices = isa_choices();
   list.add_list("backend", "NAME", "jit",
-                "Whose kernels run: a name, the path of a plugin (.so), or a plain function as LIB:SYMBOL.",
+                "Whose kernels run: a name, the path of a plugin (.so), or a C function as LIB:SYMBOL or "
+                "LIB:SYMBOL(dst,src,n).",
                 [&s](Text text) { s.backends = parse_backends(text); })
       .choices = backend_names();
   list.add("signature", "FORM", "array",

@@ -43,6 +43,7 @@ ListedArgument parse_argument(std::string_view word) {
   if (word.find_first_of(".eE") == std::string_view::npos) {
     return parse_integer("an integer argument", word, std::numeric_limits<std::int64_t>::min());
   }
+  if (word.ends_with('f') || word.ends_with('F')) word.remove_suffix(1);
   constexpr double most = std::numeric_limits<float>::max();
   return static_cast<float>(parse_real("a float argument", word, -most, most));
 }

@@ -60,6 +60,9 @@ Backend parse_backend(std::string_view text) {
   const bool ends_in_symbol =
       text.find(':') != std::string_view::npos && FunctionName(text).symbol.find_first_of("/.") == std::string::npos;
   if (!is_file && ends_in_symbol) return function_backend(text);
+  if (!is_file && text.find('(') != std::string_view::npos && text.find(':') == std::string_view::npos) {
+    refuse_value("a backend", text, "LIB:SYMBOL(ARGUMENTS) if it has an argument list");
+  }
   if (text.find('/') == std::string_view::npos && !text.ends_with(".so")) {
     const auto& row = parse_named("backend (or path of a plugin)", text, named_backends);
     return {row.value, std::string(row.name)};

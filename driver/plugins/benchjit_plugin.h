@@ -114,7 +114,7 @@ enum {
 /* Valid during `create` alone. */
 typedef struct {
   benchjit_direction direction;
-  const benchjit_tensor* src;     /* Also describes dst, diff_dst and diff_src. */
+  const benchjit_tensor* src;     /* In PReLU, it also describes dst, diff_dst and diff_src. */
   const benchjit_tensor* weights; /* Also diff_weights. Of the same rank; each dimension is 1 or the source's. */
   int in_place;                   /* dst will be src, or diff_src will be diff_dst. */
   int threads;                    /* The most to use. OpenMP's count is set to this in every call. */
@@ -135,6 +135,7 @@ typedef struct {
   const benchjit_argument* arguments; /* Every tensor, those of scales, zero points and post-ops included. */
   size_t post_op_count;
   const benchjit_post_op* post_ops;
+  const benchjit_tensor* dst; /* Backward, it describes diff_dst. */
 } benchjit_problem;
 
 /* The place of an argument in `problem->arguments`, and so in a call's `addresses`; -1 if there is none. */

@@ -223,7 +223,8 @@ class Supervisor {
       Result result = blank_result(workload_.jobs[job], targets.at(target));
       result.check = check_of(*workload_.jobs[job].settings, targets[target]);
       if (target == activity.target()) activity.restore(result);
-      record_violation(result, {ending.kind, ending.detail + std::string(when) + assumed_call(targets[target])});
+      record_violation(result, {ending.kind, ending.detail + std::string(when) +
+                                                 (target == activity.target() ? assumed_call(targets[target]) : "")});
       result.elapsed_ms = 1e3 * hung_for.value_or(0);
       casualties.emplace(target, std::move(result));
     };

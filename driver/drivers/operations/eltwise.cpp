@@ -45,7 +45,10 @@ Spelt<ChosenFunction> read_algorithm_or_custom(std::string_view text) {
   return {{algorithm, named}, std::string(name(algorithm))};
 }
 
-Spelt<std::string> read_function_name(std::string_view text) { return {std::string(text), std::string(text)}; }
+Spelt<std::string> read_function_name(std::string_view text) {
+  if (!FunctionName(text).arguments.empty()) refuse_value("a reference", text, "LIB:SYMBOL, with no argument list");
+  return {std::string(text), std::string(text)};
+}
 
 struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   static constexpr std::string_view driver = "eltwise";

@@ -43,12 +43,13 @@ class Matrix {
       if (cols() != whole_[cut_]) throw Declined("an argument list can't describe rows that aren't the last dimension");
     } else if (driver == BENCHJIT_DRIVER_REDUCTION) {
       const Dims& result = operation.desc_of(Arg::dst).dims;
-      for (cut_ = result.size(); cut_ > 0 && result[cut_ - 1] == 1;) --cut_;
+      cut_ = result.size();
+      while (cut_ > 0 && result[cut_ - 1] == 1) --cut_;
       if (product_of(result) != rows())
         throw Declined("an argument list can describe only a reduction of the last dimensions");
     } else {
-      for (cut_ = whole_.size() - 1; cut_ > 0 && (cols() == 1 || !std::ranges::all_of(operation.parameters(), fits));)
-        --cut_;
+      cut_ = whole_.size() - 1;
+      while (cut_ > 0 && !std::ranges::all_of(operation.parameters(), fits)) --cut_;
     }
     const auto misfit = std::ranges::find_if_not(operation.parameters(), fits);
     if (misfit != operation.parameters().end()) {
@@ -113,12 +114,16 @@ class CallPlanner {
       throw Declined(fmt::format("the argument list lacks {}{}", name(tensor.arg),
                                  is_statistic ? ", which --dir=FWD_I doesn't save" : ""));
     }
-    if (matrix_.rows() <= 1) return;
+    if (matrix_.rows() == 1) return;
     const bool has_rows = tensor.mixed_along || !matrix_.is_whole_or_single(tensor.desc.dims);
-    if (has_rows && lists(SizeWord::n) && !lists(SizeWord::rows) && !lists(SizeWord::cols)) {
-      throw Declined("the problem has several rows, so its argument list needs cols");
+    if (has_rows && !lists(SizeWord::rows) && !lists(SizeWord::cols)) {
+      throw Declined("the problem has several rows, so its argument list needs cols, or rows and cols");
     }
-    if (is_by_row() && tensor.role == Role::output && matrix_.step_of(tensor.desc.dims) == 0 && matrix_.cols() != 0) {
+    if (is_by_row() && lists(SizeWord::n)) {
+      throw Declined("with cols and no rows each call is for one row, so the argument list can't have n");
+    }
+    const bool is_shared = matrix_.step_of(tensor.desc.dims) == 0 && product_of(tensor.desc.dims) != 0;
+    if (is_by_row() && tensor.role == Role::output && is_shared) {
       throw Declined(fmt::format("{} sums over all rows, so the argument list needs rows", name(tensor.arg)));
     }
   }
@@ -150,6 +155,11 @@ class CallPlanner {
 
   float value_of(ParameterWord parameter) const {
     const Signature& given = operation_.signature();
+    const bool is_of_function = parameter == ParameterWord::alpha || parameter == ParameterWord::beta;
+    const bool has_it = is_of_function ? given.driver == BENCHJIT_DRIVER_ELTWISE
+                                       : given.driver == BENCHJIT_DRIVER_REDUCTION ||
+                                             (given.driver == BENCHJIT_DRIVER_LNORM && parameter == ParameterWord::eps);
+    if (!has_it) throw Declined("the argument list has one of alpha, beta, eps and p that this problem lacks");
     return std::array{given.alpha, given.beta, given.eps, given.p}[static_cast<std::size_t>(parameter)];
   }
 

@@ -11,17 +11,21 @@
 namespace benchjit::driver {
 namespace {
 
+enum class Use : std::uint8_t { one_checked_call, all_calls };
+
 // An entry that takes the array of the tensors' addresses. It keeps nothing in a register across a call, and leaves
 // alone those that the function should keep, so whatever the function does to them reaches the checker.
 class ListAdapter : private Xbyak::CodeGenerator {
  public:
-  ListAdapter(const void* function, const FunctionCall& call, std::int64_t calls)
-      : Xbyak::CodeGenerator(4096, Xbyak::DontSetProtectRWE), is_looped_(calls > 1) {
+  ListAdapter(const void* function, const FunctionCall& call, Use use)
+      : Xbyak::CodeGenerator(4096, Xbyak::DontSetProtectRWE),
+        is_checked_(use == Use::one_checked_call),
+        is_looped_(!is_checked_ && call.count > 1) {
     const auto floats = static_cast<std::size_t>(
         std::ranges::count_if(call.arguments, [](const auto& each) { return std::holds_alternative<float>(each); }));
     const bool fits_registers =
         floats <= float_registers && call.arguments.size() - floats <= integer_registers_.size();
-    if (calls == 0) {
+    if (call.count == 0) {
       ret();
     } else if (!is_looped_ && !call.returned && fits_registers) {
       mov(r10, rdi);
@@ -29,7 +33,7 @@ class ListAdapter : private Xbyak::CodeGenerator {
       mov(r11, reinterpret_cast<std::uintptr_t>(function));
       jmp(r11);
     } else {
-      call_from_frame(function, call, calls);
+      call_from_frame(function, call);
     }
   }
 
@@ -43,27 +47,37 @@ class ListAdapter : private Xbyak::CodeGenerator {
   static constexpr std::uint32_t row_offset = tensors_offset + 8;
   static constexpr std::uint32_t frame_bytes = tensors_offset + 56;
 
-  void call_from_frame(const void* function, const FunctionCall& planned, std::int64_t calls) {
+  void call_from_frame(const void* function, const FunctionCall& planned) {
     sub(rsp, frame_bytes);
     mov(qword[rsp + tensors_offset], rdi);
     mov(qword[rsp + row_offset], 0);
     mov(r10, rdi);
+    // The checker watches the words above our return address, so those above the function's stand in for them.
+    if (is_checked_) copy_words(0, frame_bytes + 8, 0);
     const Xbyak::Label next_row = L();
-    pass(planned);
+    const std::size_t on_stack = pass(planned);
     mov(r11, reinterpret_cast<std::uintptr_t>(function));
     call(r11);
+    if (is_checked_) copy_words(frame_bytes + 8, 0, on_stack);
     mov(r10, qword[rsp + tensors_offset]);
     if (planned.returned) store(*planned.returned);
     if (is_looped_) {
       mov(rax, qword[rsp + row_offset]);
       inc(rax);
       mov(qword[rsp + row_offset], rax);
-      mov(rcx, static_cast<std::uint64_t>(calls));
+      mov(rcx, static_cast<std::uint64_t>(planned.count));
       cmp(rax, rcx);
       jb(next_row, T_NEAR);
     }
     add(rsp, frame_bytes);
     ret();
+  }
+
+  void copy_words(std::uint32_t to, std::uint32_t from, std::size_t first) {
+    for (std::size_t word = first; word < max_listed_arguments; ++word) {
+      mov(r11, qword[rsp + from + 8 * word]);
+      mov(qword[rsp + to + 8 * word], r11);
+    }
   }
 
   // r10 holds the array of addresses.
@@ -78,7 +92,8 @@ class ListAdapter : private Xbyak::CodeGenerator {
   void load(const Xbyak::Reg64& to, std::int64_t value) { mov(to, static_cast<std::uint64_t>(value)); }
   void load(const Xbyak::Reg64& to, float value) { mov(to, std::bit_cast<std::uint32_t>(value)); }
 
-  void pass(const FunctionCall& planned) {
+  // Returns how many are on the stack.
+  std::size_t pass(const FunctionCall& planned) {
     std::size_t integers = 0;
     std::size_t floats = 0;
     std::size_t on_stack = 0;
@@ -93,8 +108,7 @@ class ListAdapter : private Xbyak::CodeGenerator {
         mov(qword[rsp + 8 * on_stack++], rax);
       }
     }
-    // A variadic function reads this count.
-    mov(eax, floats);
+    return on_stack;
   }
 
   void store(const FunctionCall::Returned& returned) {
@@ -105,6 +119,7 @@ class ListAdapter : private Xbyak::CodeGenerator {
   }
 
   const std::array<Xbyak::Reg64, 6> integer_registers_{rdi, rsi, rdx, rcx, r8, r9};
+  bool is_checked_;
   bool is_looped_;
 };
 
@@ -114,8 +129,8 @@ class ListedKernel final : public Kernel {
   ListedKernel(const void* function, FunctionCall call, std::string list)
       : call_(std::move(call)),
         list_(std::move(list)),
-        one_call_(ListAdapter(function, call_, 1).code()),
-        all_calls_(ListAdapter(function, call_, call_.count).code()) {}
+        one_call_(ListAdapter(function, call_, Use::one_checked_call).code()),
+        all_calls_(ListAdapter(function, call_, Use::all_calls).code()) {}
 
   std::string impl() const override { return list_; }
 

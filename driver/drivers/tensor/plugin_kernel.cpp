@@ -83,6 +83,7 @@ class PluginProblem {
     arguments_.push_back({static_cast<int>(parameter.arg), parameter.role == Role::output ? 1 : 0, tensor});
     if (parameter.arg == Arg::src) problem_.src = tensor;
     if (parameter.arg == Arg::weights) problem_.weights = tensor;
+    if (parameter.arg == Arg::diff_dst || (parameter.arg == Arg::dst && problem_.dst == nullptr)) problem_.dst = tensor;
   }
 
   std::string isa_;

@@ -17,6 +17,7 @@ SOUND = [
     ("sum(src,cols)", "--reduction 6x10x30:6x1x1"),
     ("greatest(src,cols)", "--reduction --alg=max --sdt=s8 --ddt=s8 6x30:6x1"),
     ("add_bias(dst,src,src1,rows,cols)", "--binary 5x3x11:1x3x11"),
+    ("add_bias(dst,src,src1,rows,cols)", "--binary 4x1:1x1"),
     ("leaky_relu_in_place(dst,n,alpha)", "--eltwise --alg=relu --alpha=0.3 --inplace=true 4x99"),
     ("relu_gradient(diff_src,diff_dst,src,n)", "--eltwise --dir=BWD_D --alg=relu 4x99"),
     (CROWDED, "--eltwise --alg=abs 4x99"),
@@ -57,7 +58,9 @@ class ArgumentLists(CommandTest):
         problem = "--eltwise --alg=abs 4x99"
         self.assertGreater(self.result("softmax(cols,dst,src)", problem, status=1)["mismatches"]["count"], 0)
         for function, kind, detail in (("overruns(dst,src,cols)", "memory", "past the end of src.*called as overruns\\(dst,src,cols\\)"),
-                                       ("softmax(dst,src,cols)", "(crash|memory)", "called as softmax\\(dst,src,cols\\)"),
+                                       ("softmax(cols,null,src,dst)", "crash", "called as softmax\\(cols,null,src,dst\\)"),
+                                       ("writes_above(dst,src,cols)", "abi", "caller's stack was written, at entry rsp \\+ 64"),
+                                       ("writes_above(dst,src,cols,1,2,3,4)", "abi", "at entry rsp \\+ 64"),
                                        ("clobbers(dst,src,cols)", "abi", "rbx")):
             violation = self.result(function, problem, status=1)["violations"][0]
             self.assertRegex(violation["kind"], kind)
@@ -72,6 +75,10 @@ class ArgumentLists(CommandTest):
                 ("rms_norm(dst,src,scale,cols,eps)", "--lnorm --flags=CM 4x9", "lacks variance, which --dir=FWD_I"),
                 ("rms_norm(dst,src,scale,cols,eps)", "--lnorm --dir=FWD_I 4x9", "has scale, which this problem lacks"),
                 ("softmax(n,dst,src)", "--softmax 4x9", "needs cols"),
+                ("softmax(9,dst,src)", "--softmax 4x9", "needs cols"),
+                ("add_bias(dst,src,src1,n,cols)", "--binary 4x9:1x9", "can't have n"),
+                ("softmax(cols,dst,src,eps)", "--softmax 4x9", "this problem lacks"),
+                ("sum(diff_src,diff_weights,diff_dst,src,weights,cols)", "--prelu --dir=BWD_DW 0x9:1x9", "needs rows"),
                 ("softmax(cols,dst,src)", "--softmax --axis=0 4x9", "aren't the last dimension"),
                 ("softmax(cols,dst,src)", "--softmax --stag=aBx8b 4x9", "layout of src"),
                 ("softmax(cols,dst,src)", "--softmax --strides=16x1: 4x9", "strides"),
@@ -83,6 +90,10 @@ class ArgumentLists(CommandTest):
                 ("sum(diff_src,diff_dst,src,weights,diff_weights,cols)", "--prelu --dir=BWD_DW 4x9:1x9", "needs rows")):
             with self.subTest(problem=problem):
                 self.assertIn(reason, self.result(function, problem, status=2)["reason"])
+
+    def test_a_list_needs_a_function_that_is_a_backend(self):
+        self.assertIn("LIB:SYMBOL(", self.benchjit("--backend=sum(src,n)", "--reduction", "9:1", status=2).stderr)
+        self.assertIn("no argument list", self.benchjit("--eltwise", "--alg=custom", "--reference=./k.so:sum(src)", "9", status=2).stderr)
 
     def test_a_bad_list_names_its_cause(self):
         for text, cause in (("(dst,source,n)", "'source'.*src.*cols"), ("(dst,,n)", "empty item"), ("()", "empty item"),

@@ -64,3 +64,4 @@ void overruns(float* y, const float* x, int cols) {
 }
 
 __asm__(".globl clobbers\n.type clobbers, @function\nclobbers: xor %ebx, %ebx\nret");
+__asm__(".globl writes_above\n.type writes_above, @function\nwrites_above: movq $0, 64(%rsp)\nret");
