@@ -17,7 +17,7 @@ bool is_full_check(const Pass& pass);
 // Whether a reference should judge most of its results.
 bool is_ordinary(const Pass& pass);
 
-// The rows of a pass that are of other kinds than the rest.
+// The rows of a pass that are of other kinds than the rest. They are noted only for a survey.
 struct SpecialRows {
   std::optional<reference::Layout> rows{};  // With one element for each row.
   std::map<std::size_t, Data> kinds{};      // By the offset in that.

@@ -111,14 +111,14 @@ void Rows::write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
   Random random(derive_seed(pass.seed, static_cast<std::uint64_t>(arg)));
   std::vector<ChosenRow> chosen;
   SpecialRows& special = filler.special_rows();
-  const reference::Layout& rows = special.rows.emplace(layout_.plain(row_dims_));
+  if (pass.is_survey) special.rows = layout_.plain(row_dims_);
   for (std::int64_t i = 0; i < each; ++i) {
     const auto turn = static_cast<std::size_t>(std::max(pass.index - 2, 0) * each + i);
     const std::int64_t row = each == 1 ? 0 : i * (count_ - 1) / (each - 1);
     const RowRecipe& recipe = recipes[turn % recipes.size()];
     const auto elsewhere = static_cast<std::int64_t>(random.below(static_cast<std::uint64_t>(length_)));
     chosen.push_back({offset_within(row_dims_, row), &recipe, turn < recipes.size() ? length_ - 1 : elsewhere});
-    special.kinds[static_cast<std::size_t>(rows.offset_of(index_of(row)))] = recipe.data;
+    if (special.rows) special.kinds[static_cast<std::size_t>(special.rows->offset_of(index_of(row)))] = recipe.data;
     if (written) written(row, recipe);
   }
 
