@@ -28,7 +28,7 @@ Tensor scalar(float value) { return constant_of(Type::f32, {}, std::vector{value
 
 std::string name_among(const std::map<std::string_view, std::string_view>& names, std::string_view algorithm) {
   const auto found = names.find(algorithm);
-  require(found != names.end(), "ONNX has no operator for that algorithm");
+  require(found != names.end(), "the peer has no ONNX operator for that algorithm");
   return std::string(found->second);
 }
 
