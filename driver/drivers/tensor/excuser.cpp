@@ -79,11 +79,10 @@ Excuser::Excuser(const TensorOperation& operation, const reference::Oracle& orac
                       operation.has_exact_sums(pass), [](std::size_t, reference::Walk&) {});
 }
 
-Deviation Excuser::deviation_of(std::size_t output, const reference::Walk& walk, std::size_t place, Number got,
-                                const Allowed& allowed) {
+void Excuser::add_excuses(std::size_t output, const reference::Walk& walk, std::size_t place, Number got,
+                          const Allowed& allowed, Deviation& deviation) {
   const Allowed if_flushed = flushing_->allowed(output, {flushing_->walker().walk_beside(walk), place}, rule_of(pass_));
   const bool flushing_matters = allowed.low.bits != if_flushed.low.bits || allowed.high.bits != if_flushed.high.bits;
-  Deviation deviation = measure(got, allowed);
   if (pass_.allowances.subnormals) deviation.ulps = std::min(deviation.ulps, ulps_or_too_far(if_flushed.nominal, got));
   deviation.is_masked = takes_masks_ && std::isfinite(allowed.truth) && !overflows(allowed);
   deviation.excuses = {.signed_zero = got.value() == 0 && accepts_with_either_zero(allowed, got),
@@ -91,7 +90,6 @@ Deviation Excuser::deviation_of(std::size_t output, const reference::Walk& walk,
                                      are_both_tiny(if_flushed, got) ||
                                      (flushing_matters && accepts_with_either_zero(if_flushed, got)),
                        .nonfinite = nonfinite_.reaches(output, walk, place) || overflows(allowed)};
-  return deviation;
 }
 
 }  // namespace benchjit::driver

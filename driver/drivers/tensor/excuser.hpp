@@ -27,8 +27,8 @@ class Excuser {
     return outside_.reaches(output, walk, place);
   }
 
-  Deviation deviation_of(std::size_t output, const reference::Walk& walk, std::size_t place, reference::Number got,
-                         const reference::Allowed& allowed);
+  void add_excuses(std::size_t output, const reference::Walk& walk, std::size_t place, reference::Number got,
+                   const reference::Allowed& allowed, Deviation& deviation);
 
  private:
   const Pass& pass_;

@@ -4,15 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
-#include <numeric>
+
+#include "driver/base/vectors.hpp"
 
 namespace benchjit::driver {
 namespace {
-
-std::int64_t product_of(std::span<const std::int64_t> dims) {
-  return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies<>());
-}
 
 // Sizes alone say where an element is only if the dimensions lie in their own order.
 void require_plain(const TensorOperation& operation) {
@@ -93,7 +89,7 @@ class CallPlanner {
   }
 
  private:
-  bool lists(const ListedArgument& argument) const { return std::ranges::count(list_, argument) != 0; }
+  bool lists(const ListedArgument& argument) const { return contains(list_, argument); }
   bool is_by_row() const { return lists(SizeWord::cols) && !lists(SizeWord::rows); }
   bool returns() const { return operation_.signature().driver == BENCHJIT_DRIVER_REDUCTION && !lists(Arg::dst); }
 

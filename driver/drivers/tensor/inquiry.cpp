@@ -58,11 +58,9 @@ Mismatch Inquiry::describe(std::size_t output, reference::Walk& walk, std::size_
     mismatch.types.emplace_back(label, type);
   };
   const std::vector<Parameter>& parameters = operation_.parameters();
-  const auto is_broadcast = [](std::int64_t dim, std::int64_t whole) { return dim == 1 || dim == whole; };
   for (std::size_t each = 0; each < parameters.size(); ++each) {
     const TensorDesc& input = parameters[each].desc;
-    if (parameters[each].role == Role::output || !std::ranges::equal(input.dims, tensor.layout.dims(), is_broadcast))
-      continue;
+    if (parameters[each].role == Role::output || !is_broadcast_to(input.dims, tensor.layout.dims())) continue;
     const auto offset = static_cast<std::size_t>(to_reference(input).broadcast_offset_of(index));
     add_value(shown_name(operation_, each), input.type,
               Number::load(to_reference(input.type), buffers_.at(each), offset));
@@ -145,12 +143,14 @@ void Inquiry::examine_values(reference::Conventions conventions, Survey* survey,
     const reference::Operand& tensor = *oracle_.outputs()[output].tensor;
     Findings findings;
     const auto examine_rejected = [&](std::size_t i, Number got, const Allowed& allowed) {
-      if (const Deviation size = measure(got, allowed); size.is_allowed_by(pass_.allowances)) {
-        if (survey != nullptr) survey->add(walk, i, size, false, false);
+      Deviation deviation = measure(got, allowed);
+      if (deviation.is_allowed_by(pass_.allowances)) {
+        if (survey != nullptr) survey->add(walk, i, deviation, false, false);
         return true;
       }
-      const Deviation deviation = excuser.deviation_of(output, walk, i, got, allowed);
-      if (excuser.is_outside(output, walk, i) || deviation.is_allowed_by(pass_.allowances)) {
+      const bool is_outside = excuser.is_outside(output, walk, i);
+      if (!is_outside) excuser.add_excuses(output, walk, i, got, allowed, deviation);
+      if (is_outside || deviation.is_allowed_by(pass_.allowances)) {
         if (survey != nullptr) survey->add_excused(walk, i);
         return true;
       }

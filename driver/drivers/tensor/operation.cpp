@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "driver/harness/reference_types.hpp"
@@ -225,6 +227,14 @@ void require_valid(const EltwiseFunction& function) {
   }
   if (algorithm == soft_relu && function.alpha == 0) skip_invalid("soft_relu divides by alpha, which is 0");
   if (!has_finite_coefficients(function)) skip_left_out("an infinite alpha or beta outside clip");
+}
+
+std::int64_t product_of(std::span<const std::int64_t> dims) {
+  return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies<>());
+}
+
+bool is_broadcast_to(const Dims& dims, const Dims& whole) {
+  return std::ranges::equal(dims, whole, [](std::int64_t own, std::int64_t full) { return own == 1 || own == full; });
 }
 
 bool has_sum(const Attributes& attributes) {

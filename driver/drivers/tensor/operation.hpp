@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -142,5 +143,10 @@ reference::BinaryKind to_reference(BinaryAlgorithm algorithm);
 void require_valid(const EltwiseFunction& function);
 
 bool has_sum(const Attributes& attributes);
+
+std::int64_t product_of(std::span<const std::int64_t> dims);
+
+// Whether each dimension is 1 or the whole's.
+bool is_broadcast_to(const Dims& dims, const Dims& whole);
 
 }  // namespace benchjit::driver

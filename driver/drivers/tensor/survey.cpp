@@ -1,7 +1,5 @@
 #include "driver/drivers/tensor/survey.hpp"
 
-#include <algorithm>
-
 #include "driver/drivers/tensor/team.hpp"
 
 namespace benchjit::driver {
@@ -26,8 +24,7 @@ Survey::Survey(const TensorOperation& operation, const Pass& pass, const Buffers
 Data Survey::data_at(const reference::Walk& walk, std::size_t place) {
   if (!special_rows_.rows) return usual_;
   // An output such as the gradient of a scale sums over all rows.
-  const auto lies_in = [](std::int64_t rows, std::int64_t walked) { return rows == 1 || rows == walked; };
-  if (!std::ranges::equal(special_rows_.rows->dims(), walk.layout().dims(), lies_in)) return Data::special_rows;
+  if (!is_broadcast_to(special_rows_.rows->dims(), walk.layout().dims())) return Data::special_rows;
   const auto found = special_rows_.kinds.find(walker_.walk_beside(walk).offset_in(*special_rows_.rows, place));
   return found == special_rows_.kinds.end() ? usual_ : found->second;
 }

@@ -1,8 +1,5 @@
 #include "driver/drivers/tensor/trial.hpp"
 
-#include <functional>
-#include <numeric>
-
 #include "driver/drivers/tensor/backends.hpp"
 #include "driver/drivers/tensor/filler.hpp"
 #include "driver/drivers/tensor/probes.hpp"
@@ -26,7 +23,7 @@ class TensorTrial final : public Trial {
     for (const Parameter& parameter : operation_->parameters()) {
       const TensorDesc& desc = parameter.desc;
       const auto element_bytes = static_cast<std::size_t>(bytes_of(desc.type));
-      const auto elements = std::accumulate(desc.dims.begin(), desc.dims.end(), std::int64_t{1}, std::multiplies<>());
+      const auto elements = product_of(desc.dims);
       const std::size_t bytes = size_in_bytes(desc);
       tensors.push_back({shown_name(*operation_, tensors.size()), static_cast<int>(parameter.arg), parameter.role,
                          parameter.stored_bytes(), element_bytes, parameter.overwrites,

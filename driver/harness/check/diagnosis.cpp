@@ -46,13 +46,18 @@ class Diagnosis {
     if (!findings.violations.empty()) throw OtherFault{};
   }
 
+  Findings examine_one(const PassPlan& plan, const CheckTerms& terms) {
+    std::optional<Findings> findings = runner_.examine(plan, terms, candidate_);
+    if (!findings) throw OtherFault{};
+    return std::move(*findings);
+  }
+
   Findings examine(const std::vector<PassPlan>& plans, const CheckTerms& terms) {
     Findings all;
     for (const PassPlan& plan : plans) {
-      const std::optional<Findings> findings = runner_.examine(plan, terms, candidate_);
-      if (!findings) throw OtherFault{};
-      require_sound(*findings);
-      all.append(*findings);
+      const Findings findings = examine_one(plan, terms);
+      require_sound(findings);
+      all.append(findings);
       if (!plan.is_survey && !all.mismatches.deviations.hint()) break;
     }
     return all;
@@ -63,21 +68,15 @@ class Diagnosis {
     return examine(plans, terms_);
   }
 
-  std::vector<PassPlan> whole_check(const CheckTerms& terms) const {
-    std::vector<PassPlan> plans = passes_;
+  std::vector<PassPlan> with_further_passes(std::vector<PassPlan> plans, const CheckTerms& terms) const {
     std::ranges::move(further_passes(job_, terms, candidate_), std::back_inserter(plans));
     return plans;
   }
 
   bool passes_the_full_check() {
     const CheckTerms full{Rule::full, terms_.allowances, terms_.overread};
-    std::vector<PassPlan> plans = own_passes(job_);
-    std::ranges::move(further_passes(job_, full, candidate_), std::back_inserter(plans));
-    return std::ranges::all_of(plans, [&](const PassPlan& plan) {
-      const std::optional<Findings> findings = runner_.examine(plan, full, candidate_);
-      if (!findings) throw OtherFault{};
-      return findings->clean();
-    });
+    return std::ranges::all_of(with_further_passes(own_passes(job_), full),
+                               [&](const PassPlan& plan) { return examine_one(plan, full).clean(); });
   }
 
   // A small problem's own passes show too few values to say what other seeds will need.
@@ -124,7 +123,7 @@ class Diagnosis {
       const std::optional<Allowances> hint = deviations.hint();
       if (!hint || *hint == terms_.allowances) break;
       const CheckTerms terms = terms_with(*hint);
-      const Findings findings = examine(whole_check(terms), terms);
+      const Findings findings = examine(with_further_passes(passes_, terms), terms);
       if (findings.clean()) {
         require_sound(runner_.step_through(terms, candidate_));
         return deviations;
@@ -137,7 +136,7 @@ class Diagnosis {
   // The values that are shown first may be matters of rounding, and hide it.
   void show_what_no_hint_covers() {
     const CheckTerms terms = terms_with(terms_.allowances | widest_hint);
-    std::vector<PassPlan> plans = whole_check(terms);
+    std::vector<PassPlan> plans = with_further_passes(passes_, terms);
     std::ranges::move(other_seeds(), std::back_inserter(plans));
     const std::vector<Mismatch> beyond = examine(plans, terms).mismatches.first;
     Mismatches& shown = candidate_.result.mismatches;

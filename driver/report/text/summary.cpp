@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "driver/base/statistics.hpp"
+#include "driver/base/vectors.hpp"
 #include "driver/report/text/wording.hpp"
 
 namespace benchjit::driver {
@@ -28,7 +29,7 @@ void Summary::add(const Result& result) {
   if (result.status == Status::listed) return;
   const auto [tallies, is_new] = tallies_.try_emplace(result.driver);
   if (is_new) drivers_.push_back(result.driver);
-  if (std::ranges::count(backends_, result.backend) == 0) backends_.push_back(result.backend);
+  add_once(backends_, result.backend);
   tallies->second[*targets_.emplace(result).first].add(result);
   if (result.status == Status::skipped) ++skips_[result.reason];
   if (result.timing) add_timing(result, *result.timing);
