@@ -15,6 +15,7 @@ benchjit_add_folders(benchjit_driver
   report/text report/json report/analysis report/formats
   drivers drivers/import drivers/tensor drivers/operations drivers/pushpop drivers/simd drivers/modelled
   run
+  explore
   commands)
 benchjit_embed_page(benchjit_driver ${CMAKE_CURRENT_SOURCE_DIR}/report/formats)
 target_compile_definitions(benchjit_driver PRIVATE BENCHJIT_VERSION="${PROJECT_VERSION}")

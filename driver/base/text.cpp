@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <set>
 
 namespace benchjit::driver {
 namespace {
@@ -117,7 +118,18 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-void warn(std::string_view message) { fmt::print(stderr, "benchjit: warning: {}\n", message); }
+static bool are_warnings_muted = false;
+
+void warn(std::string_view message) {
+  if (!are_warnings_muted) fmt::print(stderr, "benchjit: warning: {}\n", message);
+}
+
+void warn_once(std::string_view topic, std::string_view message) {
+  static std::set<std::string> told;
+  if (told.emplace(topic).second) warn(message);
+}
+
+void mute_warnings() { are_warnings_muted = true; }
 
 std::string without_padded_exponent(std::string number) {
   if (const std::size_t at = number.find("e-0"); at != std::string::npos) number.erase(at + 2, 1);

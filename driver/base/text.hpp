@@ -50,6 +50,12 @@ std::string counted(std::size_t count, std::string_view noun);
 
 void warn(std::string_view message);
 
+// For a slip that many lines of a batch file may repeat: only the first of each topic is told.
+void warn_once(std::string_view topic, std::string_view message);
+
+// From here on the input is not the user's.
+void mute_warnings();
+
 // 8e-7 for 8e-07, as people type it.
 std::string without_padded_exponent(std::string number);
 

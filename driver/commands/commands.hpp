@@ -22,13 +22,16 @@ ExitStatus run_command(std::span<const std::string> arguments);
 
 // A subcommand's arguments. Those that it doesn't declare keep their defaults. A path of `-` is a standard stream.
 struct Request {
+  std::vector<std::string> words;  // All of them, as they were typed.
   std::vector<std::string> reports;
   std::string log;
   std::string old_side;
   std::string new_side;
   std::vector<std::string> run_arguments;
   std::string baseline;
-  std::string budget = "60";
+  std::string budget;
+  std::string count;
+  std::string batch_path;
   std::string threshold = "5%";
   std::string verdict_format = "text";
   std::string report_format;
@@ -38,6 +41,7 @@ struct Request {
 };
 
 ExitStatus info_command(const Request& request);
+ExitStatus explore_command(const Request& request);
 ExitStatus ab_command(const Request& request);
 ExitStatus compare_command(const Request& request);
 ExitStatus merge_command(const Request& request);
@@ -52,6 +56,9 @@ std::string driver_help(const DriverEntry& entry);
 
 // Throws std::invalid_argument if they are one file.
 void refuse_overwriting(const std::string& input, const std::string& output);
+
+// The same for any file that the plan reads.
+void refuse_replacing_inputs(const RunPlan& plan, const std::string& output);
 
 // Throws std::invalid_argument if the report would replace an input, or if an output that a batch file names would
 // replace a file that isn't known to be benchjit's. A batch file may be a stranger's.

@@ -16,19 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_replacing_inputs(const RunPlan& plan) {
-  std::set<std::string> inputs(plan.batch_files.begin(), plan.batch_files.end());
-  for (const Job& job : plan.jobs) {
-    for (const Backend& backend : job.settings->backends) {
-      if (backend.is_foreign() && !backend.is_peer()) inputs.insert(backend.file());
-    }
-    const std::string reference = job.problem->reference_function();
-    if (!reference.empty()) inputs.insert(FunctionName(reference).library);
-  }
-  inputs.merge(given_tensor_files(plan.jobs));
-  for (const std::string& input : inputs) refuse_overwriting(input, plan.options.json_path);
-}
-
 [[noreturn]] void refuse_replacing(std::string_view option, const fs::path& file, std::string_view kind) {
   reject(
       "a batch file's {0} could replace {1}, {2}; remove it, or give that {0} on the command line, before "
@@ -88,8 +75,22 @@ void refuse_overwriting(const std::string& input, const std::string& output) {
   }
 }
 
+void refuse_replacing_inputs(const RunPlan& plan, const std::string& output) {
+  if (output.empty()) return;
+  std::set<std::string> inputs(plan.batch_files.begin(), plan.batch_files.end());
+  for (const Job& job : plan.jobs) {
+    for (const Backend& backend : job.settings->backends) {
+      if (backend.is_foreign() && !backend.is_peer()) inputs.insert(backend.file());
+    }
+    const std::string reference = job.problem->reference_function();
+    if (!reference.empty()) inputs.insert(FunctionName(reference).library);
+  }
+  inputs.merge(given_tensor_files(plan.jobs));
+  for (const std::string& input : inputs) refuse_overwriting(input, output);
+}
+
 void refuse_destroying_files(const RunPlan& plan) {
-  if (!plan.options.json_path.empty()) refuse_replacing_inputs(plan);
+  refuse_replacing_inputs(plan, plan.options.json_path);
   BatchOutputs unguarded = plan.batch_outputs;
   if (!unguarded.json_path.empty()) guard_report(unguarded.json_path, std::ranges::all_of(plan.jobs, &Job::is_listing));
   for (const Job& job : plan.jobs) {

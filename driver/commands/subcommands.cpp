@@ -53,8 +53,20 @@ void declare_ab(CLI::App& app, Request& request) {
       ->required();
   app.add_option("--budget", request.budget, "When timing stops, once each problem has had enough for a verdict")
       ->type_name("SECONDS")
-      ->capture_default_str();
+      ->default_val("60");
   add_verdict_options(app, request);
+}
+
+void declare_explore(CLI::App& app, Request& request) {
+  app.footer(
+      "A driver and options follow, as for a run, and those that are given stay fixed. --json=FILE writes a report, "
+      "and\n"
+      "--fail-fast stops at the first failure. One problem may be given too: all others then have its form.");
+  app.add_option("--budget", request.budget, "How long to draw problems; shrinking comes after that")
+      ->type_name("SECONDS")
+      ->default_val("10");
+  app.add_option("--count", request.count, "Stop sooner, once this many problems have run")->type_name("N");
+  app.add_option("-o,--output", request.batch_path, "Write what it finds as a batch file")->type_name("FILE");
 }
 
 void declare_merge(CLI::App& app, Request& request) {
@@ -95,6 +107,13 @@ const std::vector<Subcommand>& subcommand_table() {
        {"", "--json=-"},
        add_json_flag,
        info_command},
+      {"explore",
+       "Draw random problems, check each, and shrink those that fail; with --mode=F, find the slowest",
+       {"--backend=./mine.so -o failures.batch", "--softmax --backend='./k.so:softmax(dst,src,cols)' --budget=60",
+        "--mode=F --backend=jit,onednn --threads=1"},
+       declare_explore,
+       explore_command,
+       true},
       {"ab",
        "Check and time two backends, or two benchjit programs, until it is clear which is faster",
        {"./old.so ./new.so --batch=nets/mtcnn",
@@ -165,6 +184,7 @@ ExitStatus run_subcommand(std::span<const std::string> arguments) {
     }
   }
   if (app.remaining_size() != 0 && !command.takes_run_arguments) refuse_argument(command, app.remaining().front());
+  request.words.assign(arguments.begin(), arguments.end());
   request.run_arguments = app.remaining();
   return command.perform(request);
 }

@@ -92,6 +92,7 @@ class OptionSet {
 
   std::string_view driver_name() const { return table_[current_].name; }
   CommonValues& values() { return values_; }
+  const CommonValues& values() const { return values_; }
 
  private:
   static void set_defaults(const std::vector<Option>& options) {

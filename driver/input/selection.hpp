@@ -92,9 +92,9 @@ class Selection {
     if (!settings.is_timed() || settings.cold_cache.tensors != ColdTensors::weights || problem.has_weights()) {
       return share(settings);
     }
-    if (!std::exchange(has_warned_of_warmth_, true)) {
-      warn("problems without weights are timed warm under --cold-cache=wei; --cold-cache=all makes every tensor cold");
-    }
+    warn_once(
+        "warm",
+        "problems without weights are timed warm under --cold-cache=wei; --cold-cache=all makes every tensor cold");
     Settings warm = settings;
     warm.cold_cache = {};
     return share(warm);
@@ -113,7 +113,6 @@ class Selection {
   RunPlan plan_;
   std::size_t offered_ = 0;
   std::size_t matched_ = 0;
-  bool has_warned_of_warmth_ = false;
   std::deque<std::shared_ptr<const Settings>> recent_settings_;
 };
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "driver/model/chance.hpp"
 #include "driver/model/settings.hpp"
 
 namespace benchjit::driver {
@@ -18,7 +19,10 @@ namespace benchjit::driver {
 class Trial;
 struct TrialContext;
 
-// The one declaration of an option: parsing, defaults, help and completion all come from it.
+// A random value of an option, as it is typed. Empty for its default.
+using Draw = std::function<std::string(Chance&)>;
+
+// The one declaration of an option: parsing, defaults, help, completion and `explore` all come from it.
 struct Option {
   std::string_view name;             // Without dashes.
   std::string_view value_name{};     // For help: `N`, `SRC:WEI`.
@@ -28,6 +32,7 @@ struct Option {
   std::function<void(std::string_view)> set{};   // Throws std::invalid_argument, saying what would be right.
   std::optional<std::string_view> bare_value{};  // What `--name` alone means, if it may stand so.
   bool takes_list = false;
+  Draw draw{};  // Without one, any of its choices is drawn, and an option without those keeps its default.
 };
 
 // The value that one of a driver's options has in one problem.
@@ -85,6 +90,8 @@ class Driver {
 
   // Every problem that the descriptor stands for under the current options. Throws std::invalid_argument.
   virtual void expand(std::string_view descriptor, const ProblemSink& sink) const = 0;
+
+  virtual std::string draw_descriptor(Chance& chance) const = 0;
 };
 
 // A row of the driver table.

@@ -88,6 +88,7 @@ Field<Spec> choice_field(Option option, T Owner::*member, const std::array<Choic
 //   static constexpr std::string_view driver;
 //   static std::vector<Field<Spec>> fields();                   in the order of a repro line
 //   static std::vector<Spec> parse(std::string_view);           what a descriptor sets
+//   static std::string draw(Chance&);                           a random descriptor
 //   std::string descriptor() const;                             and optionally name()
 //   std::uint64_t work() const;                                 throws std::invalid_argument for bad input
 //   std::unique_ptr<Trial> start(TrialContext&) const;
@@ -121,6 +122,8 @@ class FieldDriver : public Driver {
       walk_grid(std::make_shared<const Grid>(Grid{std::move(spec), std::move(columns)}), sink);
     }
   }
+
+  std::string draw_descriptor(Chance& chance) const override { return Spec::draw(chance); }
 
  private:
   using Item = typename Field<Spec>::Item;

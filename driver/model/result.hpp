@@ -1,8 +1,10 @@
 // The outcome of one problem on one backend, ISA and thread count, as plain data.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -152,6 +154,7 @@ struct Result {
   std::optional<Timing> timing;
   std::optional<Accuracy> accuracy{};
   double elapsed_ms = 0;
+  std::uint32_t checked_calls = 0;  // What its check cost, on any machine. Only the wire carries it.
 
   // It ran, and nothing wrong was found. Only such a result has a timing.
   bool is_faultless() const { return status == Status::passed || status == Status::mistrusted; }
@@ -188,5 +191,9 @@ struct Result {
     member("accuracy", &Result::accuracy, Saved::always);
   }
 };
+
+inline bool has_failure(std::span<const Result> results) {
+  return std::ranges::count(results, Status::failed, &Result::status) != 0;
+}
 
 }  // namespace benchjit::driver

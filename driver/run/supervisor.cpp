@@ -39,10 +39,6 @@ constexpr int tick_ms = 50;
 // Enough for scalar code under an emulator on a busy machine.
 double default_timeout_seconds(const Job& job) { return 5 + 200e-9 * static_cast<double>(job.problem->work()); }
 
-bool has_failure(const std::vector<Result>& results) {
-  return std::ranges::count(results, Status::failed, &Result::status) != 0;
-}
-
 // Under OMP_PROC_BIND this thread is bound to one CPU, and every worker would be too.
 std::size_t worker_count() {
   return omp_get_proc_bind() == omp_proc_bind_false ? static_cast<std::size_t>(default_threads()) : 1;
@@ -247,8 +243,8 @@ class Supervisor {
   void deliver_in_order() {
     while (!finished_.empty() && finished_.begin()->first == delivered_ && !stopping_) {
       std::vector<Result> results = std::move(finished_.extract(finished_.begin()).mapped());
-      stopping_ = control_.fail_fast && has_failure(results);
       sink_(delivered_++, std::move(results));
+      stopping_ = control_.has_had_enough();
     }
   }
 
@@ -278,8 +274,8 @@ RunOutcome run_here(const Workload& workload, const ResultSink& sink, const RunC
     is_running = true;
     std::vector<Result> results = runner.run(workload.jobs[job], {});
     is_running = false;
-    if (control.fail_fast && has_failure(results)) outcome.complete = job + 1 == workload.jobs.size();
     sink(job, std::move(results));
+    if (control.has_had_enough()) outcome.complete = job + 1 == workload.jobs.size();
     if (control.on_idle) control.on_idle();
   }
   return outcome;

@@ -18,7 +18,7 @@ namespace benchjit::driver {
 using ResultSink = std::function<void(std::size_t job, std::vector<Result> results)>;
 
 struct RunControl {
-  bool fail_fast = false;           // Stop after the first job with a failure.
+  std::function<bool()> has_had_enough = [] { return false; };  // Asked after each job's results are delivered.
   bool single_process = false;      // Run the jobs here, where a debugger or a profiler sees them and a crash is fatal.
   std::function<void()> on_idle{};  // Called whenever the results so far have been delivered, and many times a second.
 };

@@ -72,6 +72,7 @@ class Archive {
   template <ListsMembers Record>
   requires(!std::is_trivially_copyable_v<Record>) void visit(Record& record) {
     if constexpr (std::is_same_v<Record, Mismatches>) record.deviations.parts(*this);
+    if constexpr (std::is_same_v<Record, Result>) visit(record.checked_calls);
     Record::members([&, this](std::string_view /*key*/, auto member, Saved /*saved*/) { this->visit(record.*member); });
   }
 

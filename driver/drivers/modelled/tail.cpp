@@ -60,6 +60,8 @@ struct TailSpec {
     return problems;
   }
 
+  static std::string draw(Chance& chance) { return std::to_string(chance.sizes(1).front() % max_tail_count); }
+
   std::string descriptor() const { return std::to_string(count); }
   std::unique_ptr<Trial> start(TrialContext& context) const;
 

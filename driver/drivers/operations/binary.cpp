@@ -26,10 +26,12 @@ struct BinarySpec : SpecOfOperation<BinarySpec> {
     return TensorFields<BinarySpec>()
         .add({"sdt", "SRC:SRC1", "f32:f32", "The sources' types; one stands for both.", element_type_names()},
              &BinarySpec::source_types, read_element_types)
+        .drawn(draw_types(element_type_names(), 2))
         .type("ddt", "The result's type.", &BinarySpec::dst_type)
         .add({"stag", "SRC:SRC1", "abx:any", "The sources' layouts. With 'any', or none, the second takes the first's.",
               common_tags()},
              &BinarySpec::source_tags, read_tag_pair)
+        .drawn(draw_tag_pair)
         .tag("dtag", "any", "The result's layout; 'any' is the first source's.", &BinarySpec::dst_tag)
         .strides("SRC:SRC1:DST")
         .add({"alg", "ALG", "add", "The function. A comparison gives 1 or 0.", binary_algorithm_names()},
@@ -37,6 +39,13 @@ struct BinarySpec : SpecOfOperation<BinarySpec> {
         .in_place("dst is the first source.")
         .attributes()
         .done();
+  }
+
+  static std::string draw(Chance& chance) {
+    const Dims dims = draw_dims(chance);
+    if (!chance.audience().takes_broadcasts || chance.with(0.3)) return pair_text(dims, dims);
+    const Dims first = chance.is_odd() ? draw_part_of(dims, chance) : dims;
+    return pair_text(first, draw_part_of(dims, chance));
   }
 
   std::unique_ptr<TensorOperation> operation() const;

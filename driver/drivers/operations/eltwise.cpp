@@ -50,6 +50,15 @@ Spelt<std::string> read_function_name(std::string_view text) {
   return {std::string(text), std::string(text)};
 }
 
+template <std::size_t which>
+std::string draw_coefficient(Chance& chance) {
+  const std::string algorithm = chance.value_of("alg");
+  const ChosenFunction chosen = read_algorithm_or_custom(algorithm.empty() ? "relu" : algorithm).value;
+  if (!chosen.algorithm || chosen.named) return "";
+  Chance theme = chance.theme("coefficients");
+  return draw_coefficients(*chosen.algorithm, theme)[which];
+}
+
 struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
   static constexpr std::string_view driver = "eltwise";
   static constexpr std::string_view form = "DIMS";
@@ -73,9 +82,12 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
         .add({"alg", "ALG", "relu", "The function. Backward, a _dst form reads dst in place of src.",
               algorithms_and_custom()},
              &EltwiseSpec::chosen, read_algorithm_or_custom, always)
+        .drawn([](Chance& chance) { return std::string(chance.pick(eltwise_algorithm_names())); })
         .add({"alpha", "X", "0", "The function's first parameter, if it has one."}, &EltwiseSpec::alpha, read_float,
              always)
+        .drawn(draw_coefficient<0>)
         .add({"beta", "X", "0", "Its second."}, &EltwiseSpec::beta, read_float, always)
+        .drawn(draw_coefficient<1>)
         .add({"reference", "LIB:SYMBOL", "", "The double f(double) that --alg=custom is checked against."},
              &EltwiseSpec::reference_function, read_function_name, {Shown::when_set})
         .minibatch()
@@ -112,12 +124,11 @@ struct EltwiseSpec : SpecOfOperation<EltwiseSpec> {
 
 // It is no error, since they may be meant for another algorithm in the same list.
 void warn_of_unused_parameters(const EltwiseSpec& spec) {
-  static bool has_warned = false;
   const EltwiseFunction used = spec.function();
   const bool is_unused = (spec.alpha != 0 && spec.alpha != used.alpha) || (spec.beta != 0 && spec.beta != used.beta);
-  if (!spec.chosen.named || !is_unused || std::exchange(has_warned, true)) return;
-  warn(
-      fmt::format("that name for --alg has its own alpha and beta; to set them, write --alg={}", name(used.algorithm)));
+  if (!spec.chosen.named || !is_unused) return;
+  warn_once("named function", fmt::format("that name for --alg has its own alpha and beta; to set them, write --alg={}",
+                                          name(used.algorithm)));
 }
 
 class EltwiseOperation final : public TensorOperation {

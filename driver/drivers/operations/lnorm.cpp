@@ -50,6 +50,17 @@ Spelt<float> read_lnorm_eps(std::string_view text) {
   return eps;
 }
 
+std::string draw_lnorm_flags(Chance& chance) {
+  if (chance.with(0.6)) return chance.pick({"", "CH", "CM"});
+  std::string flags;
+  for (const auto& flag : lnorm_flag_names) flags += chance.with(0.5) ? flag.name : "";
+  return flags;
+}
+
+std::string draw_lnorm_eps(Chance& chance) {
+  return chance.is_extreme() ? chance.pick({"7", "1e25", "3.4028235e38"}) : chance.pick({"", "1e-5", "1e-6"});
+}
+
 struct LnormSpec : SpecOfOperation<LnormSpec> {
   static constexpr std::string_view driver = "lnorm";
   static constexpr std::string_view form = "DIMS";
@@ -67,15 +78,19 @@ struct LnormSpec : SpecOfOperation<LnormSpec> {
         .direction()
         .add({"dt", "SRC:DST", "f32:f32", "Types; one stands for both.", element_type_names()}, &LnormSpec::types,
              read_element_types)
+        .drawn(draw_types(element_type_names(), 2))
         .add({"tag", "SRC:DST", "abx", "Layouts. With 'any', or none, dst takes the source's.", common_tags()},
              &LnormSpec::tags, read_lnorm_tags)
+        .drawn(draw_tag_pair)
         .tag("stat_tag", "any", "The layout of the mean and the variance, which lack the last dimension.",
              &LnormSpec::statistics_tag)
         .strides("SRC:DST[:STAT]")
         .type("ss_dt", "The type of the scale and the shift.", &LnormSpec::parameter_type)
         .add({"flags", "FLAGS", "", "Any of G (given statistics), C (scale), H (shift) and M (RMS norm)."},
              &LnormSpec::flags, read_lnorm_flags)
+        .drawn(draw_lnorm_flags)
         .add({"eps", "X", "0.0625", "Added to the variance."}, &LnormSpec::eps, read_lnorm_eps, {Shown::when_set})
+        .drawn(draw_lnorm_eps)
         .in_place()
         .attributes()
         .done();

@@ -36,12 +36,22 @@ struct PreluSpec : SpecOfOperation<PreluSpec> {
         .add({"sdt", "SRC:WEI", "f32:f32", "Types; one stands for both. f64 and s64 pair only with themselves.",
               names_of(prelu_type_table)},
              &PreluSpec::types, [](std::string_view text) { return read_type_pair(text, read_prelu_type); })
+        .drawn(draw_types(names_of(prelu_type_table), 2))
         .add({"stag", "SRC:WEI", "abx:any",
               "Layouts, as any oneDNN tags. Weights that are 'any', or left out, take the source's.", common_tags()},
              &PreluSpec::tags, read_tag_pair)
+        .drawn(draw_tag_pair)
         .in_place()
         .hints()
         .done();
+  }
+
+  static std::string draw(Chance& chance) {
+    Dims dims = draw_dims(chance);
+    if (!chance.audience().takes_broadcasts) return pair_text(dims, Dims(dims.size(), 1));
+    // An empty batch must still clear diff_weights.
+    if (chance.is_odd() && chance.with(0.1) && dims.size() > 2) dims.front() = 0;
+    return pair_text(dims, draw_part_of(dims, chance));
   }
 
   std::unique_ptr<TensorOperation> operation() const;

@@ -31,6 +31,18 @@ Spelt<ReductionAlgorithm> read_reduction_algorithm(std::string_view text) {
   return choice_reader("algorithm", reduction_names)(replaced(lower_case(text), "reduction_", ""));
 }
 
+bool has_drawn_a_norm(const Chance& chance) { return chance.value_of("alg").find("norm") != std::string::npos; }
+
+std::string draw_power(Chance& chance) {
+  if (!has_drawn_a_norm(chance)) return "";
+  return chance.is_extreme() ? chance.pick({"100", "3e38"}) : chance.pick({"1", "2", "2", "2", "2.5", "3"});
+}
+
+std::string draw_norm_eps(Chance& chance) {
+  if (!has_drawn_a_norm(chance)) return "";
+  return chance.is_extreme() ? draw_number(chance) : chance.pick({"0", "0", "1e-6", "0.5"});
+}
+
 struct ReductionSpec : SpecOfOperation<ReductionSpec> {
   static constexpr std::string_view driver = "reduction";
   static constexpr std::string_view form = "SRC:DST";
@@ -54,9 +66,18 @@ struct ReductionSpec : SpecOfOperation<ReductionSpec> {
         .add({"alg", "ALG", "sum", "What is made of the elements.", names_of(reduction_names)},
              &ReductionSpec::algorithm, read_reduction_algorithm)
         .add({"p", "X", "1", "A norm's power, from 1."}, &ReductionSpec::p, read_float)
+        .drawn(draw_power)
         .add({"eps", "X", "0", "What a norm's sum is raised to, or by."}, &ReductionSpec::eps, read_float)
+        .drawn(draw_norm_eps)
         .attributes()
         .done();
+  }
+
+  static std::string draw(Chance& chance) {
+    const Dims dims = draw_dims(chance);
+    Dims result = chance.with(0.4) ? dims : draw_part_of(dims, chance);
+    if (result == dims && !chance.is_extreme()) result.back() = 1;
+    return pair_text(dims, result);
   }
 
   std::unique_ptr<TensorOperation> operation() const;

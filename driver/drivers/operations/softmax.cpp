@@ -24,6 +24,10 @@ constexpr std::array<Choice<SoftmaxAlgorithm>, 6> softmax_names{{
 
 constexpr std::array<std::string_view, 3> softmax_names_for_plugins{"softmax", "logsoftmax", "softmax_inf_as_zero"};
 
+std::string draw_axis(Chance& chance) {
+  return std::to_string(chance.with(0.6) ? drawn_rank(chance) - 1 : chance.below(drawn_rank(chance)));
+}
+
 struct SoftmaxSpec : SpecOfOperation<SoftmaxSpec> {
   static constexpr std::string_view driver = "softmax";
   static constexpr std::string_view form = "DIMS";
@@ -47,6 +51,7 @@ struct SoftmaxSpec : SpecOfOperation<SoftmaxSpec> {
         .choice({"alg", "ALG", "SOFTMAX", "Under INF_AS_ZERO, a row that is all -inf gives zeros."},
                 &SoftmaxSpec::algorithm, softmax_names)
         .add({"axis", "N", "1", "The dimension that rows run along, from 0."}, &SoftmaxSpec::axis, read_count)
+        .drawn(draw_axis)
         .minibatch()
         .in_place()
         .attributes()

@@ -109,6 +109,8 @@ struct PushpopProblem : PushpopSpec {
     return problems;
   }
 
+  static std::string draw(Chance& chance) { return fmt::format("random:{}", 1 + chance.sizes(1).front() % 500); }
+
   std::string descriptor() const { return sets->text; }
 };
 

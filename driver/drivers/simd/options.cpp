@@ -54,6 +54,8 @@ struct SimdProblem : SimdSpec {
     return problems;
   }
 
+  static std::string draw(Chance& chance) { return std::string(chance.pick(simd_operations()).name); }
+
   std::string descriptor() const { return std::string(operation->name); }
 };
 

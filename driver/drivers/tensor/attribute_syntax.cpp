@@ -191,10 +191,9 @@ Spelt<WrittenPostOp> read_sum(std::string_view text) {
 
 // oneDNN 3 dropped the scale, but its own batch files still give it, on many lines.
 void warn_of_ignored_scale(std::string_view post_op) {
-  static bool has_warned = false;
-  if (std::exchange(has_warned, true)) return;
-  warn(fmt::format("{}: an eltwise post-op's fourth field is ignored, as in benchdnn; to scale, add +linear:SCALE",
-                   excerpt(post_op)));
+  warn_once("ignored scale",
+            fmt::format("{}: an eltwise post-op's fourth field is ignored, as in benchdnn; to scale, add +linear:SCALE",
+                        excerpt(post_op)));
 }
 
 Spelt<WrittenPostOp> spelt_post_op(const EltwiseFunction& function) {
@@ -320,9 +319,9 @@ std::optional<EltwiseFunction> find_named_function(std::string_view text) {
 std::vector<std::string_view> function_names() { return names_of(named_functions); }
 
 void warn_if_not_silu(const EltwiseFunction& function) {
-  static bool has_warned = false;
-  if (function.algorithm != EltwiseAlgorithm::swish || function.alpha != 0 || std::exchange(has_warned, true)) return;
-  warn(
+  if (function.algorithm != EltwiseAlgorithm::swish || function.alpha != 0) return;
+  warn_once(
+      "swish",
       "swish with an alpha of 0, which is the default, is x / 2 and isn't SiLU; for that, write silu or give it an "
       "alpha of 1");
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "driver/drivers/tensor/attribute_syntax.hpp"
+#include "driver/drivers/tensor/drawing.hpp"
 #include "driver/drivers/tensor/syntax.hpp"
 #include "driver/model/fields.hpp"
 #include "driver/model/trial.hpp"
@@ -44,7 +45,7 @@ struct TensorSpec {
   }
 
   std::string descriptor() const {
-    return shape->second.empty() ? dims_text(dims()) : dims_text(dims()) + ':' + dims_text(shape->second);
+    return shape->second.empty() ? dims_text(dims()) : pair_text(dims(), shape->second);
   }
 
   const std::string& name() const { return shape->name; }
@@ -66,34 +67,45 @@ class TensorFields {
     return *this;
   }
 
+  // How `explore` draws the last one.
+  TensorFields& drawn(Draw draw) {
+    fields_.back().option.draw = std::move(draw);
+    return *this;
+  }
+
   // An option that is kept in the repro line and changes nothing else.
   TensorFields& hint(const Hint& hint, Listing listing = {Shown::when_set}) {
     const auto read = [spell = hint.spell](std::string_view text) {
       return typename Field<Spec>::Item{spell(text), [](Spec&) {}};
     };
     fields_.push_back({hint.option, read, listing});
-    return *this;
+    return drawn([](Chance&) { return ""; });
   }
 
   TensorFields& direction() {
-    return add(
-        {"dir", "DIR", "FWD_D", "Forward for training or for inference, or backward.", names_of(propagation_names)},
-        &Spec::propagation, read_propagation);
+    return add({"dir", "DIR", "FWD_D", "Forward for training or for inference, or backward.",
+                names_of(propagation_names)},
+               &Spec::propagation, read_propagation)
+        .drawn(draw_direction);
   }
 
   TensorFields& type(std::string_view name, std::string_view help, ElementType Spec::*member, Listing listing = {}) {
-    return add({name, "TYPE", "f32", help, element_type_names()}, member, read_element_type, listing);
+    return add({name, "TYPE", "f32", help, element_type_names()}, member, read_element_type, listing)
+        .drawn(draw_types(element_type_names()));
   }
 
   // The default says whether it may be `any`.
   TensorFields& tag(std::string_view name, std::string_view usual, std::string_view help, Tag Spec::*member,
                     Listing listing = {}) {
-    return add({name, "TAG", usual, help, common_tags()}, member, usual == "any" ? read_tag : read_source_tag, listing);
+    const bool may_be_any = usual == "any";
+    return add({name, "TAG", usual, help, common_tags()}, member, may_be_any ? read_tag : read_source_tag, listing)
+        .drawn(may_be_any ? draw_tag_or_any : draw_source_tag);
   }
 
   TensorFields& strides(std::string_view form) {
     return add({"strides", form, "", "Strides such as 16x1, in place of a tensor's tag. They may leave gaps."},
-               &Spec::strides, [form](std::string_view text) { return read_strides(text, form); }, {Shown::when_set});
+               &Spec::strides, [form](std::string_view text) { return read_strides(text, form); }, {Shown::when_set})
+        .drawn([form](Chance& chance) { return draw_strides(chance, required_strides(form)); });
   }
 
   TensorFields& minibatch() {
@@ -103,7 +115,8 @@ class TensorFields {
 
   TensorFields& in_place(std::string_view help = "dst is src, and diff_src is diff_dst.") {
     return add({"inplace", "BOOL", "false", help, names_of(booleans), {}, "true"}, &Spec::in_place, read_truth,
-               {.varies_fastest = true});
+               {.varies_fastest = true})
+        .drawn([](Chance& chance) { return chance.with(0.3) ? "true" : ""; });
   }
 
   TensorFields& hints() {
@@ -115,13 +128,16 @@ class TensorFields {
   TensorFields& attributes() {
     constexpr Listing when_set{Shown::when_set};
     add({"attr-scales", "ARG:POLICY[:VALUE]+...", "", "Scales of src, src1 or dst: src:common:2+dst:per_dim_1."},
-        &Spec::scales, read_scales, when_set);
+        &Spec::scales, read_scales, when_set)
+        .drawn(draw_scales);
     add({"attr-zero-points", "ARG:POLICY[:VALUE]+...", "", "Zero points of integer tensors, written as scales are."},
-        &Spec::zero_points, read_zero_points, when_set);
+        &Spec::zero_points, read_zero_points, when_set)
+        .drawn(draw_zero_points);
     add({"attr-post-ops", "OP+...", "",
          "Up to 32 steps in the same kernel, each a sum, an eltwise or binary algorithm, or prelu: "
          "sum:0.5+relu:0.1+add:f32:per_oc."},
-        &Spec::post_ops, read_post_ops, when_set);
+        &Spec::post_ops, read_post_ops, when_set)
+        .drawn(draw_post_ops);
     hints();
     add({"attr-rounding-mode", "ARG:MODE", "", "A problem with stochastic rounding is skipped."},
         &Spec::rounds_stochastically, read_stochastic_rounding, when_set);

@@ -151,11 +151,12 @@ Spelt<TagPair> read_tag_pair(std::string_view text) {
   return {{a.value, b.value}, a.text + ':' + b.text};
 }
 
+std::size_t required_strides(std::string_view form) { return split(form.substr(0, form.find('[')), ':').size(); }
+
 Spelt<Strides> read_strides(std::string_view text, std::string_view form) {
   if (text.find_first_not_of(':') == std::string_view::npos) return {nullptr, ""};
   auto all = each_of(split(text, ':'), [](auto part) { return part.empty() ? Dims() : parse_dims(part, "a stride"); });
-  const std::size_t required = split(form.substr(0, form.find('[')), ':').size();
-  if (all.size() < required || all.size() > split(form, ':').size()) {
+  if (all.size() < required_strides(form) || all.size() > split(form, ':').size()) {
     refuse_value("the value", text, fmt::format("{}, where each is a list such as 12x4x1, or nothing", form));
   }
   return {std::make_shared<const std::vector<Dims>>(std::move(all)), lower_case(text)};

@@ -58,6 +58,9 @@ struct Shape {
 std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::string_view form, std::string_view example);
 
 std::string dims_text(const Dims& dims);
+inline std::string pair_text(const Dims& first, const Dims& second) {
+  return dims_text(first) + ':' + dims_text(second);
+}
 
 // One of benchdnn's types, which may be one that we leave out.
 struct ElementType {
@@ -124,6 +127,7 @@ Spelt<TagPair> read_tag_pair(std::string_view text);
 using Strides = std::shared_ptr<const std::vector<Dims>>;
 // `form` names the tensors: `SRC:DST[:STAT]`.
 Spelt<Strides> read_strides(std::string_view text, std::string_view form);
+std::size_t required_strides(std::string_view form);
 Dims parse_dims(std::string_view text, std::string_view each_is = "a dimension");
 
 // The layout that the strides give, or `tagged` if there are none. Skips the problem if they make elements overlap.

@@ -12,7 +12,7 @@ namespace benchjit::driver {
 std::unique_ptr<Trial> start_tensor_trial(std::unique_ptr<const TensorOperation> operation, TrialContext& context);
 
 // What FieldDriver asks of a Spec, beyond its fields. `Spec` also has `form` and `example` for its descriptors, and
-// `operation()`.
+// `operation()`. If its descriptors have two tensors, it has its own `draw`.
 template <class Spec>
 struct SpecOfOperation : TensorSpec {
   static std::vector<Spec> parse(std::string_view descriptor) {
@@ -20,6 +20,8 @@ struct SpecOfOperation : TensorSpec {
     specs[0].shape = parse_shape(descriptor, Spec::form, Spec::example);
     return specs;
   }
+
+  static std::string draw(Chance& chance) { return dims_text(draw_dims(chance)); }
 
   std::uint64_t work() const {
     try {

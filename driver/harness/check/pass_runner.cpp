@@ -134,6 +134,7 @@ std::optional<Findings> PassRunner::call_and_verify(const Pass& pass, const Buff
   const bool checking = job_.settings.mode != Mode::run;
   const bool starts_a_team = starts_own_team(target);
   pin_if_threaded(target);
+  ++candidate.result.checked_calls;
   Findings findings;
   if (!set_weights(pass, candidate, findings)) return std::nullopt;
   const Buffers call = prepare_call(pass, candidate);

@@ -21,7 +21,7 @@ MAY_INCLUDE = {
 # A folder may use itself and the folders of earlier layers. What stands in no layer, such as a public header of the
 # library, may be used by all. A folder of the library's public headers belongs with its sources.
 LAYERS = {
-    "driver/": [["base"], ["plugins"], ["model"], ["input", "harness", "report"], ["drivers"], ["run"], ["commands"]],
+    "driver/": [["base"], ["plugins"], ["model"], ["input", "harness", "report"], ["drivers"], ["run"], ["explore"], ["commands"]],
     "driver/report/": [["text"], ["json", "analysis"], ["formats"]],
     "kernels/src/": [["emit"], ["math"], ["engine"], ["ops"]],
     "reference/": [["core"], ["ops"]],

@@ -1,19 +1,14 @@
-"""The six newer operations: benchdnn's syntax and listings, worked examples, and random problems on every ISA."""
+"""The six newer operations: benchdnn's syntax and listings, worked examples, and our CI files on every ISA."""
 import gzip
 import json
 import math
-import random
 import struct
 import unittest
 
 from command_line import BENCHDNN, SOURCE, CommandTest
-from tensors import pack, random_dims, random_tag, unpack
+from tensors import pack, unpack
 
 DRIVERS = ("eltwise", "binary", "reorder", "reduction", "softmax", "lnorm")
-TYPES = ("f32", "f32", "bf16", "f16", "s32", "s8", "u8", "f8_e5m2", "f8_e4m3")
-BINARY = "add sub mul div min max ge gt le lt eq ne".split()
-FUNCTIONS = ("abs clip:-1:2 clip_v2:0:6 elu:0.5 exp gelu_erf gelu_tanh hardsigmoid:0.2:0.5 hardswish:0.2:0.5 linear:0.7:-1 log "
-             "logistic mish pow:1:2 pow:0.5:1.3 relu relu:0.1 soft_relu:1 sqrt square swish:1 tanh").split()
 
 
 class Syntax(CommandTest):
@@ -149,95 +144,7 @@ class WorkedExamples(CommandTest):
         ])
 
 
-class RandomProblems:
-    def __init__(self, seed):
-        self.chance = random.Random(seed)
-
-    def tag(self, any_share=0.0):
-        return "any" if self.chance.random() < any_share else random_tag(self.chance, self.rank, most_padding=32)[0]
-
-    def type(self):
-        return self.chance.choice(TYPES)
-
-    def part_of(self, dims):
-        varying = self.chance.choice([0, 0.3, 0.6, 1])
-        return [dim if self.chance.random() < varying else 1 for dim in dims]
-
-    def mask(self):
-        return self.chance.choice([0, 2, self.chance.randrange(1 << self.rank), (1 << self.rank) - 1])
-
-    def post_op(self):
-        kind = self.chance.random()
-        if kind < 0.35:
-            return self.chance.choice(FUNCTIONS)
-        if kind < 0.8:
-            return f"{self.chance.choice(BINARY + BINARY[:3] * 5)}:{self.type()}:{self.mask()}:{self.tag(0.7)}"
-        return self.chance.choice([f"prelu:{self.mask()}", f"select:{self.type()}.{self.mask()}:{self.mask()}", "sum", "sum:0.3:2"])
-
-    def attributes(self, *quantized):
-        def entries(value):
-            masks = [(tensor, self.mask()) for tensor in quantized if self.chance.random() < 0.2]
-            return "+".join(f"{tensor}:{mask or f'common:{value}'}" for tensor, mask in masks)
-
-        post_ops = "+".join(self.post_op() for _ in range(self.chance.choice([0, 0, 0, 1, 1, 2, 3, 8, 32])))
-        zero_points = entries(3) if self.chance.random() < 0.5 else ""
-        return f"--attr-scales={entries(0.7)} --attr-zero-points={zero_points} --attr-post-ops={post_ops}"
-
-    def direction(self, *backward):
-        direction = self.chance.choice(["FWD_D", "FWD_I", "FWD_I", *backward])
-        return f"--dir={direction} {self.attributes('src', 'dst') if direction.startswith('F') else ''}"
-
-    def in_place(self, two_types, two_tags, in_place_form):
-        if self.chance.random() < 0.2:
-            return in_place_form.format(type=self.type(), tag=self.tag()) + " --inplace=true"
-        return f"{two_types.format(self.type(), self.type())} {two_tags.format(self.tag(), self.tag(0.6))}"
-
-    def next(self, driver):
-        dims = random_dims(self.chance, [30, 300, 3000, 3000, 20000, 100000])
-        self.rank = len(dims)
-        options, shapes = getattr(self, driver)(dims)
-        descriptor = ":".join("x".join(map(str, shape)) for shape in shapes)
-        return f"--{driver} --reset --threads={self.chance.randint(1, 4)} {options} {descriptor}"
-
-    def eltwise(self, dims):
-        name, alpha, beta = (self.chance.choice(FUNCTIONS).split(":") + ["0", "0"])[:3]
-        return f"{self.direction('BWD_D')} --dt={self.type()} --tag={self.tag()} --alg={name} --alpha={alpha} --beta={beta}", [dims]
-
-    def binary(self, dims):
-        first = dims if self.chance.random() < 0.7 else self.part_of(dims)
-        layouts = self.in_place(f"--sdt={{}}:{self.type()} --ddt={{}}", f"--stag={{}}:{self.tag(0.5)} --dtag={{}}",
-                                "--sdt={type} --ddt={type} --stag={tag}")
-        return f"--alg={self.chance.choice(BINARY + ['select'])} {layouts} {self.attributes('src', 'src1', 'dst')}", [first, self.part_of(dims)]
-
-    def reorder(self, dims):
-        return f"--sdt={self.type()} --ddt={self.type()} --stag={self.tag()} --dtag={self.tag()} {self.attributes('src', 'dst')}", [dims]
-
-    def reduction(self, dims):
-        algorithm = self.chance.choice("max min sum mul mean norm_lp_max norm_lp_sum norm_lp_power_p_max norm_lp_power_p_sum".split())
-        return (f"--sdt={self.type()} --ddt={self.type()} --stag={self.tag()} --dtag={self.tag(0.6)} --alg={algorithm} "
-                f"--p={self.chance.choice([1, 2, 2.5])} --eps={self.chance.choice([0, 0.5])} {self.attributes('src', 'dst')}",
-                [dims, self.part_of(dims)])
-
-    def softmax(self, dims):
-        layouts = self.in_place("--sdt={} --ddt={}", "--stag={} --dtag={}", "--sdt={type} --ddt={type} --stag={tag}")
-        algorithm = self.chance.choice(["SOFTMAX", "LOGSOFTMAX", "SOFTMAX_INF_AS_ZERO"])
-        return f"{self.direction('BWD_D')} {layouts} --alg={algorithm} --axis={self.chance.randrange(self.rank)}", [dims]
-
-    def lnorm(self, dims):
-        layouts = self.in_place("--dt={}:{}", "--tag={}:{}", "--dt={type} --tag={tag}")
-        flags = "".join(flag for flag in "GCHM" if self.chance.random() < 0.4)
-        return (f"{self.direction('BWD_D', 'BWD_DW')} {layouts} --flags={flags} --stat_tag={self.tag(0.6)} "
-                f"--ss_dt={self.chance.choice(TYPES[:4])} --eps={self.chance.choice([1e-5, 0.0625])}", [dims])
-
-
 class Property(CommandTest):
-    def test_random_problems_pass_on_every_isa(self):
-        for driver in DRIVERS:
-            with self.subTest(driver=driver):
-                maker = RandomProblems(1)
-                report = self.report("--isa=all", "--batch=-", input="\n".join(maker.next(driver) for _ in range(100)))
-                self.assertGreater(report["summary"]["passed"], 60 * len(report["host"]["isas"]))
-
     def test_our_ci_files_pass_on_every_isa(self):
         files = [word for driver in DRIVERS for word in (f"--{driver}", f"--batch={driver}/{driver}_ci")]
         self.assertEqual({result["status"] for result in self.report("--isa=all", *files)["results"]}, {"passed"})

@@ -1,15 +1,7 @@
 """Our kernels and the reference agree at extreme and odd parameters."""
-import random
 import struct
 
 from command_line import CommandTest
-
-SIZES = "0 1e-45 4e-45 1e-41 2.3e-39 1.3e-38 1e-25 0.3 0.5 1 1.5 2 7 1e25 1e38 3.4028235e38".split()
-TYPES = "f32 f32 f32 s32 s32 bf16 f16 s8 u8 f8_e5m2 f8_e4m3".split()
-WITH_PARAMETERS = "clip elu hardsigmoid hardswish linear pow pow relu soft_relu swish".split()
-WITHOUT_PARAMETERS = "abs exp gelu_erf gelu_tanh log logistic mish sqrt square tanh".split()
-BINARY = "add sub mul div min max ge eq".split()
-REDUCTIONS = "max min sum mul mean norm_lp_max norm_lp_sum norm_lp_power_p_max norm_lp_power_p_sum".split()
 
 HARD_PROBLEMS = [
     "--reduction --alg=mul --attr-scales=src:common:0.3 4:1",
@@ -20,43 +12,6 @@ HARD_PROBLEMS = [
     "--eltwise --alg=hardsigmoid,hardswish,linear --alpha=-3e-45,1e-41 --beta=0,-3e37 6000",
     "--eltwise --dir=BWD_D --dt=f32,bf16 --alg=elu,pow --alpha=3.4e38,-3.4028235e38 --beta=2 6000",
 ]
-
-
-class Problems(random.Random):
-    def number(self):
-        return self.choice(["", "-"]) + self.choice(SIZES)
-
-    def function(self):
-        algorithm = self.choice(WITH_PARAMETERS)
-        parameters = [self.number(), self.number()]
-        if algorithm == "clip":
-            parameters.sort(key=float)
-        return algorithm, *parameters
-
-    def post_op(self):
-        binary = f"{self.choice(BINARY)}:{self.choice(TYPES)}:per_tensor"
-        return self.choice([":".join(self.function()), self.choice(WITHOUT_PARAMETERS), f"sum:{self.number()}", binary])
-
-    def attributes(self):
-        scales = "+".join(f"{tensor}:common:{self.number()}" for tensor in ("src", "dst") if self.random() < 0.3)
-        return f"--attr-scales={scales} --attr-post-ops=" + "+".join(self.post_op() for _ in range(self.randrange(4)))
-
-    def one_of_each(self):
-        src, dst = self.choice(TYPES), self.choice(TYPES)
-        function = "--dt={} --alg={} --alpha={} --beta={}".format(src, *self.function())
-        norm = f"--p={self.choice(['1', '2', '3', '1.5', '100', '3e38'])} --eps={self.number()}"
-        lnorm = f"--dt={src}:{dst} --eps={self.choice(SIZES[7:])} --flags={self.choice(['CH', 'GCH', 'CM'])}"
-        return [
-            f"--eltwise {function} {self.attributes()} 17x33",
-            f"--eltwise {function} --dir=BWD_D 17x33",
-            f"--binary --sdt={src}:{dst} --alg={self.choice(BINARY)} {self.attributes()} 17x33:17x33",
-            f"--reorder --sdt={src} --ddt={dst} {self.attributes()} 17x33",
-            f"--reduction --sdt={src} --alg={self.choice(REDUCTIONS)} {norm} {self.attributes()} 33x5:33x1",
-            f"--softmax --sdt={src} --ddt={dst} {self.attributes()} 17x33",
-            f"--lnorm {lnorm} {self.attributes()} 17x33",
-            f"--lnorm {lnorm} --dir=BWD_DW 17x33",
-            f"--prelu --sdt={src}:{dst} --dir={self.choice(['FWD_D', 'BWD_DW'])} 17x33:1x33",
-        ]
 
 
 def f32_bytes(*values):
@@ -82,13 +37,6 @@ class ParametersTest(CommandTest):
     def test_hard_problems_pass(self):
         for seed in (0, 1, 2):
             self.assertEqual(set(self.statuses(HARD_PROBLEMS, seed)), {"passed"})
-
-    def test_random_problems_pass(self):
-        for seed in (1, 2):
-            problems = Problems(seed)
-            statuses = self.statuses([line for _ in range(25) for line in problems.one_of_each()], seed)
-            self.assertNotIn("failed", statuses)
-            self.assertGreater(statuses.count("passed"), len(statuses) / 2)
 
     def test_a_root_is_finite_though_the_sum_with_eps_is_beyond_f32(self):
         norm = self.result_for({1: [1e19]}, "--reduction", "--alg=norm_lp_sum", "--p=2", "--eps=3e38", "1:1")

@@ -1,13 +1,12 @@
-"""PReLU's results on every ISA: worked examples through tensor files, random problems, and older CPUs."""
+"""PReLU's results on every ISA: worked examples through tensor files, large problems, and older CPUs."""
 import itertools
 import json
 import math
-import random
 import shutil
 import unittest
 
 from command_line import BENCHJIT, SOURCE, CommandTest
-from tensors import pack, random_dims, random_tag, unpack
+from tensors import pack, unpack
 
 KNOWN_FAULTS = SOURCE / "driver/tests/cases/prelu_values.json"
 FILE_IDS = {"src": 1, "dst": 17, "weights": 33, "diff_src": 129, "diff_dst": 145, "diff_weights": 161}
@@ -108,34 +107,10 @@ class WorkedExamples(CommandTest):
         self.assertNotEqual(source(), source("--seed=1"))
 
 
-def random_problem(chance):
-    # Mostly small, but some are large enough for threads.
-    dims = random_dims(chance, [30, 300, 3000, 3000, 30000, 300000])
-    rank = len(dims)
-    varying = chance.choice([0, 0.3, 0.6, 1])
-    slopes = [dim if chance.random() < varying else 1 for dim in dims]
-    src_tag, src_block = random_tag(chance, rank)
-    weights_tag, weights_block = ("any", 1) if chance.random() < 0.4 else random_tag(chance, rank)
-    if math.prod(dims) * max(src_block, weights_block) > 4_000_000:
-        return random_problem(chance)
-    direction = chance.choice(["FWD_D", "BWD_DW"])
-    types = ":".join(chance.choices(["f32", "bf16", "f16", "s32", "s8", "u8", "f8_e5m2", "f8_e4m3"], k=2))
-    if chance.random() < 0.1:
-        types = "s64" if direction == "FWD_D" and chance.random() < 0.5 else "f64"
-    return (f"--dir={direction} --sdt={types} --stag={src_tag}:{weights_tag} --threads={chance.randint(1, 4)} "
-            f"--inplace={chance.choice(['true', 'false', 'false'])} {'x'.join(map(str, dims))}:{'x'.join(map(str, slopes))}")
-
-
 class Property(CommandTest):
     def test_problems_large_enough_to_stream_and_to_share_pass_on_every_isa(self):
         results = self.report("--isa=all", "--threads=1,3", "--batch=prelu/prelu_large")["results"]
         self.assertEqual({result["status"] for result in results}, {"passed"})
-
-    def test_random_problems_agree_with_the_reference_on_every_isa(self):
-        chance = random.Random(1)
-        problems = "\n".join(random_problem(chance) for _ in range(600))
-        report = self.report("--isa=all", "--batch=-", input=problems)
-        self.assertEqual(report["summary"]["passed"], 600 * len(report["host"]["isas"]))
 
 
 @unittest.skipUnless(shutil.which("qemu-x86_64"), "qemu-user isn't installed")

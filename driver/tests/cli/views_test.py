@@ -1,7 +1,5 @@
 """Tensors with gaps: rows with a pitch, and slices."""
 import array
-import math
-import random
 
 from flawed import PluginTest, seeds
 
@@ -31,63 +29,10 @@ const benchjit_plugin* benchjit_get_plugin(void) {
 PITCHED = ["--eltwise", "--alg=square", "--strides=24x1", "--inplace=false,true", *seeds(3, "5x19", "300x23")]
 
 
-def random_strides(draw, dims):
-    """Any order of the dimensions, with gaps at some levels. Sometimes none, for the tensor's tag."""
-    if draw.random() < 0.2:
-        return ""
-    order = list(range(len(dims)))
-    if draw.random() < 0.4:
-        draw.shuffle(order)
-    strides, span = [0] * len(dims), draw.choice([1, 1, 1, 1, 2, 3])
-    for dim in reversed(order):
-        strides[dim] = span
-        span = span * dims[dim] + draw.choice([0, 0, 1, 5, 16, 64])
-    return "x".join(map(str, strides))
-
-
-def random_problem(draw):
-    dims = [draw.choice([1, 2, 3, 5, 8, 16, 17, 33, 64, 100, 259]) for _ in range(draw.randint(1, 4))]
-    while math.prod(dims) > 150000:
-        dims.pop()
-    smaller = [size if draw.random() < 0.5 else 1 for size in dims]
-
-    def shape(sizes):
-        return "x".join(map(str, sizes))
-
-    def strides(*tensors):
-        return "--strides=" + ":".join(random_strides(draw, sizes) for sizes in tensors)
-
-    def kind():
-        return draw.choice(["f32", "f32", "bf16", "f16", "s8", "u8", "s32"])
-
-    floating = draw.choice(["f32", "bf16", "f16"])
-    in_place = f"--inplace={draw.choice(['false', 'false', 'true'])}"
-    operand = random_strides(draw, dims)
-    post_ops = "--attr-post-ops=" + draw.choice(["", "", "sum:0.5", f"add:f32:per_tensor:any:{operand}".rstrip(":")])
-    return draw.choice([
-        f"--eltwise --reset --dt={kind()} --alg={draw.choice(['relu', 'exp'])} {strides(dims)} {in_place} {post_ops} {shape(dims)}",
-        f"--eltwise --reset --dir=BWD_D --dt={floating} --alg=tanh_dst {strides(dims)} {in_place} {shape(dims)}",
-        f"--binary --reset --sdt={kind()}:{kind()} --ddt={kind()} {strides(dims, smaller, dims)} {post_ops} {shape(dims)}:{shape(smaller)}",
-        f"--reorder --reset --sdt={kind()} --ddt={kind()} --dtag={draw.choice(['abx', 'aBx16b'])} {strides(dims, dims)} {post_ops} {shape(dims)}",
-        f"--reduction --reset --sdt={kind()} --alg={draw.choice(['sum', 'max'])} {strides(dims, smaller)} {shape(dims)}:{shape(smaller)}",
-        f"--softmax --reset --dir={draw.choice(['FWD_D', 'BWD_D'])} --sdt={floating} --ddt={floating} {in_place} "
-        f"--axis={draw.randrange(len(dims))} {strides(dims, dims)} {shape(dims)}",
-        f"--lnorm --reset --dir={draw.choice(['FWD_D', 'FWD_I', 'BWD_DW'])} --dt={floating} --flags={draw.choice(['CH', 'CM', 'G'])} "
-        f"{in_place} {strides(dims, dims, *[dims[:-1]] * (len(dims) > 1))} {shape(dims)}",
-    ])
-
-
 class Views(PluginTest):
     def square(self, columns="columns", source_pitch="pitch", after_row="", flags="BENCHJIT_VIEWS"):
         return "--backend=" + self.compile("square.so", SQUARE, f"-DCOLUMNS={columns}", f"-DSOURCE_PITCH={source_pitch}",
                                            f"-DAFTER_ROW={after_row}", f"-DFLAGS={flags}")
-
-    def test_random_views_of_every_operation(self):
-        draw = random.Random(1)
-        batch = "\n".join(random_problem(draw) for _ in range(700))
-        results = self.report("--backend=jit,ref", "--isa=all", "--batch=-", input=batch)["results"]
-        self.assertEqual({result["reason"].partition(":")[0] for result in results if result["status"] != "passed"}, {"invalid case"})
-        self.assertGreater(sum(result["status"] == "passed" for result in results), 0.8 * len(results))
 
     def test_a_tensor_file_holds_the_gaps(self):
         (self.folder / "in.1.bin").write_bytes(array.array("f", [1, 2, 3, 90, 4, 5, 6, 91]).tobytes())

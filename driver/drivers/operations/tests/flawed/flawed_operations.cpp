@@ -336,7 +336,10 @@ bool takes(const benchjit_problem& problem, const benchjit_argument& argument, c
   const benchjit_tensor& data = *problem.arguments[0].tensor;
   if (!is_plain(tensor) || !std::equal(tensor.dims, tensor.dims + tensor.rank - 1, data.dims)) return false;
   if (tensor.dims[tensor.rank - 1] != (is_reduced ? 1 : data.dims[data.rank - 1])) return false;
-  if (argument.arg == BENCHJIT_ARG_SCALE || argument.arg == BENCHJIT_ARG_SHIFT) return false;
+  for (const int parameter : {BENCHJIT_ARG_SCALE, BENCHJIT_ARG_SHIFT, BENCHJIT_ARG_DIFF_SHIFT}) {
+    if (argument.arg == parameter) return false;
+  }
+  if (is_statistic) return true;
   if (tensor.type == BENCHJIT_F32 && (argument.is_output != 0 || data.type == BENCHJIT_F32)) return true;
   if (problem.driver == BENCHJIT_DRIVER_REDUCTION && is_reduced && tensor.type == BENCHJIT_S32) return true;
   if (problem.driver > BENCHJIT_DRIVER_REORDER && problem.direction != BENCHJIT_BACKWARD && tensor.type == data.type) {
@@ -358,7 +361,7 @@ const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   for (std::size_t i = 0; i < problem->argument_count; ++i) {
     const benchjit_argument& argument = problem->arguments[i];
     if (!takes(*problem, argument, made)) return "not these tensors";
-    if (argument.is_output != 0) made.dst_type = argument.tensor->type;
+    if (argument.tensor == problem->dst || argument.arg == BENCHJIT_ARG_DIFF_SRC) made.dst_type = argument.tensor->type;
     made.args.push_back(argument.arg);
   }
   for (std::size_t dim = 0; dim < data.rank; ++dim) {

@@ -253,9 +253,25 @@ void show_code(benchjit_kernel& kernel) {
   }
 }
 
+bool has_channels_in_order(const benchjit_tensor& tensor) {
+  return tensor.rank == 3 && std::is_sorted(tensor.order, tensor.order + 3) &&
+         (tensor.block_count == 0 || (tensor.block_count == 1 && tensor.blocks[0].dim == 1));
+}
+
+bool takes(const benchjit_tensor& src, const benchjit_tensor& weights) {
+  if (!has_channels_in_order(src) || !has_channels_in_order(weights) || src.block_count != weights.block_count)
+    return false;
+  if (src.block_count == 1 && src.blocks[0].size != weights.blocks[0].size) return false;
+  const bool has_type =
+      src.type == BENCHJIT_F32 || src.type == BENCHJIT_BF16 || src.type == BENCHJIT_S8 || src.type == BENCHJIT_S32;
+  return has_type && weights.type == BENCHJIT_F32 && weights.dims[0] == 1 && weights.dims[1] == src.dims[1] &&
+         weights.dims[2] == 1;
+}
+
 const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   if (has("crashes_in_create") || (has("crashes_on_sse41") && std::string_view(problem->isa) == "sse41")) std::abort();
   const benchjit_tensor& src = *problem->src;
+  if (!takes(src, *problem->weights)) return "not these tensors";
   const auto dim = [&](int index) { return static_cast<std::size_t>(src.dims[index]); };
   kernel->state = new Shape{src.type,  problem->direction == BENCHJIT_BACKWARD,
                             dim(0),    dim(1),

@@ -102,6 +102,7 @@ static void run(const benchjit_call* call) {
 static const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
   const size_t count = problem->src->bytes / sizeof(float);
   if (problem->direction == BENCHJIT_BACKWARD || problem->src->type != BENCHJIT_F32) return "forward f32 only";
+  if (problem->src->block_count != 0 || problem->weights->type != BENCHJIT_F32) return "not these tensors";
   if (problem->weights->bytes != sizeof(float) || number_after("declines:") == (long)count) return "not this shape";
   state* own = calloc(1, sizeof *own);
   own->count = count;

@@ -1,0 +1,52 @@
+// Runs drafts in worker processes, and keeps each with its results.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "driver/explore/subject.hpp"
+#include "driver/run/supervisor.hpp"
+#include "driver/run/targets.hpp"
+
+namespace benchjit::driver {
+
+struct Attempt {
+  Draft draft;
+  Job job;
+  std::int64_t elements = 0;      // That its shape was drawn for.
+  std::vector<Result> results{};  // One for each target, and then any late crash.
+};
+
+class Attempts {
+ public:
+  // The jobs name every library that later ones will.
+  Attempts(std::span<const Job> first_jobs, bool single_process, std::function<void()> on_idle)
+      : preparation_(prepare(first_jobs)), single_process_(single_process), on_idle_(std::move(on_idle)) {}
+
+  // In order, until one is the last or a signal comes. Those that didn't run are left out.
+  std::vector<Attempt> run(std::vector<Attempt> planned, const std::function<bool(const Attempt&)>& is_last) {
+    bool has_had_enough = false;
+    const auto receive = [&](std::size_t job, std::vector<Result> results) {
+      planned[job].results = std::move(results);
+      has_had_enough = is_last(planned[job]);
+    };
+    RunOutcome outcome = run_jobs(each_of(planned, &Attempt::job), preparation_, receive,
+                                  {[&] { return has_had_enough; }, single_process_, on_idle_});
+    for (LateCrash& crash : outcome.late_crashes) planned[crash.job].results.push_back(std::move(crash.result));
+    for (const std::string& note : outcome.notes) add_once(notes_, note);
+    std::erase_if(planned, [](const Attempt& attempt) { return attempt.results.empty(); });
+    return planned;
+  }
+
+  std::vector<Target> targets(const Job& job) const { return targets_of(*job.settings, preparation_.plugins); }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  Preparation preparation_;
+  bool single_process_;
+  std::function<void()> on_idle_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace benchjit::driver

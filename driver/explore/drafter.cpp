@@ -1,0 +1,125 @@
+#include "driver/explore/drafter.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/model/repro.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+// A cost is in bytes that are checked. The smallest problem takes as long as so many do.
+constexpr double least_cost = 200e3;
+
+// Until a size has been tried, it is taken to be a few passes over two f32 tensors.
+constexpr double usual_cost_of_an_element = 64;
+
+int doublings_in(std::int64_t elements) { return std::ilogb(static_cast<double>(elements)); }
+
+// Two f32 tensors of so many are far past any core's share of the last cache.
+constexpr double most_elements = 1 << 24;
+
+// Padding and gaps can make a tensor far larger than was meant.
+bool is_bloated(const Job& job, std::int64_t elements) {
+  constexpr std::int64_t always_fine = 256 << 10;
+  constexpr std::int64_t never_fine = 400 << 20;
+  return job.problem->work() > static_cast<std::uint64_t>(std::min(always_fine + 64 * elements, never_fine));
+}
+
+}  // namespace
+
+Drafter::Drafter(const Subjects& subjects, std::uint64_t seed)
+    : subjects_(each_of(subjects, [](const auto& subject) { return Experience{subject.get()}; })),
+      circumstances_{subjects.front()->audience()},
+      chance_(derive_seed(seed, "choices"), 0, circumstances_),
+      random_(derive_seed(seed, "genes")) {}
+
+// Rounds grow, since each starts new workers, but not so far that what is learnt comes late.
+std::vector<Attempt> Drafter::next_round() {
+  const std::size_t wanted = std::clamp<std::size_t>(drawn_.size() / 4, 64, 1024);
+  std::vector<Attempt> round;
+  constexpr std::size_t patience = 50'000;
+  for (std::size_t tries = 0; round.size() < wanted && tries < patience; ++tries) {
+    Experience& experience = pick_subject();
+    const std::int64_t elements = draw_elements();
+    if (!can_afford(experience, elements)) continue;
+    Draft draft = draw_draft(experience);
+    draft.descriptor = draft.subject->draw_descriptor(draft, random_.next(), elements);
+    const std::optional<Job> job = draft.subject->job_of(draft);
+    if (!job || is_bloated(*job, elements)) continue;
+    if (!drawn_.insert(std::hash<std::string>{}(identity_of(job->problem->describe()))).second) continue;
+    ++experience.drafts;
+    round.push_back({std::move(draft), *job, elements});
+  }
+  // Small jobs then run side by side. Timings take as long at any size, and would be biased where the budget ends.
+  if (!circumstances_.audience.wants_model_sizes)
+    std::ranges::stable_sort(round, {}, [](const Attempt& attempt) { return attempt.job.problem->work(); });
+  return round;
+}
+
+// A driver of which nothing has run fades, but is never given up: its backend may take one problem in thousands.
+Drafter::Experience& Drafter::pick_subject() {
+  constexpr double fading_drafts = 1000;
+  const auto weight = [](const Experience& each) {
+    return each.coverage.problems() != 0 ? 1 : fading_drafts / (fading_drafts + static_cast<double>(each.drafts));
+  };
+  double total = 0;
+  for (const Experience& each : subjects_) total += weight(each);
+  double left = total * chance_.fraction();
+  for (Experience& each : subjects_) {
+    if ((left -= weight(each)) < 0) return each;
+  }
+  return subjects_.back();
+}
+
+// The more a backend declines, the more often a draft is one that it took, with a few genes drawn anew.
+Draft Drafter::draw_draft(Experience& experience) {
+  const auto taken = static_cast<double>(experience.coverage.problems());
+  const bool has_parent = taken > 0 && !chance_.with(std::max(0.4, taken / static_cast<double>(experience.drafts)));
+  Draft draft = has_parent ? experience.coverage.any_draft(random_) : Draft{experience.subject};
+  draft.options.resize(experience.subject->option_count());
+  const double change = has_parent ? chance_.pick({0.1, 0.25, 0.4}) : 1;
+  const double oddness = circumstances_.audience.wants_model_sizes ? chance_.pick({0.0, 0.0, 0.0, 0.1})
+                                                                   : chance_.pick({0.0, 0.0, 0.15, 0.4});
+  if (chance_.with(change)) draft.theme = random_.next();
+  if (chance_.with(2 * change)) draft.form = {random_.next(), oddness};
+  for (Gene& gene : draft.options) {
+    if (chance_.with(change)) gene = {random_.next(), oddness};
+  }
+  return draft;
+}
+
+// No problem costs more than a part of what has been spent, so that a slow kernel's budget doesn't go on one.
+std::int64_t Drafter::draw_elements() {
+  const auto between = [&](double least, double most) {
+    return std::llround(least * std::pow(most / least, chance_.fraction()));
+  };
+  if (circumstances_.audience.wants_model_sizes) return between(500, 3e6);
+  return between(1, std::clamp(spent_ / 8 / usual_cost_of_an_element, 4096.0, most_elements));
+}
+
+// So each doubling of the size, in each driver, gets an equal share of the time.
+bool Drafter::can_afford(Experience& experience, std::int64_t elements) {
+  const Costs& known = experience.costs[doublings_in(elements)];
+  const double guess = least_cost + usual_cost_of_an_element * static_cast<double>(elements);
+  return circumstances_.audience.wants_model_sizes ||
+         chance_.with(least_cost * (known.problems + 1) / (known.total + guess));
+}
+
+void Drafter::learn(const Attempt& attempt) {
+  Experience& experience = *std::ranges::find(subjects_, attempt.draft.subject, &Experience::subject);
+  experience.coverage.add(attempt);
+  const double calls = std::ranges::max_element(attempt.results, {}, &Result::checked_calls)->checked_calls;
+  const double cost = least_cost + calls * static_cast<double>(attempt.job.problem->work());
+  Costs& known = experience.costs[doublings_in(attempt.elements)];
+  known = {known.total + cost, known.problems + 1};
+  spent_ += cost;
+}
+
+std::vector<std::string> Drafter::coverage_lines() const {
+  std::vector<std::string> lines;
+  for (const Experience& each : subjects_) std::ranges::move(each.coverage.lines(), std::back_inserter(lines));
+  return lines;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,131 @@
+#include "driver/explore/failures.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "driver/explore/simpler.hpp"
+#include "driver/model/repro.hpp"
+
+namespace benchjit::driver {
+namespace {
+
+std::optional<ViolationKind> violation_of(const Result& result) {
+  return result.violations.empty() ? std::nullopt : std::optional(result.violations.front().kind);
+}
+
+// A gross error mustn't be shrunk into a matter of rounding, or be hidden by one.
+bool is_as_bad(const Result& result, const Result& known) {
+  return result.status == Status::failed && result.backend == known.backend &&
+         violation_of(result) == violation_of(known) && (result.passes_with.empty() || !known.passes_with.empty());
+}
+
+// The place of --alg, if the fault is that function's own.
+std::optional<std::size_t> function_option(const Attempt& failed) {
+  const Subject& subject = *failed.draft.subject;
+  for (std::size_t place = 0; place < subject.option_count() && !violation_of(failed.results.front()); ++place) {
+    if (subject.option(place).name == "alg") return place;
+  }
+  return std::nullopt;
+}
+
+std::string function_of(const Attempt& failed) {
+  if (!function_option(failed)) return "";
+  const Description problem = failed.job.problem->describe();
+  return std::ranges::find(problem.options, "alg", &OptionValue::option)->value;
+}
+
+// It has every option that the shrunk problem still needs.
+bool is_explained_by(const Attempt& shrunk, const Attempt& other) {
+  const Subject& subject = *shrunk.draft.subject;
+  const std::vector<OptionValue> others = other.job.problem->describe().options;
+  const auto is_shared = [&](const OptionValue& needed) {
+    const auto found = std::ranges::find(others, needed.option, &OptionValue::option);
+    for (std::size_t place = 0; place < subject.option_count(); ++place) {
+      // Such as post-ops, which are seldom the same twice.
+      if (subject.option(place).name == needed.option && subject.option(place).choices.empty())
+        return needed.is_default || found != others.end();
+    }
+    return needed.is_default || (found != others.end() && found->value == needed.value);
+  };
+  return is_as_bad(shrunk.results.front(), other.results.front()) &&
+         std::ranges::all_of(shrunk.job.problem->describe().options, is_shared);
+}
+
+void sort_by_size(std::vector<Attempt>& examples) {
+  std::ranges::stable_sort(examples, {}, [](const Attempt& each) { return each.job.problem->work(); });
+}
+
+class Shrinker {
+ public:
+  Shrinker(Attempt failed, Attempts& attempts, const std::function<bool()>& is_time_up)
+      : best_(std::move(failed)), attempts_(attempts), is_time_up_(is_time_up) {}
+
+  Attempt run() && {
+    tried_.insert(identity_of(best_.job.problem->describe()));
+    const std::optional<std::size_t> kept = function_option(best_);
+    while (!is_time_up_() && (improve(with_plainer_options(best_, kept)) || improve(with_smaller_shapes(best_)))) {
+    }
+    return std::move(best_);
+  }
+
+ private:
+  // Takes the first that fails as the best does.
+  bool improve(std::vector<Attempt> planned) {
+    const auto identity = [](const Attempt& attempt) { return identity_of(attempt.job.problem->describe()); };
+    const auto fails_alike = [&](const Result& result) { return is_as_bad(result, best_.results.front()); };
+    std::erase_if(planned, [&](const Attempt& attempt) { return tried_.contains(identity(attempt)); });
+    const auto is_last = [&](const Attempt& attempt) {
+      return is_time_up_() || std::ranges::any_of(attempt.results, fails_alike);
+    };
+    for (Attempt& attempt : attempts_.run(std::move(planned), is_last)) {
+      tried_.insert(identity(attempt));
+      const auto failure = std::ranges::find_if(attempt.results, fails_alike);
+      if (failure == attempt.results.end()) continue;
+      best_ = {std::move(attempt.draft), attempt.job, 0, {*failure}};
+      return true;
+    }
+    return false;
+  }
+
+  Attempt best_;
+  Attempts& attempts_;
+  const std::function<bool()>& is_time_up_;
+  std::set<std::string> tried_;
+};
+
+}  // namespace
+
+void Failures::add(const Attempt& attempt) {
+  constexpr std::size_t enough_examples = 256;
+  if (has_failure(attempt.results)) ++problems_;
+  for (const Result& result : attempt.results) {
+    if (result.status != Status::failed) continue;
+    Attempt example{attempt.draft, attempt.job, 0, {result}};
+    std::vector<Attempt>& alike =
+        examples_[{attempt.draft.subject->name(), result.backend, violation_of(result), function_of(example)}];
+    alike.push_back(std::move(example));
+    if (alike.size() < 2 * enough_examples) continue;
+    sort_by_size(alike);
+    alike.erase(alike.begin() + enough_examples, alike.end());
+  }
+}
+
+std::vector<Attempt> Failures::shrunk(Attempts& attempts, const std::function<bool()>& is_time_up) && {
+  std::vector<Attempt> distinct;
+  std::set<std::string> repros;
+  // Each kind has a turn before any has a second.
+  for (bool is_first_turn = true; !examples_.empty() && (is_first_turn || !is_time_up()); is_first_turn = false) {
+    for (auto& kind : examples_) {
+      std::vector<Attempt>& alike = kind.second;
+      sort_by_size(alike);
+      Attempt small = Shrinker(std::move(alike.front()), attempts, is_time_up).run();
+      alike.erase(alike.begin());
+      std::erase_if(alike, [&](const Attempt& other) { return is_explained_by(small, other); });
+      if (repros.insert(small.results.front().repro).second) distinct.push_back(std::move(small));
+    }
+    std::erase_if(examples_, [](const auto& kind) { return kind.second.empty(); });
+  }
+  return distinct;
+}
+
+}  // namespace benchjit::driver

@@ -1,0 +1,32 @@
+// Finds the problems on which the first backend is furthest behind the others, or furthest from the limit.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/explore/attempts.hpp"
+#include "driver/report/text/table.hpp"
+
+namespace benchjit::driver {
+
+struct Laggard {
+  Draft draft;
+  Job job;
+  double ns;
+  double best_ns;
+  std::string best;   // A backend, or the limit.
+  std::string repro;  // It times both.
+
+  double lag() const { return ns / best_ns; }
+};
+
+// On the ISA and the thread count where it lags most. Nothing unless both sides were timed.
+std::optional<Laggard> laggard_of(const Attempt& attempt, const Attempts& attempts);
+
+// The worst first.
+void keep_worst(std::vector<Laggard>& laggards, std::size_t count);
+
+Table laggard_table(const std::vector<Laggard>& laggards);
+
+}  // namespace benchjit::driver
