@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(benchjit_kernels STATIC)
 add_library(benchjit::kernels ALIAS benchjit_kernels)
-benchjit_add_folders(benchjit_kernels src src/emit src/math src/engine src/engine/core src/engine/plan src/engine/generate src/ops)
+benchjit_add_folders(benchjit_kernels src src/emit src/math src/engine src/engine/core src/engine/plan src/engine/generate src/ops src/matmul)
 set_target_properties(benchjit_kernels PROPERTIES EXPORT_NAME kernels POSITION_INDEPENDENT_CODE ON)
 target_compile_features(benchjit_kernels PUBLIC cxx_std_20)
 target_include_directories(benchjit_kernels

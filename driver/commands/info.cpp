@@ -32,14 +32,14 @@ Table isa_overview(const Host& host) {
   Table table;
   table.add_columns({"ISA", "here"}, CellKind::text);
   table.add_columns({"vectors", "opmasks", "lanes:"}, CellKind::number);
-  for (const DataTypeInfo& type : data_type_table) table.add_column(std::string(type.name), CellKind::number);
+  for (const DataTypeInfo& type : lane_type_table) table.add_column(std::string(type.name), CellKind::number);
   for (const IsaInfo& isa : isa_table) {
     const bool usable = contains(host.isas, isa.name);
     const char* const why_not = host_supports(isa.isa) ? "capped" : "no";
     table.rows.push_back({std::string(isa.name), usable ? "yes" : why_not,
                           fmt::format("{} x {} bits", isa.vector_registers, 8 * isa.vector_bytes),
                           std::to_string(isa.opmask_registers), ""});
-    for (const DataTypeInfo& type : data_type_table) table.rows.back().push_back(std::to_string(lanes_of(isa, type)));
+    for (const DataTypeInfo& type : lane_type_table) table.rows.back().push_back(std::to_string(lanes_of(isa, type)));
   }
   return table;
 }
@@ -70,7 +70,7 @@ void write_info_json(Output& output, const ReportHeader& header) {
     json.member("vector_registers", isa.vector_registers);
     json.member("opmask_registers", isa.opmask_registers);
     json.key("lanes").object([&] {
-      for (const DataTypeInfo& type : data_type_table) json.member(type.name, lanes_of(isa, type));
+      for (const DataTypeInfo& type : lane_type_table) json.member(type.name, lanes_of(isa, type));
     });
   });
   json.key("backends").objects(backend_names(), [&](std::string_view name) {

@@ -23,7 +23,9 @@ typedef enum {
   BENCHJIT_F64,
   BENCHJIT_S64,
   BENCHJIT_F8_E5M2,
-  BENCHJIT_F8_E4M3
+  BENCHJIT_F8_E4M3,
+  BENCHJIT_S4 = 12, /* These two lie two to a byte, the first in the low half. */
+  BENCHJIT_U4
 } benchjit_type;
 
 typedef enum { BENCHJIT_FORWARD_TRAINING, BENCHJIT_FORWARD_INFERENCE, BENCHJIT_BACKWARD } benchjit_direction;
@@ -57,7 +59,8 @@ typedef enum {
   BENCHJIT_DRIVER_REORDER,
   BENCHJIT_DRIVER_REDUCTION,
   BENCHJIT_DRIVER_SOFTMAX,
-  BENCHJIT_DRIVER_LNORM
+  BENCHJIT_DRIVER_LNORM,
+  BENCHJIT_DRIVER_MATMUL
 } benchjit_driver_kind;
 
 /* oneDNN's argument numbers, which name a problem's tensors. */
@@ -67,6 +70,7 @@ enum {
   BENCHJIT_ARG_CONDITION = 3,
   BENCHJIT_ARG_DST = 17,
   BENCHJIT_ARG_WEIGHTS = 33,
+  BENCHJIT_ARG_BIAS = 41,
   BENCHJIT_ARG_MEAN = 49,
   BENCHJIT_ARG_VARIANCE = 50,
   BENCHJIT_ARG_SCALE = 51,
@@ -136,6 +140,12 @@ typedef struct {
   size_t post_op_count;
   const benchjit_post_op* post_ops;
   const benchjit_tensor* dst; /* Backward, it describes diff_dst. */
+
+  /* Of matmul, whose `src` is M by K and `weights` K by N, after any dimensions of a batch. A scale or a zero point of
+     theirs may serve a group: each of its last two dimensions divides its tensor's. */
+  int may_pack_weights;  /* --wtag=any: `set_weights` is called off the clock. Otherwise it is part of every call. */
+  const char* fpmath;    /* What the inputs may be rounded to: "strict", "bf16", "f16", "tf32" or "any". */
+  int64_t dynamic_quant; /* Unless it is 0, src may be quantized to s8 in blocks of so many along K. */
 } benchjit_problem;
 
 /* The place of an argument in `problem->arguments`, and so in a call's `addresses`; -1 if there is none. */
@@ -158,6 +168,7 @@ typedef struct {
   void* diff_weights;
   void* scratch;
   void* const* addresses; /* Of each of the problem's `arguments`, in their order. */
+  void* packed;           /* The kernel's `packed_bytes`, aligned to 64: `set_weights` writes them, and `run` reads them. */
 } benchjit_call;
 
 /* Zeroed before `create`, which must set `run`. The strings are copied as soon as it returns. */
@@ -173,6 +184,8 @@ typedef struct {
      are final, but only the weights have their values yet, and what it writes to an output or the scratch is lost. */
   void (*set_weights)(const benchjit_call* call);
   void (*destroy)(void* state);
+  /* Room for the packed weights. If they are kept there, with no pointers into it, --cold-cache can make them cold. */
+  size_t packed_bytes;
 } benchjit_kernel;
 
 enum {
@@ -182,7 +195,7 @@ enum {
   BENCHJIT_ALLOW_SUBNORMALS = 8,
   BENCHJIT_ALLOW_NONFINITE = 16,
   BENCHJIT_ALLOW_ULP = 32,    /* As many as `allowed_ulp` says. */
-  BENCHJIT_EVERY_DRIVER = 64, /* Offer the problems of all seven operations, not only PReLU's. */
+  BENCHJIT_EVERY_DRIVER = 64, /* Offer the problems of all operations, not only PReLU's. */
   BENCHJIT_VIEWS = 128,       /* Offer those with a tensor that has `strides` too. */
   BENCHJIT_ALLOW_LIST = 256   /* Let through what `allow` lists. */
 };

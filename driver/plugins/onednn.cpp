@@ -26,7 +26,7 @@ std::string isa_name(dnnl_cpu_isa_t isa) {
 // oneDNN takes a limit only before it first looks at the CPU.
 std::string settle_isa(const benchjit_problem& problem) {
   constexpr std::array ours{dnnl_cpu_isa_sse41, dnnl_cpu_isa_avx, dnnl_cpu_isa_avx2, dnnl_cpu_isa_avx512_core,
-                            dnnl_cpu_isa_avx512_core_bf16};
+                            dnnl_cpu_isa_avx512_core_vnni, dnnl_cpu_isa_avx512_core_bf16};
   for (const dnnl_cpu_isa_t isa : ours) {
     if (problem.isa_is_native == 0 && isa_name(isa) == problem.isa) dnnl_set_max_cpu_isa(isa);
   }

@@ -8,12 +8,14 @@
 namespace benchjit {
 
 std::string name(Arg arg) {
-  constexpr std::array<std::pair<Arg, std::string_view>, 14> names{{
+  constexpr std::array<std::pair<Arg, std::string_view>, 16> names{{
       {Arg::src, "src"},
       {Arg::src1, "src1"},
       {Arg::condition, "condition"},
       {Arg::dst, "dst"},
       {Arg::weights, "weights"},
+      {Arg::packed_weights, "packed_weights"},
+      {Arg::bias, "bias"},
       {Arg::mean, "mean"},
       {Arg::variance, "variance"},
       {Arg::scale, "scale"},

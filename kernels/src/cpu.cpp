@@ -28,7 +28,8 @@ std::optional<Isa> detect_isa() {
       !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl")) {
     return Isa::avx2;
   }
-  return __builtin_cpu_supports("avx512bf16") ? Isa::avx512_core_bf16 : Isa::avx512_core;
+  if (!__builtin_cpu_supports("avx512vnni")) return Isa::avx512_core;
+  return __builtin_cpu_supports("avx512bf16") ? Isa::avx512_core_bf16 : Isa::avx512_core_vnni;
 }
 
 // From sysfs, since hypervisors misreport caches through CPUID.

@@ -107,6 +107,7 @@ std::size_t size_in_bytes(const TensorDesc& tensor) {
   for (std::size_t dim = 0; elements != 0 && dim < std::min(padded.size(), tensor.layout.strides.size()); ++dim) {
     if (padded[dim] > 1) elements = std::max(elements, checked_product(padded[dim], tensor.layout.strides[dim]));
   }
+  if (is_four_bit(tensor.type)) elements = (elements + 1) / 2;
   return static_cast<std::size_t>(checked_product(elements, bytes_of(known(tensor.type))));
 }
 

@@ -32,7 +32,7 @@ constexpr int max_tail_count = 1 << 22;
 constexpr int max_counts_in_range = 1 << 16;
 
 Spelt<DataType> read_tail_type(std::string_view text) {
-  const DataTypeInfo& row = parse_named("type", text, data_type_table);
+  const DataTypeInfo& row = parse_named("type", text, lane_type_table);
   return {row.type, std::string(row.name)};
 }
 
@@ -43,7 +43,7 @@ struct TailSpec {
   std::size_t count;
 
   static std::vector<Field<TailSpec>> fields() {
-    return {field<TailSpec>({"dt", "TYPE", "s8,bf16,f32,f64", "The elements' type.", names_of(data_type_table)},
+    return {field<TailSpec>({"dt", "TYPE", "s8,bf16,f32,f64", "The elements' type.", names_of(lane_type_table)},
                             &TailSpec::type, read_tail_type),
             choice_field<TailSpec>({"op", "OP", "copy,sum,max", "What is done with the elements."},
                                    &TailSpec::operation, tail_operation_names)};

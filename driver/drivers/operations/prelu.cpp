@@ -15,7 +15,7 @@ namespace benchjit::driver {
 namespace {
 
 // Unsigned 32- and 64-bit lanes, the table's last two rows, are no tensor's type.
-constexpr auto prelu_type_table = std::span(data_type_table).first<data_type_table.size() - 2>();
+constexpr auto prelu_type_table = lane_type_table.first<lane_type_table.size() - 2>();
 
 Spelt<DataType> read_prelu_type(std::string_view text) {
   const DataTypeInfo& row = parse_named("type", text, prelu_type_table);

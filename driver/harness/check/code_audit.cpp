@@ -24,7 +24,8 @@ constexpr std::array<IsaAdditions, 5> isa_additions{{
     {Isa::avx, " SSE42 POPCNT AVX XSAVE "},
     {Isa::avx2, " AVX2 AVX2GATHER FMA F16C BMI1 BMI2 LZCNT MOVBE "},
     {Isa::avx512_core, " AVX512F AVX512CD AVX512BW AVX512DQ "},
-    {Isa::avx512_core_bf16, " AVX512_VNNI AVX512_BF16 "},
+    {Isa::avx512_core_vnni, " AVX512_VNNI "},
+    {Isa::avx512_core_bf16, " AVX512_BF16 "},
 }};
 
 std::optional<Isa> first_isa_with(const ZydisDecodedInstruction& instruction) {

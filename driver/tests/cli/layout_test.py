@@ -23,7 +23,7 @@ MAY_INCLUDE = {
 LAYERS = {
     "driver/": [["base"], ["plugins"], ["model"], ["input", "harness", "report"], ["drivers"], ["run"], ["explore"], ["commands"]],
     "driver/report/": [["text"], ["json", "analysis"], ["formats"]],
-    "kernels/src/": [["emit"], ["math"], ["engine"], ["ops"]],
+    "kernels/src/": [["emit"], ["math"], ["engine"], ["ops"], ["matmul"]],
     "reference/": [["core"], ["ops"]],
 }
 

@@ -45,7 +45,7 @@ inline constexpr std::size_t max_post_ops = 32;
 
 // Passed as scales_of(tensor) or zero_points_of(tensor).
 struct Quantization {
-  Arg tensor;  // src, src1 or dst.
+  Arg tensor;  // src, src1, weights or dst.
   TensorDesc values;
 };
 

@@ -5,21 +5,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <span>
 
 namespace benchjit {
 
-enum class DataType : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3, u32, u64 };
+enum class DataType : std::uint8_t { f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3, u32, u64, s4, u4 };
 
 enum class NumberKind : std::uint8_t { floating, signed_integer, unsigned_integer };
 
 struct DataTypeInfo {
   DataType type;
   std::string_view name;
-  int bytes;
+  int bytes;  // Rounded up, for a type of which a byte holds two.
   NumberKind kind;
 };
 
-inline constexpr std::array<DataTypeInfo, 12> data_type_table{{
+inline constexpr std::array<DataTypeInfo, 14> data_type_table{{
     {DataType::f32, "f32", 4, NumberKind::floating},
     {DataType::bf16, "bf16", 2, NumberKind::floating},
     {DataType::f16, "f16", 2, NumberKind::floating},
@@ -32,11 +33,19 @@ inline constexpr std::array<DataTypeInfo, 12> data_type_table{{
     {DataType::f8_e4m3, "f8_e4m3", 1, NumberKind::floating},
     {DataType::u32, "u32", 4, NumberKind::unsigned_integer},
     {DataType::u64, "u64", 8, NumberKind::unsigned_integer},
+    {DataType::s4, "s4", 1, NumberKind::signed_integer},
+    {DataType::u4, "u4", 1, NumberKind::unsigned_integer},
 }};
+
+// Those that can be the lanes of a vector.
+inline constexpr auto lane_type_table = std::span(data_type_table).first<12>();
 
 constexpr const DataTypeInfo& info(DataType type) { return data_type_table[static_cast<std::size_t>(type)]; }
 constexpr std::string_view name(DataType type) { return info(type).name; }
 constexpr int bytes_of(DataType type) { return info(type).bytes; }
 constexpr bool is_floating(DataType type) { return info(type).kind == NumberKind::floating; }
+
+// Such elements lie two to a byte, the first in the low half. Only matmul takes them.
+constexpr bool is_four_bit(DataType type) { return type == DataType::s4 || type == DataType::u4; }
 
 }  // namespace benchjit

@@ -9,7 +9,7 @@
 namespace benchjit {
 
 // Each includes the ones before it.
-enum class Isa : std::uint8_t { sse41, avx, avx2, avx512_core, avx512_core_bf16 };
+enum class Isa : std::uint8_t { sse41, avx, avx2, avx512_core, avx512_core_vnni, avx512_core_bf16 };
 
 enum class Encoding : std::uint8_t { legacy, vex, evex };
 
@@ -25,15 +25,17 @@ struct IsaInfo {
   bool sse42;
   bool fma;
   bool f16c;
+  bool vnni;
   bool bf16;
 };
 
-inline constexpr std::array<IsaInfo, 5> isa_table{{
-    {Isa::sse41, "sse41", Encoding::legacy, 16, 16, 16, 0, 0, false, false, false, false},
-    {Isa::avx, "avx", Encoding::vex, 32, 16, 16, 0, 4, true, false, false, false},
-    {Isa::avx2, "avx2", Encoding::vex, 32, 32, 16, 0, 4, true, true, true, false},
-    {Isa::avx512_core, "avx512_core", Encoding::evex, 64, 64, 32, 8, 1, true, true, true, false},
-    {Isa::avx512_core_bf16, "avx512_core_bf16", Encoding::evex, 64, 64, 32, 8, 1, true, true, true, true},
+inline constexpr std::array<IsaInfo, 6> isa_table{{
+    {Isa::sse41, "sse41", Encoding::legacy, 16, 16, 16, 0, 0, false, false, false, false, false},
+    {Isa::avx, "avx", Encoding::vex, 32, 16, 16, 0, 4, true, false, false, false, false},
+    {Isa::avx2, "avx2", Encoding::vex, 32, 32, 16, 0, 4, true, true, true, false, false},
+    {Isa::avx512_core, "avx512_core", Encoding::evex, 64, 64, 32, 8, 1, true, true, true, false, false},
+    {Isa::avx512_core_vnni, "avx512_core_vnni", Encoding::evex, 64, 64, 32, 8, 1, true, true, true, true, false},
+    {Isa::avx512_core_bf16, "avx512_core_bf16", Encoding::evex, 64, 64, 32, 8, 1, true, true, true, true, true},
 }};
 
 constexpr const IsaInfo& info(Isa isa) { return isa_table[static_cast<std::size_t>(isa)]; }

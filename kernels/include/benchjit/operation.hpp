@@ -30,6 +30,8 @@ enum class Arg : std::int32_t {
   condition = 3,
   dst = 17,
   weights = 33,
+  packed_weights = 34,  // Ours alone: what Matmul::pack wrote.
+  bias = 41,
   mean = 49,
   variance = 50,
   scale = 51,

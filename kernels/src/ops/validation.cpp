@@ -10,12 +10,6 @@ namespace benchjit::ops {
 
 namespace {
 
-std::string shape_text(const Dims& dims) {
-  std::string text;
-  for (const std::int64_t dim : dims) text.append(text.empty() ? "" : "x").append(std::to_string(dim));
-  return text;
-}
-
 void validate_operand(Arg arg, const TensorDesc& tensor, const Dims& full) {
   validate_ordinary(arg, tensor);
   validate_broadcast(arg, tensor.dims, full);
@@ -56,7 +50,13 @@ void validate_post_op(std::size_t index, const PostOp& post_op, const Dims& dims
 
 void refuse(const std::string& cause) { throw std::invalid_argument(cause); }
 
-bool is_ordinary(DataType type) { return bytes_of(type) <= 4 && type != DataType::u32; }
+std::string shape_text(const Dims& dims) {
+  std::string text;
+  for (const std::int64_t dim : dims) text.append(text.empty() ? "" : "x").append(std::to_string(dim));
+  return text;
+}
+
+bool is_ordinary(DataType type) { return bytes_of(type) <= 4 && type != DataType::u32 && !is_four_bit(type); }
 
 void validate_ordinary(Arg arg, const TensorDesc& tensor) {
   validate(tensor);

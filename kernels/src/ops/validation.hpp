@@ -10,6 +10,8 @@ namespace benchjit::ops {
 
 [[noreturn]] void refuse(const std::string& cause);
 
+std::string shape_text(const Dims& dims);
+
 // Those that are computed with as f32, and s32.
 bool is_ordinary(DataType type);
 

@@ -27,7 +27,7 @@ TEST(CheckedCall, EntersWithTheStackAlignmentAskedFor) {
 }
 
 TEST(ReferenceTypes, HaveTheKernelsSizesAndKinds) {
-  for (const DataTypeInfo& type : data_type_table) {
+  for (const DataTypeInfo& type : lane_type_table) {
     const reference::Type same = to_reference(type.type);
     EXPECT_EQ(reference::bytes_of(same), static_cast<std::size_t>(type.bytes));
     EXPECT_EQ(reference::is_floating(same), type.kind == NumberKind::floating);

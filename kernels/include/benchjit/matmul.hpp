@@ -1,0 +1,59 @@
+// A product of matrices, or of batches of them:
+//
+//   dst = post_ops(src * weights + bias)
+//
+// with src and the weights dequantized as attributes.hpp says.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "benchjit/attributes.hpp"
+
+namespace benchjit {
+
+enum class Packing : std::uint8_t {
+  in_each_call,  // Where it pays.
+  ahead,         // Calls take Arg::packed_weights in place of Arg::weights.
+};
+
+// All tensors have one rank, of 2 or more. The last two dimensions are the matrix's. Each of the others is dst's, or 1.
+//
+// A scale or a zero point of src or the weights may serve a group of elements: each of its last two dimensions need
+// only divide that tensor's. So K / 32 by N values are one for each 32 weights along K. The weights, and these zero
+// points, may be s4 or u4.
+struct MatmulDesc {
+  TensorDesc src;      // M by K.
+  TensorDesc weights;  // K by N.
+  TensorDesc dst;      // M by N.
+  std::optional<TensorDesc> bias = std::nullopt;
+  Attributes attributes{};
+  Packing packing = Packing::in_each_call;
+  // Lets the kernel round both inputs to bf16.
+  bool may_round_to_bf16 = false;
+  // Unless it is 0, lets the kernel quantize a floating src to s8, in blocks of so many elements along K. Each block's
+  // scale is its largest size over 127. It must divide K.
+  std::int64_t dynamic_quant = 0;
+};
+
+// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+void validate(const MatmulDesc& desc);
+
+// src, the weights and any bias to dst, which overlaps none of them.
+class Matmul : public Operation {
+ public:
+  explicit Matmul(const MatmulDesc& desc, const Options& options = {});
+
+  // 0 unless the weights are packed ahead.
+  std::size_t packed_bytes() const;
+
+  // Writes packed_bytes() from the weights and their scales and zero points. Calls still take those two, unchanged.
+  // The bytes may be moved, are best aligned to 64, and serve every Matmul that differs from this one only in M, dst,
+  // the bias, the post-ops or the threads.
+  void pack(std::span<const Argument> arguments, void* packed, Caller* caller = nullptr) const;
+  void pack(std::initializer_list<Argument> arguments, void* packed) const { pack(std::span(arguments), packed); }
+};
+
+}  // namespace benchjit
