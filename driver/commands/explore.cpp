@@ -1,5 +1,6 @@
 // benchjit explore
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 
 #include "benchjit/cpu.hpp"
@@ -42,16 +43,16 @@ class Exploration {
         attempts_(plan.jobs, plan.options.single_process, [this] { show_progress(); }) {}
 
   void search(std::vector<Attempt> round) {
+    attempts_.allow_seconds(budget_.seconds);
     bool is_over = false;
     for (; !round.empty(); round = drafter_.next_round()) {
       std::size_t taken = taken_;
       const auto is_last = [&](const Attempt& attempt) {
         taken += was_taken(attempt) ? 1U : 0U;
-        return is_over = age_.seconds() >= budget_.seconds || taken >= budget_.problems ||
-                         (plan_.options.fail_fast && has_failure(attempt.results));
+        return is_over = taken >= budget_.problems || (plan_.options.fail_fast && has_failure(attempt.results));
       };
       for (Attempt& attempt : attempts_.run(std::move(round), is_last)) take_in(attempt);
-      if (is_over || is_interrupted()) break;
+      if (is_over || attempts_.is_time_up()) break;
     }
     seconds_searched_ = age_.seconds();
   }
@@ -59,6 +60,7 @@ class Exploration {
   // Among hundreds of timings, the worst are often only unlucky.
   void time_laggards_again() {
     constexpr std::size_t shown = 10;
+    allow_more_time();
     auto planned = each_of(std::exchange(laggards_, {}), [](const Laggard& each) {
       return Attempt{each.draft, each.job};
     });
@@ -71,11 +73,9 @@ class Exploration {
   }
 
   void report_failures() {
-    constexpr double least_seconds = 10;
-    const double deadline = age_.seconds() + std::max(budget_.seconds, least_seconds);
-    const auto is_time_up = [&] { return is_interrupted() || age_.seconds() >= deadline; };
+    allow_more_time();
     const std::size_t failed = failures_.problems();
-    std::vector<Attempt> distinct = std::move(failures_).shrunk(attempts_, is_time_up);
+    std::vector<Attempt> distinct = std::move(failures_).shrunk(attempts_);
     for (Attempt& each : distinct) {
       output_.add(each.job, each.results);
       repros_.push_back(each.results.front().repro);
@@ -83,7 +83,7 @@ class Exploration {
     if (failed == 0) return;
     failures_text_ = fmt::format("{} failed, and came down to {}{}.", counted(failed, "problem"),
                                  counted(distinct.size(), "distinct failure"),
-                                 is_time_up() ? " before the time for shrinking ran out" : "");
+                                 attempts_.is_time_up() ? " before shrinking was cut short" : "");
   }
 
   void finish() {
@@ -112,6 +112,8 @@ class Exploration {
   std::string idleness() const { return is_interrupted() ? "" : idleness_.complaint(); }
 
  private:
+  void allow_more_time() { attempts_.allow_seconds(std::max(budget_.seconds, 10.0)); }
+
   void take_in(Attempt& attempt) {
     failures_.add(attempt);
     for (const Result& result : attempt.results) idleness_.add(result);
@@ -169,7 +171,12 @@ RunPlan plan_of(const Subject& subject, const std::vector<Attempt>& round, const
   plan.seed = subject.common().settings.seed;
   refuse_destroying_files(plan);
   refuse_replacing_inputs(plan, batch_path);
-  if (!batch_path.empty() && batch_path == plan.options.json_path) reject("-o and --json name the same file");
+  const auto whole = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
+  if (!batch_path.empty() && !plan.options.json_path.empty() && whole(batch_path) == whole(plan.options.json_path)) {
+    reject("-o and --json name the same file");
+  }
   return plan;
 }
 

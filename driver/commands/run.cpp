@@ -89,8 +89,9 @@ class Session {
   void execute(std::span<const Job> jobs) {
     output_.text().flush();
     bool has_failed = false;
-    const RunControl control{[&] { return plan_.options.fail_fast && has_failed; }, plan_.options.single_process,
-                             [this] { show_progress(); }};
+    const RunControl control{.has_had_enough = [&] { return plan_.options.fail_fast && has_failed; },
+                             .single_process = plan_.options.single_process,
+                             .on_idle = [this] { show_progress(); }};
     PieceJoiner joiner([this](const Job& job, std::span<Result> results) { record(job, results); });
     const auto receive = [&](std::size_t job, std::vector<Result> results) {
       effort_done_ += expected_effort(jobs[job]);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "driver/base/held_signals.hpp"
+#include "driver/base/stopwatch.hpp"
 #include "driver/explore/subject.hpp"
 #include "driver/run/supervisor.hpp"
 #include "driver/run/targets.hpp"
@@ -24,15 +26,23 @@ class Attempts {
   Attempts(std::span<const Job> first_jobs, bool single_process, std::function<void()> on_idle)
       : preparation_(prepare(first_jobs)), single_process_(single_process), on_idle_(std::move(on_idle)) {}
 
-  // In order, until one is the last or a signal comes. Those that didn't run are left out.
+  // From now. No problem starts after that, and one that is running gets long enough to show a hang.
+  void allow_seconds(double seconds) { deadline_ = age_.seconds() + seconds; }
+  bool is_time_up() const { return age_.seconds() >= deadline_ || HeldSignals::pending() != 0; }
+
+  // In order, until one is the last or time is up. Those that didn't run are left out.
   std::vector<Attempt> run(std::vector<Attempt> planned, const std::function<bool(const Attempt&)>& is_last) {
+    if (planned.empty()) return planned;
+    const double grace_seconds = 1 + planned.front().job.settings->timeout_seconds.value_or(5);
     bool has_had_enough = false;
     const auto receive = [&](std::size_t job, std::vector<Result> results) {
       planned[job].results = std::move(results);
-      has_had_enough = is_last(planned[job]);
+      has_had_enough = is_last(planned[job]) || is_time_up();
     };
-    RunOutcome outcome = run_jobs(each_of(planned, &Attempt::job), preparation_, receive,
-                                  {[&] { return has_had_enough; }, single_process_, on_idle_});
+    RunOutcome outcome =
+        run_jobs(each_of(planned, &Attempt::job), preparation_, receive,
+                 {[&] { return has_had_enough; }, [&] { return age_.seconds() > deadline_ + grace_seconds; },
+                  single_process_, on_idle_});
     for (LateCrash& crash : outcome.late_crashes) planned[crash.job].results.push_back(std::move(crash.result));
     for (const std::string& note : outcome.notes) add_once(notes_, note);
     std::erase_if(planned, [](const Attempt& attempt) { return attempt.results.empty(); });
@@ -47,6 +57,8 @@ class Attempts {
   bool single_process_;
   std::function<void()> on_idle_;
   std::vector<std::string> notes_;
+  Stopwatch age_;
+  double deadline_ = 0;
 };
 
 }  // namespace benchjit::driver

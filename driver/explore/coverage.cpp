@@ -32,23 +32,27 @@ void Coverage::add(const Attempt& attempt) {
   for (const OptionValue& option : problem.options) {
     auto known = std::ranges::find(options_, option.option, &OptionValues::name);
     if (known == options_.end()) known = options_.insert(known, {option.option, {}});
-    const auto entry = std::ranges::find(known->latest, option.value, &std::pair<std::string, Draft>::first);
-    if (entry != known->latest.end()) {
-      entry->second = attempt.draft;
-    } else if (known->latest.size() < most_values) {
-      known->latest.emplace_back(option.value, attempt.draft);
-    }
+    std::vector<Value>& values = known->values;
+    auto value = std::ranges::find(values, option.value, &Value::text);
+    if (value == values.end() && values.size() == most_values) continue;
+    if (value == values.end()) value = values.insert(value, {option.value, attempt.draft});
+    value->latest = attempt.draft;
+    ++value->problems;
   }
   const Extreme size{attempt.job.problem->work(), problem.descriptor};
-  if (size.bytes != 0 && (smallest_.bytes == 0 || size.bytes < smallest_.bytes)) smallest_ = size;
-  if (size.bytes > largest_.bytes) largest_ = size;
+  if (smallest_.bytes == 0 || (size.bytes != 0 && size.bytes < smallest_.bytes)) smallest_ = size;
+  if (size.bytes >= largest_.bytes) largest_ = size;
   ++problems_;
 }
 
-const Draft& Coverage::any_draft(Random& random) const {
+// An option with few values, such as a type, is likely to choose between whole kernels.
+const Draft& Coverage::any_draft(Chance& chance) const {
   if (options_.empty()) return latest_;
-  const OptionValues& option = options_[random.below(options_.size())];
-  return option.latest[random.below(option.latest.size())].second;
+  const OptionValues& option = chance.pick_by_weight(options_, [](const OptionValues& each) {
+    return each.values.size() == 1 ? 0.01 : 1 / static_cast<double>(each.values.size());
+  });
+  return chance.pick_by_weight(option.values, [](const Value& each) { return 1 / (each.problems * each.problems); })
+      .latest;
 }
 
 std::vector<std::string> Coverage::lines() const {
@@ -57,8 +61,7 @@ std::vector<std::string> Coverage::lines() const {
       "--{}: {}, from {} ({}) to {} ({})", latest_.subject->name(), counted(problems_, "problem"), smallest_.descriptor,
       counted(smallest_.bytes, "byte"), largest_.descriptor, counted(largest_.bytes, "byte"))};
   for (const OptionValues& option : options_) {
-    lines.push_back(fmt::format("  --{}: {}", option.name,
-                                values_text(each_of(option.latest, &std::pair<std::string, Draft>::first))));
+    lines.push_back(fmt::format("  --{}: {}", option.name, values_text(each_of(option.values, &Value::text))));
   }
   return lines;
 }

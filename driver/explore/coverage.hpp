@@ -3,10 +3,8 @@
 
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "driver/base/random.hpp"
 #include "driver/explore/attempts.hpp"
 
 namespace benchjit::driver {
@@ -17,16 +15,22 @@ class Coverage {
 
   std::size_t problems() const { return problems_; }
 
-  // One that ran. A value that few problems had is as likely to be in it as a common one.
-  const Draft& any_draft(Random& random) const;
+  // One that ran, most likely with a value that few others had.
+  const Draft& any_draft(Chance& chance) const;
 
   // A line on the sizes, and one for each option.
   std::vector<std::string> lines() const;
 
  private:
+  struct Value {
+    std::string text;
+    Draft latest;
+    double problems = 0;
+  };
+
   struct OptionValues {
     std::string_view name;
-    std::vector<std::pair<std::string, Draft>> latest;  // For each value.
+    std::vector<Value> values;
   };
 
   struct Extreme {

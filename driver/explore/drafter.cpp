@@ -42,8 +42,10 @@ std::vector<Attempt> Drafter::next_round() {
   for (std::size_t tries = 0; round.size() < wanted && tries < patience; ++tries) {
     Experience& experience = pick_subject();
     const std::int64_t elements = draw_elements();
-    if (!can_afford(experience, elements)) continue;
+    const Thoroughness thoroughness = chance_.with(0.25) ? Thoroughness::full : Thoroughness::light;
+    if (!can_afford(experience, elements, thoroughness)) continue;
     Draft draft = draw_draft(experience);
+    draft.thoroughness = thoroughness;
     draft.descriptor = draft.subject->draw_descriptor(draft, random_.next(), elements);
     const std::optional<Job> job = draft.subject->job_of(draft);
     if (!job || is_bloated(*job, elements)) continue;
@@ -60,23 +62,16 @@ std::vector<Attempt> Drafter::next_round() {
 // A driver of which nothing has run fades, but is never given up: its backend may take one problem in thousands.
 Drafter::Experience& Drafter::pick_subject() {
   constexpr double fading_drafts = 1000;
-  const auto weight = [](const Experience& each) {
+  return chance_.pick_by_weight(subjects_, [](const Experience& each) {
     return each.coverage.problems() != 0 ? 1 : fading_drafts / (fading_drafts + static_cast<double>(each.drafts));
-  };
-  double total = 0;
-  for (const Experience& each : subjects_) total += weight(each);
-  double left = total * chance_.fraction();
-  for (Experience& each : subjects_) {
-    if ((left -= weight(each)) < 0) return each;
-  }
-  return subjects_.back();
+  });
 }
 
 // The more a backend declines, the more often a draft is one that it took, with a few genes drawn anew.
 Draft Drafter::draw_draft(Experience& experience) {
   const auto taken = static_cast<double>(experience.coverage.problems());
-  const bool has_parent = taken > 0 && !chance_.with(std::max(0.4, taken / static_cast<double>(experience.drafts)));
-  Draft draft = has_parent ? experience.coverage.any_draft(random_) : Draft{experience.subject};
+  const bool has_parent = taken > 0 && !chance_.with(std::max(0.2, taken / static_cast<double>(experience.drafts)));
+  Draft draft = has_parent ? experience.coverage.any_draft(chance_) : Draft{experience.subject};
   draft.options.resize(experience.subject->option_count());
   const double change = has_parent ? chance_.pick({0.1, 0.25, 0.4}) : 1;
   const double oddness = circumstances_.audience.wants_model_sizes ? chance_.pick({0.0, 0.0, 0.0, 0.1})
@@ -99,8 +94,8 @@ std::int64_t Drafter::draw_elements() {
 }
 
 // So each doubling of the size, in each driver, gets an equal share of the time.
-bool Drafter::can_afford(Experience& experience, std::int64_t elements) {
-  const Costs& known = experience.costs[doublings_in(elements)];
+bool Drafter::can_afford(Experience& experience, std::int64_t elements, Thoroughness thoroughness) {
+  const Costs& known = experience.costs[{doublings_in(elements), thoroughness}];
   const double guess = least_cost + usual_cost_of_an_element * static_cast<double>(elements);
   return circumstances_.audience.wants_model_sizes ||
          chance_.with(least_cost * (known.problems + 1) / (known.total + guess));
@@ -111,7 +106,7 @@ void Drafter::learn(const Attempt& attempt) {
   experience.coverage.add(attempt);
   const double calls = std::ranges::max_element(attempt.results, {}, &Result::checked_calls)->checked_calls;
   const double cost = least_cost + calls * static_cast<double>(attempt.job.problem->work());
-  Costs& known = experience.costs[doublings_in(attempt.elements)];
+  Costs& known = experience.costs[{doublings_in(attempt.elements), attempt.draft.thoroughness}];
   known = {known.total + cost, known.problems + 1};
   spent_ += cost;
 }

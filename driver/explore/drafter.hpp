@@ -37,13 +37,13 @@ class Drafter {
     Subject* subject;
     Coverage coverage{};
     std::size_t drafts = 0;
-    std::map<int, Costs> costs{};  // For each doubling of the elements.
+    std::map<std::pair<int, Thoroughness>, Costs> costs{};  // For each doubling of the elements.
   };
 
   Experience& pick_subject();
   Draft draw_draft(Experience& experience);
   std::int64_t draw_elements();
-  bool can_afford(Experience& experience, std::int64_t elements);
+  bool can_afford(Experience& experience, std::int64_t elements, Thoroughness thoroughness);
 
   std::vector<Experience> subjects_;
   Circumstances circumstances_;

@@ -57,26 +57,34 @@ void sort_by_size(std::vector<Attempt>& examples) {
 
 class Shrinker {
  public:
-  Shrinker(Attempt failed, Attempts& attempts, const std::function<bool()>& is_time_up)
-      : best_(std::move(failed)), attempts_(attempts), is_time_up_(is_time_up) {}
+  Shrinker(Attempt failed, Attempts& attempts) : best_(std::move(failed)), attempts_(attempts) {}
 
   Attempt run() && {
+    if (violation_of(best_.results.front()) == ViolationKind::hang) best_.draft.thoroughness = Thoroughness::impatient;
     tried_.insert(identity_of(best_.job.problem->describe()));
     const std::optional<std::size_t> kept = function_option(best_);
-    while (!is_time_up_() && (improve(with_plainer_options(best_, kept)) || improve(with_smaller_shapes(best_)))) {
+    while (!attempts_.is_time_up() &&
+           (improve(with_plainer_options(best_, kept)) || improve(with_smaller_shapes(best_)))) {
     }
+    if (best_.draft.thoroughness == Thoroughness::light) check_in_full();
     return std::move(best_);
   }
 
  private:
+  // So that its hint is tested as a run would test it.
+  void check_in_full() {
+    Draft draft = best_.draft;
+    draft.thoroughness = Thoroughness::full;
+    tried_.clear();
+    if (const std::optional<Job> job = draft.subject->job_of(draft)) improve({{draft, *job}});
+  }
+
   // Takes the first that fails as the best does.
   bool improve(std::vector<Attempt> planned) {
     const auto identity = [](const Attempt& attempt) { return identity_of(attempt.job.problem->describe()); };
     const auto fails_alike = [&](const Result& result) { return is_as_bad(result, best_.results.front()); };
     std::erase_if(planned, [&](const Attempt& attempt) { return tried_.contains(identity(attempt)); });
-    const auto is_last = [&](const Attempt& attempt) {
-      return is_time_up_() || std::ranges::any_of(attempt.results, fails_alike);
-    };
+    const auto is_last = [&](const Attempt& attempt) { return std::ranges::any_of(attempt.results, fails_alike); };
     for (Attempt& attempt : attempts_.run(std::move(planned), is_last)) {
       tried_.insert(identity(attempt));
       const auto failure = std::ranges::find_if(attempt.results, fails_alike);
@@ -89,7 +97,6 @@ class Shrinker {
 
   Attempt best_;
   Attempts& attempts_;
-  const std::function<bool()>& is_time_up_;
   std::set<std::string> tried_;
 };
 
@@ -110,15 +117,16 @@ void Failures::add(const Attempt& attempt) {
   }
 }
 
-std::vector<Attempt> Failures::shrunk(Attempts& attempts, const std::function<bool()>& is_time_up) && {
+std::vector<Attempt> Failures::shrunk(Attempts& attempts) && {
   std::vector<Attempt> distinct;
   std::set<std::string> repros;
   // Each kind has a turn before any has a second.
-  for (bool is_first_turn = true; !examples_.empty() && (is_first_turn || !is_time_up()); is_first_turn = false) {
+  for (bool is_first_turn = true; !examples_.empty() && (is_first_turn || !attempts.is_time_up());
+       is_first_turn = false) {
     for (auto& kind : examples_) {
       std::vector<Attempt>& alike = kind.second;
       sort_by_size(alike);
-      Attempt small = Shrinker(std::move(alike.front()), attempts, is_time_up).run();
+      Attempt small = Shrinker(std::move(alike.front()), attempts).run();
       alike.erase(alike.begin());
       std::erase_if(alike, [&](const Attempt& other) { return is_explained_by(small, other); });
       if (repros.insert(small.results.front().repro).second) distinct.push_back(std::move(small));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,7 +20,7 @@ class Failures {
   std::size_t problems() const { return problems_; }
 
   // Each with its one failed result. Once time is up, the rest are given as they were found.
-  std::vector<Attempt> shrunk(Attempts& attempts, const std::function<bool()>& is_time_up) &&;
+  std::vector<Attempt> shrunk(Attempts& attempts) &&;
 
  private:
   // Wrong values in two functions are two faults, while an overrun in both is most likely one.

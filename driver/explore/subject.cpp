@@ -14,10 +14,17 @@ std::string_view option_named_by(std::string_view argument) {
 }
 
 void refuse_what_picks_problems(std::string_view argument) {
-  for (const std::string_view option : {"batch", "shard", "start", "repeats-per-prb", "buffer-prefix", "dump-prefix"}) {
+  for (const std::string_view option :
+       {"batch", "reset", "shard", "start", "repeats-per-prb", "buffer-prefix", "dump-prefix"}) {
     if (!equal_ignoring_case(option_named_by(argument), option)) continue;
     reject("explore draws its own problems and their data, so it takes no --{}", option);
   }
+}
+
+Settings settings_at(Thoroughness thoroughness, Settings settings) {
+  settings.searches = thoroughness == Thoroughness::full;
+  if (thoroughness == Thoroughness::impatient && !settings.timeout_seconds) settings.timeout_seconds = 0.5;
+  return settings;
 }
 
 bool is_function(const Backend& backend) { return backend.source == Backend::Source::function; }
@@ -127,8 +134,9 @@ std::optional<Job> Subject::job_of(const Draft& draft) {
   const CommonValues& values = common();
   if (values.match && !values.match->found_in(listing_line(problem->describe(), values.settings.canonical)))
     return std::nullopt;
-  if (!settings_) settings_ = std::make_shared<const Settings>(values.settings);
-  return Job{problem, settings_};
+  std::shared_ptr<const Settings>& settings = settings_[draft.thoroughness];
+  if (!settings) settings = std::make_shared<const Settings>(settings_at(draft.thoroughness, values.settings));
+  return Job{problem, settings};
 }
 
 Subjects subjects_for(std::span<const std::string> arguments, Drivers drivers) {

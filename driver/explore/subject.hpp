@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,6 +25,12 @@ struct Gene {
   std::optional<std::string> pinned{};  // Stands in place of the draw.
 };
 
+enum class Thoroughness : std::uint8_t {
+  full,
+  light,      // Without the passes that search for one alignment or one place in a row.
+  impatient,  // And a call soon counts as hung.
+};
+
 // A problem that can be varied and shrunk.
 struct Draft {
   Subject* subject;
@@ -31,6 +38,7 @@ struct Draft {
   Gene form{};  // Of the descriptor, apart from its sizes.
   std::vector<Gene> options{};
   std::string descriptor{};
+  Thoroughness thoroughness = Thoroughness::full;
 };
 
 class Subject {
@@ -77,7 +85,7 @@ class Subject {
   std::vector<Column> columns_;
   std::string example_;
   Audience audience_;
-  std::shared_ptr<const Settings> settings_;
+  std::map<Thoroughness, std::shared_ptr<const Settings>> settings_;
   std::string first_refusal_;
 };
 

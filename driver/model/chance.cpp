@@ -36,7 +36,7 @@ std::vector<std::int64_t> Chance::sizes(std::size_t rank) const {
   auto room = static_cast<double>(circumstances_.elements);
   for (const double share : shares) {
     std::int64_t size = std::max<std::int64_t>(std::llround(std::pow(room, std::min(share / total, 1.0))), 1);
-    if (chance.with(is_for_timing ? 0.7 : 0.25)) size = round_size(size, chance);
+    if (chance.with(is_for_timing ? 0.7 : 0.15)) size = round_size(size, chance);
     sizes.push_back(size);
     room /= static_cast<double>(size);
     total -= share;

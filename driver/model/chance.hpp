@@ -55,6 +55,17 @@ class Chance {
     return pick<std::initializer_list<T>>(items);
   }
 
+  template <class Items, class Weight>
+  auto& pick_by_weight(Items& items, const Weight& weight) {
+    double left = 0;
+    for (const auto& item : items) left += weight(item);
+    left *= fraction();
+    for (auto& item : items) {
+      if ((left -= weight(item)) < 0) return item;
+    }
+    return items.back();
+  }
+
   // It draws alike for every option of the problem, so that their types or layouts can agree.
   Chance theme(std::string_view topic) const {
     return {derive_seed(circumstances_.theme, topic), oddness_, circumstances_};

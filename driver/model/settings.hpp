@@ -50,6 +50,9 @@ struct Settings {
   std::optional<double> max_ms_per_problem;
   std::optional<std::int64_t> fixed_calls;
   bool checks_first = true;  // If not, a timed kernel is checked only afterwards.
+  // Whether someone else's kernel gets every alignment, and a deciding element all along its rows. Only `explore` ever
+  // does without, to afford more problems.
+  bool searches = true;
   ColdCache cold_cache;
   ImplFilter impl_filter;
   ImplFilter global_impl_filter;  // Replaces the other.

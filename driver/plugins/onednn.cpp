@@ -25,8 +25,12 @@ std::string isa_name(dnnl_cpu_isa_t isa) {
 
 // oneDNN takes a limit only before it first looks at the CPU.
 std::string settle_isa(const benchjit_problem& problem) {
-  constexpr std::array ours{dnnl_cpu_isa_sse41, dnnl_cpu_isa_avx, dnnl_cpu_isa_avx2, dnnl_cpu_isa_avx512_core,
-                            dnnl_cpu_isa_avx512_core_vnni, dnnl_cpu_isa_avx512_core_bf16};
+  constexpr std::array ours{dnnl_cpu_isa_sse41,
+                            dnnl_cpu_isa_avx,
+                            dnnl_cpu_isa_avx2,
+                            dnnl_cpu_isa_avx512_core,
+                            dnnl_cpu_isa_avx512_core_vnni,
+                            dnnl_cpu_isa_avx512_core_bf16};
   for (const dnnl_cpu_isa_t isa : ours) {
     if (problem.isa_is_native == 0 && isa_name(isa) == problem.isa) dnnl_set_max_cpu_isa(isa);
   }
@@ -122,6 +126,7 @@ class Description {
         return dnnl::reduction::primitive_desc(engine_, algorithm_of("reduction", problem_.algorithm), at(DNNL_ARG_SRC),
                                                at(DNNL_ARG_DST), problem_.p, problem_.eps, attributes());
       case BENCHJIT_DRIVER_SOFTMAX: return softmax();
+      case BENCHJIT_DRIVER_MATMUL: break;
       case BENCHJIT_DRIVER_LNORM: return lnorm();
     }
     throw std::invalid_argument("the oneDNN peer doesn't know this driver");

@@ -79,7 +79,7 @@ class Supervisor {
 
   RunOutcome run() && {
     while (delivered_ < workload_.jobs.size() && !stopping_) {
-      if (HeldSignals::pending() != 0) {
+      if (HeldSignals::pending() != 0 || control_.is_overdue()) {
         seats_.clear();
         for (auto& [job, results] : finished_) sink_(job, std::move(results));
         break;

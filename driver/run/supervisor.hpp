@@ -19,6 +19,7 @@ using ResultSink = std::function<void(std::size_t job, std::vector<Result> resul
 
 struct RunControl {
   std::function<bool()> has_had_enough = [] { return false; };  // Asked after each job's results are delivered.
+  std::function<bool()> is_overdue = [] { return false; };      // Then even the jobs that are running are given up.
   bool single_process = false;      // Run the jobs here, where a debugger or a profiler sees them and a crash is fatal.
   std::function<void()> on_idle{};  // Called whenever the results so far have been delivered, and many times a second.
 };

@@ -89,7 +89,8 @@ std::string draw_post_op(Chance& chance) {
 }  // namespace
 
 Dims draw_dims(Chance& chance) {
-  const std::size_t rank = chance.is_odd() ? 1 + chance.below(max_rank) : chance.pick({1U, 2U, 2U, 2U, 3U, 3U, 4U, 4U});
+  const std::size_t rank =
+      chance.is_odd() ? 1 + chance.below(max_rank) : chance.pick({1U, 2U, 2U, 2U, 2U, 3U, 3U, 4U, 4U, 4U});
   Dims dims = chance.sizes(rank);
   if (chance.is_extreme() && chance.with(0.1)) dims.front() = 0;
   return dims;

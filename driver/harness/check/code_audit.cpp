@@ -17,7 +17,7 @@ struct IsaAdditions {
   std::string_view sets;  // Zydis's names, each between spaces. Those of AVX-512 lack their last part, the width.
 };
 
-constexpr std::array<IsaAdditions, 5> isa_additions{{
+constexpr std::array<IsaAdditions, isa_table.size()> isa_additions{{
     {Isa::sse41,
      " I86 I186 I386 I486 I486REAL PENTIUMREAL PPRO CMOV LONGMODE LAHF CMPXCHG16B FAT_NOP PAUSE PREFETCH_NOP CLFSH X87"
      " FCMOV FXSAVE FXSAVE64 PENTIUMMMX SSE SSEMXCSR SSE_PREFETCH SSE2 SSE2MMX SSE3 SSE3X87 SSSE3 SSSE3MMX SSE4 "},

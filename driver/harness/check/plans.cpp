@@ -59,7 +59,7 @@ std::vector<PassPlan> further_passes(const JobContext& job, const CheckTerms& te
   std::vector<PassPlan> plans;
   if (terms.overread > 0) plans.push_back(extra_pass(job.trial, 0, {Placement::Kind::before_read_only}));
   // Someone else's kernel may branch on anything, and shows us no code.
-  const bool is_searched = candidate.target.backend.is_foreign() && terms.rule == Rule::full;
+  const bool is_searched = candidate.target.backend.is_foreign() && terms.rule == Rule::full && job.settings.searches;
   if (is_searched) {
     int count = 0;
     for (const Placement& placement : extra_placements(job.tensors))

@@ -97,6 +97,10 @@ class Finding(ExploreTest):
         self.assertCountEqual([failure["problem"]["alg"] for failure in failures], ["exp", "relu"])
         self.assertRegex(self.text, r"\d+ problems failed, and came down to 2 distinct failures")
 
+    def test_a_hang_is_shrunk(self):
+        [failure] = self.failures(self.square("({while(count>6)__asm__(\"\");0;})"), "--timeout=0.3", "--fail-fast")
+        self.assertEqual((failure["violations"][0]["kind"], failure["problem"]["desc"]), ("hang", "7"))
+
     def test_sound_plugins_pass(self):
         for backend in (FLAWED, OPERATIONS, f"--backend={UNRULY}", f"--backend={BUILD}/example.so"):
             self.assertGreaterEqual(len(self.explore(backend, "--count=250")), 250)
@@ -148,13 +152,19 @@ class Endings(ExploreTest):
         done = self.benchjit("explore", "--budget=0.2", self.square(), "--softmax", status=2)
         self.assertIn("the square only", done.stdout)
 
+    def test_a_slow_problem_is_given_up_after_the_budget(self):
+        backend = self.square("({int usleep(unsigned);usleep(200000);0;})")
+        self.benchjit("explore", "--budget=0.01", "--timeout=0.5", "--alg=square", "--dt=f32", "--dir=FWD_I", "--tag=a", "--inplace=false",
+                      "--attr-post-ops=", "--attr-scales=", "--attr-zero-points=", "--strides=", "--eltwise", "--json=r.json", backend, "1", status=2)
+        self.assertEqual(self.load("r.json")["results"], [])
+
     def test_bad_input_names_its_cause(self):
         plugin = self.square()
         for arguments, cause in [(["--budget=soon"], "--budget"), (["--batch=ci"], "takes no --batch"), (["--mode=L"], "--mode=L"),
                                  (["--alg=nope"], "unknown algorithm"), (["--softmax", "--flags=C"], "--lnorm"),
                                  (["--softmax", "--axis=9"], "no problem fits"), (["--eltwise", "3", "4"], "one problem at most"),
                                  (["--backend=libm.so.6:f(dst,src,n)"], "name its driver"),
-                                 ([plugin, "-o", "square.so"], "would replace the input")]:
+                                 (["-o", "y", "--json=./y"], "the same file"), ([plugin, "-o", "square.so"], "would replace the input")]:
             with self.subTest(arguments=arguments):
                 self.assertIn(cause, self.benchjit("explore", *arguments, status=2).stderr)
 
