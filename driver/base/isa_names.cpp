@@ -6,10 +6,9 @@
 namespace benchjit::driver {
 namespace {
 
-constexpr std::array<Choice<Isa>, 13> onednn_isas{{
+constexpr std::array<Choice<Isa>, 12> onednn_isas{{
     {"avx2_vnni", Isa::avx2},
     {"avx2_vnni_2", Isa::avx2},
-    {"avx512_core_vnni", Isa::avx512_core},
     {"avx512_core_fp16", Isa::avx512_core_bf16},
     {"avx512_core_amx", Isa::avx512_core_bf16},
     {"avx512_core_amx_fp16", Isa::avx512_core_bf16},

@@ -136,8 +136,8 @@ TEST_F(Parsing, IncludesAreFoundBesideTheFilesReadSoFar) {
 }
 
 TEST_F(Parsing, OneDnnsIsaNamesMeanTheBestOfOursThatTheyInclude) {
-  EXPECT_THAT(plan_of(Words{"--isa=AVX2_VNNI,avx512_core_amx,avx2", "1:1"}).jobs[0].settings->isas,
-              ElementsAre(Isa::avx2, Isa::avx512_core_bf16));
+  EXPECT_THAT(plan_of(Words{"--isa=AVX2_VNNI,avx512_core_vnni,avx512_core_amx,avx2", "1:1"}).jobs[0].settings->isas,
+              ElementsAre(Isa::avx2, Isa::avx512_core_vnni, Isa::avx512_core_bf16));
 }
 
 TEST_F(Parsing, BenchdnnsOtherOptionsAreAccepted) {

@@ -5,7 +5,7 @@ ALGORITHMS = ["exp", "log", "tanh"]
 ELEMENTS = 4096
 # For each ISA: its registers, their lanes, and the letter for it in the names of the x86 vector function ABI.
 VECTORS = {"sse41": ("xmm", 4, "b"), "avx": ("ymm", 8, "c"), "avx2": ("ymm", 8, "d"), "avx512_core": ("zmm", 16, "e"),
-           "avx512_core_bf16": ("zmm", 16, "e")}
+           "avx512_core_vnni": ("zmm", 16, "e"), "avx512_core_bf16": ("zmm", 16, "e")}
 
 
 def error_text(accuracy):

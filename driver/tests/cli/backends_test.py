@@ -123,9 +123,9 @@ class Timing(CommandTest):
 
 class GeneratedCode(CommandTest):
     def test_every_isa_is_generated_audited_and_dumped_on_any_cpu(self):
-        isas = ["sse41", "avx", "avx2", "avx512_core", "avx512_core_bf16"]
+        isas = ["sse41", "avx", "avx2", "avx512_core", "avx512_core_vnni", "avx512_core_bf16"]
         report = self.report("--mode=I", f"--isa={','.join(isas)}", "--dump-code=new/code", "--sdt=bf16", FORWARD)
-        self.assertEqual(report["summary"]["passed"], 5)
+        self.assertEqual(report["summary"]["passed"], len(isas))
         dumps = {path.name.split(".")[1]: path.read_text() for path in (self.folder / "new/code").iterdir()}
         self.assertEqual(set(dumps), set(isas))
         self.assertRegex(dumps["sse41"], r"\bmulps xmm")

@@ -3,7 +3,7 @@ import struct
 
 from command_line import CommandTest
 
-EVERY_ISA = "--isa=sse41,avx,avx2,avx512_core,avx512_core_bf16"
+EVERY_ISA = "--isa=sse41,avx,avx2,avx512_core,avx512_core_vnni,avx512_core_bf16"
 ONE_OF_EACH = ["--pushpop", "--align=8", "vmm0-3+rbx",
                "--simd", "--dt=s64", "--width=16", "--alias=dst=b", "--pressure=full", "mul",
                "--tail", "--dt=bf16", "--op=max", "13"]
