@@ -70,7 +70,7 @@ class Activity {
   FixedText<32> isa_;
   FixedText<4096> last_foreign_;
   std::span<const Instructions> code_;  // Only the child can follow it.
-  std::array<Region, max_tensors + 1> regions_{};
+  std::array<Region, max_tensors + 2> regions_{};
   std::size_t region_count_ = 0;
   std::atomic_flag faulted_;
   bool ended_on_main_thread_ = false;

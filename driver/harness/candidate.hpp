@@ -26,6 +26,7 @@ struct Candidate {
   std::unique_ptr<Kernel> kernel = nullptr;
   std::vector<Instructions> code{};  // The kernel's.
   double create_ns = 0;
+  double pack_ns = 0;
   std::optional<std::string> mistrust{};  // It doesn't keep the later steps from finding a fault.
 
   // Whether the next step should take it.
@@ -67,9 +68,9 @@ struct Candidate {
 
 using Candidates = std::vector<Candidate*>;
 
-inline std::size_t most_scratch(const Candidates& candidates) {
+inline std::size_t most_of(std::size_t (Kernel::*bytes)() const, const Candidates& candidates) {
   std::size_t most = 0;
-  for (const Candidate* candidate : candidates) most = std::max(most, candidate->kernel->scratch_bytes());
+  for (const Candidate* candidate : candidates) most = std::max(most, (*candidate->kernel.*bytes)());
   return most;
 }
 

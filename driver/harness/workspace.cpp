@@ -12,6 +12,11 @@
 namespace benchjit::driver {
 namespace {
 
+constexpr std::size_t line_bytes = 64;
+
+// Neither zero nor a poison, either of which a stray store might carry.
+std::byte draw_canary(Random& random) { return static_cast<std::byte>(0x81 + random.below(0x40)); }
+
 std::string size_text(double bytes) {
   const double mebibytes = bytes / (1 << 20);
   return mebibytes < 1024 ? fmt::format("{:.0f} MiB", mebibytes) : fmt::format("{:.1f} GiB", mebibytes / 1024);
@@ -28,10 +33,14 @@ void Workspace::reserve(std::span<const Tensor> tensors, const Needs& needs) {
   tensors_.assign(tensors.begin(), tensors.end());
   // An empty tensor needs an address too.
   const std::size_t least = std::max<std::size_t>(needs.least, 1);
-  while (buffers_.size() < first_tensor_buffer + tensors.size()) buffers_.emplace_back();
+  const std::size_t first_packed_buffer = first_tensor_buffer + tensors.size();
+  while (buffers_.size() < first_packed_buffer + needs.packed.size()) buffers_.emplace_back();
   std::vector<std::size_t> needed(buffers_.size());
   for (std::size_t i = 0; i < tensors.size(); ++i) needed[first_tensor_buffer + i] = std::max(tensors[i].bytes, least);
-  needed[scratch_buffer] = needs.scratch == 0 ? 0 : std::max(needs.scratch, least);
+  const auto if_any = [&](std::size_t bytes) { return bytes == 0 ? 0 : std::max(bytes, least); };
+  needed[scratch_buffer] = if_any(needs.scratch);
+  for (std::size_t i = 0; i < needs.packed.size(); ++i) needed[first_packed_buffer + i] = if_any(needs.packed[i]);
+  packed_ = nullptr;
   needed[spare_buffer] = needs.spare;
   make_room(needed, needs.elsewhere);
 }
@@ -66,23 +75,21 @@ void Workspace::make_room(const std::vector<std::size_t>& needed, std::size_t el
 
 void Workspace::place_one(std::size_t buffer, std::size_t bytes, std::size_t alignment) {
   using enum Placement::Kind;
-  constexpr std::size_t line = 64;
   Random random(derive_seed(seed_, buffer));
-  // Neither zero nor a poison, either of which a stray store might carry.
-  const auto canary = static_cast<std::byte>(0x81 + random.below(0x40));
+  const std::byte canary = draw_canary(random);
   const auto place_at = [&](Edge edge, std::size_t margin) { buffers_[buffer].place(bytes, edge, margin, canary); };
   // On the side of `edge` the canaries reach the guard, so that a stray write is seen at any distance.
   const auto misalign_by = [&](Edge edge, std::size_t elements) {
-    const std::size_t offset = elements * alignment % line;
-    if (edge == Edge::start) return place_at(edge, 4 * line + offset);
-    place_at(edge, 4 * line + round_up_to(margins_.after, line) + (0 - bytes - offset) % line);
+    const std::size_t offset = elements * alignment % line_bytes;
+    if (edge == Edge::start) return place_at(edge, 4 * line_bytes + offset);
+    place_at(edge, 4 * line_bytes + round_up_to(margins_.after, line_bytes) + (0 - bytes - offset) % line_bytes);
   };
   switch (placement_.kind) {
     case against_end: return place_at(Edge::end, round_up_to(margins_.after, alignment));
-    case against_start: return place_at(Edge::start, round_up_to(margins_.before, line));
+    case against_start: return place_at(Edge::start, round_up_to(margins_.before, line_bytes));
     case before_read_only: place_at(Edge::end, 0); return buffers_[buffer].let_guard_be_read();
-    case odd: return misalign_by(Edge::end, 2 * random.below(line) + 1);
-    case anywhere: return misalign_by(Edge::start, random.below(line));
+    case odd: return misalign_by(Edge::end, 2 * random.below(line_bytes) + 1);
+    case anywhere: return misalign_by(Edge::start, random.below(line_bytes));
     case in_step: return misalign_by(Edge::end, placement_.offset / alignment);
     case staggered: return misalign_by(Edge::start, placement_.offset / alignment + buffer * (buffer + 1) / 2);
   }
@@ -132,15 +139,34 @@ Buffers Workspace::prepare_call(std::size_t scratch_bytes, std::byte poison) {
   return call;
 }
 
+void* Workspace::prepare_packed(std::size_t which, std::size_t bytes, std::byte poison) {
+  packed_ = bytes == 0 ? nullptr : &buffers_[first_tensor_buffer + tensors_.size() + which];
+  if (packed_ == nullptr) return nullptr;
+  Random random(seed_);
+  if (placement_.kind == Placement::Kind::against_start) {
+    packed_->place(bytes, Edge::start, round_up_to(margins_.before, line_bytes), draw_canary(random));
+  } else {
+    packed_->place(bytes, Edge::end, round_up_to(bytes + margins_.after, line_bytes) - bytes, draw_canary(random));
+  }
+  write_repeated(packed_->tensor(), {&poison, 1});
+  return packed_->tensor().data();
+}
+
+void Workspace::seal_packed() {
+  if (packed_ != nullptr) packed_->seal();
+}
+
 void Workspace::inspect(Findings& findings) {
   for (std::size_t i = 0; i < tensors_.size(); ++i) buffer_of(i).inspect(tensors_[i].name, findings);
   if (has_scratch_) buffers_[scratch_buffer].inspect("scratch", findings);
+  if (packed_ != nullptr) packed_->inspect("packed", findings);
 }
 
 void Workspace::publish(Activity& activity) {
   activity.forget_regions();
   for (std::size_t i = 0; i < tensors_.size(); ++i) activity.add_region(tensors_[i].name, buffer_of(i).tensor());
   if (has_scratch_) activity.add_region("scratch", buffers_[scratch_buffer].tensor());
+  if (packed_ != nullptr) activity.add_region("packed", packed_->tensor());
 }
 
 std::span<std::byte> Workspace::spare(std::size_t bytes, Pages pages) {

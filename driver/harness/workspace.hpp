@@ -41,9 +41,10 @@ struct Margins {
 
 struct Needs {
   std::size_t scratch = 0;
-  std::size_t spare = 0;      // For a memo, or for cold copies.
-  std::size_t elsewhere = 0;  // What the trial allocates for itself.
-  std::size_t least = 0;      // For each buffer.
+  std::size_t spare = 0;              // For a memo, or for cold copies.
+  std::size_t elsewhere = 0;          // What the trial allocates for itself.
+  std::size_t least = 0;              // For each buffer.
+  std::vector<std::size_t> packed{};  // For each kernel whose packed weights must be there at the same time.
 };
 
 class Workspace {
@@ -62,6 +63,11 @@ class Workspace {
   // The buffers for a kernel. Each output, and the scratch, holds `poison`, or else the input that it overwrites.
   Buffers prepare_call(std::size_t scratch_bytes, std::byte poison);
 
+  // One of Needs::packed, holding `poison`; null for no bytes. It lasts through `prepare_call`, and the functions
+  // below are about the last one.
+  void* prepare_packed(std::size_t which, std::size_t bytes, std::byte poison);
+  void seal_packed();
+
   // Reports and undoes what a call wrote outside its outputs.
   void inspect(Findings& findings);
 
@@ -74,7 +80,7 @@ class Workspace {
   // Places among the buffers.
   static constexpr std::size_t scratch_buffer = 0;
   static constexpr std::size_t spare_buffer = 1;
-  static constexpr std::size_t first_tensor_buffer = 2;
+  static constexpr std::size_t first_tensor_buffer = 2;  // The packed weights follow the tensors.
 
   GuardedBuffer& buffer_of(std::size_t tensor) { return buffers_[first_tensor_buffer + tensor]; }
   void make_room(const std::vector<std::size_t>& needed, std::size_t elsewhere);
@@ -83,6 +89,7 @@ class Workspace {
   std::deque<GuardedBuffer> buffers_;  // As many as any problem has needed.
   std::vector<Tensor> tensors_;
   bool has_scratch_ = false;
+  GuardedBuffer* packed_ = nullptr;
   Placement placement_{Placement::Kind::against_end};
   Margins margins_;
   std::uint64_t seed_ = 0;

@@ -26,6 +26,8 @@ using Source = const FieldSource&;
 
 double moved_bytes(Source from) { return static_cast<double>(from.timing.input_bytes + from.timing.output_bytes); }
 
+double operations_done(Source from) { return static_cast<double>(from.timing.operations); }
+
 // Of the time-stamp counter, which is what benchdnn counts in.
 double ticks_per_ns() {
   static const double rate = [] {
@@ -47,7 +49,7 @@ std::string attribute_options(Source from) {
   return std::string(trimmed(options));
 }
 
-constexpr std::array<Choice<double (*)(Source)>, 14> number_fields{{
+constexpr std::array<Choice<double (*)(Source)>, 15> number_fields{{
     {"time", [](Source from) { return from.ns / 1e6; }},
     {"bw", [](Source from) { return from.ns > 0 ? moved_bytes(from) / from.ns * 1e9 : 0; }},
     {"clocks", [](Source from) { return from.ns * ticks_per_ns(); }},
@@ -57,11 +59,12 @@ constexpr std::array<Choice<double (*)(Source)>, 14> number_fields{{
     {"iobytes", moved_bytes},
     {"ctime", [](Source from) { return from.timing.create_ns / 1e6; }},
     {"cptime", [](Source from) { return from.timing.create_ns / 1e6; }},
-    // Creation has no separate step for a descriptor, and benchdnn counts no operations for these drivers.
+    // Creation has no separate step for a descriptor.
     {"cpdtime", [](Source) { return 0.0; }},
-    {"ops", [](Source) { return 0.0; }},
-    {"flops", [](Source) { return 0.0; }},
+    {"ops", operations_done},
+    {"flops", [](Source from) { return from.ns > 0 ? operations_done(from) / from.ns * 1e9 : 0; }},
     {"median", [](Source from) { return from.timing.median_ns / 1e6; }},
+    {"pack", [](Source from) { return from.timing.pack_ns / 1e6; }},
     {"limit", [](Source from) { return from.timing.limit_ns / 1e6; }},
 }};
 

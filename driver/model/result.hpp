@@ -108,7 +108,11 @@ struct Timing {
   double create_ns = 0;
   std::uint64_t input_bytes = 0;
   std::uint64_t output_bytes = 0;
-  std::vector<RunTiming> runs{};  // Empty unless repeated runs were merged.
+  std::uint64_t operations = 0;  // Only a product's are counted.
+  double gflops = 0;
+  double pack_ns = 0;
+  bool packed_stayed_warm = false;  // Under --cold-cache, since the kernel keeps its packed weights to itself.
+  std::vector<RunTiming> runs{};    // Empty unless repeated runs were merged.
 
   // Even the whole range of five samples holds the median less than 95% of the time.
   bool has_interval() const { return runs.size() > 1 || samples_ns.size() >= 6; }
@@ -129,6 +133,10 @@ struct Timing {
     member("create_ns", &Timing::create_ns, Saved::always);
     member("input_bytes", &Timing::input_bytes, Saved::always);
     member("output_bytes", &Timing::output_bytes, Saved::always);
+    member("operations", &Timing::operations, Saved::unless_default);
+    member("gflops", &Timing::gflops, Saved::unless_default);
+    member("pack_ns", &Timing::pack_ns, Saved::unless_default);
+    member("packed_stayed_warm", &Timing::packed_stayed_warm, Saved::unless_default);
     member("runs", &Timing::runs, Saved::unless_default);
   }
 };

@@ -20,6 +20,7 @@
 
 #include "benchjit/code.hpp"
 #include "benchjit/isa.hpp"
+#include "benchjit/multiplier.hpp"
 #include "driver/model/data_kinds.hpp"
 #include "driver/model/findings.hpp"
 #include "driver/model/settings.hpp"
@@ -57,6 +58,7 @@ inline constexpr std::size_t max_tensors = 80;
 struct Buffers {
   std::array<void*, max_tensors> tensors{};
   void* scratch = nullptr;
+  void* packed = nullptr;  // The kernel's packed_bytes(), aligned to 64.
 
   template <class Element = std::byte>
   Element* at(std::size_t tensor) const {
@@ -114,6 +116,9 @@ class Kernel {
   // Whether it has `set_weights`, which is called off the clock whenever the weights have new values.
   virtual bool packs_weights() const { return false; }
   virtual void set_weights(const Buffers& /*buffers*/) {}
+
+  // Room that `set_weights` writes and `run` only reads. A kernel that packs in each call may write it then.
+  virtual std::size_t packed_bytes() const { return 0; }
 };
 
 // A kernel that is one generated function, whose argument is the array of the tensors' addresses.
@@ -177,6 +182,12 @@ struct Swept {
   Findings findings;
 };
 
+// What a call computes, where that may take longer than moving its tensors.
+struct Arithmetic {
+  std::uint64_t operations = 0;      // Two for each multiply-add.
+  Factors narrowest = Factors::f32;  // That a right kernel may multiply.
+};
+
 // Making one must be cheap, even for a problem too large to run, and must start no threads.
 class Trial {
  public:
@@ -209,6 +220,8 @@ class Trial {
 
   // False where a call's time has nothing to do with its tensors' sizes: there is then no `limit_ns` or bandwidth.
   virtual bool streams_tensors() const { return true; }
+
+  virtual Arithmetic arithmetic() const { return {}; }
 
   // True where calls that follow one another on the same buffers would drive values to infinity, NaN or subnormals.
   // Each timed call then needs the outputs that overwrite an input set to that input's values again, off the clock.

@@ -135,6 +135,7 @@ class Contest {
 
   static void add_run(Result& result, const Timing& run) {
     Timing& timing = result.timing ? *result.timing : result.timing.emplace();
+    timing.packed_stayed_warm |= run.packed_stayed_warm;
     timing.runs.push_back({run.median_ns, run.limit_ns});
     timing.median_ns = median_of(each_of(timing.runs, &RunTiming::median_ns));
   }

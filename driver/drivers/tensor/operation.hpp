@@ -84,6 +84,8 @@ class TensorOperation {
   // Whether its timing data stays ordinary, however often a kernel runs on it in place.
   virtual bool is_steady_in_place() const { return false; }
 
+  virtual Arithmetic arithmetic() const { return {}; }
+
   const Signature& signature() const { return signature_; }
   Propagation propagation() const { return propagation_; }
   bool is_backward() const { return driver::is_backward(propagation_); }

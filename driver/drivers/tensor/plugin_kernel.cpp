@@ -121,6 +121,7 @@ class PluginKernel final : public Kernel {
   std::string impl() const override { return impl_; }
   std::optional<std::string> isa_used() const override { return isa_; }
   std::size_t scratch_bytes() const override { return kernel_.scratch_bytes; }
+  std::size_t packed_bytes() const override { return kernel_.packed_bytes; }
 
   std::vector<Instructions> code() const override {
     if (kernel_.code == nullptr) return {};
@@ -150,6 +151,7 @@ class PluginKernel final : public Kernel {
     benchjit_call call{};
     call.state = kernel_.state;
     call.scratch = buffers.scratch;
+    call.packed = buffers.packed;
     call.addresses = addresses_.data();
     for (std::size_t i = 0; i < places_.size(); ++i) {
       void* const address = addresses_[i] = buffers.tensors[places_[i]];

@@ -51,6 +51,7 @@ class TensorTrial final : public Trial {
   }
 
   Allowances conventions() const override { return operation_->conventions(); }
+  Arithmetic arithmetic() const override { return operation_->arithmetic(); }
   std::size_t working_bytes() const override { return copies_.bytes() + verifier_.working_bytes(); }
   std::size_t memo_bytes() const override { return verifier_.memo_bytes(); }
 

@@ -28,7 +28,11 @@ Data data_under(const CheckTerms& terms, const PassPlan& plan) {
 std::span<std::byte> reserve(const JobContext& job, const Candidates& candidates) {
   const bool is_shared = candidates.size() > 1 && job.settings.mode != Mode::run;
   const std::size_t memo_bytes = is_shared ? job.trial.memo_bytes() : 0;
-  Needs needs{.scratch = most_scratch(candidates), .spare = memo_bytes, .elsewhere = job.trial.working_bytes()};
+  // Each kernel packs just before its call, so they can take turns in one buffer.
+  Needs needs{.scratch = most_of(&Kernel::scratch_bytes, candidates),
+              .spare = memo_bytes,
+              .elsewhere = job.trial.working_bytes(),
+              .packed = {most_of(&Kernel::packed_bytes, candidates)}};
   try {
     job.workspace.reserve(job.tensors, needs);
   } catch (const TooLarge&) {
@@ -100,7 +104,8 @@ Buffers PassRunner::fill(const Pass& pass, Placement placement, const CheckTerms
 }
 
 Buffers PassRunner::prepare_call(const Pass& pass, const Candidate& candidate) {
-  const Buffers call = job_.workspace.prepare_call(candidate.kernel->scratch_bytes(), pass.poison);
+  Buffers call = job_.workspace.prepare_call(candidate.kernel->scratch_bytes(), pass.poison);
+  call.packed = packed_;
   job_.workspace.publish(job_.activity);
   return call;
 }
@@ -108,12 +113,14 @@ Buffers PassRunner::prepare_call(const Pass& pass, const Candidate& candidate) {
 // This step isn't timed, so it must be of no use for anything but the weights: the other inputs hold other values
 // meanwhile. Every second pass makes a call on those too, in case only the first call after this step does any work.
 bool PassRunner::set_weights(const Pass& pass, Candidate& candidate, Findings& findings) {
+  packed_ = job_.workspace.prepare_packed(0, candidate.kernel->packed_bytes(), pass.poison);
   if (!candidate.kernel->packs_weights()) return true;
   job_.workspace.invert_all_inputs_but_weights();
   const Buffers call = prepare_call(pass, candidate);
   CheckedCaller caller(job_.trial.stack_alignment(pass), findings);
   const bool has_ended = candidate.attempt(job_.activity, Phase::running, [&] {
     candidate.kernel->set_weights(call);
+    job_.workspace.seal_packed();
     if (pass.index % 2 == 1) candidate.kernel->run(call, &caller);
   });
   job_.workspace.inspect(findings);

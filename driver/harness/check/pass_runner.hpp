@@ -13,7 +13,7 @@ namespace benchjit::driver {
 
 class PassRunner {
  public:
-  // Makes room for the job's tensors, and for these candidates' scratch.
+  // Makes room for the job's tensors, and for these candidates' scratch and packed weights.
   PassRunner(const JobContext& job, const Candidates& candidates);
 
   bool has_given_inputs() const { return has_given_inputs_; }
@@ -39,6 +39,7 @@ class PassRunner {
 
   const JobContext& job_;
   std::span<std::byte> memo_;
+  void* packed_ = nullptr;  // Of the kernel that is being called.
   bool has_given_inputs_;
   bool dumped_a_failure_ = false;
   std::optional<Pinning> pinning_;

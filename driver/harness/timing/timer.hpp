@@ -1,4 +1,4 @@
-// Times a job's kernels, and the memory limit beside them.
+// Times a job's kernels, and the limit beside them.
 #pragma once
 
 #include "driver/harness/candidate.hpp"

@@ -45,7 +45,7 @@ struct Shift {
   bool repeated = false;
 };
 
-// For pairs timed in different processes, with the memory limit as a control.
+// For pairs timed in different processes, with the limit as a control.
 std::vector<Shift> shifts_between_runs(std::span<const ResultPair> pairs);
 
 // For pairs timed in the same turns, which drift hits alike.

@@ -49,6 +49,8 @@ void pool_timing(Timing& into, const Timing& other) {
   into.min_ns = std::min(into.min_ns, other.min_ns);
   into.mean_ns = std::lerp(into.mean_ns, other.mean_ns, weight);
   into.create_ns = std::lerp(into.create_ns, other.create_ns, weight);
+  into.pack_ns = std::lerp(into.pack_ns, other.pack_ns, weight);
+  into.packed_stayed_warm |= other.packed_stayed_warm;
   into.samples_ns.insert(into.samples_ns.end(), other.samples_ns.begin(), other.samples_ns.end());
 }
 
@@ -62,6 +64,7 @@ void summarise_runs(Timing& timing, StudentBounds& bounds) {
   const double spread =
       std::exp(bounds.at(degrees) * std::sqrt(deviation_products(medians, medians) / degrees / (degrees + 1)));
   timing.gbps *= timing.median_ns / median;
+  timing.gflops *= timing.median_ns / median;
   timing.median_ns = median;
   timing.ci95_ns = {median / spread, median * spread};
   timing.limit_ns = median_of(each_of(timing.runs, &RunTiming::limit_ns));

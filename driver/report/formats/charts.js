@@ -97,7 +97,7 @@ class Chart {
   }
 }
 
-// The limit's line runs through the median limit of each half octave of size.
+// The limit's line runs through the median limit of each half octave of size. A product's may be its arithmetic's.
 class BandwidthChart extends Chart {
   hint = 'Size is the bytes that one call moves. The dashed line is a kernel that only moves them.';
 
@@ -108,7 +108,7 @@ class BandwidthChart extends Chart {
 
   static limitLines(points) {
     const bins = new Map();
-    for (const point of points.filter((each) => each.limit > 0)) {
+    for (const point of points.filter((each) => each.limit > 0 && !each.operations)) {
       const key = `${point.target.threads} ${Math.round(2 * Math.log2(point.bytes))}`;
       if (!bins.has(key)) bins.set(key, []);
       bins.get(key).push({threads: point.target.threads, bytes: point.bytes, gbps: point.bytes / point.limit});

@@ -106,7 +106,7 @@ Document to_document(const Comparison& comparison) {
   Document document{headline_of(comparison)};
   document.remarks.push_back(
       fmt::format("A ratio is new time over old, so above 1 is slower{}. The threshold is {:g}%.",
-                  paired ? "" : ", with the memory limit's own drift taken out", 100 * comparison.threshold));
+                  paired ? "" : ", with the limit's own drift taken out", 100 * comparison.threshold));
   if (comparison.count(Verdict::inconclusive) != 0) {
     document.remarks.emplace_back(paired ? "A larger --budget settles more of what is inconclusive."
                                          : "benchjit ab OLD NEW settles what is inconclusive; so does repeating both "

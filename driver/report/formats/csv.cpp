@@ -33,7 +33,8 @@ void write_csv(Output& output, std::span<const Report> reports) {
   output.write("id,driver,backend,isa,threads,impl,status,reason,mismatches,");
   std::ranges::for_each(problem_keys, cell);
   output.write(timing_columns);
-  output.write("repro,check,isa_audited,max_ulp,worst_input,wrong,passes_with\n");
+  output.write(
+      "repro,check,isa_audited,max_ulp,worst_input,wrong,passes_with,operations,gflops,pack_ns,packed_stayed_warm\n");
   for (const Result& result : report.results) {
     for (const std::string* text : {&result.id, &result.driver, &result.backend, &result.isa}) cell(*text);
     cell(std::to_string(result.threads));
@@ -52,7 +53,13 @@ void write_csv(Output& output, std::span<const Report> reports) {
     } else {
       output.write(",,,");
     }
-    output.print("{}\n", csv_field(result.passes_with));
+    cell(result.passes_with);
+    if (const auto& timing = result.timing) {
+      output.print("{},{},{},{}\n", timing->operations, value_text(timing->gflops), value_text(timing->pack_ns),
+                   name_in(booleans, timing->packed_stayed_warm));
+    } else {
+      output.write(",,,\n");
+    }
   }
 }
 

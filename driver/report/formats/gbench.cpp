@@ -44,11 +44,16 @@ void write_benchmark(JsonWriter& json, const Result& result, std::size_t family)
   json.member("cpu_time", Measured{timing.median_ns});
   json.member("time_unit", "ns");
   if (timing.gbps > 0) json.member("bytes_per_second", Measured{1e9 * timing.gbps});
+  if (timing.operations != 0) {
+    json.member("operations", timing.operations);
+    json.member("gflops", Measured{timing.gflops});
+  }
+  if (timing.pack_ns > 0) json.member("pack_ns", Measured{timing.pack_ns});
   if (result.accuracy) json.member("max_ulp", Measured{result.swept().max_ulp});
   if (result.status == Status::mistrusted) {
     json.member("label", "mistrusted: " + result.reason);
-  } else if (result.check.is_relaxed()) {
-    json.member("label", relaxation_text(result.check));
+  } else if (const std::string caveats = caveats_text(result); !caveats.empty()) {
+    json.member("label", caveats);
   }
 }
 

@@ -100,6 +100,9 @@ void write_page_result(JsonWriter& json, const Result& result, std::span<const M
     }
     json.member("gbps", Measured{timing->gbps});
     json.member("limit", Measured{timing->limit_ns});
+    if (timing->operations != 0) json.member("operations", timing->operations);
+    if (timing->pack_ns > 0) json.member("pack", Measured{timing->pack_ns});
+    if (timing->packed_stayed_warm) json.member("remark", warm_remark);
   }
   if (earlier.empty()) return;
   json.key("earlier").array(earlier, [&](const Medians& medians) {

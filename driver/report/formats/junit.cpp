@@ -48,7 +48,7 @@ std::string verdict_element(const Result& result) {
 }
 
 void write_test_case(Output& output, const Result& result, std::string_view suite) {
-  std::string remarks = relaxation_text(result.check);
+  std::string remarks = caveats_text(result);
   if (result.accuracy) remarks += (remarks.empty() ? "" : "; ") + accuracy_text(result);
   std::string content = verdict_element(result);
   if (!remarks.empty()) content += fmt::format("<system-out>{}</system-out>", xml_text(remarks));

@@ -16,15 +16,19 @@ Table passed_table(std::span<const Result> results) {
   table.add_columns({"problem", "impl"}, CellKind::code);
   table.add_column("outcome");
   const bool timed = std::ranges::any_of(results, [](const Result& result) { return result.timing.has_value(); });
-  if (timed) table.add_columns({"median", "GB/s", "time / limit"}, CellKind::number);
+  if (timed)
+    table.add_columns({"median", "GB/s", "operations", "GFLOP/s", "time / limit", "packing"}, CellKind::number);
   for (const Result& result : results) {
     if (!result.is_faultless() && result.status != Status::listed) continue;
     std::string outcome(outcome_name(result));
-    if (const std::string relaxation = relaxation_text(result.check); !relaxation.empty()) outcome += ": " + relaxation;
+    if (const std::string caveats = caveats_text(result); !caveats.empty()) outcome += ": " + caveats;
     const Timing timing = result.timing.value_or(Timing{});
     table.rows.push_back({result.id, result.impl, outcome, result.timing ? duration_text(timing.median_ns) : "",
-                          figure_text(timing.gbps, 1), figure_text(times_the_limit(timing), 2)});
+                          figure_text(timing.gbps, 1), figure_text(static_cast<double>(timing.operations), 0),
+                          figure_text(timing.gflops, 1), figure_text(times_the_limit(timing), 2),
+                          timing.pack_ns > 0 ? duration_text(timing.pack_ns) : ""});
   }
+  for (const char* title : {"operations", "GFLOP/s", "packing"}) table.drop_if_blank(title);
   return table;
 }
 

@@ -112,6 +112,7 @@ function sparkline(result) {
 
 const sweeps = results.filter((result) => result.accuracy);
 const isTimed = results.some((result) => result.ns > 0);
+const ifAnyHas = (member, column) => results.some((result) => member in result) ? [column] : [];
 const resultColumns = [
   {title: 'problem', style: 'wide', value: (result) => result.problem.label},
   {title: 'on', style: 'text', value: (result) => result.target.name},
@@ -126,7 +127,11 @@ const resultColumns = [
     numberColumn('median', (result) => result.ns, duration),
     numberColumn('95% interval', (result) => 50 * (result.high - result.low) / result.ns, (half) => `\u00b1${Math.max(half, 0.1).toFixed(1)}%`),
     numberColumn('GB/s', (result) => result.gbps || NaN, (gbps) => gbps.toFixed(1)),
+    ...ifAnyHas('operations', numberColumn('operations', (result) => result.operations, (count) => count.toLocaleString('en'))),
+    ...ifAnyHas('operations', numberColumn('GFLOP/s', (result) => result.operations / result.ns, (rate) => rate.toFixed(1))),
     numberColumn('time / limit', (result) => result.ns / (result.limit || NaN), (ratio) => ratio.toFixed(2)),
+    ...ifAnyHas('pack', numberColumn('packing', (result) => result.pack, duration)),
+    ...ifAnyHas('remark', {title: 'remark', style: 'text', value: (result) => result.remark ?? ''}),
   ] : [{title: 'cause', style: 'wide', value: (result) => result.cause ?? ''}],
   ...sweeps.length > 0 ? [numberColumn('worst ulp', (result) => Number(result.accuracy?.ulp), brief)] : [],
   ...data.reports.length > 1 ? [{title: 'trend', value: trendChange, show: sparkline}] : [],

@@ -43,6 +43,9 @@ std::string detail_line(const Result& result) {
     line += fmt::format(", median {} ({}), {:.1f} GB/s, limit {}, created in {}", duration_text(timing->median_ns),
                         interval_text(*timing), timing->gbps, duration_text(timing->limit_ns),
                         duration_text(timing->create_ns));
+    if (timing->pack_ns > 0) line += ", packed in " + duration_text(timing->pack_ns);
+    if (timing->operations != 0)
+      line += fmt::format(", {} operations, {:.1f} GFLOP/s", timing->operations, timing->gflops);
   }
   return line;
 }
@@ -85,6 +88,7 @@ class ResultLines final : public RunText {
     for (const std::string& line : finding_lines(result, verbose ? result.mismatches.first.size() : 3)) {
       output_.print("  {}\n", line);
     }
+    if (result.timing && result.timing->packed_stayed_warm) output_.print("  {}\n", warm_remark);
     if (result.accuracy) output_.print("  {}\n", accuracy_text(result));
   }
 

@@ -15,7 +15,7 @@ constexpr std::size_t most_failures_shown = 10;
 constexpr std::size_t most_mistrusted_shown = 3;
 
 // Rows are printed as they come, so the widths are fixed.
-constexpr std::string_view timing_row = "{:>9} {:>9} {:>7} {:>8} {:>14}  {}\n";
+constexpr std::string_view timing_row = "{:>9} {:>9} {:>7}{} {:>8} {:>14}  {}\n";
 
 std::string spread_text(const Timing& timing) {
   if (!timing.has_interval()) return "unknown";
@@ -57,7 +57,15 @@ void ScreenSummary::add_mistrusted(const Result& result) {
 }
 
 void ScreenSummary::add_timings(std::span<const Result> results) {
-  if (timed_problems_++ == 0) output_.print(timing_row, "median", "interval", "GB/s", "x limit", "speed", "on");
+  // The first product brings a column more, and a new heading.
+  const bool adds_gflops = !shows_gflops_ && std::ranges::any_of(results, [](const Result& result) {
+    return result.timing && result.timing->operations != 0;
+  });
+  shows_gflops_ |= adds_gflops;
+  const auto gflops_cell = [&](std::string_view text) { return shows_gflops_ ? fmt::format(" {:>8}", text) : ""; };
+  if (timed_problems_++ == 0 || adds_gflops) {
+    output_.print(timing_row, "median", "interval", "GB/s", gflops_cell("GFLOP/s"), "x limit", "speed", "on");
+  }
   has_printed_ = true;
   std::set<TargetKey> targets;
   for (const Result& result : results) targets.emplace(result);
@@ -68,8 +76,10 @@ void ScreenSummary::add_timings(std::span<const Result> results) {
     const Timing& timing = *result.timing;
     std::string on = target_name(TargetKey(result), targets);
     if (results.size() == 1) on += ": " + short_label(result);
+    if (timing.pack_ns > 0) on += ", packed in " + duration_text(timing.pack_ns);
+    if (timing.packed_stayed_warm) on += fmt::format("; {}", warm_remark);
     output_.print(timing_row, duration_text(timing.median_ns), spread_text(timing), figure_text(timing.gbps, 1),
-                  figure_text(times_the_limit(timing), 2),
+                  gflops_cell(figure_text(timing.gflops, 1)), figure_text(times_the_limit(timing), 2),
                   first == nullptr ? "" : speed_text(timing.median_ns, first->median_ns), printable(on));
     if (first == nullptr && result.backend == results.front().backend) first = &timing;
   }

@@ -28,6 +28,7 @@ class ScreenSummary final : public RunText {
   std::size_t failures_ = 0;
   std::size_t mistrusted_ = 0;
   std::size_t timed_problems_ = 0;
+  bool shows_gflops_ = false;
   bool has_printed_ = false;
 };
 

@@ -41,7 +41,7 @@ void Summary::add_timing(const Result& result, const Timing& timing) {
   std::vector<TimedProblem>& turns = timed_by_label_[problem_label(result)];
   auto turn = std::ranges::partition_point(turns, [&](const auto& each) { return each.by_target.contains(target); });
   if (turn == turns.end()) turn = turns.insert(turn, {result.driver, call_count(result), {}});
-  turn->by_target.emplace(target, Figures{timing.median_ns, timing.gbps, times_the_limit(timing)});
+  turn->by_target.emplace(target, Figures{timing.median_ns, timing.gbps, timing.gflops, times_the_limit(timing)});
 }
 
 std::vector<TargetKey> Summary::targets() const {
@@ -94,7 +94,7 @@ std::optional<TargetKey> Summary::baseline_for(const Problems& problems) const {
 Table Summary::means() const {
   Table table;
   table.add_columns({"driver", "on"}, CellKind::code);
-  table.add_columns({"problems", "time", "GB/s", "time / limit", "speed"}, CellKind::number);
+  table.add_columns({"problems", "time", "GB/s", "GFLOP/s", "time / limit", "speed"}, CellKind::number);
   for (const std::string& driver : drivers_) {
     const Problems timed = timed_problems(driver);
     const std::optional<TargetKey> baseline = baseline_for(timed);
@@ -112,9 +112,11 @@ Table Summary::means() const {
       if (target == baseline) speed.clear();
       table.rows.push_back({driver, target_name(target, targets_), std::to_string(problems.size()), duration_text(ns),
                             figure_text(mean(target, &Figures::gbps), 1),
+                            figure_text(mean(target, &Figures::gflops), 1),
                             figure_text(mean(target, &Figures::over_limit), 2), speed});
     }
   }
+  table.drop_if_blank("GFLOP/s");
   return table;
 }
 

@@ -49,6 +49,7 @@ class Summary {
   struct Figures {
     double ns;
     double gbps;
+    double gflops;
     double over_limit;
   };
 

@@ -10,6 +10,15 @@
 
 namespace benchjit::driver {
 
+void Table::drop_if_blank(std::string_view title) {
+  const auto column = std::ranges::find(columns, title, &Column::title);
+  const auto place = column - columns.begin();
+  const auto is_blank = [&](const std::vector<std::string>& row) { return row.begin()[place].empty(); };
+  if (column == columns.end() || !std::ranges::all_of(rows, is_blank)) return;
+  columns.erase(column);
+  for (std::vector<std::string>& row : rows) row.erase(row.begin() + place);
+}
+
 std::string plain_table(const Table& table) {
   std::vector<std::size_t> widths;
   for (const Column& column : table.columns) {

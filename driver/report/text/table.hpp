@@ -28,6 +28,9 @@ struct Table {
   void add_columns(std::initializer_list<const char*> titles, CellKind kind) {
     for (const char* title : titles) add_column(title, kind);
   }
+
+  // For a figure that few drivers have.
+  void drop_if_blank(std::string_view title);
 };
 
 std::string plain_table(const Table& table);

@@ -183,6 +183,12 @@ std::string relaxation_text(const Check& check) {
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::string caveats_text(const Result& result) {
+  std::string text = relaxation_text(result.check);
+  if (result.timing && result.timing->packed_stayed_warm) text.append(text.empty() ? "" : "; ").append(warm_remark);
+  return text;
+}
+
 std::string_view outcome_name(const Result& result) {
   const bool is_unchecked = result.status == Status::passed && !result.check.saw_values();
   return is_unchecked ? name_in(steps_names, result.check.steps) : name_in(status_names, result.status);

@@ -35,6 +35,11 @@ std::string accuracy_text(const Result& result);
 // What sets it apart from the full check, for a person. Empty if nothing does, or if nothing was checked.
 std::string relaxation_text(const Check& check);
 
+inline constexpr std::string_view warm_remark = "its packed weights couldn't be made cold";
+
+// The relaxation and that remark, as far as they apply.
+std::string caveats_text(const Result& result);
+
 // `passed`, or `executed` or `initialized` where nothing was compared.
 std::string_view outcome_name(const Result& result);
 
