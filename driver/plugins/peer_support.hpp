@@ -26,6 +26,11 @@ inline std::size_t product(Shape::const_iterator first, Shape::const_iterator en
   return std::accumulate(first, end, std::size_t{1}, std::multiplies());
 }
 
+inline bool is_integer(benchjit_type type) {
+  return type == BENCHJIT_S32 || type == BENCHJIT_S8 || type == BENCHJIT_U8 || type == BENCHJIT_S64 ||
+         type == BENCHJIT_S4 || type == BENCHJIT_U4;
+}
+
 // Null if the problem has no such argument.
 inline const benchjit_tensor* find_tensor(const benchjit_problem& problem, int arg) {
   const int place = benchjit_find_argument(&problem, arg);
@@ -53,13 +58,20 @@ inline std::size_t place_in_order(const benchjit_tensor& model, std::size_t dim)
   return static_cast<std::size_t>(std::find(model.order, model.order + model.rank, dim) - model.order);
 }
 
-// A plugin's `create`. `make` gives a State with `impl()` and `run(call)`, or throws the reason for declining.
+// A plugin's `create`. `make` gives a State with `impl()` and `run(call)`, or throws the reason for declining. One
+// that may pack also has `packs_weights()`, `packed_bytes()` and `set_weights(call)`.
 template <class State, class Make>
 const char* create_kernel(benchjit_kernel& kernel, const Make& make) {
   try {
     std::unique_ptr<State> state = make();
     kernel.impl = state->impl();
     kernel.run = [](const benchjit_call* call) { static_cast<State*>(call->state)->run(*call); };
+    if constexpr (requires { state->packs_weights(); }) {
+      if (state->packs_weights()) {
+        kernel.packed_bytes = state->packed_bytes();
+        kernel.set_weights = [](const benchjit_call* call) { static_cast<State*>(call->state)->set_weights(*call); };
+      }
+    }
     kernel.destroy = [](void* made) { delete static_cast<State*>(made); };
     kernel.state = state.release();
     return nullptr;

@@ -1,5 +1,6 @@
 #include "onnxruntime/model.hpp"
 
+#include <array>
 #include <string_view>
 
 namespace onnx {
@@ -59,6 +60,13 @@ Message attribute(const std::string& name, const Attribute& value) {
 
 }  // namespace
 
+Type type_of(const benchjit_tensor& tensor) {
+  using enum Type;
+  constexpr std::array in_order{f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3};
+  peer::require(static_cast<std::size_t>(tensor.type) < in_order.size(), "ONNX's operator takes no 4-bit tensors");
+  return in_order[tensor.type];
+}
+
 std::size_t bytes_of(Type type) {
   switch (type) {
     case Type::s64:
@@ -78,8 +86,9 @@ std::string model_bytes(const Operator& only) {
   Message graph;
   for (std::size_t place = 0; place < only.inputs.size(); ++place) {
     const Tensor& input = only.inputs[place];
-    const std::string name = name_of_input(place);
+    const std::string name = input.type == Type::absent ? "" : name_of_input(place);
     node.text(1, name);
+    if (name.empty()) continue;
     graph.message(input.arg ? 11 : 5, input.arg ? value_info(name, input) : initializer(name, input));
   }
   node.text(2, output_name).text(4, only.name).text(7, only.domain);

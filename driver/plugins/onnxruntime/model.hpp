@@ -15,6 +15,7 @@ namespace onnx {
 
 // TensorProto.DataType.
 enum class Type : std::uint8_t {
+  absent = 0,  // Of an optional input that is left out.
   f32 = 1,
   u8 = 2,
   s8 = 3,
@@ -28,13 +29,16 @@ enum class Type : std::uint8_t {
   f8_e5m2 = 19
 };
 
+Type type_of(const benchjit_tensor& tensor);
 std::size_t bytes_of(Type type);
 
 struct Tensor {
   Type type;
   peer::Shape shape;
-  std::optional<int> arg{};  // The benchjit argument that is bound to it.
-  std::string constant{};    // Otherwise its elements.
+  std::optional<int> arg{};       // The benchjit argument that is bound to it.
+  std::string constant{};         // Otherwise its elements.
+  std::size_t offset = 0;         // In bytes, from the argument's address.
+  bool serves_every_row = false;  // Its first dimension isn't the result's, even if it is as long.
 };
 
 using Attribute = std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>>;

@@ -1,7 +1,8 @@
 #include "onnxruntime/operators.hpp"
 
-#include <array>
 #include <string_view>
+
+#include "onnxruntime/products.hpp"
 
 namespace onnx {
 namespace {
@@ -9,12 +10,6 @@ namespace {
 using peer::product;
 using peer::require;
 using peer::Shape;
-
-Type type_of(const benchjit_tensor& tensor) {
-  using enum Type;
-  constexpr std::array in_order{f32, bf16, f16, s32, s8, u8, f64, s64, f8_e5m2, f8_e4m3};
-  return in_order.at(tensor.type);
-}
 
 bool is_integer(Type type) { return type == Type::s8 || type == Type::u8 || type == Type::s32 || type == Type::s64; }
 
@@ -67,6 +62,7 @@ class Translation {
   Operator of_driver() const {
     if (problem_.driver == BENCHJIT_DRIVER_REORDER) return reorder();
     if (problem_.driver == BENCHJIT_DRIVER_BINARY) return binary();
+    if (problem_.driver == BENCHJIT_DRIVER_MATMUL) return product_for(problem_);
     require(problem_.src->type == tensor(BENCHJIT_ARG_DST).type, "ONNX's operator keeps its source's type");
     require(!is_integer(type_of(*problem_.src)), "ONNX computes on integers in their own type");
     switch (problem_.driver) {
@@ -262,7 +258,9 @@ void drop_leading_ones(Operator& made) {
 
 Operator operator_for(const benchjit_problem& problem) {
   Operator made = Translation(problem).translate();
-  if (!made.name.starts_with("Reduce") && !made.attributes.contains("perm")) drop_leading_ones(made);
+  const bool counts_dimensions =
+      made.name.starts_with("Reduce") || made.attributes.contains("perm") || problem.driver == BENCHJIT_DRIVER_MATMUL;
+  if (!counts_dimensions) drop_leading_ones(made);
   return made;
 }
 
@@ -271,7 +269,7 @@ bool is_divisible(const Operator& whole) {
     const auto found = whole.attributes.find(attribute);
     return found == whole.attributes.end() || is_wanted(found->second);
   };
-  return whole.output.shape[0] > 1 &&
+  return whole.output.shape[0] > 1 && !whole.attributes.contains("transA") &&
          holds("axis", [](const Attribute& axis) { return std::get<std::int64_t>(axis) != 0; }) &&
          holds("perm", [](const Attribute& order) { return std::get<std::vector<std::int64_t>>(order)[0] == 0; });
 }

@@ -1,0 +1,113 @@
+// oneDNN as a peer, for every operation.
+#include <oneapi/dnnl/dnnl_debug.h>
+
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "onednn/description.hpp"
+#include "peer_support.hpp"
+
+namespace onednn {
+namespace {
+
+// The name that ONEDNN_MAX_CPU_ISA and --isa know it by.
+std::string isa_name(dnnl_cpu_isa_t isa) {
+  std::string_view name = dnnl_cpu_isa2str(isa);
+  return std::string(name.substr(std::string_view("cpu_isa_").size()));
+}
+
+// oneDNN takes a limit only before it first looks at the CPU.
+std::string settle_isa(const benchjit_problem& problem) {
+  constexpr std::array ours{dnnl_cpu_isa_sse41,
+                            dnnl_cpu_isa_avx,
+                            dnnl_cpu_isa_avx2,
+                            dnnl_cpu_isa_avx512_core,
+                            dnnl_cpu_isa_avx512_core_vnni,
+                            dnnl_cpu_isa_avx512_core_bf16};
+  for (const dnnl_cpu_isa_t isa : ours) {
+    if (problem.isa_is_native == 0 && isa_name(isa) == problem.isa) dnnl_set_max_cpu_isa(isa);
+  }
+  return isa_name(dnnl_get_effective_cpu_isa());
+}
+
+// The primitive, its memory objects and its argument list are all made ahead, so a call is only the execution.
+class Primitive {
+ public:
+  explicit Primitive(const benchjit_problem& problem) : addresses_(problem.argument_count) {
+    const dnnl::primitive_desc_base desc = describe_primitive(problem, engine_);
+    impl_ = desc.impl_info_str();
+    primitive_ = dnnl::primitive(desc.get());
+    for (const benchjit_argument& argument : std::span(problem.arguments, problem.argument_count)) {
+      memory own(describe_argument(problem, argument.arg), engine_, nullptr);
+      if (argument.arg == DNNL_ARG_WEIGHTS && problem.may_pack_weights != 0) {
+        const memory given = std::exchange(own, memory(desc.weights_desc(0), engine_, nullptr));
+        packing_ = {memories_.size(), given, dnnl::reorder(given, own)};
+      }
+      arguments_.push_back({argument.arg, memories_.emplace_back(own).get()});
+    }
+  }
+
+  const char* impl() const { return impl_.c_str(); }
+
+  bool packs_weights() const { return packing_.has_value(); }
+  std::size_t packed_bytes() const { return memories_[packing_->place].get_desc().get_size(); }
+
+  void set_weights(const benchjit_call& call) {
+    packing_->given.set_data_handle(call.addresses[packing_->place]);
+    bind(packing_->place, call.packed);
+    packing_->reorder.execute(stream_, packing_->given, memories_[packing_->place]);
+    stream_.wait();
+  }
+
+  void run(const benchjit_call& call) {
+    for (std::size_t i = 0; i < addresses_.size(); ++i) {
+      bind(i, packing_ && packing_->place == i ? call.packed : call.addresses[i]);
+    }
+    dnnl_primitive_execute(primitive_.get(), stream_.get(), static_cast<int>(arguments_.size()), arguments_.data());
+    dnnl_stream_wait(stream_.get());
+  }
+
+ private:
+  // From the weights as they are given to the layout that oneDNN chose.
+  struct Packing {
+    std::size_t place;
+    memory given;
+    dnnl::reorder reorder;
+  };
+
+  void bind(std::size_t place, void* address) {
+    if (addresses_[place] != address) memories_[place].set_data_handle(addresses_[place] = address);
+  }
+
+  dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
+  dnnl::stream stream_{engine_};
+  dnnl::primitive primitive_;
+  std::optional<Packing> packing_;
+  std::string impl_;
+  std::vector<memory> memories_;
+  std::vector<dnnl_exec_arg_t> arguments_;
+  std::vector<void*> addresses_;
+};
+
+const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
+  static const std::string isa = settle_isa(*problem);
+  kernel->isa = isa.c_str();
+  return peer::create_kernel<Primitive>(*kernel, [&] {
+    try {
+      return std::make_unique<Primitive>(*problem);
+    } catch (const dnnl::error& error) {
+      peer::require(error.status != dnnl_unimplemented, "oneDNN has no implementation of it here");
+      throw;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace onednn
+
+const benchjit_plugin* benchjit_get_plugin() {
+  static constexpr benchjit_plugin plugin{
+      BENCHJIT_PLUGIN_VERSION, BENCHJIT_EVERY_DRIVER | BENCHJIT_VIEWS, 0, onednn::create, 0, nullptr};
+  return &plugin;
+}
