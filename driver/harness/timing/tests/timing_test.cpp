@@ -106,10 +106,13 @@ TEST(ColdCopies, EveryCopyComesRoundOnceAndKeepsInPlaceTensorsTogether) {
   ColdCopies copies(tensors, {ColdTensors::all});
   std::vector<std::byte> warm(bytes, std::byte{7});
   const auto memory = std::make_unique_for_overwrite<std::byte[]>(copies.bytes());
-  copies.copy({{warm.data(), warm.data()}}, {memory.get(), copies.bytes()});
+  Buffers buffers{{warm.data(), warm.data()}};
+  std::span<std::byte> left(memory.get(), copies.bytes());
+  copies.copy(buffers, left);
+  EXPECT_TRUE(left.empty());
   std::set<void*> seen;
   for (std::size_t call = 0; call < copies.bytes() / bytes; ++call) {
-    const Buffers& buffers = copies.next();
+    copies.turn(buffers);
     ASSERT_EQ(buffers.at(0), buffers.at(1));
     ASSERT_EQ(buffers.at(0)[bytes - 1], std::byte{7});
     ASSERT_TRUE(seen.insert(buffers.at(0)).second);
