@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "benchjit/code.hpp"
@@ -18,7 +19,7 @@ namespace benchjit {
 
 namespace engine {
 struct Computation;
-class Program;
+class Callable;
 }  // namespace engine
 
 enum class Direction : std::uint8_t { forward, backward };
@@ -88,9 +89,11 @@ class Operation {
 
  protected:
   Operation(const engine::Computation& computation, const Options& options);
+  explicit Operation(std::shared_ptr<const engine::Callable> program) : program_(std::move(program)) {}
+  const engine::Callable& program() const { return *program_; }
 
  private:
-  std::shared_ptr<const engine::Program> program_;
+  std::shared_ptr<const engine::Callable> program_;
 };
 
 }  // namespace benchjit

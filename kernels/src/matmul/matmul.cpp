@@ -1,13 +1,101 @@
+// A matmul's calls: staging its inputs, the product, and packing ahead.
 #include "benchjit/matmul.hpp"
 
+#include <optional>
 #include <stdexcept>
+#include <string>
 
-#include "engine/core/computation.hpp"
+#include "matmul/product.hpp"
+#include "ops/formulas.hpp"
 
 namespace benchjit {
+namespace matmul {
+namespace {
 
-Matmul::Matmul(const MatmulDesc& /*desc*/, const Options& options) : Operation((throw std::logic_error("no matmul kernel yet"), engine::Computation{}), options) {}
-std::size_t Matmul::packed_bytes() const { return 0; }
-void Matmul::pack(std::span<const Argument> /*arguments*/, void* /*packed*/, Caller* /*caller*/) const {}
+class MatmulProgram final : public engine::Callable {
+ public:
+  MatmulProgram(const MatmulDesc& desc, Isa isa, const engine::Team& team)
+      : Callable(isa),
+        team_(team),
+        is_packed_ahead_(desc.packing == Packing::ahead),
+        staging_(isa, team),
+        packing_(isa, team) {
+    const Method method = choose_method(desc, isa);
+    name_ = method.name();
+    const auto keep = [&](std::int64_t bytes) {
+      return is_packed_ahead_ ? allocate(in_packed, packed_bytes_, bytes) : staging_.room(bytes);
+    };
+    const Weights weights = stage_weights(desc, method, is_packed_ahead_ ? packing_ : staging_, keep);
+    if (elements_of(desc.dst.dims) == 0) return;
+    const Sources sources = stage_sources(desc, method, staging_);
+    const Finishing finishing(desc, method, sources, staging_);
+    product_.emplace(desc, method, sources, weights, finishing, engine::Machine{isa, team.threads(), host_caches()},
+                     staging_);
+    tasks_before_product_ = staging_.task_count();
+    finishing.stage_result(staging_);
+    require_scratch(staging_.scratch_bytes());
+  }
+
+  std::string_view name() const override { return name_; }
+
+  std::vector<const Code*> code() const override {
+    std::vector<const Code*> all;
+    if (product_) product_->append_code(all);
+    staging_.append_code(all);
+    packing_.append_code(all);
+    return all;
+  }
+
+  std::size_t packed_bytes() const { return static_cast<std::size_t>(packed_bytes_); }
+
+  void pack(std::span<const Argument> arguments, void* packed, Caller* caller) const {
+    if (!is_packed_ahead_) throw std::invalid_argument("only a matmul with Packing::ahead packs its weights");
+    if (packed == nullptr) throw std::invalid_argument("the weights were to be packed to a null address");
+    require_isa();
+    const auto scratch = std::make_unique_for_overwrite<std::byte[]>(
+        static_cast<std::size_t>(packing_.scratch_bytes()) + engine::scratch_alignment);
+    Bases bases{};
+    packing_.find_buffers(arguments, aligned(scratch.get()), bases);
+    bases[in_packed] = static_cast<std::byte*>(packed);
+    packing_.run(0, packing_.task_count(), bases, caller);
+  }
+
+ private:
+  void run(std::span<const Argument> arguments, std::byte* scratch, Caller* caller) const override {
+    if (!product_) return;
+    Bases bases{};
+    staging_.find_buffers(arguments, scratch, bases);
+    if (is_packed_ahead_) bases[in_packed] = writable(engine::address_of(Arg::packed_weights, arguments));
+    staging_.run(0, tasks_before_product_, bases, caller);
+    product_->run(bases, team_, caller);
+    staging_.run(tasks_before_product_, staging_.task_count(), bases, caller);
+  }
+
+  engine::Team team_;
+  bool is_packed_ahead_;
+  std::string name_;
+  Staging staging_;
+  Staging packing_;
+  std::int64_t packed_bytes_ = 0;
+  std::optional<Product> product_;  // None if dst is empty.
+  std::size_t tasks_before_product_ = 0;
+};
+
+std::shared_ptr<const MatmulProgram> program_for(const MatmulDesc& desc, const Options& options) {
+  validate(desc);
+  return std::make_shared<const MatmulProgram>(with_batches_as_rows(desc), ops::isa_of(options),
+                                               engine::Team(options.threads));
+}
+
+}  // namespace
+}  // namespace matmul
+
+Matmul::Matmul(const MatmulDesc& desc, const Options& options) : Operation(matmul::program_for(desc, options)) {}
+
+std::size_t Matmul::packed_bytes() const { return static_cast<const matmul::MatmulProgram&>(program()).packed_bytes(); }
+
+void Matmul::pack(std::span<const Argument> arguments, void* packed, Caller* caller) const {
+  static_cast<const matmul::MatmulProgram&>(program()).pack(arguments, packed, caller);
+}
 
 }  // namespace benchjit

@@ -20,12 +20,12 @@ Operation::Operation(const engine::Computation& computation, const Options& opti
                                                        host_caches())) {}
 
 void Operation::operator()(std::span<const Argument> arguments, void* scratch, Caller* caller) const {
-  program_->run(arguments, scratch, caller);
+  (*program_)(arguments, scratch, caller);
 }
 
 std::size_t Operation::scratch_bytes() const { return program_->scratch_bytes(); }
 std::string_view Operation::impl() const { return program_->name(); }
-std::vector<const Code*> Operation::code() const { return {&program_->code()}; }
+std::vector<const Code*> Operation::code() const { return program_->code(); }
 
 std::vector<std::int64_t> Operation::share_starts(Arg tensor) const { return program_->share_starts(tensor); }
 

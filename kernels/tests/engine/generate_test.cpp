@@ -16,7 +16,7 @@ void expect_code_for_every_isa(const std::function<Computation(Isa)>& computatio
   for (const IsaInfo& isa : isa_table) {
     RC_LOG() << isa.name << ' ';
     const Program program(computation(isa.isa), isa.isa, Team(threads), {32 << 10, 1 << 20, 32 << 20});
-    RC_ASSERT(!program.code().instructions().empty());
+    RC_ASSERT(!program.code().front()->instructions().empty());
   }
 }
 

@@ -158,7 +158,7 @@ void run(const Computation& computation, std::initializer_list<Argument> argumen
   for (const Operand& operand : computation.operands) {
     if (operand.arg) RC_LOG() << name(*operand.arg) << ' ' << operand.tensor << '\n';
   }
-  program.run(arguments, nullptr, nullptr);
+  program(arguments, nullptr, nullptr);
 }
 
 RC_GTEST_PROP(SmallMachine, AReorderKeepsEveryElement, ()) {

@@ -1,0 +1,116 @@
+#include "matmul/blocking.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "engine/core/team.hpp"
+#include "matmul/thresholds.hpp"
+#include "matmul/tile.hpp"
+#include "rounding.hpp"
+
+namespace benchjit::matmul {
+namespace {
+
+// Parts of about equal size, each a multiple of `unit`, and no larger than `most` unless the unit is.
+std::int64_t even_part(std::int64_t whole, std::int64_t most, std::int64_t unit) {
+  const std::int64_t units = std::max<std::int64_t>(divide_up(whole, unit), 1);
+  return divide_up(units, divide_up(units, std::max<std::int64_t>(most / unit, 1))) * unit;
+}
+
+// About the cycles of one dot for each sum, on a core with two multipliers and two loads a cycle.
+double cycles_of(const Method& method, std::int64_t rows, std::int64_t vectors) {
+  if (rows == 0 || vectors == 0) return 0;
+  const auto sums = static_cast<double>(rows * vectors);
+  const auto loads = static_cast<double>(rows + vectors);
+  const bool converts = method.dot == emit::Dot::floats ? method.weights != DataType::f32 : method.has_nibbles();
+  const double latency = method.quantizes ? 1 : 4;
+  return std::max({sums / 2, loads / 2, latency}) + 0.15 * loads + (converts ? 0.3 * static_cast<double>(vectors) : 0) +
+         0.25;
+}
+
+void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
+                 Blocking& blocking) {
+  const int columns_in_vector = method.lanes == Lanes::depth ? 1 : method.vector_lanes;
+  const std::int64_t all_vectors = divide_up(sizes.columns, columns_in_vector);
+  const int most_rows =
+      reach.row_stride > max_tile_stride ? 1 : static_cast<int>(std::min<std::int64_t>(sizes.rows, 28));
+  const int most_vectors =
+      reach.vector_stride > max_tile_stride ? 1 : std::min(8, method.lanes == Lanes::depth ? method.vector_lanes : 8);
+  double least = std::numeric_limits<double>::infinity();
+  for (int vectors = 1; vectors <= std::min<std::int64_t>(most_vectors, all_vectors); ++vectors) {
+    for (int rows = 1; rows <= most_rows && registers_for(method, machine.isa, rows, vectors) <= machine.registers();
+         ++rows) {
+      const auto down = [&](std::int64_t across) {
+        return static_cast<double>(divide_up(sizes.rows + 1, rows) - 1) * cycles_of(method, rows, across) +
+               cycles_of(method, sizes.rows % rows, across);
+      };
+      const double cycles =
+          static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) + down(all_vectors % vectors);
+      if (cycles >= least) continue;
+      least = cycles;
+      blocking.tile_rows = rows;
+      blocking.tile_columns = vectors * columns_in_vector;
+    }
+  }
+  if (least == std::numeric_limits<double>::infinity()) throw emit::OutOfRegisters("no tile fits the registers");
+}
+
+// A thread's blocks should come out even, and its own columns spare it the other threads' weights.
+void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
+  const std::int64_t column_blocks = divide_up(sizes.columns, blocking.columns);
+  const std::int64_t row_blocks = divide_up(sizes.rows, blocking.rows);
+  const std::int64_t blocks = sizes.batches * row_blocks * column_blocks;
+  if (blocks % blocking.shares == 0 || blocks >= std::int64_t{16} * blocking.shares) return;
+  const std::int64_t column_tiles = divide_up(sizes.columns, blocking.tile_columns);
+  if (column_tiles >= std::int64_t{4} * blocking.shares || column_tiles >= divide_up(sizes.rows, blocking.tile_rows)) {
+    blocking.columns =
+        next_multiple(divide_up(sizes.columns, next_multiple(column_blocks, blocking.shares)), blocking.tile_columns);
+  } else {
+    blocking.rows =
+        next_multiple(divide_up(sizes.rows, next_multiple(row_blocks, blocking.shares)), blocking.tile_rows);
+  }
+}
+
+}  // namespace
+
+Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine) {
+  Blocking blocking;
+  choose_tile(method, sizes, reach, machine, blocking);
+  const auto first_cache = static_cast<std::int64_t>(machine.caches.l1 != 0 ? machine.caches.l1 : 32 << 10);
+  const auto second_cache = static_cast<std::int64_t>(machine.caches.l2 != 0 ? machine.caches.l2 : 512 << 10);
+  const auto depth_within = [&](std::int64_t bytes, std::int64_t columns) {
+    return 2 * bytes / method.weight_bytes(2 * columns);
+  };
+  const bool is_reused = sizes.rows > blocking.tile_rows;
+  const std::int64_t weights_bytes = method.weight_bytes(sizes.depth * sizes.columns);
+
+  // The weights of a column of tiles stay in the second cache for all of a block's rows, and so do its sums.
+  const std::int64_t most_rows = std::min(sizes.rows, second_cache / 4 / 4 / blocking.tile_columns);
+  std::int64_t columns = first_cache / 2 / 4 / std::max<std::int64_t>(most_rows, 1);
+  std::int64_t depth = is_reused ? depth_within(second_cache / 4, blocking.tile_columns) : max_block_depth;
+  if (method.lanes == Lanes::depth && is_reused) {
+    depth = depth_within(first_cache / 2, blocking.tile_columns);
+  } else if (method.lanes == Lanes::columns && method.feed == Feed::as_given && weights_bytes > small_weights_bytes) {
+    depth = streamed_rows * (sizes.rows > 2 ? 2 : 1);
+    columns = second_cache / 4 / 4 / std::max<std::int64_t>(most_rows, 1);
+  } else if (method.feed == Feed::panels_by_block) {
+    columns = reach.weights_lie_along_depth ? 1 : 2 * packed_row_bytes / method.weight_bytes(2);
+    depth = depth_within(second_cache / 4, even_part(sizes.columns, columns, blocking.tile_columns));
+  }
+  blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);
+  blocking.rows = even_part(sizes.rows, second_cache / 4 / 4 / blocking.columns, blocking.tile_rows);
+  blocking.depth = even_part(sizes.depth, std::min(depth, max_block_depth),
+                             std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
+
+  // A dot takes about as long as moving a quarter of a vector does.
+  const double products =
+      static_cast<double>(sizes.batches * sizes.rows * sizes.columns) * static_cast<double>(sizes.depth + 1);
+  const double effort = std::max(products / factors_in_lane(method.dot),
+                                 static_cast<double>(sizes.batches) * static_cast<double>(weights_bytes));
+  blocking.shares = engine::shares_for(static_cast<std::int64_t>(std::min(effort, 1e18)), machine.threads);
+  divide_among_threads(sizes, blocking);
+  return blocking;
+}
+
+}  // namespace benchjit::matmul

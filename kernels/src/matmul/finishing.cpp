@@ -1,0 +1,142 @@
+#include "matmul/finishing.hpp"
+
+#include <algorithm>
+
+#include "ops/wrapping.hpp"
+
+namespace benchjit::matmul {
+namespace {
+
+using namespace emit;
+using engine::Chunk;
+using engine::OperandId;
+
+// Among the operands, the source stands for the sums of its rows.
+constexpr Arg row_sums_arg = Arg::src;
+
+}  // namespace
+
+TensorDesc block_of(const TensorDesc& tensor, std::int64_t rows, std::int64_t columns) {
+  const Dims dims{std::min(rows, rows_of(tensor)), std::min(columns, columns_of(tensor))};
+  const Dims strides = strides_of(tensor);
+  return {dims, tensor.type, strided_layout(dims, {strides.end() - 2, strides.end()})};
+}
+
+Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources, Staging& staging)
+    : sums_type_(method.sums()),
+      excess_(method.is_exact() ? method.excess : 0),
+      depth_(columns_of(desc.src)),
+      given_dst_(staging.argument(Arg::dst, desc.dst)),
+      attributes_(desc.attributes) {
+  const auto is_sum = [](const PostOp& post_op) { return std::holds_alternative<SumPostOp>(post_op); };
+  const bool is_written_alone = !desc.dst.layout.blocks.empty() && std::ranges::none_of(attributes_.post_ops, is_sum);
+  operands_.emplace(Arg::dst, is_written_alone ? staging.temporary(row_major(desc.dst.dims, desc.dst.type))
+                                               : staging.without_blocks(given_dst_));
+
+  // A value for each group of rows or columns becomes one for each of them.
+  const auto add = [&](Arg arg, const TensorDesc& tensor) {
+    Dims dims = tensor.dims;
+    for (const std::size_t dim : {row_dim(tensor), column_dim(tensor)})
+      dims[dim] = dims[dim] == 1 ? 1 : desc.dst.dims[dim];
+    operands_.emplace(arg, staging.spread(staging.argument(arg, tensor), dims));
+  };
+  const auto is_left = [&](Arg arg, const TensorDesc& values) {
+    if (elements_of(values.dims) == 0) return false;
+    if (arg == scales_of(Arg::src)) return !applies_source_scales(desc);
+    if (arg == scales_of(Arg::weights)) return !method.applies_scales;
+    return method.is_exact() || (arg != zero_points_of(Arg::src) && arg != zero_points_of(Arg::weights));
+  };
+  for_each_tensor(attributes_, [&](Arg arg, const TensorDesc& tensor) {
+    if (is_left(arg, tensor)) add(arg, tensor);
+  });
+  if (desc.bias) add(Arg::bias, *desc.bias);
+  if (excess_ != 0 || operands_.contains(zero_points_of(Arg::weights)))
+    operands_.emplace(row_sums_arg, stage_row_sums(sources, staging));
+  for (std::vector<Quantization>* all : {&attributes_.scales, &attributes_.zero_points})
+    std::erase_if(*all, [](const Quantization& each) { return each.tensor != Arg::dst; });
+}
+
+bool Finishing::is_needed() const {
+  const TensorDesc& result = dst().tensor;
+  return operands_.size() > 1 || !attributes_.empty() || result.type != sums_type_ ||
+         !is_consecutive_along(result, column_dim(result));
+}
+
+std::optional<OperandId> Finishing::operand(Errand& errand, Arg arg, const Dims& block) const {
+  const auto found = operands_.find(arg);
+  if (found == operands_.end()) return std::nullopt;
+  return errand.computation.argument(errand.bind(Grid(found->second)),
+                                     block_of(found->second.tensor, block[0], block[1]));
+}
+
+// The sum of (a - za) * (w - zw) is that of a * w, - zw * the sum of a, - za * the sum of (w - zw). It wraps round as
+// the tiles' sums do, so it is right whenever it fits.
+OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place column_sums) const {
+  engine::Computation& computation = errand.computation;
+  const Dims block = computation[sums].tensor.dims;
+  const auto of_rows = operand(errand, row_sums_arg, block);
+  const auto source_zero = operand(errand, zero_points_of(Arg::src), block);
+  const auto weights_zero = operand(errand, zero_points_of(Arg::weights), block);
+  if (!of_rows && !source_zero) return sums;
+  const OperandId of_columns =
+      computation.argument(errand.bind(Grid(column_sums)), row_major({1, block[1]}, DataType::s32));
+  const OperandId corrected = computation.temporary(row_major(block, DataType::s32));
+  const auto formula = [=, excess = static_cast<double>(excess_), depth = static_cast<double>(depth_)](Chunk& chunk) {
+    Group value = chunk.load(sums);
+    const auto times_zero = [&](GroupSource factor) {
+      return mul(weights_zero ? add(chunk.load(*weights_zero), excess) : constant(value, excess), std::move(factor));
+    };
+    if (of_rows) value = sub(value, times_zero(chunk.load(*of_rows)));
+    if (source_zero) {
+      Group centred = chunk.load(of_columns);
+      if (of_rows) centred = sub(std::move(centred), times_zero(depth));
+      value = sub(std::move(value), mul(std::move(centred), chunk.load(*source_zero)));
+    }
+    chunk.store_bits(corrected, std::move(value).release());
+  };
+  computation.steps.push_back({corrected, DataType::s32, formula});
+  return corrected;
+}
+
+Errand Finishing::errand(const Placed& sums, Place column_sums) const {
+  const Dims& block = sums.tensor.dims;
+  Errand errand;
+  engine::Computation& computation = errand.computation;
+  const OperandId product =
+      add_corrections(errand, computation.argument(errand.bind(Grid(sums.place)), sums.tensor), column_sums);
+  const auto source_scales = operand(errand, scales_of(Arg::src), block);
+  const auto weights_scales = operand(errand, scales_of(Arg::weights), block);
+  const auto bias = operand(errand, Arg::bias, block);
+
+  const auto bind_block = [&](Arg arg, TensorDesc& tensor) {
+    errand.bindings.push_back({arg, Grid(operands_.at(arg))});
+    tensor = block_of(operands_.at(arg).tensor, block[0], block[1]);
+  };
+  Attributes attributes = attributes_;
+  TensorDesc result;
+  for_each_tensor(attributes, bind_block);
+  bind_block(Arg::dst, result);
+  const ops::Output output(computation, result, attributes);
+  if (!source_scales && !weights_scales && !bias && attributes.empty()) {
+    computation.steps.push_back(engine::copy_step(computation, product, output.operand()));
+    return errand;
+  }
+  const auto formula = [=](Chunk& chunk) {
+    Group value = chunk.load(product);
+    if (weights_scales) value = mul(std::move(value), chunk.load(*weights_scales));
+    if (source_scales) value = mul(std::move(value), chunk.load(*source_scales));
+    if (bias) value = add(std::move(value), chunk.load(*bias));
+    output.store(chunk, std::move(value));
+  };
+  // f32 would lose the low bits of an integer result.
+  const bool stays_s32 = sums_type_ == DataType::s32 && result.type == DataType::s32;
+  computation.steps.push_back(
+      {output.operand(), stays_s32 ? DataType::f64 : DataType::f32, formula, output.interleave()});
+  return errand;
+}
+
+void Finishing::stage_result(Staging& staging) const {
+  if (!given_dst_.tensor.layout.blocks.empty()) staging.copy(dst(), given_dst_);
+}
+
+}  // namespace benchjit::matmul

@@ -1,0 +1,100 @@
+#include "matmul/matrices.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace benchjit::matmul {
+namespace {
+
+// Whether dimension `dim` of a batch of `count` matrices with `rows` rows could be joined to their rows.
+bool join_to_rows(TensorDesc& tensor, std::size_t dim, std::int64_t count, std::int64_t rows) {
+  if (tensor.dims[dim] == 1 && rows_of(tensor) == 1) return true;
+  if (tensor.dims[dim] != count || rows_of(tensor) != rows || !tensor.layout.blocks.empty()) return false;
+  Dims strides = strides_of(tensor);
+  std::int64_t& row_stride = strides[row_dim(tensor)];
+  if (rows == 1) row_stride = strides[dim];
+  if (strides[dim] != row_stride * rows) return false;
+  tensor.dims[dim] = 1;
+  tensor.dims[row_dim(tensor)] *= count;
+  tensor.layout = strided_layout(tensor.dims, strides);
+  return true;
+}
+
+}  // namespace
+
+std::int64_t elements_of(const Dims& dims) {
+  return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies<>());
+}
+
+TensorDesc row_major(Dims dims, DataType type) {
+  Layout layout{std::vector<std::size_t>(dims.size()), {}};
+  std::iota(layout.order.begin(), layout.order.end(), 0);
+  return {std::move(dims), type, std::move(layout)};
+}
+
+bool is_row_major(const TensorDesc& tensor) {
+  return tensor.layout.blocks.empty() && strides_of(tensor) == strides_of(row_major(tensor.dims, tensor.type));
+}
+
+Dims strides_of(const TensorDesc& tensor) {
+  const Layout& layout = tensor.layout;
+  Dims strides = layout.strides;
+  if (strides.empty()) {
+    const Dims padded = padded_dims(tensor);
+    Dims blocks(padded.size(), 1);
+    for (const Block& block : layout.blocks) blocks[block.dim] *= block.size;
+    strides.resize(padded.size());
+    std::int64_t span = elements_of(blocks);
+    std::for_each(layout.order.rbegin(), layout.order.rend(), [&](std::size_t dim) {
+      strides[dim] = span / blocks[dim];
+      span *= padded[dim] / blocks[dim];
+    });
+  }
+  for (std::size_t dim = 0; dim < strides.size(); ++dim) {
+    if (tensor.dims[dim] == 1) strides[dim] = 0;
+  }
+  return strides;
+}
+
+bool is_consecutive_along(const TensorDesc& tensor, std::size_t dim) {
+  return tensor.layout.blocks.empty() && (tensor.dims[dim] == 1 || strides_of(tensor)[dim] == 1);
+}
+
+const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor) {
+  const auto found = std::ranges::find(all, tensor, &Quantization::tensor);
+  return found == all.end() ? nullptr : &found->values;
+}
+
+void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit) {
+  for (Quantization& each : attributes.scales) visit(scales_of(each.tensor), each.values);
+  for (Quantization& each : attributes.zero_points) visit(zero_points_of(each.tensor), each.values);
+  for (std::size_t index = 0; PostOp & post_op : attributes.post_ops) {
+    if (auto* prelu = std::get_if<PreluPostOp>(&post_op)) visit(of_post_op(index, Arg::weights), prelu->weights);
+    if (auto* binary = std::get_if<BinaryPostOp>(&post_op)) {
+      visit(of_post_op(index, Arg::src1), binary->src1);
+      if (binary->condition) visit(of_post_op(index, Arg::condition), *binary->condition);
+    }
+    ++index;
+  }
+}
+
+MatmulDesc with_batches_as_rows(MatmulDesc desc) {
+  for (std::size_t dim = row_dim(desc.dst);
+       dim-- > 0 && elements_of(desc.src.dims) != 0 && elements_of(desc.dst.dims) != 0;) {
+    if (desc.dst.dims[dim] == 1 || desc.weights.dims[dim] != 1) continue;
+    MatmulDesc joined = desc;
+    bool can_join = true;
+    const auto join = [&](Arg arg, TensorDesc& tensor) {
+      if (arg == scales_of(Arg::weights) || arg == zero_points_of(Arg::weights)) return;
+      can_join &= join_to_rows(tensor, dim, desc.dst.dims[dim], rows_of(desc.dst));
+    };
+    join(Arg::src, joined.src);
+    join(Arg::dst, joined.dst);
+    if (joined.bias) join(Arg::bias, *joined.bias);
+    for_each_tensor(joined.attributes, join);
+    if (can_join) desc = std::move(joined);
+  }
+  return desc;
+}
+
+}  // namespace benchjit::matmul

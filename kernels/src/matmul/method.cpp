@@ -1,0 +1,142 @@
+#include "matmul/method.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "matmul/matrices.hpp"
+#include "matmul/thresholds.hpp"
+
+namespace benchjit::matmul {
+namespace {
+
+using emit::Dot;
+
+std::int64_t group_of(const TensorDesc* values, const TensorDesc& tensor, std::size_t dim) {
+  return values == nullptr || values->dims[dim] <= 1 ? 0 : tensor.dims[dim] / values->dims[dim];
+}
+
+std::int64_t within_a_block(std::int64_t group) {
+  return group > max_block_depth ? std::gcd(group, max_block_depth) : group;
+}
+
+// They are packed as lanes of eight along K. Any others are widened to bytes first.
+bool has_whole_lanes_of_nibbles(const TensorDesc& weights, std::int64_t group) {
+  if (!is_four_bit(weights.type) || !is_consecutive_along(weights, row_dim(weights))) return false;
+  Dims sizes = strides_of(weights);
+  sizes[row_dim(weights)] = rows_of(weights);
+  return group % 8 == 0 && std::ranges::all_of(sizes, [](std::int64_t size) { return size % 8 == 0; });
+}
+
+class MethodChooser {
+ public:
+  MethodChooser(const MatmulDesc& desc, Isa isa) : desc_(desc), isa_(info(isa)) {}
+
+  Method choose() && {
+    const TensorDesc& weights = desc_.weights;
+    const std::int64_t group = within_a_block(group_along(desc_.attributes, Arg::weights, weights, row_dim(weights)));
+    const std::int64_t quantized_group = within_a_block(std::gcd(group, desc_.dynamic_quant));
+    const bool is_source_plain = group_along(desc_.attributes, Arg::src, desc_.src, column_dim(desc_.src)) == 0;
+    const bool could_be_integers = is_source_plain && !is_floating(weights.type);
+    const bool is_unshifted = is_source_plain && !has_zero_points(Arg::src);
+    if (could_be_integers && !is_floating(desc_.src.type) && group == 0) {
+      choose_integers(desc_.src.type, 0);
+    } else if (could_be_integers && is_floating(desc_.src.type) && is_unshifted && desc_.dynamic_quant != 0 &&
+               quantized_group % 4 == 0) {
+      method_.quantizes = true;
+      choose_integers(DataType::s8, quantized_group);
+    } else if (is_unshifted && group == 0 && !has_zero_points(Arg::weights) && suits_bf16()) {
+      method_.dot = Dot::bf16s;
+      method_.source = method_.weights = DataType::bf16;
+    } else {
+      choose_weights(group, true);
+    }
+    method_.applies_scales =
+        group_of(values_for(desc_.attributes.scales, Arg::weights), weights, row_dim(weights)) != 0;
+    method_.applies_zero_points = has_zero_points(Arg::weights) && !method_.is_exact();
+    method_.vector_lanes = emit::vector_bytes(isa_.isa, sum_type(method_.dot)) / 4;
+    choose_lanes_and_feed();
+    return method_;
+  }
+
+ private:
+  bool has_zero_points(Arg tensor) const { return values_for(desc_.attributes.zero_points, tensor) != nullptr; }
+  bool is_packed_ahead() const { return desc_.packing == Packing::ahead; }
+  bool has_few_rows(std::int64_t most) const { return !is_packed_ahead() && rows_of(desc_.dst) <= most; }
+
+  bool suits_bf16() const {
+    const TensorDesc& weights = desc_.weights;
+    if (!isa_.bf16 || !is_floating(desc_.src.type) || !is_floating(weights.type)) return false;
+    if (desc_.src.type != DataType::bf16 || weights.type != DataType::bf16) {
+      return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth);
+    }
+    return !has_few_rows(max_rows_widening_bf16) || is_consecutive_along(weights, row_dim(weights));
+  }
+
+  void choose_weights(std::int64_t group, bool may_have_nibbles) {
+    const DataType given = desc_.weights.type;
+    method_.group = group;
+    if (may_have_nibbles && has_whole_lanes_of_nibbles(desc_.weights, group)) {
+      method_.weights = DataType::u4;
+      method_.excess = given == DataType::s4 ? 8 : 0;
+    } else {
+      method_.weights = given == DataType::s4 ? DataType::s8 : given == DataType::u4 ? DataType::u8 : given;
+    }
+  }
+
+  // Without VNNI, a dot of whole bytes takes twice the instructions of two dots of words.
+  void choose_integers(DataType source, std::int64_t group) {
+    method_.source = source;
+    choose_weights(group, source == DataType::s8 && (isa_.vnni || method_.quantizes));
+    method_.dot = isa_.vnni ? Dot::bytes : method_.has_nibbles() ? Dot::small_bytes : Dot::words;
+    if (method_.dot == Dot::small_bytes) method_.group = std::gcd(group, 4 * emit::max_small_dots);
+    method_.flips = method_.dot == Dot::bytes && method_.weights == source;
+    if (method_.flips) method_.excess = source == DataType::s8 ? 128 : -128;
+  }
+
+  void choose_lanes_and_feed() {
+    const TensorDesc& weights = desc_.weights;
+    const bool could_run_along_depth =
+        method_.group == 0 && !method_.applies_zero_points && !method_.has_nibbles() &&
+        rows_of(weights) >= min_steps_along_depth * method_.vector_lanes * method_.step_depth();
+    const bool would_waste_lanes = 4 * columns_of(weights) <= method_.vector_lanes;
+    const bool lies_along_depth = is_consecutive_along(weights, row_dim(weights));
+    if (could_run_along_depth && (would_waste_lanes || (lies_along_depth && has_few_rows(max_rows_along_depth)))) {
+      method_.lanes = Lanes::depth;
+      return;
+    }
+    method_.feed = is_packed_ahead() ? Feed::panels : Feed::panels_by_block;
+    if (is_packed_ahead() || method_.dot != Dot::floats || method_.has_nibbles()) return;
+    const bool is_small = method_.weight_bytes(rows_of(weights) * columns_of(weights)) <= small_weights_bytes;
+    if (is_consecutive_along(weights, column_dim(weights)) &&
+        strides_of(weights)[row_dim(weights)] * 4 <= max_tile_stride &&
+        (has_few_rows(max_rows_as_given) || (is_small && method_.weights == DataType::f32))) {
+      method_.feed = Feed::as_given;
+    } else if (!has_few_rows(max_rows_as_given)) {
+      // They are converted once for all the rows.
+      method_.weights = DataType::f32;
+    }
+  }
+
+  const MatmulDesc& desc_;
+  const IsaInfo& isa_;
+  Method method_;
+};
+
+}  // namespace
+
+std::int64_t group_along(const Attributes& attributes, Arg tensor, const TensorDesc& desc, std::size_t dim) {
+  return std::gcd(group_of(values_for(attributes.scales, tensor), desc, dim),
+                  group_of(values_for(attributes.zero_points, tensor), desc, dim));
+}
+
+std::string Method::name() const {
+  constexpr std::array dots{"f32", "bf16", "words", "bytes", "bytes"};
+  constexpr std::array feeds{"direct", "packed", "repack"};
+  return std::string("jit:matmul:") + dots[static_cast<std::size_t>(dot)] + (quantizes ? "+quantize:" : ":") +
+         (lanes == Lanes::depth ? "along" : feeds[static_cast<std::size_t>(feed)]);
+}
+
+Method choose_method(const MatmulDesc& desc, Isa isa) { return MethodChooser(desc, isa).choose(); }
+
+}  // namespace benchjit::matmul

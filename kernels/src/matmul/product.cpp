@@ -1,0 +1,223 @@
+#include "matmul/product.hpp"
+
+#include <algorithm>
+
+#include "matmul/thresholds.hpp"
+#include "rounding.hpp"
+
+namespace benchjit::matmul {
+namespace {
+
+// Calls `visit(is_short, size)` for each size that the parts of a whole have. An empty whole is one short part.
+template <class Visit>
+void for_each_size(std::int64_t whole, std::int64_t part, const Visit& visit) {
+  if (whole >= part) visit(false, part);
+  if (whole % part != 0 || whole == 0) visit(true, whole % part);
+}
+
+}  // namespace
+
+Product::Product(const MatmulDesc& desc, const Method& method, const Sources& sources, const Weights& weights,
+                 const Finishing& finishing, const engine::Machine& machine, Staging& staging)
+    : method_(method),
+      batch_dims_(desc.dst.dims.begin(), desc.dst.dims.end() - 2),
+      sizes_{elements_of(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src)},
+      cell_depth_(weights.cell_depth),
+      sources_(sources.rows),
+      source_scales_(sources.scales),
+      source_sums_(sources.sums),
+      weights_(weights.cells),
+      scales_(weights.scales),
+      zero_points_(weights.zero_points),
+      dst_(finishing.dst()),
+      is_finished_apart_(finishing.is_needed()) {
+  if (finishing.needs_column_sums()) {
+    const std::size_t bytes = method.dot == emit::Dot::words ? 2 : 1;
+    ones_.resize(static_cast<std::size_t>(next_multiple(sizes_.depth + 1, 4)) * bytes);
+    for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k) ones_[k * bytes] = 1;
+  }
+  generate(weights, finishing, machine);
+  generate_tasks(weights, finishing, machine.isa);
+  slabs_ = staging.room(slab_bytes_ * blocking_.shares);
+}
+
+// Only generating tells how many registers a conversion needs.
+void Product::generate(const Weights& weights, const Finishing& finishing, engine::Machine machine) {
+  const TensorDesc& cells = weights.cells.tensor;
+  const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
+                                               scales_.grid.column_stride(), zero_points_.grid.column_stride()});
+  const Reach reach{std::max(sources_.row_stride(), finishing.is_needed() ? 0 : dst_.row_stride()),
+                    widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes),
+                    is_consecutive_along(cells, row_dim(cells))};
+  for (; !code_; ++machine.withheld_registers) {
+    blocking_ = choose_blocking(method_, sizes_, reach, machine);
+    std::vector<Tile> tiles;
+    const auto add = [&](const Tile& tile) {
+      tiles.push_back(tile);
+      return std::ssize(tiles) - 1;
+    };
+    for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
+      for_each_size(sizes_.columns, blocking_.tile_columns, [&](bool is_narrow, std::int64_t columns) {
+        if (!ones_.empty()) summing_tiles_[is_shallow][is_narrow] = add(tile_of(1, columns, depth));
+        for_each_size(sizes_.rows, blocking_.tile_rows, [&](bool is_low, std::int64_t rows) {
+          tiles_[is_shallow][is_narrow][is_low] = add(tile_of(rows, columns, depth));
+        });
+      });
+    });
+    try {
+      code_.emplace(generate_tiles(method_, machine.isa, tiles));
+    } catch (const emit::OutOfRegisters&) {
+      continue;
+    }
+  }
+}
+
+Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth) const {
+  const std::int64_t lanes = method_.vector_lanes;
+  Tile tile{.rows = static_cast<int>(rows),
+            .columns = static_cast<int>(columns),
+            .depth = depth,
+            .source_stride = sources_.row_stride(),
+            .groups_stride = source_scales_.row_stride(),
+            .vector_stride = weights_.column_stride() * lanes,
+            .step_stride = method_.weight_bytes(lanes * method_.step_depth()),
+            .sums_stride = is_finished_apart_ ? 4 * blocking_.columns : dst_.row_stride(),
+            .scales = scales_.layout,
+            .zero_points = zero_points_.layout,
+            .prefetchers = 0};
+  const bool is_large = method_.weight_bytes(sizes_.depth * sizes_.columns) > small_weights_bytes;
+  if (method_.lanes == Lanes::depth) {
+    tile.vector_stride = weights_.column_stride();
+    tile.step_stride /= lanes;
+  } else if (method_.feed == Feed::as_given) {
+    tile.step_stride = weights_.row_stride();
+    return tile;
+  } else if (method_.feed == Feed::panels_by_block) {
+    tile.vector_stride = tile.step_stride * divide_up(depth, method_.step_depth());
+    return tile;
+  }
+  if (is_large) tile.prefetchers = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
+  return tile;
+}
+
+void Product::generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa) {
+  const auto in_own_slab = [&](std::int64_t bytes) { return allocate(in_slab, slab_bytes_, bytes); };
+  std::size_t scratch_bytes = 0;
+  const auto generated = [&](const Errand& errand) {
+    Task task(errand, isa, engine::Team(1));
+    scratch_bytes = std::max(scratch_bytes, task.program().scratch_bytes());
+    return task;
+  };
+  const std::int64_t most_columns = std::min(blocking_.columns, sizes_.columns);
+  if (method_.feed == Feed::panels_by_block && sizes_.depth != 0) {
+    panels_ = in_own_slab(
+        static_cast<std::int64_t>(size_in_bytes(panels_for({blocking_.depth / cell_depth_, most_columns}, method_))));
+    for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
+      for_each_size(sizes_.columns, blocking_.columns, [&](bool is_narrow, std::int64_t columns) {
+        const TensorDesc cells = block_of(weights.cells.tensor, depth / cell_depth_, columns);
+        Errand errand;
+        const engine::OperandId from = errand.computation.argument(errand.bind(weights_), cells);
+        add_packing_step(errand, method_, from,
+                         errand.computation.argument(errand.bind(Grid(panels_)), panels_for(cells.dims, method_)));
+        packers_[is_shallow][is_narrow] = generated(errand);
+      });
+    });
+  }
+  if (is_finished_apart_) {
+    const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), blocking_.columns}, method_.sums());
+    sums_ = in_own_slab(static_cast<std::int64_t>(size_in_bytes(sums)));
+    column_sums_ = in_own_slab(4 * most_columns);
+    for_each_size(sizes_.rows, blocking_.rows, [&](bool is_low, std::int64_t rows) {
+      for_each_size(sizes_.columns, blocking_.columns, [&](bool is_narrow, std::int64_t columns) {
+        finishers_[is_low][is_narrow] =
+            generated(finishing.errand({block_of(sums, rows, columns), sums_}, column_sums_));
+      });
+    });
+  }
+  if (scratch_bytes != 0) task_scratch_ = in_own_slab(static_cast<std::int64_t>(scratch_bytes));
+}
+
+void Product::append_code(std::vector<const Code*>& code) const {
+  code.push_back(&*code_);
+  for (const auto& tasks : {packers_[0], packers_[1], finishers_[0], finishers_[1]}) {
+    for (const std::optional<Task>& task : tasks) {
+      if (task) code.push_back(task->program().code().front());
+    }
+  }
+}
+
+void Product::run(const Bases& bases, const engine::Team& team, Caller* caller) const {
+  team.run_shares(blocking_.shares, [&](int share) { run_share(share, bases, caller); });
+}
+
+void Product::run_share(int share, Bases bases, Caller* caller) const {
+  bases[in_slab] = bases[in_scratch] + slabs_.offset + share * slab_bytes_;
+  const std::int64_t across = divide_up(sizes_.columns, blocking_.columns);
+  const std::int64_t down = divide_up(sizes_.rows, blocking_.rows);
+  const std::int64_t blocks = sizes_.batches * down * across;
+  for (std::int64_t number = blocks * share / blocking_.shares; number < blocks * (share + 1) / blocking_.shares;
+       ++number) {
+    Block block{{}, number / across % down * blocking_.rows, number % across * blocking_.columns, 0, 0};
+    block.rows = std::min(blocking_.rows, sizes_.rows - block.row);
+    block.columns = std::min(blocking_.columns, sizes_.columns - block.column);
+    std::int64_t batch = number / across / down;
+    for (std::size_t dim = batch_dims_.size(); dim-- > 0; batch /= batch_dims_[dim])
+      block.batch[dim] = batch % batch_dims_[dim];
+
+    for (std::int64_t start = 0; start == 0 || start < sizes_.depth; start += blocking_.depth)
+      add_depth(block, start, bases, caller);
+    if (const std::optional<Task>& finisher =
+            finishers_[block.rows < blocking_.rows][block.columns < blocking_.columns]) {
+      finisher->run(bases, bases[in_slab] + task_scratch_.offset, caller, block.batch, block.row, block.column);
+    }
+  }
+}
+
+void Product::add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const {
+  const std::int64_t depth = std::min(blocking_.depth, sizes_.depth - start);
+  const bool is_shallow = depth < blocking_.depth;
+  const std::int64_t group = method_.group != 0 ? start / method_.group : 0;
+  const Tile form = tile_of(1, 1, depth);
+  const std::int64_t column_stride =
+      method_.lanes == Lanes::depth ? form.vector_stride : form.vector_stride / method_.vector_lanes;
+  const std::byte* weights = weights_.at(bases, block.batch, start / cell_depth_, block.column);
+  if (const std::optional<Task>& packer = packers_[is_shallow][block.columns < blocking_.columns]) {
+    packer->run(bases, bases[in_slab] + task_scratch_.offset, caller, block.batch, start / cell_depth_, block.column);
+    weights = bases[in_slab] + panels_.offset;
+  }
+  const std::byte* const sources = sources_.at(bases, block.batch, block.row, start);
+  const std::byte* const source_scales = source_scales_.at(bases, block.batch, block.row, group);
+  const std::byte* const source_sums = source_sums_.at(bases, block.batch, block.row, group);
+  std::byte* const sums =
+      is_finished_apart_ ? bases[in_slab] + sums_.offset : dst_.at(bases, block.batch, block.row, block.column);
+  const std::int64_t prefetched =
+      form.prefetchers <= 1 ? 0 : divide_up(depth, method_.step_depth()) * form.step_stride / form.prefetchers;
+
+  TileCall call{};
+  call.adds = start;
+  const auto run_tile = [&, entry = code_->entry()] { caller != nullptr ? caller->call(entry, &call) : entry(&call); };
+  for (std::int64_t column = 0; column < block.columns; column += blocking_.tile_columns) {
+    const bool is_narrow = block.columns - column < blocking_.tile_columns;
+    call.weights = weights + column * column_stride;
+    call.upcoming = call.weights + (form.prefetchers > 1 ? blocking_.tile_columns * column_stride : prefetch_distance);
+    call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
+    call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
+    if (!ones_.empty()) {
+      call.tile = summing_tiles_[is_shallow][is_narrow];
+      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
+      call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
+      run_tile();
+    }
+    for (std::int64_t row = 0; row < block.rows; row += blocking_.tile_rows) {
+      call.tile = tiles_[is_shallow][is_narrow][block.rows - row < blocking_.tile_rows];
+      call.source = sources + row * form.source_stride;
+      call.source_scales = source_scales + row * form.groups_stride;
+      call.source_sums = source_sums + row * form.groups_stride;
+      call.sums = sums + row * form.sums_stride + 4 * column;
+      run_tile();
+      call.upcoming += prefetched;
+    }
+  }
+}
+
+}  // namespace benchjit::matmul

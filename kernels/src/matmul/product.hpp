@@ -1,0 +1,73 @@
+// The loops round the tiles: over blocks of dst, which threads share, and within each along K.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "matmul/blocking.hpp"
+#include "matmul/finishing.hpp"
+#include "matmul/weights.hpp"
+
+namespace benchjit::matmul {
+
+class Product {
+ public:
+  // Takes its threads' slabs from the staging's scratch.
+  Product(const MatmulDesc& desc, const Method& method, const Sources& sources, const Weights& weights,
+          const Finishing& finishing, const engine::Machine& machine, Staging& staging);
+
+  void run(const Bases& bases, const engine::Team& team, Caller* caller) const;
+  void append_code(std::vector<const Code*>& code) const;
+
+ private:
+  struct Block {
+    BatchIndex batch;
+    std::int64_t row;
+    std::int64_t column;
+    std::int64_t rows;
+    std::int64_t columns;
+  };
+
+  // Tiles and blocks have their full size or, at the end of a dimension, one other.
+  template <class T>
+  using BySize = std::array<T, 2>;
+
+  void generate(const Weights& weights, const Finishing& finishing, engine::Machine machine);
+  void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
+  Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth) const;
+
+  void run_share(int share, Bases bases, Caller* caller) const;
+  void add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const;
+
+  Method method_;
+  Dims batch_dims_;
+  Sizes sizes_;
+  Blocking blocking_;
+  std::int64_t cell_depth_;
+  Grid sources_;
+  Grid source_scales_;
+  Grid source_sums_;
+  Grid weights_;
+  PackedValues scales_;
+  PackedValues zero_points_;
+  Grid dst_;
+  bool is_finished_apart_;
+
+  std::optional<Code> code_;
+  BySize<BySize<BySize<std::int64_t>>> tiles_{};   // By depth, columns and rows.
+  BySize<BySize<std::int64_t>> summing_tiles_{};   // Of one row, by depth and columns.
+  BySize<BySize<std::optional<Task>>> packers_;    // By depth and columns.
+  BySize<BySize<std::optional<Task>>> finishers_;  // By rows and columns.
+  std::vector<std::uint8_t> ones_;                 // As a row of the source, it gives the sums of the weights' columns.
+
+  Place slabs_;
+  std::int64_t slab_bytes_ = 0;
+  Place sums_;
+  Place column_sums_;
+  Place panels_;
+  Place task_scratch_;
+};
+
+}  // namespace benchjit::matmul

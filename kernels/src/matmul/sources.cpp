@@ -1,0 +1,139 @@
+#include "matmul/sources.hpp"
+
+#include <limits>
+#include <optional>
+
+#include "ops/formulas.hpp"
+
+namespace benchjit::matmul {
+namespace {
+
+using namespace emit;
+using engine::Chunk;
+using engine::OperandId;
+
+Dims with_columns(Dims dims, std::int64_t columns) {
+  dims.back() = columns;
+  return dims;
+}
+
+// (x - zero point) * scale, as f32.
+Placed dequantized(const MatmulDesc& desc, const Placed& given, Staging& staging) {
+  const Dims& dims = desc.src.dims;
+  const std::int64_t own_group = group_along(desc.attributes, Arg::src, desc.src, column_dim(desc.src));
+  const std::int64_t group = own_group != 0 ? own_group : dims.back();
+  const Dims groups{elements_of(dims) / group, group};
+  Errand errand;
+  const auto values = [&](Arg arg, const TensorDesc* tensor) -> std::optional<OperandId> {
+    if (tensor == nullptr) return std::nullopt;
+    const Placed placed = staging.argument(arg, *tensor);
+    if (elements_of(tensor->dims) == 1) return errand.operand(staging.in_row_major(placed).as({1, 1}));
+    return errand.operand(
+        staging.in_row_major(staging.spread(placed, with_columns(dims, dims.back() / group))).as({groups[0], 1}));
+  };
+  const auto zero_points = values(zero_points_of(Arg::src), values_for(desc.attributes.zero_points, Arg::src));
+  const auto scales =
+      values(scales_of(Arg::src), applies_source_scales(desc) ? values_for(desc.attributes.scales, Arg::src) : nullptr);
+  const OperandId from = errand.operand(staging.in_row_major(given).as(groups));
+  Placed result = staging.temporary(row_major(dims, DataType::f32));
+  const OperandId to = errand.operand(result.as(groups));
+  errand.computation.steps.push_back({to, DataType::f32, [=](Chunk& chunk) {
+                                        Group x = chunk.load(from);
+                                        if (zero_points) x = sub(std::move(x), chunk.load(*zero_points));
+                                        if (scales) x = mul(std::move(x), chunk.load(*scales));
+                                        chunk.store(to, std::move(x));
+                                      }});
+  staging.add(errand);
+  return result;
+}
+
+// A block has one scale, and may be several of the method's groups, each with its own sum.
+Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
+  const Dims& dims = desc.src.dims;
+  const Dims elements{elements_of(dims) / desc.dynamic_quant, desc.dynamic_quant / method.group, method.group};
+  const Dims groups{elements[0], elements[1], 1};
+  const TensorDesc blocks = row_major({elements[0], 1, 1}, DataType::f32);
+  const Dims by_row = with_columns(dims, dims.back() / method.group);
+  Placed bytes = staging.temporary(row_major(dims, DataType::s8));
+  const Placed all_scales = staging.temporary(row_major(by_row, DataType::f32));
+  const Placed all_sums = staging.temporary(row_major(by_row, DataType::s32));
+  sources.scales = Grid(all_scales);
+  sources.sums = Grid(all_sums);
+
+  Errand errand;
+  engine::Computation& computation = errand.computation;
+  const OperandId x = errand.operand(staging.in_row_major(sources.given).as(elements));
+  const OperandId q = errand.operand(bytes.as(elements));
+  const OperandId scales = errand.operand(all_scales.as(groups));
+  const OperandId sums = errand.operand(all_sums.as(groups));
+  const OperandId largest = computation.total(emit::Binary::max_or_nan, blocks);
+  const OperandId factor = computation.temporary(row_major(groups, DataType::f32));
+  const OperandId total = computation.total(emit::Binary::add, row_major(groups, DataType::f32));
+  const auto find_largest = [=](Chunk& chunk) { chunk.accumulate(largest, emit::abs(chunk.load(x))); };
+  const auto find_scale = [=](Chunk& chunk) {
+    const Group scale = emit::max(double{std::numeric_limits<float>::min()}, emit::div(chunk.load(largest), 127.0));
+    chunk.store(scales, scale);
+    chunk.store(factor, emit::div(1.0, scale));
+  };
+  const auto quantize = [=](Chunk& chunk) {
+    Group value = chunk.load(x);
+    value = emit::round(mul(std::move(value), chunk.load(factor)));
+    chunk.accumulate(total, value);
+    // A block with a NaN has that for its scale.
+    chunk.store(q, std::move(value), Values::in_range);
+  };
+  const auto negate = [=, weight = method.applies_zero_points ? 1.0 : method.excess](Chunk& chunk) {
+    chunk.store(sums, mul(chunk.load(total), -weight), Values::in_range);
+  };
+  computation.steps = {{x, DataType::f32, find_largest, ops::four_at_once},
+                       {scales, DataType::f32, find_scale},
+                       {x, DataType::f32, quantize, ops::four_at_once},
+                       {sums, DataType::f32, negate}};
+  if (groups == blocks.dims) computation.rows = groups;
+  staging.add(errand);
+  return bytes;
+}
+
+}  // namespace
+
+bool applies_source_scales(const MatmulDesc& desc) {
+  const TensorDesc* scales = values_for(desc.attributes.scales, Arg::src);
+  return scales != nullptr && columns_of(*scales) != 1;
+}
+
+Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& staging) {
+  Sources sources{staging.without_blocks(staging.argument(Arg::src, desc.src)), {}};
+  if (elements_of(desc.src.dims) == 0) return sources;
+  const bool has_zero_points = values_for(desc.attributes.zero_points, Arg::src) != nullptr;
+  Placed rows = sources.given;
+  if (method.quantizes) {
+    rows = quantized(desc, method, sources, staging);
+  } else if (method.dot == Dot::floats && (has_zero_points || applies_source_scales(desc))) {
+    rows = dequantized(desc, rows, staging);
+  }
+  // Zeros fill a row's last lane.
+  TensorDesc wanted = row_major(desc.src.dims, method.source);
+  const std::size_t depth = column_dim(wanted);
+  const int in_lane = factors_in_lane(method.dot);
+  if (method.lanes == Lanes::columns && wanted.dims[depth] % in_lane != 0) wanted.layout.blocks = {{depth, in_lane}};
+  const bool is_laid_out =
+      method.dot == Dot::words ? is_row_major(rows.tensor) : is_consecutive_along(rows.tensor, depth);
+  if (!is_laid_out || rows.tensor.type != wanted.type || !wanted.layout.blocks.empty())
+    rows = staging.copied(rows, wanted);
+  if (method.dot == Dot::words) rows = staging.as_words({wanted, rows.place});
+  sources.rows = Grid(rows);
+  return sources;
+}
+
+Placed stage_row_sums(const Sources& sources, Staging& staging) {
+  Placed sums = staging.temporary(row_major(with_columns(sources.given.tensor.dims, 1), DataType::s32));
+  Errand errand;
+  const OperandId x = errand.operand(sources.given);
+  const OperandId total = errand.total(emit::Binary::add, sums);
+  errand.computation.steps.push_back(
+      {x, DataType::s32, [=](Chunk& chunk) { chunk.accumulate(total, chunk.load(x)); }, ops::four_at_once});
+  staging.add(errand);
+  return sums;
+}
+
+}  // namespace benchjit::matmul

@@ -1,0 +1,144 @@
+// Where tensors lie during a call, and the engine's programs that bring them into the forms that the tiles need.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/program.hpp"
+#include "matmul/matrices.hpp"
+
+namespace benchjit::matmul {
+
+// The buffers of a call. The arguments follow these.
+inline constexpr std::size_t in_scratch = 0;
+inline constexpr std::size_t in_packed = 1;
+inline constexpr std::size_t in_slab = 2;  // A thread's own part of the scratch.
+inline constexpr std::size_t first_argument = 3;
+inline constexpr std::size_t max_arguments = 16 + 2 * max_post_ops;
+
+using Bases = std::array<std::byte*, first_argument + max_arguments>;
+
+// As with any Argument, outputs are written through it.
+inline std::byte* writable(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
+
+struct Place {
+  std::size_t buffer = in_scratch;
+  std::int64_t offset = 0;
+};
+
+struct Placed {
+  TensorDesc tensor;
+  Place place;
+
+  // The same bytes, as a row-major tensor.
+  Placed as(Dims dims, DataType type) const { return {row_major(std::move(dims), type), place}; }
+  Placed as(Dims dims) const { return as(std::move(dims), tensor.type); }
+};
+
+using BatchIndex = std::array<std::int64_t, max_rank - 2>;
+
+// Finds the elements of a batch of matrices. In a blocked layout, only those at which a block begins.
+class Grid {
+ public:
+  Grid() = default;
+  explicit Grid(const Placed& placed);
+  explicit Grid(Place place) : place_(place) {}  // The same place for every element.
+
+  std::byte* at(const Bases& bases, const BatchIndex& batch, std::int64_t row, std::int64_t column) const {
+    std::int64_t offset = place_.offset + row * row_stride_ + column * column_stride_;
+    for (std::size_t dim = 0; dim < batch_dims_; ++dim) offset += batch[dim] * batch_strides_[dim];
+    return bases[place_.buffer] + offset;
+  }
+
+  std::int64_t row_stride() const { return row_stride_; }
+  std::int64_t column_stride() const { return column_stride_; }
+
+ private:
+  Place place_;
+  std::size_t batch_dims_ = 0;
+  BatchIndex batch_strides_{};  // In bytes, as are the others.
+  std::int64_t row_stride_ = 0;
+  std::int64_t column_stride_ = 0;
+};
+
+// A computation whose operands have places.
+struct Errand {
+  struct Binding {
+    Arg arg;
+    Grid grid;
+  };
+
+  engine::OperandId operand(const Placed& placed) { return computation.argument(bind(Grid(placed)), placed.tensor); }
+  engine::OperandId total(emit::Binary combine, const Placed& placed) {
+    return computation.total(combine, placed.tensor, bind(Grid(placed)));
+  }
+  Arg bind(const Grid& grid);
+
+  engine::Computation computation{"matmul"};
+  std::vector<Binding> bindings{};
+};
+
+// An errand, generated.
+class Task {
+ public:
+  Task(const Errand& errand, Isa isa, const engine::Team& team);
+
+  // With each operand moved to that element of its grid.
+  void run(const Bases& bases, std::byte* scratch, Caller* caller, const BatchIndex& batch = {}, std::int64_t row = 0,
+           std::int64_t column = 0) const;
+
+  const engine::Callable& program() const { return *program_; }
+
+ private:
+  std::shared_ptr<const engine::Program> program_;
+  std::vector<Errand::Binding> bindings_;
+};
+
+// Takes room at the end of a buffer.
+Place allocate(std::size_t buffer, std::int64_t& buffer_bytes, std::int64_t bytes);
+
+// The tasks on whole tensors that one call runs in order, with its arguments and its scratch.
+class Staging {
+ public:
+  Staging(Isa isa, const engine::Team& team) : isa_(isa), team_(team) {}
+
+  Placed argument(Arg arg, const TensorDesc& tensor);
+  Placed temporary(const TensorDesc& tensor);
+  Place room(std::int64_t bytes) { return allocate(in_scratch, scratch_bytes_, bytes); }
+  void add(const Errand& errand);
+
+  void copy(const Placed& from, const Placed& to);
+  Placed copied(const Placed& from, const TensorDesc& tensor);
+
+  // Each of these copies it only if it must. All give elements of whole bytes.
+  Placed without_blocks(Placed placed);
+  Placed in_row_major(Placed placed);
+  // With each element repeated until it has these dimensions, which are multiples of its own.
+  Placed spread(Placed placed, const Dims& dims);
+
+  // s8 or u8 in any dense layout, as 16-bit integers. They go by the name of bf16, which has their size.
+  Placed as_words(const Placed& bytes);
+
+  std::size_t task_count() const { return tasks_.size(); }
+  std::int64_t scratch_bytes() const { return scratch_bytes_ + task_scratch_bytes_; }
+  void append_code(std::vector<const Code*>& code) const;
+
+  void find_buffers(std::span<const Argument> arguments, std::byte* scratch, Bases& bases) const;
+  void run(std::size_t first_task, std::size_t end_task, const Bases& bases, Caller* caller) const;
+
+ private:
+  Placed in_whole_bytes(const Placed& placed);
+
+  Isa isa_;
+  engine::Team team_;
+  std::vector<Arg> arguments_;
+  std::vector<Task> tasks_;
+  std::int64_t scratch_bytes_ = 0;
+  std::int64_t task_scratch_bytes_ = 0;  // After the rest.
+};
+
+}  // namespace benchjit::matmul

@@ -1,0 +1,314 @@
+#include "matmul/tile.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "benchjit/emit/convert.hpp"
+#include "benchjit/emit/memory.hpp"
+#include "benchjit/emit/shuffles.hpp"
+#include "engine/core/thresholds.hpp"
+#include "rounding.hpp"
+
+namespace benchjit::matmul {
+namespace {
+
+using namespace emit;
+using Vectors = std::vector<Vec>;
+using Sums = std::vector<Vectors>;  // By row.
+
+// The nibbles' mask or the flipped bit, which every step needs.
+int frequent_constants(const Method& method) { return method.has_nibbles() || method.flips ? 1 : 0; }
+
+class TileEmitter {
+ public:
+  TileEmitter(Generator& generator, const Method& method, const Tile& tile, const Gpr& call)
+      : g_(generator),
+        method_(method),
+        tile_(tile),
+        call_(call),
+        shape_(generator.widest(sum_type(method.dot))),
+        vectors_(method.lanes == Lanes::depth ? tile.columns
+                                              : static_cast<int>(divide_up(tile.columns, shape_.lanes()))) {}
+
+  void emit() {
+    const Sums totals = sums_of_type(method_.sums());
+    for (const Vectors& row : totals) std::ranges::for_each(row, clear);
+    const std::int64_t group = method_.group != 0 ? method_.group : tile_.depth;
+    g_.constants().hoisting(frequent_constants(method_), [&] {
+      repeat(group == 0 ? 0 : tile_.depth / group, [&] {
+        method_.quantizes ? add_quantized_group(totals) : add_group(totals, group);
+        g_.advance(scales_, tile_.scales.group_stride);
+        g_.advance(zero_points_, tile_.zero_points.group_stride);
+      });
+    });
+    store_sums(totals);
+  }
+
+ private:
+  Gpr loaded(std::size_t member) {
+    Gpr pointer = g_.gpr();
+    g_.mov(pointer, g_.ptr[call_ + member]);
+    return pointer;
+  }
+
+  static Xbyak::RegExp at(const Gpr& pointer, std::int64_t bytes) { return pointer + static_cast<std::size_t>(bytes); }
+
+  Sums sums_of_type(DataType type) {
+    Sums sums(static_cast<std::size_t>(tile_.rows));
+    for (Vectors& row : sums) row = for_each_vector([&](int) { return g_.vec({type, shape_.bytes}); });
+    return sums;
+  }
+
+  template <class Make>
+  Vectors for_each_vector(const Make& make) {
+    Vectors vectors;
+    for (int vector = 0; vector < vectors_; ++vector) vectors.push_back(make(vector));
+    return vectors;
+  }
+
+  template <class Body>
+  void repeat(std::int64_t turns, const Body& body) {
+    if (turns <= 1) return turns == 1 ? body() : void();
+    const Gpr left = g_.gpr();
+    g_.mov(left, static_cast<std::uint64_t>(turns));
+    const Xbyak::Label top = g_.L();
+    body();
+    g_.dec(left);
+    g_.jnz(top);
+  }
+
+  Vectors load_group_values(DataType type, const GroupValues& values, const Gpr& pointer) {
+    return for_each_vector([&](int vector) {
+      return load_as(g_, {type, shape_.bytes}, values.type, at(pointer, vector * values.panel_stride), shape_.lanes());
+    });
+  }
+
+  Vectors load_zero_points(DataType type) {
+    if (!method_.applies_zero_points) return {};
+    Vectors zero_points = load_group_values(type, tile_.zero_points, zero_points_);
+    for (const Vec& each : zero_points) {
+      if (method_.excess != 0) g_.constants().without_hoisting([&] { add(each, each, splat(each, method_.excess)); });
+    }
+    return zero_points;
+  }
+
+  Vectors load_scales() {
+    return method_.applies_scales ? load_group_values(DataType::f32, tile_.scales, scales_) : Vectors();
+  }
+
+  // Floats are dequantized as they are loaded.
+  void add_group(const Sums& totals, std::int64_t depth) {
+    group_zero_points_ = load_zero_points(DataType::f32);
+    group_scales_ = load_scales();
+    add_products(totals, depth);
+    group_zero_points_.clear();
+    group_scales_.clear();
+  }
+
+  // total += (the dot of integers - zero point * the sum of the sources) * both scales.
+  void add_quantized_group(const Sums& totals) {
+    const Sums dots = sums_of_type(DataType::s32);
+    const bool has_room_for_correction = method_.dot != Dot::small_bytes;
+    const bool needs_correction = method_.excess != 0 || method_.applies_zero_points;
+    if (needs_correction && has_room_for_correction) {
+      for_each_correction(dots, [](const Vec& dot, const Vec& correction) { copy(dot, correction); });
+    } else {
+      for (const Vectors& row : dots) std::ranges::for_each(row, clear);
+    }
+    add_products(dots, method_.group);
+    if (!has_room_for_correction) {
+      for (const Vectors& row : dots) std::ranges::for_each(row, join_small_sums);
+      if (needs_correction)
+        for_each_correction(dots, [](const Vec& dot, const Vec& correction) { add(dot, dot, correction); });
+    }
+    const Vectors scales = load_scales();
+    for (std::size_t row = 0; row < dots.size(); ++row) {
+      const Vec source_scale = broadcast_for_row(DataType::f32, source_scales_, row);
+      for (std::size_t vector = 0; vector < dots[row].size(); ++vector) {
+        const Vec dot = dots[row][vector].as(DataType::f32);
+        to_float(dot, dot);
+        if (!scales.empty()) mul(dot, dot, scales[vector]);
+        mul_add(totals[row][vector], dot, source_scale, totals[row][vector]);
+      }
+    }
+    g_.advance(source_scales_, 4);
+    g_.advance(source_sums_, 4);
+  }
+
+  Vec broadcast_for_row(DataType type, const Gpr& pointer, std::size_t row) {
+    return load_broadcast(g_, {type, shape_.bytes}, at(pointer, static_cast<std::int64_t>(row) * tile_.groups_stride));
+  }
+
+  template <class Use>
+  void for_each_correction(const Sums& dots, const Use& use) {
+    const Vectors zero_points = load_zero_points(DataType::s32);
+    for (std::size_t row = 0; row < dots.size(); ++row) {
+      const Vec sum = broadcast_for_row(DataType::s32, source_sums_, row);
+      for (std::size_t vector = 0; vector < dots[row].size(); ++vector)
+        use(dots[row][vector], zero_points.empty() ? sum : mul(sum, zero_points[vector]));
+    }
+  }
+
+  int dots_in_step() const { return method_.has_nibbles() ? 8 / factors_in_lane(method_.dot) : 1; }
+  int source_step_bytes() const { return method_.lanes == Lanes::depth ? shape_.bytes : 4 * dots_in_step(); }
+
+  // Panels are padded along K, and so are the sources that go with them.
+  void add_products(const Sums& sums, std::int64_t depth) {
+    const int last_depth = method_.lanes == Lanes::depth ? static_cast<int>(depth % method_.step_depth()) : 0;
+    const std::int64_t steps = divide_up(depth - last_depth, method_.step_depth());
+    const int unrolled = dots_in_step() > 2 ? 1 : 4;
+    repeat(steps / unrolled, [&] { add_steps(sums, unrolled); });
+    add_steps(sums, static_cast<int>(steps % unrolled));
+    if (last_depth != 0) add_step(sums, 0, last_depth);
+  }
+
+  void add_steps(const Sums& sums, int steps) {
+    const std::int64_t prefetched =
+        tile_.prefetchers == 0 ? 0 : divide_up(steps * tile_.step_stride, tile_.prefetchers);
+    for (int step = 0; step < steps; ++step) {
+      add_step(sums, step, method_.step_depth());
+      for (std::int64_t line = step; line * engine::cache_line < prefetched; line += steps) {
+        for (int vector = 0; vector < vectors_; ++vector) {
+          const Xbyak::Address address =
+              g_.ptr[at(upcoming_, vector * tile_.vector_stride + line * engine::cache_line)];
+          tile_.prefetchers == 1 ? g_.prefetcht0(address) : g_.prefetcht1(address);
+        }
+      }
+    }
+    g_.advance(source_, std::int64_t{steps} * source_step_bytes());
+    g_.advance(weights_, steps * tile_.step_stride);
+    g_.advance(upcoming_, prefetched);
+  }
+
+  void add_step(const Sums& sums, int step, int depth) {
+    const Vectors stored = for_each_vector([&](int vector) { return load_weights(step, vector, depth); });
+    for (int dot = 0; dot < dots_in_step(); ++dot) {
+      const Vectors weights =
+          for_each_vector([&](int vector) { return factor(stored, static_cast<std::size_t>(vector), dot); });
+      for (std::int64_t row = 0; const Vectors& of_row : sums) {
+        const Vec source = load_source(
+            at(source_, row++ * tile_.source_stride + std::int64_t{step} * source_step_bytes() + std::int64_t{4} * dot),
+            depth);
+        for (std::size_t vector = 0; vector < of_row.size(); ++vector) {
+          const bool is_source_unsigned = method_.source == DataType::u8;
+          add_dot(method_.dot, of_row[vector], is_source_unsigned ? source : weights[vector],
+                  is_source_unsigned ? weights[vector] : source);
+        }
+      }
+    }
+  }
+
+  Vec load_source(const Xbyak::RegExp& address, int depth) {
+    if (method_.lanes == Lanes::columns) return load_broadcast(g_, shape_, address);
+    return load(g_, {DataType::u8, shape_.bytes}, address, depth * 4 / factors_in_lane(method_.dot));
+  }
+
+  Vec load_weights(int step, int vector, int depth) {
+    const Xbyak::RegExp address = at(weights_, vector * tile_.vector_stride + step * tile_.step_stride);
+    if (method_.has_nibbles()) return load(g_, {DataType::u32, shape_.bytes}, address, shape_.lanes());
+    const int whole = shape_.lanes() * factors_in_lane(method_.dot);
+    const int count = method_.lanes == Lanes::depth    ? depth
+                      : method_.feed == Feed::as_given ? columns_in(vector)
+                                                       : whole;
+    const VecShape stored{method_.weights, shape_.bytes};
+    if (method_.dot == Dot::floats) return load_as(g_, shape_, method_.weights, address, count);
+    if (method_.dot != Dot::words) return load(g_, stored, address, count);
+    return count == whole ? to_words(g_, stored, g_.ptr[address])
+                          : to_words(g_, stored, load(g_, stored, address, count));
+  }
+
+  // The last dot of a step may overwrite what was loaded.
+  Vec factor(const Vectors& stored, std::size_t vector, int dot) {
+    Vec weights = dot + 1 == dots_in_step() ? stored[vector] : g_.vec(stored[vector].shape());
+    if (method_.flips) bit_xor(weights, weights, splat_bits(weights, 0x80));
+    if (method_.has_nibbles()) {
+      const bool is_one = method_.dot == Dot::floats;
+      const int shift = is_one ? dot % 4 * 8 + dot / 4 * 4 : dot * 4;
+      if (shift != 0) shift_right(weights, stored[vector], shift);
+      bit_and(weights, shift != 0 ? weights : stored[vector], splat_bits(weights, is_one ? 0xf : 0x0f0f0f0f));
+    }
+    if (method_.dot != Dot::floats) return weights;
+    weights = weights.as(DataType::f32);
+    if (method_.has_nibbles()) to_float(weights, weights);
+    if (!group_zero_points_.empty()) {
+      sub(weights, weights, group_zero_points_[vector]);
+    } else if (method_.excess != 0) {
+      sub(weights, weights, splat(weights, method_.excess));
+    }
+    if (!group_scales_.empty()) mul(weights, weights, group_scales_[vector]);
+    return weights;
+  }
+
+  int columns_in(int vector) const { return std::min(shape_.lanes(), tile_.columns - vector * shape_.lanes()); }
+
+  void store_sums(Sums totals) {
+    for (Vectors& row : totals) {
+      if (method_.lanes == Lanes::columns) break;
+      row = {reduce_each(Binary::add, row.front().shape(), vectors_,
+                         [&](int column) { return row[static_cast<std::size_t>(column)]; })};
+    }
+    const Gpr sums = loaded(offsetof(TileCall, sums));
+    const auto for_each_total = [&](const auto& visit) {
+      for (std::int64_t row = 0; const Vectors& of_row : totals) {
+        for (int vector = 0; const Vec& total : of_row) {
+          visit(total, at(sums, row * tile_.sums_stride + std::int64_t{vector} * shape_.bytes), columns_in(vector));
+          ++vector;
+        }
+        ++row;
+      }
+    };
+    Xbyak::Label complete;
+    g_.cmp(g_.qword[call_ + offsetof(TileCall, adds)], 0);
+    g_.je(complete);
+    for_each_total([&](const Vec& total, const Xbyak::RegExp& address, int count) {
+      add(total, total, load(g_, total.shape(), address, count));
+    });
+    g_.L(complete);
+    for_each_total([&](const Vec& total, const Xbyak::RegExp& address, int count) { store(address, total, count); });
+  }
+
+  Generator& g_;
+  const Method& method_;
+  const Tile& tile_;
+  const Gpr& call_;
+  VecShape shape_;
+  int vectors_;  // In a row of sums.
+  Gpr source_ = loaded(offsetof(TileCall, source));
+  Gpr weights_ = loaded(offsetof(TileCall, weights));
+  Gpr upcoming_ = loaded(offsetof(TileCall, upcoming));
+  Gpr scales_ = loaded(offsetof(TileCall, scales));
+  Gpr zero_points_ = loaded(offsetof(TileCall, zero_points));
+  Gpr source_scales_ = loaded(offsetof(TileCall, source_scales));
+  Gpr source_sums_ = loaded(offsetof(TileCall, source_sums));
+  Vectors group_scales_;
+  Vectors group_zero_points_;
+};
+
+}  // namespace
+
+int registers_for(const Method& method, Isa isa, int rows, int vectors) {
+  const bool is_fused = method.dot == Dot::floats ? info(isa).fma : info(isa).vnni;
+  const int held_values = method.quantizes ? 0 : int{method.applies_scales} + int{method.applies_zero_points};
+  const bool has_spare = method.has_nibbles() || (method.quantizes && method.applies_zero_points);
+  const int for_each_vector = rows * (method.quantizes ? 2 : 1) + (has_spare ? 2 : 1) + held_values;
+  return vectors * for_each_vector + (is_fused ? 1 : 2) + frequent_constants(method);
+}
+
+Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles) {
+  Generator g(isa);
+  const Gpr call = g.begin_function();
+  Xbyak::Label done;
+  for (std::uint32_t place = 0; const Tile& tile : tiles) {
+    Xbyak::Label next;
+    g.cmp(g.qword[call + offsetof(TileCall, tile)], place++);
+    g.jne(next);
+    TileEmitter(g, method, tile, call).emit();
+    g.jmp(done);
+    g.L(next);
+  }
+  g.L(done);
+  return g.end_function();
+}
+
+}  // namespace benchjit::matmul

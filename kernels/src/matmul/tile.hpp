@@ -1,0 +1,57 @@
+// The microkernel: a tile of sums that stays in registers while it runs along K.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "benchjit/code.hpp"
+#include "matmul/method.hpp"
+
+namespace benchjit::matmul {
+
+// The scales or zero points of the weights, in panels with a vector for each group.
+struct GroupValues {
+  DataType type = DataType::f32;
+  std::int64_t panel_stride = 0;
+  std::int64_t group_stride = 0;  // 0 if all groups have the same.
+};
+
+// All strides are in bytes.
+struct Tile {
+  int rows;
+  int columns;
+  std::int64_t depth;
+
+  std::int64_t source_stride;  // Between rows.
+  std::int64_t groups_stride;  // Between rows of a quantized source's scales, and of its sums.
+  std::int64_t vector_stride;  // Between the weights of neighbouring sums.
+  std::int64_t step_stride;    // Between one load of weights and the next along K.
+  std::int64_t sums_stride;    // Between rows.
+  GroupValues scales;
+  GroupValues zero_points;
+  // So many tiles use the same weights, and each prefetches its part of the next. 0 if none does.
+  std::int64_t prefetchers;
+};
+
+struct TileCall {
+  std::int64_t tile;  // Its place among those generated.
+  std::int64_t adds;  // Whether the sums go on from an earlier part of K.
+  const std::byte* source;
+  const std::byte* weights;
+  std::byte* sums;
+  const std::byte* upcoming;
+  const std::byte* scales;
+  const std::byte* zero_points;
+  const std::byte* source_scales;
+  // Minus the sum of each group's quantized sources. Without zero points, that times the method's excess.
+  const std::byte* source_sums;
+};
+
+// The vector registers that a tile of so many sums needs, beside any that a conversion does.
+int registers_for(const Method& method, Isa isa, int rows, int vectors);
+
+// One function, which takes a TileCall. Throws emit::OutOfRegisters.
+Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles);
+
+}  // namespace benchjit::matmul
