@@ -1,6 +1,7 @@
 #include "benchjit/emit/dot.hpp"
 
 #include "benchjit/emit/scratch.hpp"
+#include "benchjit/emit/shuffles.hpp"
 #include "emit/instruction.hpp"
 
 namespace benchjit::emit {
@@ -61,6 +62,30 @@ void add_dot(Dot dot, const Vec& sum, const Vec& a, const Vec& b) {
 }
 
 void join_small_sums(const Vec& sum) { multiply_words(sum, sum, splat_bits(sum.as(DataType::s32), 0x00010001)); }
+
+// Interleaving stays within 16-byte units, so each row's pieces of four columns first go to the units that need them.
+std::vector<Vec> interleave_factors(std::vector<Vec> rows) {
+  const int count = static_cast<int>(rows.size());
+  const int units = rows.front().bytes() / 16;
+  std::vector<int> pieces;
+  for (int piece = 0; piece < units * count; ++piece) pieces.push_back(piece % count * units + piece / count);
+  for (Vec& row : rows)
+    row = permute(std::move(row).as(count == 2 ? DataType::u64 : DataType::u32), pieces, Reuse::frequent);
+  const auto interleave_pair = [&](std::size_t first, std::size_t second, int bytes) {
+    Vec low = interleave(rows[first], rows[second], bytes, Half::low);
+    rows[second] = interleave(std::exchange(rows[first], std::move(low)), rows[second], bytes, Half::high);
+  };
+  if (count == 2) {
+    interleave_pair(0, 1, 2);
+    return rows;
+  }
+  interleave_pair(0, 1, 1);
+  interleave_pair(2, 3, 1);
+  interleave_pair(0, 2, 2);
+  interleave_pair(1, 3, 2);
+  std::swap(rows[1], rows[2]);
+  return rows;
+}
 
 Vec to_words(Generator& generator, VecShape bytes, const Source& from) {
   Vec words = generator.vec({DataType::u32, bytes.bytes});

@@ -21,22 +21,25 @@ std::int64_t even_part(std::int64_t whole, std::int64_t most, std::int64_t unit)
 // About the cycles of one dot for each sum, on a core with two multipliers and two loads a cycle.
 double cycles_of(const Method& method, std::int64_t rows, std::int64_t vectors) {
   if (rows == 0 || vectors == 0) return 0;
+  if (method.interleaves()) vectors = next_multiple(vectors, factors_in_lane(method.dot));
   const auto sums = static_cast<double>(rows * vectors);
+  // Along K, the rows' vectors come from the second cache.
   const auto loads = static_cast<double>(rows + vectors);
-  const bool converts = method.dot == emit::Dot::floats ? method.weights != DataType::f32 : method.has_nibbles();
+  const double fetching = method.lanes == Lanes::depth ? 0.3 * static_cast<double>(rows) : 0;
+  const bool converts = method.converts() || method.has_nibbles() || method.interleaves();
   const double latency = method.quantizes ? 1 : 4;
-  return std::max({sums / 2, loads / 2, latency}) + 0.15 * loads + (converts ? 0.3 * static_cast<double>(vectors) : 0) +
-         0.25;
+  return std::max({sums / 2, loads / 2, latency}) + fetching + 0.15 * loads +
+         (converts ? 0.3 * static_cast<double>(vectors) : 0) + 0.25;
 }
 
 void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
                  Blocking& blocking) {
   const int columns_in_vector = method.lanes == Lanes::depth ? 1 : method.vector_lanes;
   const std::int64_t all_vectors = divide_up(sizes.columns, columns_in_vector);
-  const int most_rows =
-      reach.row_stride > max_tile_stride ? 1 : static_cast<int>(std::min<std::int64_t>(sizes.rows, 28));
-  const int most_vectors =
-      reach.vector_stride > max_tile_stride ? 1 : std::min(8, method.lanes == Lanes::depth ? method.vector_lanes : 8);
+  const int most_rows = reach.row_stride > max_tile_stride ? 1 : static_cast<int>(std::min(sizes.rows, max_tile_rows));
+  const int most_vectors = reach.vector_stride > max_tile_stride ? 1
+                           : method.lanes == Lanes::depth        ? std::min(max_tile_vectors, method.vector_lanes)
+                                                                 : max_tile_vectors;
   double least = std::numeric_limits<double>::infinity();
   for (int vectors = 1; vectors <= std::min<std::int64_t>(most_vectors, all_vectors); ++vectors) {
     for (int rows = 1; rows <= most_rows && registers_for(method, machine.isa, rows, vectors) <= machine.registers();
@@ -45,8 +48,10 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
         return static_cast<double>(divide_up(sizes.rows + 1, rows) - 1) * cycles_of(method, rows, across) +
                cycles_of(method, sizes.rows % rows, across);
       };
-      const double cycles =
-          static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) + down(all_vectors % vectors);
+      // A tile that has all the rows reads the weights once, at an even pace.
+      const double rereading = rows < sizes.rows && method.lanes == Lanes::columns ? 1.2 : 1;
+      const double cycles = rereading * (static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) +
+                                         down(all_vectors % vectors));
       if (cycles >= least) continue;
       least = cycles;
       blocking.tile_rows = rows;
@@ -85,19 +90,25 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool is_reused = sizes.rows > blocking.tile_rows;
   const std::int64_t weights_bytes = method.weight_bytes(sizes.depth * sizes.columns);
 
-  // The weights of a column of tiles stay in the second cache for all of a block's rows, and so do its sums.
+  const bool is_small = weights_bytes <= small_weights_bytes;
+  const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small;
+  blocking.keeps_weights =
+      is_reused && method.lanes == Lanes::columns && (has_far_rows || method.interleaves() || method.converts());
+
+  // The weights of a column of tiles stay in the second cache for all of a block's rows, and so do its sums. Far rows
+  // are read in pieces as long as can be.
   const std::int64_t most_rows = std::min(sizes.rows, second_cache / 4 / 4 / blocking.tile_columns);
-  std::int64_t columns = first_cache / 2 / 4 / std::max<std::int64_t>(most_rows, 1);
-  std::int64_t depth = is_reused ? depth_within(second_cache / 4, blocking.tile_columns) : max_block_depth;
-  if (method.lanes == Lanes::depth && is_reused) {
-    depth = depth_within(first_cache / 2, blocking.tile_columns);
-  } else if (method.lanes == Lanes::columns && method.feed == Feed::as_given && weights_bytes > small_weights_bytes) {
-    depth = streamed_rows * (sizes.rows > 2 ? 2 : 1);
-    columns = second_cache / 4 / 4 / std::max<std::int64_t>(most_rows, 1);
-  } else if (method.feed == Feed::panels_by_block) {
-    columns = reach.weights_lie_along_depth ? 1 : 2 * packed_row_bytes / method.weight_bytes(2);
-    depth = depth_within(second_cache / 4, even_part(sizes.columns, columns, blocking.tile_columns));
-  }
+  std::int64_t columns = (has_far_rows ? second_cache / 4 : first_cache / 2) / 4 / most_rows;
+  if (method.feed == Feed::panels_by_block) columns = blocking.tile_columns;
+  std::int64_t depth = is_reused || method.feed == Feed::panels_by_block
+                           ? depth_within(second_cache / 4, blocking.tile_columns)
+                           : max_block_depth;
+  if (method.lanes == Lanes::depth && is_reused) depth = depth_within(first_cache / 2, blocking.tile_columns);
+  if (blocking.keeps_weights)
+    depth = std::min(std::max(kept_dots, sizes.rows), second_cache / 4 / 4 / blocking.tile_columns) *
+            factors_in_lane(method.dot);
+  if (has_far_rows)
+    depth = is_reused ? std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows)) : streamed_rows;
   blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, second_cache / 4 / 4 / blocking.columns, blocking.tile_rows);
   blocking.depth = even_part(sizes.depth, std::min(depth, max_block_depth),

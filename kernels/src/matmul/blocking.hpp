@@ -19,7 +19,6 @@ struct Sizes {
 struct Reach {
   std::int64_t row_stride;     // The largest, in bytes, of the tensors that a tile has rows of.
   std::int64_t vector_stride;  // Of the weights, where a tile reads them from the whole tensor.
-  bool weights_lie_along_depth;
 };
 
 // A block is a whole number of tiles, unless it is the last.
@@ -30,6 +29,7 @@ struct Blocking {
   std::int64_t columns = 1;
   std::int64_t depth = 1;
   int shares = 1;
+  bool keeps_weights = false;  // See Keeping.
 };
 
 // Throws emit::OutOfRegisters if no tile fits.

@@ -67,10 +67,8 @@ class MethodChooser {
   bool suits_bf16() const {
     const TensorDesc& weights = desc_.weights;
     if (!isa_.bf16 || !is_floating(desc_.src.type) || !is_floating(weights.type)) return false;
-    if (desc_.src.type != DataType::bf16 || weights.type != DataType::bf16) {
-      return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth);
-    }
-    return !has_few_rows(max_rows_widening_bf16) || is_consecutive_along(weights, row_dim(weights));
+    if (desc_.src.type == DataType::bf16 && weights.type == DataType::bf16) return true;
+    return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth);
   }
 
   void choose_weights(std::int64_t group, bool may_have_nibbles) {
@@ -106,16 +104,11 @@ class MethodChooser {
       return;
     }
     method_.feed = is_packed_ahead() ? Feed::panels : Feed::panels_by_block;
-    if (is_packed_ahead() || method_.dot != Dot::floats || method_.has_nibbles()) return;
-    const bool is_small = method_.weight_bytes(rows_of(weights) * columns_of(weights)) <= small_weights_bytes;
-    if (is_consecutive_along(weights, column_dim(weights)) &&
-        strides_of(weights)[row_dim(weights)] * 4 <= max_tile_stride &&
-        (has_few_rows(max_rows_as_given) || (is_small && method_.weights == DataType::f32))) {
+    if (is_packed_ahead() || method_.has_nibbles()) return;
+    const bool needs_rounding = method_.dot == Dot::bf16s && weights.type != DataType::bf16;
+    const bool is_within_reach = 4 * strides_of(weights)[row_dim(weights)] <= max_tile_stride;
+    if (is_consecutive_along(weights, column_dim(weights)) && is_within_reach && !needs_rounding)
       method_.feed = Feed::as_given;
-    } else if (!has_few_rows(max_rows_as_given)) {
-      // They are converted once for all the rows.
-      method_.weights = DataType::f32;
-    }
   }
 
   const MatmulDesc& desc_;

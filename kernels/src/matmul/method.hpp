@@ -44,6 +44,11 @@ struct Method {
   bool applies_zero_points = false;
 
   bool has_nibbles() const { return weights == DataType::u4; }
+  bool interleaves() const { return lanes == Lanes::columns && feed == Feed::as_given && dot != emit::Dot::floats; }
+  bool converts() const {
+    if (dot == emit::Dot::words) return !quantizes;
+    return dot == emit::Dot::floats && (weights != DataType::f32 || applies_scales || applies_zero_points);
+  }
   bool is_exact() const { return sum_type(dot) == DataType::s32 && !quantizes; }
   DataType sums() const { return is_exact() ? DataType::s32 : DataType::f32; }
 

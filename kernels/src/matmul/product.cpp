@@ -36,19 +36,17 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
     ones_.resize(static_cast<std::size_t>(next_multiple(sizes_.depth + 1, 4)) * bytes);
     for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k) ones_[k * bytes] = 1;
   }
-  generate(weights, finishing, machine);
+  generate(machine);
   generate_tasks(weights, finishing, machine.isa);
   slabs_ = staging.room(slab_bytes_ * blocking_.shares);
 }
 
 // Only generating tells how many registers a conversion needs.
-void Product::generate(const Weights& weights, const Finishing& finishing, engine::Machine machine) {
-  const TensorDesc& cells = weights.cells.tensor;
+void Product::generate(engine::Machine machine) {
   const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
                                                scales_.grid.column_stride(), zero_points_.grid.column_stride()});
-  const Reach reach{std::max(sources_.row_stride(), finishing.is_needed() ? 0 : dst_.row_stride()),
-                    widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes),
-                    is_consecutive_along(cells, row_dim(cells))};
+  const Reach reach{std::max(sources_.row_stride(), is_finished_apart_ ? 0 : dst_.row_stride()),
+                    widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes)};
   for (; !code_; ++machine.withheld_registers) {
     blocking_ = choose_blocking(method_, sizes_, reach, machine);
     std::vector<Tile> tiles;
@@ -57,10 +55,16 @@ void Product::generate(const Weights& weights, const Finishing& finishing, engin
       return std::ssize(tiles) - 1;
     };
     for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
+      forms_[is_shallow] = tile_of(1, 1, depth, Keeping::none);
       for_each_size(sizes_.columns, blocking_.tile_columns, [&](bool is_narrow, std::int64_t columns) {
-        if (!ones_.empty()) summing_tiles_[is_shallow][is_narrow] = add(tile_of(1, columns, depth));
+        TileColumn& places = tile_columns_[is_shallow][is_narrow];
+        const Keeping later = blocking_.keeps_weights ? Keeping::reads : Keeping::none;
+        if (!ones_.empty()) places.summing = add(tile_of(1, columns, depth, later));
         for_each_size(sizes_.rows, blocking_.tile_rows, [&](bool is_low, std::int64_t rows) {
-          tiles_[is_shallow][is_narrow][is_low] = add(tile_of(rows, columns, depth));
+          places.first[is_low] = places.later[is_low] = add(tile_of(rows, columns, depth, later));
+          const bool is_ever_first = !is_low || sizes_.rows % blocking_.rows == rows;
+          if (blocking_.keeps_weights && is_ever_first)
+            places.first[is_low] = add(tile_of(rows, columns, depth, Keeping::writes));
         });
       });
     });
@@ -72,11 +76,12 @@ void Product::generate(const Weights& weights, const Finishing& finishing, engin
   }
 }
 
-Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth) const {
+Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const {
   const std::int64_t lanes = method_.vector_lanes;
   Tile tile{.rows = static_cast<int>(rows),
             .columns = static_cast<int>(columns),
             .depth = depth,
+            .keeping = keeping,
             .source_stride = sources_.row_stride(),
             .groups_stride = source_scales_.row_stride(),
             .vector_stride = weights_.column_stride() * lanes,
@@ -84,20 +89,41 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
             .sums_stride = is_finished_apart_ ? 4 * blocking_.columns : dst_.row_stride(),
             .scales = scales_.layout,
             .zero_points = zero_points_.layout,
-            .prefetchers = 0};
-  const bool is_large = method_.weight_bytes(sizes_.depth * sizes_.columns) > small_weights_bytes;
+            .prefetches = {}};
   if (method_.lanes == Lanes::depth) {
     tile.vector_stride = weights_.column_stride();
     tile.step_stride /= lanes;
   } else if (method_.feed == Feed::as_given) {
-    tile.step_stride = weights_.row_stride();
-    return tile;
+    tile.step_stride = weights_.row_stride() * method_.step_depth();
   } else if (method_.feed == Feed::panels_by_block) {
     tile.vector_stride = tile.step_stride * divide_up(depth, method_.step_depth());
-    return tile;
   }
-  if (is_large) tile.prefetchers = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
+  const bool is_large = method_.weight_bytes(sizes_.depth * sizes_.columns) > small_weights_bytes;
+  if (is_large && method_.feed != Feed::panels_by_block) tile.prefetches = prefetches_for(tile);
   return tile;
+}
+
+// The tiles that use the same weights each ask for a part of the next. A tile that is alone looks a little way ahead.
+Prefetches Product::prefetches_for(const Tile& tile) const {
+  const std::int64_t tiles = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
+  if (method_.lanes == Lanes::columns && method_.feed == Feed::as_given) {
+    const std::int64_t row_bytes = method_.weight_bytes(blocking_.tile_columns);
+    const std::int64_t lines = divide_up(row_bytes, tiles * engine::cache_line);
+    return {.streams = lines,
+            .stream_stride = engine::cache_line,
+            .stride = weights_.row_stride(),
+            .is_near = KNOB("NEAR", 0) != 0,
+            .lead = std::max(row_bytes, 2 * engine::cache_line),
+            .tile_stride = lines * engine::cache_line};
+  }
+  const std::int64_t columns_in_vector = method_.lanes == Lanes::depth ? 1 : method_.vector_lanes;
+  const std::int64_t vectors = blocking_.tile_columns / columns_in_vector;
+  return {.streams = vectors,
+          .stream_stride = tile.vector_stride,
+          .slowness = tiles,
+          .is_near = tiles == 1,
+          .lead = tiles == 1 ? prefetched_bytes / std::max<std::int64_t>(vectors, 4) : vectors * tile.vector_stride,
+          .tile_stride = divide_up(tile.depth, method_.step_depth()) * tile.step_stride / tiles};
 }
 
 void Product::generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa) {
@@ -123,6 +149,8 @@ void Product::generate_tasks(const Weights& weights, const Finishing& finishing,
       });
     });
   }
+  if (blocking_.keeps_weights)
+    kept_ = in_own_slab(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
   if (is_finished_apart_) {
     const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), blocking_.columns}, method_.sums());
     sums_ = in_own_slab(static_cast<std::int64_t>(size_in_bytes(sums)));
@@ -177,7 +205,7 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
   const std::int64_t depth = std::min(blocking_.depth, sizes_.depth - start);
   const bool is_shallow = depth < blocking_.depth;
   const std::int64_t group = method_.group != 0 ? start / method_.group : 0;
-  const Tile form = tile_of(1, 1, depth);
+  const Tile& form = forms_[is_shallow];
   const std::int64_t column_stride =
       method_.lanes == Lanes::depth ? form.vector_stride : form.vector_stride / method_.vector_lanes;
   const std::byte* weights = weights_.at(bases, block.batch, start / cell_depth_, block.column);
@@ -190,32 +218,31 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
   const std::byte* const source_sums = source_sums_.at(bases, block.batch, block.row, group);
   std::byte* const sums =
       is_finished_apart_ ? bases[in_slab] + sums_.offset : dst_.at(bases, block.batch, block.row, block.column);
-  const std::int64_t prefetched =
-      form.prefetchers <= 1 ? 0 : divide_up(depth, method_.step_depth()) * form.step_stride / form.prefetchers;
 
   TileCall call{};
   call.adds = start;
+  call.kept = bases[in_slab] + kept_.offset;
   const auto run_tile = [&, entry = code_->entry()] { caller != nullptr ? caller->call(entry, &call) : entry(&call); };
   for (std::int64_t column = 0; column < block.columns; column += blocking_.tile_columns) {
-    const bool is_narrow = block.columns - column < blocking_.tile_columns;
+    const TileColumn& places = tile_columns_[is_shallow][block.columns - column < blocking_.tile_columns];
     call.weights = weights + column * column_stride;
-    call.upcoming = call.weights + (form.prefetchers > 1 ? blocking_.tile_columns * column_stride : prefetch_distance);
+    call.upcoming = call.weights + form.prefetches.lead;
     call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
     call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
-    if (!ones_.empty()) {
-      call.tile = summing_tiles_[is_shallow][is_narrow];
-      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
-      call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
-      run_tile();
-    }
     for (std::int64_t row = 0; row < block.rows; row += blocking_.tile_rows) {
-      call.tile = tiles_[is_shallow][is_narrow][block.rows - row < blocking_.tile_rows];
+      call.tile = (row == 0 ? places.first : places.later)[block.rows - row < blocking_.tile_rows];
       call.source = sources + row * form.source_stride;
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;
       call.sums = sums + row * form.sums_stride + 4 * column;
       run_tile();
-      call.upcoming += prefetched;
+      call.upcoming += form.prefetches.tile_stride;
+    }
+    if (!ones_.empty()) {
+      call.tile = places.summing;
+      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
+      call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
+      run_tile();
     }
   }
 }

@@ -34,9 +34,17 @@ class Product {
   template <class T>
   using BySize = std::array<T, 2>;
 
-  void generate(const Weights& weights, const Finishing& finishing, engine::Machine machine);
+  // The places in the code of the tiles that use the same weights.
+  struct TileColumn {
+    BySize<std::int64_t> first;
+    BySize<std::int64_t> later;
+    std::int64_t summing;  // For the row of ones.
+  };
+
+  void generate(engine::Machine machine);
   void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
-  Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth) const;
+  Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const;
+  Prefetches prefetches_for(const Tile& tile) const;
 
   void run_share(int share, Bases bases, Caller* caller) const;
   void add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const;
@@ -56,8 +64,8 @@ class Product {
   bool is_finished_apart_;
 
   std::optional<Code> code_;
-  BySize<BySize<BySize<std::int64_t>>> tiles_{};   // By depth, columns and rows.
-  BySize<BySize<std::int64_t>> summing_tiles_{};   // Of one row, by depth and columns.
+  BySize<Tile> forms_{};                           // By depth, for the strides that all its tiles have.
+  BySize<BySize<TileColumn>> tile_columns_{};      // By depth and columns.
   BySize<BySize<std::optional<Task>>> packers_;    // By depth and columns.
   BySize<BySize<std::optional<Task>>> finishers_;  // By rows and columns.
   std::vector<std::uint8_t> ones_;                 // As a row of the source, it gives the sums of the weights' columns.
@@ -67,6 +75,7 @@ class Product {
   Place sums_;
   Place column_sums_;
   Place panels_;
+  Place kept_;
   Place task_scratch_;
 };
 

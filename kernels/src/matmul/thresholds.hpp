@@ -10,23 +10,22 @@ inline constexpr std::int64_t max_block_depth = 4096;
 
 // With a shorter K, adding up the lanes costs more than transposing the weights does.
 inline constexpr std::int64_t min_steps_along_depth = 4;
-// With more rows, the weights are used often enough to pay for their transposing.
-inline constexpr std::int64_t max_rows_along_depth = 24;
-// With more rows, packing pays even where the weights could be used as they lie.
-inline constexpr std::int64_t max_rows_as_given = 12;
+// With more rows, the weights are used often enough to pay for transposing them, or for rounding them to bf16.
+inline constexpr std::int64_t max_rows_along_depth = 48;
 // Weights this small stay in the nearest caches at any pitch.
 inline constexpr std::int64_t small_weights_bytes = 64 << 10;
-// Up to so many rows, the time goes on reading the weights, and a dot of bf16 can't pay for interleaving them.
-inline constexpr std::int64_t max_rows_widening_bf16 = 4;
 
-// Prefetchers follow about so many rows of the weights at once.
-inline constexpr std::int64_t streamed_rows = 16;
-// Rows of the weights are packed in pieces this long, so that prefetchers get going.
-inline constexpr std::int64_t packed_row_bytes = 1024;
-// How far ahead a tile asks for weights that no other tile reads: memory's latency at its full speed.
-inline constexpr std::int64_t prefetch_distance = 1024;
-
-// A tile reaches its rows and its columns by 32-bit displacements.
+// Each row and each vector of a tile is a stream, and the first cache has only so many ways for them.
+inline constexpr std::int64_t max_tile_rows = 12;
+inline constexpr int max_tile_vectors = 8;
+// A tile reaches them by 32-bit displacements.
 inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
+
+// So many rows of the weights can be followed at once, however far apart they are.
+inline constexpr std::int64_t streamed_rows = 32;
+// A tile of so many dots hides the adding of its sums to the last tile's, and its weights nearly fit the first cache.
+inline constexpr std::int64_t kept_dots = 160;
+// What a tile that shares its weights with no other keeps in flight: memory's latency at its full speed.
+inline constexpr std::int64_t prefetched_bytes = 16 << 10;
 
 }  // namespace benchjit::matmul

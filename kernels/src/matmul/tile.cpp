@@ -7,7 +7,6 @@
 #include "benchjit/emit/convert.hpp"
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
-#include "engine/core/thresholds.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::matmul {
@@ -17,8 +16,10 @@ using namespace emit;
 using Vectors = std::vector<Vec>;
 using Sums = std::vector<Vectors>;  // By row.
 
-// The nibbles' mask or the flipped bit, which every step needs.
-int frequent_constants(const Method& method) { return method.has_nibbles() || method.flips ? 1 : 0; }
+// The nibbles' mask or the flipped bit, and the order for interleaving, which every step needs.
+int frequent_constants(const Method& method) {
+  return int{method.has_nibbles() || method.flips} + int{method.interleaves()};
+}
 
 class TileEmitter {
  public:
@@ -34,7 +35,7 @@ class TileEmitter {
   void emit() {
     const Sums totals = sums_of_type(method_.sums());
     for (const Vectors& row : totals) std::ranges::for_each(row, clear);
-    const std::int64_t group = method_.group != 0 ? method_.group : tile_.depth;
+    const std::int64_t group = method_.group != 0 && !reads_kept() ? method_.group : tile_.depth;
     g_.constants().hoisting(frequent_constants(method_), [&] {
       repeat(group == 0 ? 0 : tile_.depth / group, [&] {
         method_.quantizes ? add_quantized_group(totals) : add_group(totals, group);
@@ -99,6 +100,7 @@ class TileEmitter {
 
   // Floats are dequantized as they are loaded.
   void add_group(const Sums& totals, std::int64_t depth) {
+    if (reads_kept()) return add_products(totals, depth);
     group_zero_points_ = load_zero_points(DataType::f32);
     group_scales_ = load_scales();
     add_products(totals, depth);
@@ -150,12 +152,13 @@ class TileEmitter {
     }
   }
 
+  bool reads_kept() const { return tile_.keeping == Keeping::reads; }
   int dots_in_step() const { return method_.has_nibbles() ? 8 / factors_in_lane(method_.dot) : 1; }
   int source_step_bytes() const { return method_.lanes == Lanes::depth ? shape_.bytes : 4 * dots_in_step(); }
 
-  // Panels are padded along K, and so are the sources that go with them.
+  // Panels are padded along K, and so are the sources of all tiles whose lanes are columns.
   void add_products(const Sums& sums, std::int64_t depth) {
-    const int last_depth = method_.lanes == Lanes::depth ? static_cast<int>(depth % method_.step_depth()) : 0;
+    const int last_depth = method_.feed == Feed::as_given ? static_cast<int>(depth % method_.step_depth()) : 0;
     const std::int64_t steps = divide_up(depth - last_depth, method_.step_depth());
     const int unrolled = dots_in_step() > 2 ? 1 : 4;
     repeat(steps / unrolled, [&] { add_steps(sums, unrolled); });
@@ -164,36 +167,52 @@ class TileEmitter {
   }
 
   void add_steps(const Sums& sums, int steps) {
-    const std::int64_t prefetched =
-        tile_.prefetchers == 0 ? 0 : divide_up(steps * tile_.step_stride, tile_.prefetchers);
+    const Prefetches& prefetches = tile_.prefetches;
+    const std::int64_t distance = divide_up(steps * tile_.step_stride, prefetches.slowness);
     for (int step = 0; step < steps; ++step) {
       add_step(sums, step, method_.step_depth());
-      for (std::int64_t line = step; line * engine::cache_line < prefetched; line += steps) {
-        for (int vector = 0; vector < vectors_; ++vector) {
-          const Xbyak::Address address =
-              g_.ptr[at(upcoming_, vector * tile_.vector_stride + line * engine::cache_line)];
-          tile_.prefetchers == 1 ? g_.prefetcht0(address) : g_.prefetcht1(address);
+      for (std::int64_t along = step * prefetches.stride; along < distance; along += steps * prefetches.stride) {
+        for (std::int64_t stream = 0; stream < prefetches.streams; ++stream) {
+          const Xbyak::Address address = g_.ptr[at(upcoming_, along + stream * prefetches.stream_stride)];
+          prefetches.is_near ? g_.prefetcht0(address) : g_.prefetcht1(address);
         }
       }
     }
     g_.advance(source_, std::int64_t{steps} * source_step_bytes());
     g_.advance(weights_, steps * tile_.step_stride);
-    g_.advance(upcoming_, prefetched);
+    g_.advance(upcoming_, distance);
+    if (tile_.keeping != Keeping::none) g_.advance(kept_, kept_offset(steps, 0, 0));
+  }
+
+  std::int64_t kept_offset(int step, int dot, int vector) const {
+    return std::int64_t{(step * dots_in_step() + dot) * vectors_ + vector} * shape_.bytes;
+  }
+
+  Vectors load_stored(int step, int depth) {
+    if (reads_kept()) return {};
+    if (method_.interleaves()) return load_interleaved(step, depth);
+    return for_each_vector([&](int vector) { return load_weights(step, vector, depth); });
   }
 
   void add_step(const Sums& sums, int step, int depth) {
-    const Vectors stored = for_each_vector([&](int vector) { return load_weights(step, vector, depth); });
+    const Vectors stored = load_stored(step, depth);
     for (int dot = 0; dot < dots_in_step(); ++dot) {
-      const Vectors weights =
-          for_each_vector([&](int vector) { return factor(stored, static_cast<std::size_t>(vector), dot); });
-      for (std::int64_t row = 0; const Vectors& of_row : sums) {
-        const Vec source = load_source(
-            at(source_, row++ * tile_.source_stride + std::int64_t{step} * source_step_bytes() + std::int64_t{4} * dot),
-            depth);
-        for (std::size_t vector = 0; vector < of_row.size(); ++vector) {
-          const bool is_source_unsigned = method_.source == DataType::u8;
-          add_dot(method_.dot, of_row[vector], is_source_unsigned ? source : weights[vector],
-                  is_source_unsigned ? weights[vector] : source);
+      const Vectors weights = for_each_vector([&](int vector) {
+        const Xbyak::RegExp kept = at(kept_, kept_offset(step, dot, vector));
+        if (reads_kept()) return load(g_, shape_, kept, shape_.lanes());
+        Vec made = factor(stored, static_cast<std::size_t>(vector), dot);
+        if (tile_.keeping == Keeping::writes) store(kept, made.as(shape_), shape_.lanes());
+        return made;
+      });
+      for (std::int64_t offset = step * source_step_bytes() + 4 * dot; const Vectors& row : sums) {
+        const Vec source = load_source(at(source_, offset), depth);
+        offset += tile_.source_stride;
+        for (std::size_t vector = 0; vector < row.size(); ++vector) {
+          if (method_.source == DataType::u8) {
+            add_dot(method_.dot, row[vector], source, weights[vector]);
+          } else {
+            add_dot(method_.dot, row[vector], weights[vector], source);
+          }
         }
       }
     }
@@ -207,15 +226,37 @@ class TileEmitter {
   Vec load_weights(int step, int vector, int depth) {
     const Xbyak::RegExp address = at(weights_, vector * tile_.vector_stride + step * tile_.step_stride);
     if (method_.has_nibbles()) return load(g_, {DataType::u32, shape_.bytes}, address, shape_.lanes());
-    const int whole = shape_.lanes() * factors_in_lane(method_.dot);
-    const int count = method_.lanes == Lanes::depth    ? depth
-                      : method_.feed == Feed::as_given ? columns_in(vector)
-                                                       : whole;
+    if (method_.feed != Feed::as_given) return load_factors(address, factors_in_vector());
+    return load_factors(address, method_.lanes == Lanes::depth ? depth : columns_in(vector));
+  }
+
+  int factors_in_vector() const { return shape_.lanes() * factors_in_lane(method_.dot); }
+
+  Vec load_factors(const Xbyak::RegExp& address, int count) {
     const VecShape stored{method_.weights, shape_.bytes};
     if (method_.dot == Dot::floats) return load_as(g_, shape_, method_.weights, address, count);
     if (method_.dot != Dot::words) return load(g_, stored, address, count);
-    return count == whole ? to_words(g_, stored, g_.ptr[address])
-                          : to_words(g_, stored, load(g_, stored, address, count));
+    return count == factors_in_vector() ? to_words(g_, stored, g_.ptr[address])
+                                        : to_words(g_, stored, load(g_, stored, address, count));
+  }
+
+  // A vector from each of a dot's rows gives as many vectors of its factors.
+  Vectors load_interleaved(int step, int depth) {
+    const int rows = factors_in_lane(method_.dot);
+    Vectors vectors;
+    for (int first = 0; first < tile_.columns; first += factors_in_vector()) {
+      Vectors loaded;
+      for (int row = 0; row < rows; ++row) {
+        const std::int64_t offset =
+            step * tile_.step_stride + row * (tile_.step_stride / rows) + method_.weight_bytes(first);
+        loaded.push_back(row < depth
+                             ? load_factors(at(weights_, offset), std::min(factors_in_vector(), tile_.columns - first))
+                             : zeros(g_, shape_));
+      }
+      std::ranges::move(interleave_factors(std::move(loaded)), std::back_inserter(vectors));
+    }
+    vectors.erase(vectors.begin() + vectors_, vectors.end());
+    return vectors;
   }
 
   // The last dot of a step may overwrite what was loaded.
@@ -276,6 +317,7 @@ class TileEmitter {
   int vectors_;  // In a row of sums.
   Gpr source_ = loaded(offsetof(TileCall, source));
   Gpr weights_ = loaded(offsetof(TileCall, weights));
+  Gpr kept_ = loaded(offsetof(TileCall, kept));
   Gpr upcoming_ = loaded(offsetof(TileCall, upcoming));
   Gpr scales_ = loaded(offsetof(TileCall, scales));
   Gpr zero_points_ = loaded(offsetof(TileCall, zero_points));
@@ -292,7 +334,9 @@ int registers_for(const Method& method, Isa isa, int rows, int vectors) {
   const int held_values = method.quantizes ? 0 : int{method.applies_scales} + int{method.applies_zero_points};
   const bool has_spare = method.has_nibbles() || (method.quantizes && method.applies_zero_points);
   const int for_each_vector = rows * (method.quantizes ? 2 : 1) + (has_spare ? 2 : 1) + held_values;
-  return vectors * for_each_vector + (is_fused ? 1 : 2) + frequent_constants(method);
+  const int unused_of_interleaved =
+      method.interleaves() ? next_multiple(vectors, factors_in_lane(method.dot)) - vectors : 0;
+  return vectors * for_each_vector + unused_of_interleaved + (is_fused ? 1 : 2) + frequent_constants(method);
 }
 
 Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles) {

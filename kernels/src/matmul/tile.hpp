@@ -17,11 +17,26 @@ struct GroupValues {
   std::int64_t group_stride = 0;  // 0 if all groups have the same.
 };
 
+// A tile asks for the weights that later ones need, in streams that it follows as it runs along K.
+struct Prefetches {
+  std::int64_t streams = 0;
+  std::int64_t stream_stride = 0;
+  std::int64_t stride = 64;      // Between two prefetches of a stream.
+  std::int64_t slowness = 1;     // It moves through them so many times slower than through its own weights.
+  bool is_near = false;          // They are needed at once, and so go to the first cache.
+  std::int64_t lead = 0;         // From a tile's own weights to where the first of those that share them starts,
+  std::int64_t tile_stride = 0;  // and from there to where the next does.
+};
+
+// The first tile to use some weights may keep them for the others, converted and in order.
+enum class Keeping : std::uint8_t { none, writes, reads };
+
 // All strides are in bytes.
 struct Tile {
   int rows;
   int columns;
   std::int64_t depth;
+  Keeping keeping;
 
   std::int64_t source_stride;  // Between rows.
   std::int64_t groups_stride;  // Between rows of a quantized source's scales, and of its sums.
@@ -30,8 +45,7 @@ struct Tile {
   std::int64_t sums_stride;    // Between rows.
   GroupValues scales;
   GroupValues zero_points;
-  // So many tiles use the same weights, and each prefetches its part of the next. 0 if none does.
-  std::int64_t prefetchers;
+  Prefetches prefetches;
 };
 
 struct TileCall {
@@ -40,6 +54,7 @@ struct TileCall {
   const std::byte* source;
   const std::byte* weights;
   std::byte* sums;
+  std::byte* kept;
   const std::byte* upcoming;
   const std::byte* scales;
   const std::byte* zero_points;
