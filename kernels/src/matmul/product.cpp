@@ -112,7 +112,6 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
     return {.streams = lines,
             .stream_stride = engine::cache_line,
             .stride = weights_.row_stride(),
-            .is_near = KNOB("NEAR", 0) != 0,
             .lead = std::max(row_bytes, 2 * engine::cache_line),
             .tile_stride = lines * engine::cache_line};
   }
