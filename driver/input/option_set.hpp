@@ -145,9 +145,9 @@ class OptionSet {
   }
 
   [[noreturn]] void refuse_unknown(std::string_view name) const {
-    constexpr std::array<std::string_view, 18> benchdnns_other_drivers{
-        "bnorm",  "brgemm", "concat",     "conv", "deconv", "gnorm", "graph",   "ip",  "lrn",
-        "matmul", "pool",   "resampling", "rnn",  "sdpa",   "self",  "shuffle", "sum", "zeropad"};
+    constexpr std::array<std::string_view, 17> benchdnns_other_drivers{
+        "bnorm", "brgemm",     "concat", "conv", "deconv", "gnorm",   "graph", "ip",     "lrn",
+        "pool",  "resampling", "rnn",    "sdpa", "self",   "shuffle", "sum",   "zeropad"};
     if (contains(benchdnns_other_drivers, lower_case(name))) {
       reject("benchjit lacks benchdnn's {} driver; its drivers are --{}", lower_case(name),
              fmt::join(names_of(table_), ", --"));

@@ -26,6 +26,7 @@ enum class Data : std::uint8_t {
   constant,        // A row of one value.
   small_spread,    // A row whose values lie very near zero.
   large_values,    // A row whose squares or sums a narrow type can't hold.
+  rounded,         // Ordinary, with more bits than a kernel is asked to keep.
   given,           // The user's own.
 };
 
@@ -35,7 +36,7 @@ struct DataName {
 };
 
 // In the order of Data.
-inline constexpr std::array<DataName, 15> data_names{{
+inline constexpr std::array<DataName, 16> data_names{{
     {"ordinary", "ordinary data"},
     {"special values", "special values"},
     {"wide range", "values of all sizes"},
@@ -50,6 +51,7 @@ inline constexpr std::array<DataName, 15> data_names{{
     {"constant", "constant rows"},
     {"small spread", "rows of tiny values"},
     {"large values", "rows of large values"},
+    {"rounded", "values that may be rounded"},
     {"given", "the given inputs"},
 }};
 

@@ -55,6 +55,8 @@ struct Field {
   // Where a descriptor limits the option: given the descriptor's Spec with an item assigned, the item that stands in
   // its place, if any.
   std::function<std::optional<std::string_view>(const Spec&)> restrict {};
+  // Where the other options leave this one without a meaning, its list makes one problem, which doesn't show it.
+  bool (*is_moot)(const Spec&) = nullptr;
 };
 
 template <class Spec, class Owner, class T>
@@ -150,6 +152,15 @@ class FieldDriver : public Driver {
       for_each_item(number, [&](std::size_t, const Item& item) { item.assign(whole); });
       return whole;
     }
+
+    bool repeats_another(std::size_t number) const {
+      bool repeats = false;
+      for_each_item(number, [&](std::size_t place, const Item& item) {
+        const auto is_moot = fields()[place].is_moot;
+        repeats |= is_moot != nullptr && &item != (*columns)[place]->data() && is_moot(spec(number));
+      });
+      return repeats;
+    }
   };
 
   class GridProblem final : public Problem {
@@ -186,6 +197,7 @@ class FieldDriver : public Driver {
       grid_->for_each_item(number_, [&](std::size_t place, const Item& item) { items[place] = &item; });
       description.options.reserve(items.size());
       for (std::size_t place = 0; place < items.size(); ++place) {
+        if (fields()[place].is_moot != nullptr && fields()[place].is_moot(spec)) continue;
         const Shown shown = fields()[place].listing.shown;
         const bool is_default = shown != Shown::always && items[place]->text == default_texts()[place];
         if (shown == Shown::in_timing_line) {
@@ -260,7 +272,9 @@ class FieldDriver : public Driver {
     constexpr std::size_t most = std::size_t{1} << 32;
     std::size_t count = 1;
     for (const Column& column : *grid->columns) count = std::min(count * column->size(), most);
-    for (std::size_t number = 0; number < count; ++number) sink(std::make_unique<GridProblem>(grid, number));
+    for (std::size_t number = 0; number < count; ++number) {
+      if (!grid->repeats_another(number)) sink(std::make_unique<GridProblem>(grid, number));
+    }
   }
 
   Columns columns_ = Columns(fields().size());

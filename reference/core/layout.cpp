@@ -68,4 +68,10 @@ bool Layout::is_padding(const Index& index) const {
   return !std::equal(index.begin(), index.end(), dims_.begin(), std::less<>());
 }
 
+Layout row_major(Index dims) {
+  std::vector<std::size_t> order(dims.size());
+  std::iota(order.begin(), order.end(), 0);
+  return {std::move(dims), order};
+}
+
 }  // namespace benchjit::reference

@@ -78,4 +78,6 @@ class Layout {
   std::int64_t size_ = 1;
 };
 
+Layout row_major(Index dims);
+
 }  // namespace benchjit::reference

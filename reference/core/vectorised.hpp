@@ -17,12 +17,14 @@ template <class Loop>
   return loop();
 }
 
+inline bool has_avx512() {
+  return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+
 // `target_clones` does this for plain functions, but clang 14 refuses it on templates. `loop` should capture by value.
 template <class Loop>
 auto vectorised(Loop loop) {
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-    return compiled_for_avx512(loop);
-  }
+  if (has_avx512()) return compiled_for_avx512(loop);
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? compiled_for_avx2(loop) : loop();
 }
 

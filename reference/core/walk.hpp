@@ -161,6 +161,8 @@ class Walker {
 
   void start(const Inputs& inputs, const Team& team);
 
+  const Inputs& inputs() const { return inputs_; }
+  const Team& team() const { return team_; }
   int threads() const { return team_.threads; }
 
   // In no order.

@@ -2,18 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "reference/core/oracle.hpp"
 
 namespace benchjit::reference {
-
-inline Layout row_major(Index dims) {
-  std::vector<std::size_t> order(dims.size());
-  std::iota(order.begin(), order.end(), 0);
-  return {std::move(dims), order};
-}
 
 inline void evaluate(Oracle& oracle, const std::vector<const void*>& tensors, const Oracle::Visit& visit) {
   std::vector<void*> addresses(tensors.size());

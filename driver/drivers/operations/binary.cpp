@@ -51,14 +51,6 @@ struct BinarySpec : SpecOfOperation<BinarySpec> {
   std::unique_ptr<TensorOperation> operation() const;
 };
 
-// The library's `validate` says what is wrong with two that don't broadcast.
-Dims broadcast_dims(Dims first, const Dims& second) {
-  for (std::size_t dim = 0; dim < first.size(); ++dim) {
-    if (first[dim] == 1) first[dim] = second[dim];
-  }
-  return first;
-}
-
 class BinaryOperation final : public TensorOperation {
   using enum BinaryAlgorithm;
 

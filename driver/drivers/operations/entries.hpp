@@ -1,4 +1,4 @@
-// The drivers of tensor operations. Each is one file in this folder.
+// The drivers of tensor operations. Each is one file in this folder, but for matmul, which has several.
 #pragma once
 
 #include "driver/model/driver.hpp"
@@ -12,5 +12,6 @@ DriverEntry reorder_entry();
 DriverEntry reduction_entry();
 DriverEntry softmax_entry();
 DriverEntry lnorm_entry();
+DriverEntry matmul_entry();
 
 }  // namespace benchjit::driver

@@ -150,13 +150,10 @@ Spelt<WrittenQuantization> read_quantization(std::string_view text, std::string_
     common = is_scale ? double{read_float(value).value} : read_zero_point(value).value;
   }
   const Spelt<ElementType> type = read_element_type(parts.take_or(usual_type));
-  const std::string groups = parts.empty() ? "" : dims_text(parse_dims(parts.take()));
+  const Dims groups = parts.empty() ? Dims() : parse_dims(parts.take(), "a group");
   parts.finish();
-  spelling.insert(spelling.end(), {type.text, groups});
-  WrittenQuantization entry{tensor, {type.value, mask.value}, common};
-  if (!groups.empty()) entry.left_out = "grouped scales and zero points";
-  if (mask.text == "mx" || mask.text == "dynamic_fp") entry.left_out = "mx scales";
-  return {entry, spelt_entry(spelling, {usual_type, ""})};
+  spelling.insert(spelling.end(), {type.text, dims_text(groups)});
+  return {{tensor, {type.value, mask.value}, common, mask.text, groups}, spelt_entry(spelling, {usual_type, ""})};
 }
 
 // Entries as one list.
@@ -293,16 +290,7 @@ std::string spelt_choice(std::string_view what, std::string_view text, const std
 }
 
 std::vector<std::string_view> scratchpad_modes() { return {"library", "user"}; }
-std::vector<std::string_view> fpmath_modes() { return {"strict", "bf16", "f16", "tf32", "any"}; }
 std::vector<std::string_view> accumulation_modes() { return {"strict", "relaxed", "any", "f32", "s32", "f16"}; }
-
-std::string spelt_fpmath(std::string_view text) {
-  Parts parts(text, ':', "MODE[:APPLY_TO_INT]");
-  const std::string mode = spelt_choice("mode", parts.take(), fpmath_modes());
-  const Spelt<bool> integers = read_truth(parts.take_or("false"));
-  parts.finish();
-  return spelt_entry({mode, integers.text}, {"false"});
-}
 
 }  // namespace
 
@@ -346,6 +334,17 @@ Spelt<PostOps> read_post_ops(std::string_view text) {
   const std::vector<std::string_view> parts = split_entries(text);
   if (parts.size() > max_post_ops) reject("there are {} post-ops, but the limit is {}", parts.size(), max_post_ops);
   return joined(each_of(parts, read_post_op));
+}
+
+std::vector<std::string_view> fpmath_modes() { return {"strict", "bf16", "f16", "tf32", "any"}; }
+
+Spelt<std::string_view> read_fpmath(std::string_view text) {
+  Parts parts(text, ':', "MODE[:APPLY_TO_INT]");
+  const std::vector<std::string_view> modes = fpmath_modes();
+  const std::string mode = spelt_choice("mode", parts.take(), modes);
+  const Spelt<bool> integers = read_truth(parts.take_or("false"));
+  parts.finish();
+  return {*std::ranges::find(modes, mode), spelt_entry({mode, integers.text}, {"false"})};
 }
 
 Spelt<bool> read_dropout(std::string_view text) {
@@ -392,7 +391,8 @@ std::array<Hint, 4> attribute_hints() {
   return {
       Hint{{"attr-scratchpad", "MODE", "library", help, scratchpad_modes()},
            [](std::string_view text) { return spelt_choice("mode", text, scratchpad_modes()); }},
-      Hint{{"attr-fpmath", "MODE[:BOOL]", "strict", help, fpmath_modes()}, spelt_fpmath},
+      Hint{{"attr-fpmath", "MODE[:BOOL]", "strict", help, fpmath_modes()},
+           [](std::string_view text) { return read_fpmath(text).text; }},
       Hint{{"attr-acc-mode", "MODE", "strict", help, accumulation_modes()},
            [](std::string_view text) { return spelt_choice("mode", text, accumulation_modes()); }},
       Hint{{"attr-deterministic", "BOOL", "false", help, names_of(booleans), {}, "true"},

@@ -41,7 +41,8 @@ struct WrittenQuantization {
   Arg tensor;
   MaskedTensor values;
   std::optional<double> common{};  // The one value, where the mask is 0.
-  std::string_view left_out{};     // The feature, if it uses one that we don't have.
+  std::string policy{};
+  Dims groups{};
 };
 
 struct WrittenSum {
@@ -71,6 +72,10 @@ using PostOps = std::shared_ptr<const std::vector<WrittenPostOp>>;
 Spelt<Quantizations> read_scales(std::string_view text);
 Spelt<Quantizations> read_zero_points(std::string_view text);
 Spelt<PostOps> read_post_ops(std::string_view text);
+
+// The value is the mode's name.
+Spelt<std::string_view> read_fpmath(std::string_view text);
+std::vector<std::string_view> fpmath_modes();
 
 // These give whether the feature is in use.
 Spelt<bool> read_dropout(std::string_view text);

@@ -8,7 +8,7 @@
 namespace benchjit::driver {
 namespace {
 
-class JitKernel final : public Kernel {
+class JitKernel : public Kernel {
  public:
   JitKernel(const TensorOperation& operation, Operation generated) : generated_(std::move(generated)) {
     for (std::size_t place = 0; place < operation.parameters().size(); ++place) {
@@ -29,15 +29,35 @@ class JitKernel final : public Kernel {
 
   std::vector<Instructions> code() const override { return each_of(generated_.code(), &Code::instructions); }
 
- private:
+ protected:
+  void add_argument(Argument argument) { arguments_.push_back(argument); }
+
   std::span<const Argument> arguments(const Buffers& buffers) {
     for (std::size_t i = 0; i < places_.size(); ++i) arguments_[i].address = buffers.tensors[places_[i]];
     return arguments_;
   }
 
+ private:
   Operation generated_;
   std::vector<std::size_t> places_;
   std::vector<Argument> arguments_;
+};
+
+class PackingKernel final : public JitKernel {
+ public:
+  PackingKernel(const TensorOperation& operation, const Matmul& generated)
+      : JitKernel(operation, generated), matmul_(generated), packed_(generated.packed_bytes() / sizeof(Line) + 1) {
+    add_argument({Arg::packed_weights, packed_.data()});
+  }
+
+  bool packs_weights() const override { return true; }
+  void set_weights(const Buffers& buffers) override { matmul_.pack(arguments(buffers), packed_.data()); }
+
+ private:
+  struct alignas(64) Line : std::array<std::byte, 64> {};
+
+  Matmul matmul_;
+  std::vector<Line> packed_;
 };
 
 class ReferenceKernel final : public Kernel {
@@ -86,6 +106,11 @@ std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Ta
 }
 
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated) {
+  return std::make_unique<JitKernel>(operation, generated);
+}
+
+std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Matmul& generated) {
+  if (operation.signature().may_pack_weights) return std::make_unique<PackingKernel>(operation, generated);
   return std::make_unique<JitKernel>(operation, generated);
 }
 

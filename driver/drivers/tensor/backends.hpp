@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "benchjit/operation.hpp"
+#include "benchjit/matmul.hpp"
 #include "driver/drivers/tensor/operation.hpp"
 
 namespace benchjit::driver {
@@ -12,6 +12,7 @@ namespace benchjit::driver {
 // Each kernel keeps a reference to `operation`.
 std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated);
+std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Matmul& generated);
 std::unique_ptr<Kernel> plain_function_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> listed_function_kernel(const TensorOperation& operation, const Target& target);
 std::unique_ptr<Kernel> plugin_kernel(const TensorOperation& operation, const Target& target);

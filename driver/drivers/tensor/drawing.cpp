@@ -11,10 +11,6 @@
 namespace benchjit::driver {
 namespace {
 
-std::vector<Dims> drawn_tensors(const Chance& chance) {
-  return each_of(split(chance.descriptor(), ':'), [](std::string_view text) { return parse_dims(text); });
-}
-
 // The dimensions' own order, or less often any other.
 std::vector<std::size_t> draw_order(Chance& chance, std::size_t rank) {
   std::vector<std::size_t> order(rank);
@@ -22,31 +18,6 @@ std::vector<std::size_t> draw_order(Chance& chance, std::size_t rank) {
   if (chance.with(0.5)) return order;
   for (std::size_t left = rank; left > 1; --left) std::swap(order[left - 1], order[chance.below(left)]);
   return order;
-}
-
-std::string draw_any_layout(Chance& chance) {
-  std::string letters;
-  for (const std::size_t dim : draw_order(chance, drawn_rank(chance))) letters += static_cast<char>('a' + dim);
-  std::string blocks;
-  for (int count = chance.pick({0, 0, 1, 1, 2, 3}); count > 0; --count) {
-    char& letter = letters[chance.below(letters.size())];
-    const std::string name = lower_case({&letter, 1});
-    blocks += fmt::format("{}{}", chance.pick({2, 3, 4, 5, 7, 8, 16, 16}), name);
-    letter = static_cast<char>(name.front() - 'a' + 'A');
-  }
-  return letters + blocks;
-}
-
-std::string draw_strides_of(const Dims& dims, Chance& chance) {
-  if (chance.with(0.2)) return "";
-  const std::vector<std::size_t> order = draw_order(chance, dims.size());
-  Dims strides(dims.size());
-  std::int64_t span = chance.pick({1, 1, 1, 1, 1, 1, 2, 3});
-  std::for_each(order.rbegin(), order.rend(), [&](std::size_t dim) {
-    strides[dim] = span;
-    span = span * std::max<std::int64_t>(dims[dim], 1) + chance.pick({0, 0, 1, 5, 16, 64});
-  });
-  return dims_text(strides);
 }
 
 std::string draw_policy(Chance& chance) {
@@ -107,6 +78,10 @@ Dims draw_part_of(Dims dims, Chance& chance) {
   return dims;
 }
 
+std::vector<Dims> drawn_tensors(const Chance& chance) {
+  return each_of(split(chance.descriptor(), ':'), [](std::string_view text) { return parse_dims(text); });
+}
+
 std::size_t drawn_rank(const Chance& chance) { return split(split(chance.descriptor(), ':').front(), 'x').size(); }
 
 std::string draw_direction(Chance& chance) {
@@ -126,6 +101,19 @@ Draw draw_types(std::vector<std::string_view> names, std::size_t count) {
   };
 }
 
+std::string draw_any_layout(Chance& chance) {
+  std::string letters;
+  for (const std::size_t dim : draw_order(chance, drawn_rank(chance))) letters += static_cast<char>('a' + dim);
+  std::string blocks;
+  for (int count = chance.pick({0, 0, 1, 1, 2, 3}); count > 0; --count) {
+    char& letter = letters[chance.below(letters.size())];
+    const std::string name = lower_case({&letter, 1});
+    blocks += fmt::format("{}{}", chance.pick({2, 3, 4, 5, 7, 8, 16, 16}), name);
+    letter = static_cast<char>(name.front() - 'a' + 'A');
+  }
+  return letters + blocks;
+}
+
 std::string draw_source_tag(Chance& chance) {
   if (chance.is_odd()) return draw_any_layout(chance);
   Chance theme = chance.theme("layout");
@@ -138,6 +126,18 @@ std::string draw_tag_or_any(Chance& chance) { return chance.is_odd() ? draw_sour
 std::string draw_tag_pair(Chance& chance) {
   const std::string first = draw_source_tag(chance);
   return first + ':' + draw_tag_or_any(chance);
+}
+
+std::string draw_strides_of(const Dims& dims, Chance& chance) {
+  if (chance.with(0.2)) return "";
+  const std::vector<std::size_t> order = draw_order(chance, dims.size());
+  Dims strides(dims.size());
+  std::int64_t span = chance.pick({1, 1, 1, 1, 1, 1, 2, 3});
+  std::for_each(order.rbegin(), order.rend(), [&](std::size_t dim) {
+    strides[dim] = span;
+    span = span * std::max<std::int64_t>(dims[dim], 1) + chance.pick({0, 0, 1, 5, 16, 64});
+  });
+  return dims_text(strides);
 }
 
 // A tensor that the descriptor doesn't give is no larger than those that it does.

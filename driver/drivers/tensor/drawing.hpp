@@ -16,6 +16,8 @@ Dims draw_dims(Chance& chance);
 // With some of them made 1, as for an operand that is broadcast.
 Dims draw_part_of(Dims dims, Chance& chance);
 
+std::vector<Dims> drawn_tensors(const Chance& chance);
+
 // Of the descriptor's first tensor.
 std::size_t drawn_rank(const Chance& chance);
 
@@ -24,9 +26,11 @@ std::string draw_direction(Chance& chance);
 // `count` of these types, with colons between them. Those of one problem mostly agree.
 Draw draw_types(std::vector<std::string_view> names, std::size_t count = 1);
 
+std::string draw_any_layout(Chance& chance);
 std::string draw_source_tag(Chance& chance);
 std::string draw_tag_or_any(Chance& chance);
 std::string draw_tag_pair(Chance& chance);
+std::string draw_strides_of(const Dims& dims, Chance& chance);
 std::string draw_strides(Chance& chance, std::size_t tensors);
 
 // A parameter of any sign.

@@ -79,8 +79,8 @@ bool is_ordinary(const Pass& pass) {
 }
 
 void Filler::fill() {
-  operation_.fill(*this);
   fill_attributes();
+  operation_.fill(*this);
   if (pass_.purpose != Purpose::timing && pass_.rule != Rule::loose) return;
   // Other libraries count on zeros there.
   for (std::size_t place = 0; place < operation_.parameters().size(); ++place) {

@@ -28,12 +28,13 @@ class Filler {
   Filler(const TensorOperation& operation, const Pass& pass, ValuePools& values, const Buffers& buffers)
       : operation_(operation), pass_(pass), values_(values), buffers_(buffers) {}
 
-  // Has the operation fill its own inputs, and then sees to the attributes' and to padding.
+  // Fills the attributes' inputs, has the operation fill its own, and then sees to padding.
   void fill();
 
   const Pass& pass() const { return pass_; }
   SpecialRows& special_rows() { return special_rows_; }
   ValuePools& pools() const { return values_; }
+  void* const* addresses() const { return buffers_.tensors.data(); }
   const TensorDesc& desc_of(Arg arg) const { return operation_.desc_of(arg); }
   std::span<std::byte> bytes(Arg arg) const { return bytes_at(operation_.place_of(arg)); }
 

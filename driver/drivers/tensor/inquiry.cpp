@@ -60,7 +60,9 @@ Mismatch Inquiry::describe(std::size_t output, reference::Walk& walk, std::size_
   const std::vector<Parameter>& parameters = operation_.parameters();
   for (std::size_t each = 0; each < parameters.size(); ++each) {
     const TensorDesc& input = parameters[each].desc;
-    if (parameters[each].role == Role::output || !is_broadcast_to(input.dims, tensor.layout.dims())) continue;
+    if (parameters[each].role == Role::output || parameters[each].is_contracted ||
+        !is_broadcast_to(input.dims, tensor.layout.dims()))
+      continue;
     const auto offset = static_cast<std::size_t>(to_reference(input).broadcast_offset_of(index));
     add_value(shown_name(operation_, each), input.type,
               Number::load(to_reference(input.type), buffers_.at(each), offset));

@@ -14,19 +14,14 @@ namespace {
 
 // As in oneDNN, `any` is the other tensor's layout, unless this one varies along one dimension at most.
 TensorDesc masked_desc(const MaskedTensor& written, const Dims& whole, const Layout& any) {
-  TensorDesc desc{whole, written.type.get(), {}};
-  for (std::size_t dim = 0; dim < whole.size(); ++dim) {
-    if ((written.mask >> dim & 1) == 0) desc.dims[dim] = 1;
-  }
+  TensorDesc desc{masked_dims(whole, written.mask), written.type.get(), {}};
   const bool is_vector = std::ranges::count(desc.dims, 1) + 1 >= std::ssize(whole);
   desc.layout =
       strided_or(written.strides, desc.dims, written.tag.layout_or(is_vector ? plain_layout(whole.size()) : any));
   return desc;
 }
 
-std::uint32_t mask_within(const MaskedTensor& written, const Dims& whole) {
-  return written.mask & ((1U << whole.size()) - 1);
-}
+std::uint32_t mask_within(std::uint32_t mask, const Dims& whole) { return mask & ((1U << whole.size()) - 1); }
 
 }  // namespace
 
@@ -78,7 +73,18 @@ std::uint64_t TensorOperation::work() const {
 Parameter& TensorOperation::add_input(Arg arg, TensorDesc desc, Role role) {
   validate(desc);
   Dims strides = std::exchange(desc.layout.strides, {});
-  return parameters_.emplace_back(Parameter{arg, std::move(desc), role, std::move(strides)});
+  Parameter& parameter = parameters_.emplace_back(Parameter{arg, std::move(desc), role, std::move(strides)});
+  if (is_four_bit(parameter.stored_type))
+    parameter.desc.type = parameter.stored_type == DataType::s4 ? DataType::s8 : DataType::u8;
+  return parameter;
+}
+
+void TensorOperation::contract_along(Arg input, std::size_t dim) {
+  for (Parameter& parameter : parameters_) {
+    if (parameter.arg != input && parameter.arg != scales_of(input) && parameter.arg != zero_points_of(input)) continue;
+    parameter.mixed_along = dim;
+    parameter.is_contracted = true;
+  }
 }
 
 void TensorOperation::add_output(Arg arg, TensorDesc desc) { add_input(arg, std::move(desc), Role::output); }
@@ -106,18 +112,25 @@ void TensorOperation::add_result(const TensorSpec& spec, Arg result, const Tenso
   parameters_.back().overwrites = overwritten;
 }
 
+QuantizedShape TensorOperation::quantized_shape(const WrittenQuantization& written, const Dims& whole) const {
+  if (!written.groups.empty()) skip_left_out("grouped scales and zero points");
+  return {masked_dims(whole, written.values.mask), written.values.type.get(), written.values.mask};
+}
+
 void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc& dst,
                                         std::initializer_list<Arg> sources) {
   for (const bool are_scales : {true, false}) {
     const Quantizations& all = are_scales ? spec.scales : spec.zero_points;
     if (!all) continue;
     for (const WrittenQuantization& written : *all) {
-      if (!written.left_out.empty()) skip_left_out(written.left_out);
+      if (written.policy == "mx") skip_left_out("mx scales");
+      if (written.policy == "dynamic_fp") skip_left_out("dynamic scales");
       if (written.tensor != Arg::dst && !contains(sources, written.tensor)) {
         skip_invalid(fmt::format("this operation has no {} to quantize", name(written.tensor)));
       }
       const TensorDesc& tensor = written.tensor == Arg::dst ? dst : desc_of(written.tensor);
-      const TensorDesc values = masked_desc(written.values, tensor.dims, plain_layout(tensor.dims.size()));
+      const QuantizedShape shape = quantized_shape(written, tensor.dims);
+      const TensorDesc values{shape.dims, shape.type, plain_layout(shape.dims.size())};
       if (is_floating(values.type) != are_scales) skip_invalid("scales are floats, and zero points integers");
       if (!are_scales && is_floating(tensor.type)) skip_invalid("only an integer tensor has zero points");
       (are_scales ? attributes_.scales : attributes_.zero_points).push_back({written.tensor, values});
@@ -125,7 +138,11 @@ void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc
       require_finite("scale", written.common.value_or(0));
       Parameter& parameter = add_input(arg, values, Role::weights);
       parameter.constant = written.common;
-      parameter.mask = mask_within(written.values, tensor.dims);
+      parameter.mask = mask_within(shape.mask, shape.dims);
+      // As a wider type does, it saturates.
+      const double least = shape.type == DataType::s4 ? -8 : 0;
+      if (written.common && is_four_bit(shape.type))
+        parameter.constant = std::clamp(*written.common, least, least + 15);
     }
   }
 }
@@ -135,7 +152,7 @@ void TensorOperation::add_post_op(const WrittenPostOp& written, const TensorDesc
     TensorDesc desc = masked_desc(masked, dst.dims, any);
     const Role role = desc.dims == dst.dims ? Role::input : Role::weights;
     Parameter& parameter = add_input(of_post_op(attributes_.post_ops.size(), tensor), std::move(desc), role);
-    parameter.mask = mask_within(masked, dst.dims);
+    parameter.mask = mask_within(masked.mask, dst.dims);
     return parameter.stored();
   };
   if (const auto* sum = std::get_if<WrittenSum>(&written)) {
@@ -231,6 +248,13 @@ void require_valid(const EltwiseFunction& function) {
 
 std::int64_t product_of(std::span<const std::int64_t> dims) {
   return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies<>());
+}
+
+Dims masked_dims(Dims dims, std::uint32_t mask) {
+  for (std::size_t dim = 0; dim < dims.size(); ++dim) {
+    if ((mask >> dim & 1) == 0) dims[dim] = 1;
+  }
+  return dims;
 }
 
 bool is_broadcast_to(const Dims& dims, const Dims& whole) {

@@ -23,17 +23,20 @@ class Filler;
 // One of an operation's tensors.
 struct Parameter {
   Arg arg;
-  TensorDesc desc;  // Without any gaps: as it is filled and verified.
+  TensorDesc desc;  // Without any gaps, and with a byte for each 4-bit element: as it is filled and verified.
   Role role;
   Dims strides{};                            // Of a view.
   std::optional<std::size_t> overwrites{};   // The input whose place this output takes.
   std::optional<std::size_t> mixed_along{};  // The dimension along which each element affects all of its row's results.
   std::optional<double> constant{};          // Its one value, if the problem gives it.
   std::uint32_t mask = 0;                    // Of an attribute's tensor, as written: it may name dimensions of size 1.
+  DataType stored_type = desc.type;
+  bool is_contracted = false;  // Its mixed dimension is none of the result's, whatever its size.
 
   // As a kernel sees it.
-  TensorDesc stored() const { return {desc.dims, desc.type, {desc.layout.order, desc.layout.blocks, strides}}; }
-  std::size_t stored_bytes() const { return strides.empty() ? size_in_bytes(desc) : size_in_bytes(stored()); }
+  TensorDesc stored() const { return {desc.dims, stored_type, {desc.layout.order, desc.layout.blocks, strides}}; }
+  bool is_stored_as_filled() const { return strides.empty() && stored_type == desc.type; }
+  std::size_t stored_bytes() const { return is_stored_as_filled() ? size_in_bytes(desc) : size_in_bytes(stored()); }
 };
 
 // What a plugin is told beside the tensors and the post-ops.
@@ -46,12 +49,22 @@ struct Signature {
   float eps = 0;
   std::size_t axis = 0;
   std::uint32_t flags = 0;
+  bool may_pack_weights = true;  // Off the clock.
+  std::string_view fpmath = "strict";
+  std::int64_t dynamic_quant = 0;
 };
 
 // The data in which one element of each of src's rows decides that row's result.
 struct DecidingData {
   Data data;
   Dims reduced;  // A row is the elements that are reduced to one element of these dimensions.
+};
+
+// A tensor of scales or of zero points.
+struct QuantizedShape {
+  Dims dims;
+  DataType type;
+  std::uint32_t mask;
 };
 
 // A constructor throws std::invalid_argument for bad input, and Declined for a problem that is skipped. It must be
@@ -63,14 +76,14 @@ class TensorOperation {
   virtual std::unique_ptr<Kernel> generate(const Options& options) const = 0;
   virtual std::unique_ptr<reference::Oracle> oracle() const = 0;
 
-  // Writes the inputs, but for those of the attributes.
+  // Writes its own inputs. Those of the attributes have their values already.
   virtual void fill(Filler& filler) const = 0;
 
   // The data of each pass.
   virtual std::vector<Data> kinds_of_data() const = 0;
 
   // Whether this pass's data makes sums that have no rounding, and so just one right value.
-  static bool has_exact_sums(const Pass& pass) {
+  virtual bool has_exact_sums(const Pass& pass) const {
     return pass.data == Data::cancelling || pass.data == Data::lone_terms;
   }
 
@@ -101,8 +114,8 @@ class TensorOperation {
   std::size_t place_of(Arg arg) const;
   const TensorDesc& desc_of(Arg arg) const { return parameters_[place_of(arg)].desc; }
 
-  // The bytes of all tensors.
-  std::uint64_t work() const;
+  // As Problem::work: the bytes of all tensors, unless the arithmetic counts too.
+  virtual std::uint64_t work() const;
 
  protected:
   TensorOperation(const TensorSpec& spec, const Signature& signature);
@@ -120,6 +133,9 @@ class TensorOperation {
   void add_result(const TensorSpec& spec, Arg result, const TensorDesc& desc, Arg input,
                   std::initializer_list<Arg> sources = {Arg::src}, std::size_t channels = 1);
 
+  // Says that the operation sums over this dimension of an input, and so of its scales and zero points.
+  void contract_along(Arg input, std::size_t dim);
+
   // The reference's view.
   reference::Operand operand(Arg arg) const;
   std::optional<reference::Operand> operand_if_any(Arg arg) const;
@@ -127,6 +143,7 @@ class TensorOperation {
   reference::Chain chain(std::optional<reference::ChainStep> first = std::nullopt) const;
 
  private:
+  virtual QuantizedShape quantized_shape(const WrittenQuantization& written, const Dims& whole) const;
   void add_quantizations(const TensorSpec& spec, const TensorDesc& dst, std::initializer_list<Arg> sources);
   void add_post_op(const WrittenPostOp& written, const TensorDesc& dst, std::size_t channels);
 
@@ -147,6 +164,9 @@ void require_valid(const EltwiseFunction& function);
 bool has_sum(const Attributes& attributes);
 
 std::int64_t product_of(std::span<const std::int64_t> dims);
+
+// With 1 for each dimension that the mask leaves out.
+Dims masked_dims(Dims dims, std::uint32_t mask);
 
 // Whether each dimension is 1 or the whole's.
 bool is_broadcast_to(const Dims& dims, const Dims& whole);

@@ -11,7 +11,8 @@ namespace {
 
 benchjit_type plugin_type(DataType type) {
   static_assert(static_cast<int>(DataType::u8) == BENCHJIT_U8 &&
-                static_cast<int>(DataType::f8_e4m3) == BENCHJIT_F8_E4M3);
+                static_cast<int>(DataType::f8_e4m3) == BENCHJIT_F8_E4M3 &&
+                static_cast<int>(DataType::u4) == BENCHJIT_U4);
   return static_cast<benchjit_type>(type);
 }
 
@@ -44,7 +45,7 @@ benchjit_post_op plugin_post_op(const PostOp& post_op, DataType dst) {
 class PluginProblem {
  public:
   PluginProblem(const TensorOperation& operation, std::span<const std::size_t> places, const Target& target)
-      : isa_(name(target.isa)), algorithm_(operation.signature().algorithm) {
+      : isa_(name(target.isa)), algorithm_(operation.signature().algorithm), fpmath_(operation.signature().fpmath) {
     for (const std::size_t place : places) add_argument(operation.parameters()[place]);
     for (const PostOp& post_op : operation.attributes().post_ops) {
       post_ops_.push_back(plugin_post_op(post_op, operation.desc_of(Arg::dst).type));
@@ -63,6 +64,9 @@ class PluginProblem {
     problem_.eps = signature.eps;
     problem_.axis = signature.axis;
     problem_.flags = signature.flags;
+    problem_.may_pack_weights = signature.may_pack_weights ? 1 : 0;
+    problem_.fpmath = fpmath_.c_str();
+    problem_.dynamic_quant = signature.dynamic_quant;
     problem_.argument_count = arguments_.size();
     problem_.arguments = arguments_.data();
     problem_.post_op_count = post_ops_.size();
@@ -77,9 +81,9 @@ class PluginProblem {
     std::vector<benchjit_block>& blocks = blocks_.emplace_back();
     for (const Block& block : desc.layout.blocks) blocks.push_back({block.dim, block.size});
     const benchjit_tensor* tensor = &tensors_.emplace_back(
-        benchjit_tensor{plugin_type(desc.type), desc.dims.size(), desc.dims.data(), desc.layout.order.data(),
-                        blocks.size(), blocks.data(), parameter.stored_bytes(), parameter.mask,
-                        parameter.strides.empty() ? nullptr : parameter.strides.data()});
+        benchjit_tensor{plugin_type(parameter.stored_type), desc.dims.size(), desc.dims.data(),
+                        desc.layout.order.data(), blocks.size(), blocks.data(), parameter.stored_bytes(),
+                        parameter.mask, parameter.strides.empty() ? nullptr : parameter.strides.data()});
     arguments_.push_back({static_cast<int>(parameter.arg), parameter.role == Role::output ? 1 : 0, tensor});
     if (parameter.arg == Arg::src) problem_.src = tensor;
     if (parameter.arg == Arg::weights) problem_.weights = tensor;
@@ -88,6 +92,7 @@ class PluginProblem {
 
   std::string isa_;
   std::string algorithm_;
+  std::string fpmath_;
   std::deque<std::vector<benchjit_block>> blocks_;
   std::deque<benchjit_tensor> tensors_;
   std::vector<benchjit_argument> arguments_;
@@ -128,7 +133,9 @@ class PluginKernel final : public Kernel {
     return {Instructions(static_cast<const std::uint8_t*>(kernel_.code), kernel_.code_bytes)};
   }
 
-  bool packs_weights() const override { return kernel_.set_weights != nullptr; }
+  bool packs_weights() const override {
+    return kernel_.set_weights != nullptr && operation_.signature().may_pack_weights;
+  }
 
   void set_weights(const Buffers& buffers) override {
     const benchjit_call call = prepare(buffers);
@@ -137,15 +144,22 @@ class PluginKernel final : public Kernel {
 
   void run(const Buffers& buffers, Caller* caller) override {
     const benchjit_call call = prepare(buffers);
+    if (packs_in_each_call()) kernel_.set_weights(&call);
     if (caller == nullptr) return kernel_.run(&call);
     caller->call(reinterpret_cast<Entry>(kernel_.run), &call);
   }
 
   void repeat(const Buffers& buffers, std::int64_t count) override {
-    for (const benchjit_call call = prepare(buffers); count > 0; --count) kernel_.run(&call);
+    const benchjit_call call = prepare(buffers);
+    for (const bool packs = packs_in_each_call(); count > 0; --count) {
+      if (packs) kernel_.set_weights(&call);
+      kernel_.run(&call);
+    }
   }
 
  private:
+  bool packs_in_each_call() const { return kernel_.set_weights != nullptr && !packs_weights(); }
+
   benchjit_call prepare(const Buffers& buffers) {
     omp_set_num_threads(threads_);
     benchjit_call call{};

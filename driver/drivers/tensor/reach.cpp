@@ -32,7 +32,7 @@ Reach::Reach(Of inputs, const SourceRange& domain, const TensorOperation& operat
       if (!picks) continue;
       Dims groups = input.desc.dims;
       for (std::size_t dim = 0; dim < groups.size(); ++dim) {
-        if (oracle.outputs()[output].walked->dims()[dim] == 1 || input.mixed_along == dim) groups[dim] = 1;
+        if (oracle.outputs()[output].walked->dims()[dim] != groups[dim] || input.mixed_along == dim) groups[dim] = 1;
       }
       const reference::Operand operand{place, to_reference(input.desc.type), to_reference(input.desc)};
       Source& source = sources_.emplace_back(Source{output, operand, *picks, operand.layout.plain(groups)});

@@ -51,25 +51,35 @@ struct TensorSpec {
   const std::string& name() const { return shape->name; }
 };
 
-// The fields of one driver. Each function adds the next.
+// The fields of one driver. Each function adds the next, or replaces an earlier one of the same name.
 template <class Spec>
 class TensorFields {
  public:
   template <class Owner, class T>
   TensorFields& add(Option option, T Owner::*member, std::type_identity_t<Reader<T>> reader, Listing listing = {}) {
-    fields_.push_back(field<Spec>(std::move(option), member, std::move(reader), listing));
-    return *this;
+    return put(field<Spec>(std::move(option), member, std::move(reader), listing));
   }
 
   template <class Owner, class T, std::size_t size>
   TensorFields& choice(Option option, T Owner::*member, const std::array<Choice<T>, size>& table) {
-    fields_.push_back(choice_field<Spec>(std::move(option), member, table));
-    return *this;
+    return put(choice_field<Spec>(std::move(option), member, table));
   }
 
   // How `explore` draws the last one.
   TensorFields& drawn(Draw draw) {
-    fields_.back().option.draw = std::move(draw);
+    fields_[last_].option.draw = std::move(draw);
+    return *this;
+  }
+
+  TensorFields& moot_if(bool (*is_moot)(const Spec&)) {
+    fields_[last_].is_moot = is_moot;
+    return *this;
+  }
+
+  // Makes this one count as the last.
+  TensorFields& revisit(std::string_view name) {
+    last_ = 0;
+    while (last_ < fields_.size() && fields_[last_].option.name != name) ++last_;
     return *this;
   }
 
@@ -78,8 +88,7 @@ class TensorFields {
     const auto read = [spell = hint.spell](std::string_view text) {
       return typename Field<Spec>::Item{spell(text), [](Spec&) {}};
     };
-    fields_.push_back({hint.option, read, listing});
-    return drawn([](Chance&) { return ""; });
+    return put({hint.option, read, listing}).drawn([](Chance&) { return ""; });
   }
 
   TensorFields& direction() {
@@ -105,7 +114,7 @@ class TensorFields {
   TensorFields& strides(std::string_view form) {
     return add({"strides", form, "", "Strides such as 16x1, in place of a tensor's tag. They may leave gaps."},
                &Spec::strides, [form](std::string_view text) { return read_strides(text, form); }, {Shown::when_set})
-        .drawn([form](Chance& chance) { return draw_strides(chance, required_strides(form)); });
+        .drawn([form](Chance& chance) { return draw_strides(chance, required_parts(form)); });
   }
 
   TensorFields& minibatch() {
@@ -148,7 +157,15 @@ class TensorFields {
   std::vector<Field<Spec>> done() { return std::move(fields_); }
 
  private:
+  TensorFields& put(Field<Spec> field) {
+    revisit(field.option.name);
+    fields_.resize(std::max(fields_.size(), last_ + 1));
+    fields_[last_] = std::move(field);
+    return *this;
+  }
+
   std::vector<Field<Spec>> fields_;
+  std::size_t last_ = 0;
 };
 
 }  // namespace benchjit::driver

@@ -27,8 +27,8 @@ constexpr std::array<ElementType, 14> element_types{{
     {"f8_e5m2", DataType::f8_e5m2},
     {"f8_e4m3", DataType::f8_e4m3},
     {"f64", std::nullopt},
-    {"s4", std::nullopt},
-    {"u4", std::nullopt},
+    {"s4", DataType::s4},
+    {"u4", DataType::u4},
     {"f4_e2m1", std::nullopt},
     {"f4_e3m0", std::nullopt},
     {"e8m0", std::nullopt},
@@ -70,12 +70,13 @@ std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::strin
   const bool has_name = !named.empty();
   if (named.starts_with('_')) named.remove_prefix(1);
   const std::vector<std::string_view> tensors = split(sizes, ':');
-  if (tensors.size() != split(form, ':').size() || sizes.empty() ||
+  if (tensors.size() < required_parts(form) || tensors.size() > split(form, ':').size() || sizes.empty() ||
       (has_name && !equal_ignoring_case(named.substr(0, 1), "n"))) {
     reject("this driver's problems are {0} or {0}_n\"name\", as in {1}", form, example);
   }
   Shape shape{parse_dims(tensors[0]), {}, has_name ? parse_problem_name(named.substr(1)) : ""};
-  if (tensors.size() == 2) {
+  if (tensors.size() == 3) shape.third = parse_dims(tensors[2]);
+  if (tensors.size() >= 2) {
     shape.second = parse_dims(tensors[1]);
     if (shape.second.size() > shape.first.size()) {
       reject("the second tensor's rank is {}, but must not be above the first's, {}", shape.second.size(),
@@ -88,8 +89,20 @@ std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::strin
 
 std::string dims_text(const Dims& dims) { return fmt::to_string(fmt::join(dims, "x")); }
 
+Dims broadcast_dims(Dims first, const Dims& second) {
+  for (std::size_t dim = 0; dim < first.size(); ++dim) {
+    if (first[dim] == 1) first[dim] = second[dim];
+  }
+  return first;
+}
+
+DataType ElementType::get_maybe_four_bit() const {
+  if (!type) skip_left_out(name.starts_with("f4") ? "4-bit floats" : name);
+  return *type;
+}
+
 DataType ElementType::get() const {
-  if (!type) skip_left_out(name == "f64" || name == "e8m0" ? name : "4-bit types");
+  if (is_four_bit(get_maybe_four_bit())) skip_left_out("4-bit types");
   return *type;
 }
 
@@ -151,12 +164,12 @@ Spelt<TagPair> read_tag_pair(std::string_view text) {
   return {{a.value, b.value}, a.text + ':' + b.text};
 }
 
-std::size_t required_strides(std::string_view form) { return split(form.substr(0, form.find('[')), ':').size(); }
+std::size_t required_parts(std::string_view form) { return split(form.substr(0, form.find('[')), ':').size(); }
 
 Spelt<Strides> read_strides(std::string_view text, std::string_view form) {
   if (text.find_first_not_of(':') == std::string_view::npos) return {nullptr, ""};
   auto all = each_of(split(text, ':'), [](auto part) { return part.empty() ? Dims() : parse_dims(part, "a stride"); });
-  if (all.size() < required_strides(form) || all.size() > split(form, ':').size()) {
+  if (all.size() < required_parts(form) || all.size() > split(form, ':').size()) {
     refuse_value("the value", text, fmt::format("{}, where each is a list such as 12x4x1, or nothing", form));
   }
   return {std::make_shared<const std::vector<Dims>>(std::move(all)), lower_case(text)};

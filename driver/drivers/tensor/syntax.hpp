@@ -47,20 +47,27 @@ inline constexpr std::array<Choice<Propagation>, 7> propagation_names{{
 // It keeps its own name, as in benchdnn's repro lines.
 Spelt<Propagation> read_propagation(std::string_view text);
 
-// A descriptor: one or two lists of dimensions, and a name.
+// A descriptor: up to three lists of dimensions, and a name.
 struct Shape {
   Dims first;
   Dims second;  // Padded with ones to the first's rank. Empty where the driver has none.
   std::string name;
+  Dims third{};  // Which follows from the other two, if it is right.
 };
 
 // `form` shows the driver's descriptors, and has a colon if they do: `SRC:WEI`.
 std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::string_view form, std::string_view example);
 
+// How many of a form's parts come before those in brackets.
+std::size_t required_parts(std::string_view form);
+
 std::string dims_text(const Dims& dims);
 inline std::string pair_text(const Dims& first, const Dims& second) {
   return dims_text(first) + ':' + dims_text(second);
 }
+
+// The library's `validate` says what is wrong with two that don't broadcast.
+Dims broadcast_dims(Dims first, const Dims& second);
 
 // One of benchdnn's types, which may be one that we leave out.
 struct ElementType {
@@ -69,6 +76,7 @@ struct ElementType {
 
   // Skips the problem if it is left out.
   DataType get() const;
+  DataType get_maybe_four_bit() const;
 };
 
 std::vector<std::string_view> element_type_names();
@@ -127,7 +135,6 @@ Spelt<TagPair> read_tag_pair(std::string_view text);
 using Strides = std::shared_ptr<const std::vector<Dims>>;
 // `form` names the tensors: `SRC:DST[:STAT]`.
 Spelt<Strides> read_strides(std::string_view text, std::string_view form);
-std::size_t required_strides(std::string_view form);
 Dims parse_dims(std::string_view text, std::string_view each_is = "a dimension");
 
 // The layout that the strides give, or `tagged` if there are none. Skips the problem if they make elements overlap.

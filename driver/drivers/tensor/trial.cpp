@@ -23,11 +23,11 @@ class TensorTrial final : public Trial {
     for (const Parameter& parameter : operation_->parameters()) {
       const TensorDesc& desc = parameter.desc;
       const auto element_bytes = static_cast<std::size_t>(bytes_of(desc.type));
-      const auto elements = product_of(desc.dims);
-      const std::size_t bytes = size_in_bytes(desc);
+      const std::size_t bytes = size_in_bytes({desc.dims, parameter.stored_type, desc.layout});
+      const std::size_t unpadded = size_in_bytes({desc.dims, parameter.stored_type, {desc.layout.order, {}}});
       tensors.push_back({shown_name(*operation_, tensors.size()), static_cast<int>(parameter.arg), parameter.role,
-                         parameter.stored_bytes(), element_bytes, parameter.overwrites,
-                         bytes - static_cast<std::size_t>(elements) * element_bytes, parameter.stored_bytes() - bytes});
+                         parameter.stored_bytes(), element_bytes, parameter.overwrites, bytes - unpadded,
+                         parameter.stored_bytes() - bytes});
     }
     return tensors;
   }

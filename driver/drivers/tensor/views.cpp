@@ -9,6 +9,7 @@
 #include <span>
 
 #include "driver/base/bulk_writes.hpp"
+#include "reference/core/vectorised.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -25,15 +26,43 @@ void visit_runs(const Parameter& view, std::span<const std::size_t> order, std::
   for (std::size_t i = 0; i < count; ++i) visit_runs(view, order.subspan(1), offset + i * step, visit);
 }
 
-bool is_view_on(DenseCopies::Side side, const Parameter& tensor) {
-  return !tensor.strides.empty() && (tensor.role == Role::output) == (side == DenseCopies::Side::outputs);
+template <class Visit>
+void visit_runs(const Parameter& tensor, const Visit& visit) {
+  tensor.strides.empty() ? visit(0, size_in_bytes(tensor.desc))
+                         : visit_runs(tensor, tensor.desc.layout.order, 0, visit);
+}
+
+// `first` and `count` are in elements. A run may start or end in the middle of a byte, whose other half stays.
+void pack_halves(const std::byte* values, std::size_t count, std::byte* tensor, std::size_t first) {
+  constexpr std::byte low{0x0f};
+  std::byte* to = tensor + first / 2;
+  if (first % 2 == 1 && count > 0) {
+    *to = (*to & low) | *values++ << 4;
+    ++to;
+    --count;
+  }
+  reference::for_each_lane(count / 2,
+                           [=](std::size_t i) { to[i] = (values[2 * i] & std::byte{0x0f}) | values[2 * i + 1] << 4; });
+  if (count % 2 == 1) to[count / 2] = (to[count / 2] & ~low) | (values[count - 1] & low);
+}
+
+void unpack_halves(const std::byte* tensor, std::size_t first, std::size_t count, DataType type, std::byte* values) {
+  const int sign = type == DataType::s4 ? 8 : 0;
+  for (std::size_t i = first; i < first + count; ++i) {
+    const int half = std::to_integer<int>(tensor[i / 2] >> (i % 2 * 4)) & 0x0f;
+    *values++ = static_cast<std::byte>((half ^ sign) - sign);
+  }
+}
+
+bool is_copied_on(DenseCopies::Side side, const Parameter& tensor) {
+  return !tensor.is_stored_as_filled() && (tensor.role == Role::output) == (side == DenseCopies::Side::outputs);
 }
 
 }  // namespace
 
 std::size_t DenseCopies::bytes() const {
   std::size_t bytes = 0;
-  for (const Parameter& tensor : parameters_) bytes += tensor.strides.empty() ? 0 : size_in_bytes(tensor.desc);
+  for (const Parameter& tensor : parameters_) bytes += tensor.is_stored_as_filled() ? 0 : size_in_bytes(tensor.desc);
   return bytes;
 }
 
@@ -41,7 +70,7 @@ Buffers DenseCopies::in_place_of(const Buffers& stored) {
   Buffers dense = stored;
   copies_.resize(parameters_.size());
   for (std::size_t place = 0; place < parameters_.size(); ++place) {
-    if (parameters_[place].strides.empty()) continue;
+    if (parameters_[place].is_stored_as_filled()) continue;
     copies_[place].resize(size_in_bytes(parameters_[place].desc));
     dense.tensors[place] = copies_[place].data();
   }
@@ -51,11 +80,17 @@ Buffers DenseCopies::in_place_of(const Buffers& stored) {
 void DenseCopies::copy(Side side, const Buffers& stored, Target target) {
   for (std::size_t place = 0; place < parameters_.size(); ++place) {
     const Parameter& view = parameters_[place];
-    if (!is_view_on(side, view)) continue;
+    if (!is_copied_on(side, view)) continue;
     std::byte* next = in_place_of(stored).at(place);
-    visit_runs(view, view.desc.layout.order, 0, [&](std::size_t offset, std::size_t bytes) {
-      std::byte* in_view = stored.at(place) + offset;
-      target == Target::copies ? std::memcpy(next, in_view, bytes) : std::memcpy(in_view, next, bytes);
+    std::byte* const tensor = stored.at(place);
+    visit_runs(view, [&](std::size_t offset, std::size_t bytes) {
+      if (!is_four_bit(view.stored_type)) {
+        target == Target::copies ? std::memcpy(next, tensor + offset, bytes)
+                                 : std::memcpy(tensor + offset, next, bytes);
+      } else {
+        target == Target::copies ? unpack_halves(tensor, offset, bytes, view.stored_type, next)
+                                 : pack_halves(next, bytes, tensor, offset);
+      }
       next += bytes;
     });
   }
@@ -66,7 +101,7 @@ void DenseCopies::copy(Side side, const Buffers& stored, Target target) {
 void DenseCopies::fill_gaps(const Pass& pass, ValuePools& values, const Buffers& stored) const {
   constexpr std::array junk{std::byte{0x7b}, std::byte{0xff}};
   for (std::size_t place = 0; place < parameters_.size(); ++place) {
-    if (!is_view_on(Side::inputs, parameters_[place])) continue;
+    if (!is_copied_on(Side::inputs, parameters_[place])) continue;
     const std::span whole(stored.at(place), parameters_[place].stored_bytes());
     if (const auto turn = static_cast<std::size_t>(pass.index % 3); turn == 0) {
       values.fill(whole, parameters_[place].desc.type, Spread::ordinary, ~pass.seed);
@@ -79,7 +114,7 @@ void DenseCopies::fill_gaps(const Pass& pass, ValuePools& values, const Buffers&
 void DenseCopies::inspect_gaps(const Pass& pass, const Buffers& stored, Findings& findings) const {
   for (std::size_t place = 0; place < parameters_.size(); ++place) {
     const Parameter& view = parameters_[place];
-    if (!is_view_on(Side::outputs, view)) continue;
+    if (!is_copied_on(Side::outputs, view)) continue;
     std::optional<std::size_t> changed;
     std::size_t gap = 0;
     const auto inspect_up_to = [&](std::size_t end, std::size_t run_bytes) {
@@ -88,7 +123,7 @@ void DenseCopies::inspect_gaps(const Pass& pass, const Buffers& stored, Findings
       }
       gap = end + run_bytes;
     };
-    visit_runs(view, view.desc.layout.order, 0, inspect_up_to);
+    visit_runs(view, inspect_up_to);
     inspect_up_to(view.stored_bytes(), 0);
     if (!changed) continue;
     findings.add_violation(ViolationKind::memory,

@@ -1,4 +1,5 @@
-// Dense copies of an operation's views, so that filling and the reference need know nothing of gaps.
+// Dense copies of an operation's views and 4-bit tensors, so that filling and the reference need know nothing of gaps
+// or of halves of bytes.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +11,7 @@
 
 namespace benchjit::driver {
 
-// A tensor that is no view is used where it lies.
+// Any other tensor is used where it lies.
 class DenseCopies {
  public:
   explicit DenseCopies(const TensorOperation& operation) : parameters_(operation.parameters()) {}

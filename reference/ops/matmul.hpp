@@ -1,0 +1,42 @@
+// A product of matrices, or of batches of them: dst = chain(src * weights + bias).
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "reference/core/chain.hpp"
+#include "reference/core/oracle.hpp"
+
+namespace benchjit::reference {
+
+// One side of the product. A scale or a zero point may serve a group of its elements.
+struct Factor {
+  Operand values;
+  Quantization quantization{};
+};
+
+// The coarsest format that a kernel may round the factors to.
+struct Precision {
+  int bits = 53;  // Significant ones.
+  double least_normal = 0;
+  double greatest = greatest_f32;
+};
+
+struct MatmulProblem {
+  Factor src;      // M by K.
+  Factor weights;  // K by N.
+  Operand dst;
+  std::optional<Operand> bias{};
+  Chain chain{};  // Without a `src`.
+  Precision precision{};
+  bool may_flush = false;          // As the dot products of bf16 do, both subnormal inputs and subnormal sums.
+  std::int64_t dynamic_quant = 0;  // Unless it is 0, src may be quantized to s8 in blocks of so many along K.
+
+  // Whether the sum is one of integers, which any scales multiply afterwards.
+  bool sums_integers() const;
+};
+
+std::unique_ptr<Oracle> matmul_oracle(MatmulProblem problem);
+
+}  // namespace benchjit::reference
