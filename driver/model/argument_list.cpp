@@ -16,16 +16,18 @@ struct KnownWord {
 std::vector<KnownWord> known_words() {
   std::vector<KnownWord> words;
   using enum Arg;
-  for (const Arg tensor : {src, src1, condition, dst, weights, mean, variance, scale, shift, diff_src, diff_dst,
+  for (const Arg tensor : {src, src1, condition, dst, weights, bias, mean, variance, scale, shift, diff_src, diff_dst,
                            diff_weights, diff_scale, diff_shift}) {
     words.push_back({name(tensor), tensor});
   }
-  for (const Arg tensor : {src, src1, dst}) {
+  for (const Arg tensor : {src, src1, weights, dst}) {
     for (const Arg of_it : {scales_of(tensor), zero_points_of(tensor)}) words.push_back({name(of_it), of_it});
   }
   words.insert(words.end(), {{"n", SizeWord::n},
                              {"rows", SizeWord::rows},
                              {"cols", SizeWord::cols},
+                             {"m", SizeWord::m},
+                             {"k", SizeWord::k},
                              {"alpha", ParameterWord::alpha},
                              {"beta", ParameterWord::beta},
                              {"eps", ParameterWord::eps},

@@ -12,7 +12,7 @@
 namespace benchjit::driver {
 
 // Each is passed as a 64-bit integer, which serves a narrower parameter too.
-enum class SizeWord : std::uint8_t { n, rows, cols };
+enum class SizeWord : std::uint8_t { n, rows, cols, m, k };
 
 // Each is passed as a float.
 enum class ParameterWord : std::uint8_t { alpha, beta, eps, p };

@@ -27,7 +27,7 @@ struct ProductBound {
     const double sizes = choose(sums_integers, std::fabs(product), terms.sizes) + size_if_finite(terms.bias);
     const double error = sum.estimate({product, sizes}).error + std::fabs(terms.changes) * (1 + sum.share);
     const bool is_in_range = sizes + terms.changes <= sum.overflow;
- const bool wraps = sums_integers & (std::fabs(terms.sum + 0.5) > 0x1p31);
+    const bool wraps = sums_integers & (std::fabs(terms.sum + 0.5) > 0x1p31);
     // A factor that is rounded to zero makes NaN of an infinite one.
     const bool may_be_nan = terms.is_rounded & (std::fabs(product) == infinity);
     return {product + terms.bias, choose(wraps | may_be_nan, infinity, choose(is_in_range, error, infinity))};

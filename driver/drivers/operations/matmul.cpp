@@ -108,10 +108,13 @@ class MatmulOperation final : public TensorOperation {
   }
 
   // As in benchdnn, the policies that name channels are of the last two dimensions, and so are the groups.
+  std::uint32_t mask_of(const MaskedTensor& written) const override {
+    if (written.policy == "per_oc" || written.policy == "per_dim_1") return 2U << (rank() - 2);
+    return written.policy == "per_ocic" ? 3U << (rank() - 2) : written.mask;
+  }
+
   QuantizedShape quantized_shape(const WrittenQuantization& written, const Dims& whole) const override {
-    std::uint32_t mask = written.values.mask;
-    if (written.policy == "per_oc" || written.policy == "per_dim_1") mask = 2U << (rank() - 2);
-    if (written.policy == "per_ocic") mask = 3U << (rank() - 2);
+    const std::uint32_t mask = mask_of(written.values);
     const bool is_of_dst = written.tensor == Arg::dst;
     QuantizedShape shape{masked_dims(whole, mask),
                          is_of_dst ? written.values.type.get() : written.values.type.get_maybe_four_bit(), mask};

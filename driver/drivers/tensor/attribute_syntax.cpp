@@ -153,7 +153,8 @@ Spelt<WrittenQuantization> read_quantization(std::string_view text, std::string_
   const Dims groups = parts.empty() ? Dims() : parse_dims(parts.take(), "a group");
   parts.finish();
   spelling.insert(spelling.end(), {type.text, dims_text(groups)});
-  return {{tensor, {type.value, mask.value}, common, mask.text, groups}, spelt_entry(spelling, {usual_type, ""})};
+  return {{tensor, {type.value, mask.value, {}, {}, mask.text}, common, groups},
+          spelt_entry(spelling, {usual_type, ""})};
 }
 
 // Entries as one list.
@@ -219,7 +220,7 @@ Spelt<MaskedTensor> read_masked_tensor(Parts& parts, ElementType type, std::uint
   const Dims strides = parts.empty() ? Dims() : parse_dims(parts.take(), "a stride");
   parts.finish();
   read.insert(read.end(), {mask.text, tag.text, dims_text(strides)});
-  return {{type, mask.value, tag.value, strides, mask.text == "per_oc"}, spelt_entry(read, {"", "any", ""}, separator)};
+  return {{type, mask.value, tag.value, strides, mask.text}, spelt_entry(read, {"", "any", ""}, separator)};
 }
 
 Spelt<WrittenPostOp> read_binary_post_op(BinaryAlgorithm algorithm, std::string_view text) {
@@ -252,7 +253,7 @@ Spelt<WrittenPostOp> read_prelu_post_op(std::string_view text) {
   parts.take();
   const Spelt<std::uint32_t> mask = read_mask(parts.take_or("common"));
   parts.finish();
-  const MaskedTensor weights{read_element_type("f32").value, mask.value, Tag("axb")};
+  const MaskedTensor weights{read_element_type("f32").value, mask.value, Tag("axb"), {}, mask.text};
   return {WrittenPrelu{weights}, mask.value == 0 ? "prelu" : "prelu:" + mask.text};
 }
 

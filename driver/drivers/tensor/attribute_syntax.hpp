@@ -34,14 +34,13 @@ struct MaskedTensor {
   std::uint32_t mask = 0;
   Tag tag{};
   Dims strides{};
-  bool is_per_oc = false;  // Of a binary post-op, where the operation may have its channels elsewhere than `mask` says.
+  std::string policy{};  // As written, since an operation may have its channels elsewhere than `mask` says.
 };
 
 struct WrittenQuantization {
   Arg tensor;
   MaskedTensor values;
   std::optional<double> common{};  // The one value, where the mask is 0.
-  std::string policy{};
   Dims groups{};
 };
 

@@ -16,6 +16,7 @@ class JitKernel : public Kernel {
       places_.push_back(place);
       arguments_.push_back({operation.parameters()[place].arg, nullptr});
     }
+    if (operation.signature().driver == BENCHJIT_DRIVER_MATMUL) arguments_.push_back({Arg::packed_weights, nullptr});
   }
 
   std::string impl() const override { return std::string(generated_.impl()); }
@@ -30,10 +31,9 @@ class JitKernel : public Kernel {
   std::vector<Instructions> code() const override { return each_of(generated_.code(), &Code::instructions); }
 
  protected:
-  void add_argument(Argument argument) { arguments_.push_back(argument); }
-
   std::span<const Argument> arguments(const Buffers& buffers) {
     for (std::size_t i = 0; i < places_.size(); ++i) arguments_[i].address = buffers.tensors[places_[i]];
+    if (arguments_.size() > places_.size()) arguments_.back().address = buffers.packed;
     return arguments_;
   }
 
@@ -46,18 +46,14 @@ class JitKernel : public Kernel {
 class PackingKernel final : public JitKernel {
  public:
   PackingKernel(const TensorOperation& operation, const Matmul& generated)
-      : JitKernel(operation, generated), matmul_(generated), packed_(generated.packed_bytes() / sizeof(Line) + 1) {
-    add_argument({Arg::packed_weights, packed_.data()});
-  }
+      : JitKernel(operation, generated), matmul_(generated) {}
 
   bool packs_weights() const override { return true; }
-  void set_weights(const Buffers& buffers) override { matmul_.pack(arguments(buffers), packed_.data()); }
+  std::size_t packed_bytes() const override { return matmul_.packed_bytes(); }
+  void set_weights(const Buffers& buffers) override { matmul_.pack(arguments(buffers), buffers.packed); }
 
  private:
-  struct alignas(64) Line : std::array<std::byte, 64> {};
-
   Matmul matmul_;
-  std::vector<Line> packed_;
 };
 
 class ReferenceKernel final : public Kernel {

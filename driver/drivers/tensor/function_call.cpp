@@ -10,6 +10,17 @@
 namespace benchjit::driver {
 namespace {
 
+bool is_product(const TensorOperation& operation) { return operation.signature().driver == BENCHJIT_DRIVER_MATMUL; }
+
+void require_tensor(const TensorOperation& operation, Arg tensor) {
+  if (!operation.has(tensor))
+    throw Declined(fmt::format("the argument list has {}, which this problem lacks", name(tensor)));
+}
+
+[[noreturn]] void decline_parameter() {
+  throw Declined("the argument list has one of alpha, beta, eps and p that this problem lacks");
+}
+
 // Sizes alone say where an element is only if the dimensions lie in their own order.
 void require_plain(const TensorOperation& operation) {
   if (!operation.attributes().post_ops.empty()) throw Declined("an argument list can't describe post-ops");
@@ -18,9 +29,12 @@ void require_plain(const TensorOperation& operation) {
     const TensorDesc& tensor = parameter.desc;
     std::vector<std::size_t> order = tensor.layout.order;
     std::erase_if(order, [&](std::size_t dim) { return tensor.dims[dim] == 1; });
+    const bool may_be_transposed = is_product(operation) && parameter.arg == Arg::weights;
+    if (may_be_transposed && order.size() >= 2 && order.back() + 2 == tensor.dims.size())
+      std::sort(order.end() - 2, order.end());
     if (tensor.layout.blocks.empty() && std::ranges::is_sorted(order)) continue;
-    throw Declined(
-        fmt::format("an argument list can't describe the layout of {}, which must be abx", name(parameter.arg)));
+    throw Declined(fmt::format("an argument list can't describe the layout of {}, which must be abx{}",
+                               name(parameter.arg), may_be_transposed ? ", or that with the last two swapped" : ""));
   }
 }
 
@@ -138,13 +152,14 @@ class CallPlanner {
   }
 
   FunctionCall::Address value_of(Arg tensor) const {
-    if (!operation_.has(tensor))
-      throw Declined(fmt::format("the argument list has {}, which this problem lacks", name(tensor)));
+    require_tensor(operation_, tensor);
     const TensorDesc& desc = operation_.desc_of(tensor);
     return {operation_.place_of(tensor), is_by_row() ? matrix_.step_of(desc.dims) * bytes_of(desc.type) : 0};
   }
 
   std::int64_t value_of(SizeWord size) const {
+    if (size == SizeWord::m || size == SizeWord::k)
+      throw Declined("the argument list has m or k, which only a matmul has");
     if (size == SizeWord::n) return matrix_.rows() * matrix_.cols();
     return size == SizeWord::rows ? matrix_.rows() : matrix_.cols();
   }
@@ -155,7 +170,7 @@ class CallPlanner {
     const bool has_it = is_of_function ? given.driver == BENCHJIT_DRIVER_ELTWISE
                                        : given.driver == BENCHJIT_DRIVER_REDUCTION ||
                                              (given.driver == BENCHJIT_DRIVER_LNORM && parameter == ParameterWord::eps);
-    if (!has_it) throw Declined("the argument list has one of alpha, beta, eps and p that this problem lacks");
+    if (!has_it) decline_parameter();
     return std::array{given.alpha, given.beta, given.eps, given.p}[static_cast<std::size_t>(parameter)];
   }
 
@@ -167,11 +182,62 @@ class CallPlanner {
   Matrix matrix_;
 };
 
+// The function is called once for each matrix of a batch.
+class ProductPlanner {
+ public:
+  explicit ProductPlanner(const TensorOperation& operation)
+      : operation_(operation), dst_(operation.desc_of(Arg::dst).dims) {}
+
+  FunctionCall plan(std::span<const ListedArgument> list) const {
+    FunctionCall call{.arguments = {}, .returned = {}, .count = matrices_in(dst_)};
+    for (const ListedArgument& listed : list) {
+      std::visit([&](auto each) { call.arguments.emplace_back(value_of(each)); }, listed);
+    }
+    for (const Parameter& tensor : operation_.parameters()) {
+      if (!contains(list, ListedArgument(tensor.arg)))
+        throw Declined(fmt::format("the argument list lacks {}", name(tensor.arg)));
+    }
+    return call;
+  }
+
+ private:
+  static std::int64_t matrices_in(const Dims& dims) { return product_of(std::span(dims).first(dims.size() - 2)); }
+
+  FunctionCall::Address value_of(Arg arg) const {
+    require_tensor(operation_, arg);
+    const std::size_t place = operation_.place_of(arg);
+    const TensorDesc tensor = operation_.parameters()[place].stored();
+    if (matrices_in(tensor.dims) == 1) return {place, 0};
+    if (matrices_in(tensor.dims) != matrices_in(dst_)) {
+      throw Declined(
+          fmt::format("an argument list can't describe how {} is broadcast along part of the batch", name(arg)));
+    }
+    const std::int64_t elements = product_of(std::span(tensor.dims).last(2));
+    if (!is_four_bit(tensor.type)) return {place, elements * bytes_of(tensor.type)};
+    if (elements % 2 != 0) throw Declined(fmt::format("a matrix of {} would start in the middle of a byte", name(arg)));
+    return {place, elements / 2};
+  }
+
+  std::int64_t value_of(SizeWord size) const {
+    if (size == SizeWord::rows || size == SizeWord::cols)
+      throw Declined("a matmul's sizes are m, n and k, and not rows and cols");
+    if (size == SizeWord::k) return operation_.desc_of(Arg::src).dims.back();
+    return size == SizeWord::m ? dst_[dst_.size() - 2] : dst_.back();
+  }
+
+  static float value_of(ParameterWord /*parameter*/) { decline_parameter(); }
+  static std::int64_t value_of(std::int64_t literal) { return literal; }
+  static float value_of(float literal) { return literal; }
+
+  const TensorOperation& operation_;
+  const Dims& dst_;
+};
+
 }  // namespace
 
 FunctionCall plan_call(const TensorOperation& operation, std::span<const ListedArgument> list) {
   require_plain(operation);
-  return CallPlanner(operation, list).plan();
+  return is_product(operation) ? ProductPlanner(operation).plan(list) : CallPlanner(operation, list).plan();
 }
 
 }  // namespace benchjit::driver

@@ -123,8 +123,8 @@ void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc
     const Quantizations& all = are_scales ? spec.scales : spec.zero_points;
     if (!all) continue;
     for (const WrittenQuantization& written : *all) {
-      if (written.policy == "mx") skip_left_out("mx scales");
-      if (written.policy == "dynamic_fp") skip_left_out("dynamic scales");
+      if (written.values.policy == "mx") skip_left_out("mx scales");
+      if (written.values.policy == "dynamic_fp") skip_left_out("dynamic scales");
       if (written.tensor != Arg::dst && !contains(sources, written.tensor)) {
         skip_invalid(fmt::format("this operation has no {} to quantize", name(written.tensor)));
       }
@@ -132,7 +132,9 @@ void TensorOperation::add_quantizations(const TensorSpec& spec, const TensorDesc
       const QuantizedShape shape = quantized_shape(written, tensor.dims);
       const TensorDesc values{shape.dims, shape.type, plain_layout(shape.dims.size())};
       if (is_floating(values.type) != are_scales) skip_invalid("scales are floats, and zero points integers");
-      if (!are_scales && is_floating(tensor.type)) skip_invalid("only an integer tensor has zero points");
+      const bool may_be_shifted =
+          !is_floating(tensor.type) || (signature_.driver == BENCHJIT_DRIVER_MATMUL && written.tensor == Arg::dst);
+      if (!are_scales && !may_be_shifted) skip_invalid("only an integer tensor has zero points");
       (are_scales ? attributes_.scales : attributes_.zero_points).push_back({written.tensor, values});
       const Arg arg = are_scales ? scales_of(written.tensor) : zero_points_of(written.tensor);
       require_finite("scale", written.common.value_or(0));
@@ -165,14 +167,16 @@ void TensorOperation::add_post_op(const WrittenPostOp& written, const TensorDesc
     attributes_.post_ops.emplace_back(*function);
   } else if (const auto* binary = std::get_if<WrittenBinary>(&written)) {
     MaskedTensor src1 = binary->src1;
-    if (src1.is_per_oc) src1.mask = 1U << channels;
+    if (src1.policy == "per_oc") src1.mask = 1U << channels;
     BinaryPostOp post_op{binary->algorithm, add_tensor(Arg::src1, src1, dst.layout)};
     if (binary->algorithm == BinaryAlgorithm::select) {
       post_op.condition = add_tensor(Arg::condition, binary->condition, dst.layout);
     }
     attributes_.post_ops.emplace_back(std::move(post_op));
   } else if (const auto* prelu = std::get_if<WrittenPrelu>(&written)) {
-    attributes_.post_ops.emplace_back(PreluPostOp{add_tensor(Arg::weights, prelu->weights, dst.layout)});
+    MaskedTensor weights = prelu->weights;
+    weights.mask = mask_of(weights);
+    attributes_.post_ops.emplace_back(PreluPostOp{add_tensor(Arg::weights, weights, dst.layout)});
   } else {
     skip_invalid("only a convolution takes a dw post-op");
   }

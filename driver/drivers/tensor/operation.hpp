@@ -143,6 +143,8 @@ class TensorOperation {
   reference::Chain chain(std::optional<reference::ChainStep> first = std::nullopt) const;
 
  private:
+  // Of scales, zero points or slopes.
+  virtual std::uint32_t mask_of(const MaskedTensor& written) const { return written.mask; }
   virtual QuantizedShape quantized_shape(const WrittenQuantization& written, const Dims& whole) const;
   void add_quantizations(const TensorSpec& spec, const TensorDesc& dst, std::initializer_list<Arg> sources);
   void add_post_op(const WrittenPostOp& written, const TensorDesc& dst, std::size_t channels);
