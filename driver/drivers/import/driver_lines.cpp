@@ -136,13 +136,30 @@ void spell_lnorm(const LoggedCall& call, BatchLine& line) {
   line.add("flags", replaced(call.parameter("flags"), "S", "CH"));
 }
 
+void spell_matmul(const LoggedCall& call, BatchLine& line) {
+  const LoggedTensor src = call.tensor({"src"});
+  const LoggedTensor dst = call.tensor({"dst"});
+  LoggedTensor weights = call.tensor({"wei"});
+  if (weights.is_packed) weights = {weights.type, "any"};
+  line.add("dt", fmt::format("{}:{}:{}", src.type, weights.type, dst.type));
+  for (const auto& [option, tensor] : {std::pair{"stag", src}, {"wtag", weights}, {"dtag", dst}})
+    line.add(option, tensor.tag);
+  add_strides({src, weights, dst}, line);
+  if (const std::optional<LoggedTensor> bias = call.find_tensor({"bia"})) {
+    if (bias->mask.empty()) reject("it gives no mask for its bias");
+    line.add("bia-dt", bias->type);
+    line.add("bia_mask", bias->mask);
+  }
+  if (const auto masks = call.find_parameter("runtime_dims_masks")) line.add("runtime_dims_masks", *masks);
+}
+
 struct Speller {
   std::string_view name;  // The primitive's.
   std::string_view driver;
   void (*spell)(const LoggedCall&, BatchLine&);
 };
 
-constexpr std::array<Speller, 10> spellers{{
+constexpr std::array<Speller, 11> spellers{{
     {"prelu", "prelu", spell_prelu},
     {"eltwise", "eltwise", spell_eltwise},
     {"binary", "binary", spell_binary},
@@ -153,6 +170,7 @@ constexpr std::array<Speller, 10> spellers{{
     {"logsoftmax", "softmax", spell_softmax},
     {"layer_normalization", "lnorm", spell_lnorm},
     {"layer_normalization_v2", "lnorm", spell_lnorm},
+    {"matmul", "matmul", spell_matmul},
 }};
 
 }  // namespace

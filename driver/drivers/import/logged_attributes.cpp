@@ -15,12 +15,14 @@ namespace {
 
 using Parts = std::vector<std::string_view>;
 
-// ARG:MASK[:TYPE[:host_scalar | :GROUPS]]. Before oneDNN 3.4 there is no type. In its place oneDNN 2 has the common
-// value, or a star for one that is given at run time.
+bool has_groups(const Parts& parts) { return parts.size() > 3 && parts[3] != "host_scalar"; }
+
+// ARG:MASK[:TYPE[:host_scalar | :GROUPS[:MODE]]]. Before oneDNN 3.4 there is no type. In its place oneDNN 2 has the
+// common value, or a star for one that is given at run time.
 std::string quantity_option(const Parts& parts, std::string_view value, std::string_view usual_type) {
   if (parts.size() < 2) reject("a scale or a zero point has no mask");
   const bool is_on_host = parts.size() == 4 && parts[3] == "host_scalar";
-  if (parts.size() > 3 && !is_on_host) throw Inexpressible("calls with grouped scales or zero points");
+  if (parts.size() > 4) throw Inexpressible("calls that compute their own scales");
   const std::string_view third = parts.size() > 2 ? parts[2] : "*";
   const bool is_value = third.find_first_not_of("-.0123456789") == std::string_view::npos;
   // A scale has six decimals, so a tiny one is lost.
@@ -31,8 +33,14 @@ std::string quantity_option(const Parts& parts, std::string_view value, std::str
   } else {
     option += fmt::format(":{}", parts[1]);
   }
+  if (has_groups(parts)) return fmt::format("{}:{}:{}", option, third, parts[3]);
   const bool has_own_type = !is_value && third != usual_type && third != "*";
   return has_own_type ? fmt::format("{}:{}", option, third) : option;
+}
+
+bool has_groups(std::string_view quantities) {
+  return std::ranges::any_of(split(quantities, '+'),
+                             [](std::string_view each) { return has_groups(split(each, ':')); });
 }
 
 std::string scale_option(const Parts& parts) { return quantity_option(parts, "0.5", "f32"); }
@@ -107,6 +115,9 @@ void add_attributes(const LoggedCall& call, BatchLine& line) {
     if (attribute.empty()) continue;
     const std::string_view name = attribute.substr(0, attribute.find(':'));
     const std::string_view value = attribute.substr(std::min(name.size() + 1, attribute.size()));
+    if (line.driver != "matmul" && (name == "attr-scales" || name == "attr-zero-points") && has_groups(value)) {
+      throw Inexpressible("calls with grouped scales or zero points");
+    }
     if (contains(spelt_alike, name)) {
       line.add(name, value);
     } else if (name == "scratchpad_mode") {

@@ -9,15 +9,22 @@
 namespace benchjit::driver {
 namespace {
 
-// TYPE:properties:blocked:TAG:STRIDES:flags, where the oldest versions have no strides.
-std::optional<LoggedTensor> read_logged_tensor(std::string_view text) {
-  const std::vector<std::string_view> parts = split(text, ':');
+// TYPE:properties:blocked:TAG:STRIDES:flags[_maskMASK], where the oldest versions have no strides.
+std::optional<LoggedTensor> read_logged_tensor(std::string_view text, bool may_be_packed) {
+  constexpr std::string_view mask_mark = "_mask";
+  const std::size_t mask_at = std::min(text.find(mask_mark), text.size());
+  const std::vector<std::string_view> parts = split(text.substr(0, mask_at), ':');
   if (parts[0] == "undef" || parts.size() < 5) return std::nullopt;
   if (parts[2] != "blocked") throw Inexpressible("calls on packed or sparse tensors");
   const bool has_strides = !parts[4].starts_with('f');
   const std::size_t flags = has_strides ? 5 : 4;
-  if (flags < parts.size() && parts[flags] != "f0") throw Inexpressible("reorders that also compute a compensation");
-  return LoggedTensor{parts[0], parts[3], has_strides ? parts[4] : ""};
+  const bool is_compensated = flags < parts.size() && parts[flags] != "f0";
+  if (is_compensated && !may_be_packed) throw Inexpressible("reorders that also compute a compensation");
+  const bool was_any = parts[1].find('a') != std::string_view::npos;
+  const bool has_blocks = parts[3].find_first_of("0123456789") != std::string_view::npos;
+  return LoggedTensor{parts[0], parts[3], has_strides ? parts[4] : "",
+                      text.substr(std::min(mask_at + mask_mark.size(), text.size())),
+                      may_be_packed && (is_compensated || was_any || has_blocks)};
 }
 
 // Before oneDNN 3.6 an underscore follows the role, where there is now a colon.
@@ -71,7 +78,7 @@ std::optional<LoggedTensor> LoggedCall::find_tensor(std::initializer_list<std::s
   for (const std::string_view text : split(tensors, ' ')) {
     const std::string_view role = role_of(text);
     if (role == text || std::ranges::count(roles, role) == 0) continue;
-    if (index-- == 0) return read_logged_tensor(text.substr(role.size() + 1));
+    if (index-- == 0) return read_logged_tensor(text.substr(role.size() + 1), primitive == "matmul" && role == "wei");
   }
   return std::nullopt;
 }

@@ -30,6 +30,9 @@ struct LoggedTensor {
   std::string_view tag;
   std::string_view strides{};  // Logged only where they leave gaps.
 
+  std::string_view mask{};  // Of a matmul's bias.
+  bool is_packed = false;   // Of a matmul's weights: oneDNN chose the layout, or it has blocks or a compensation.
+
   bool operator==(const LoggedTensor&) const = default;
 };
 

@@ -36,10 +36,10 @@ class Import(CommandTest):
 
     def test_records_share_lines_and_all_that_is_left_out_is_named(self):
         call = "onednn_verbose,v1,primitive," + self.CALL.format("data:f32::blocked:abc::f0 wei:f32::blocked:abc::f0")
-        log = [call + call + ". Done.", call.replace(",cpu,", ",gpu:0,"), call.replace("prelu", "matmul").replace("0.5", "3"),
+        log = [call + call + ". Done.", call.replace(",cpu,", ",gpu:0,"), call.replace("prelu", "convolution").replace("0.5", "3"),
                call.replace("abc::f0 wei", "abc:40x4x1:f0 wei"), "ov_cpu_verbose,exec,cpu,relu"]
         done = self.benchjit("import", "-", input="\n".join(log))
-        for account in ["imported 1 problem: 2 calls, 20.0%", "left out matmul: 1 call, 60.0%", "left out GPU calls: 1 call, 10.0%",
+        for account in ["imported 1 problem: 2 calls, 20.0%", "left out convolution: 1 call, 60.0%", "left out GPU calls: 1 call, 10.0%",
                         "left out prelu calls on strided tensors: 1 call, 10.0%", "left out ov_cpu_verbose lines"]:
             self.assertIn(account, done.stderr)
             self.assertIn(account, done.stdout)
@@ -61,8 +61,8 @@ class Import(CommandTest):
     @unittest.skipUnless(BENCHDNN.exists(), "benchdnn's files aren't here")
     def test_a_models_log_is_imported_whole(self):
         batch = self.benchjit("import", BENCHDNN / "pytorch.log").stdout
-        self.assertEqual(sum(map(int, re.findall(r"logged\*(\d+)", batch))), 62)
-        self.assertIn("left out matmul: 14 calls", batch)
+        self.assertEqual(sum(map(int, re.findall(r"logged\*(\d+)", batch))), 76)
+        self.assertNotIn("left out matmul", batch)
         self.assertIn("skipped:0", self.benchjit("--batch=-", input=batch).stdout)
 
 
@@ -160,6 +160,25 @@ class LoggedMeaning(CommandTest):
         self.assertIn('src:common:0.25 --attr-post-ops=sum:0.5 4x6:4x6_n"logged*1" # 1 call, 0.5 ms', self.imported(log))
 
 
+class LoggedProducts(CommandTest):
+    def imported(self, weights, rest="dst:f32::blocked:ab::f0,,", source="f32::blocked:ab:"):
+        log = f"onednn_verbose,v1,primitive,exec,cpu,matmul,brg_matmul:avx2,undef,src:{source}:f0 wei:{weights} {rest},4x64:64x48,1"
+        line = self.benchjit("import", "-", input=log).stdout.splitlines()[-1]
+        self.assertIn("passed:1", self.benchjit("--backend=ref", "--batch=-", input=line).stdout)
+        return line
+
+    def test_weights_that_were_packed_are_left_to_each_backend(self):
+        for weights, tag in (("f32::blocked:ba::f0", "ba"), ("f32:a:blocked:ab::f0", "any"), ("f32:p:blocked:BA16a64b::f0", "any"),
+                             ("s8:p:blocked:BA16a64b4a::f8:zpm2", "any")):
+            self.assertIn(f"--stag=ab --wtag={tag} --dtag=ab 4x64:64x48", self.imported(weights))
+
+    def test_the_bias_the_strides_and_the_attributes_are_kept(self):
+        attributes = "attr-fpmath:bf16:true attr-scales:wei:3:f16:32x1 attr-zero-points:wei:3:u4:16x1 attr-post-ops:eltwise_relu"
+        line = self.imported("u4::blocked:ba::f0", f"bia:bf16:a:blocked:ab::f0_mask2 dst:f32::blocked:ab::f0,{attributes},", "f32::blocked:ab:80x1")
+        self.assertIn("--dt=f32:u4:f32 --stag=ab --wtag=ba --dtag=ab --strides=80x1:: --bia-dt=bf16 --bia_mask=2 --attr-fpmath=bf16:true "
+                      "--attr-scales=wei:3:f16:32x1 --attr-zero-points=wei:3:u4:16x1 --attr-post-ops=relu 4x64:64x48", line)
+
+
 class RoundTrip(PeerTest):
     PROBLEMS = """
         --prelu --dir=BWD_DW --stag=aBx8b:aBx8b 2x19x5:1x19x1
@@ -170,6 +189,8 @@ class RoundTrip(PeerTest):
         --reduction --alg=norm_lp_sum --p=2 --eps=0.5 2x3x5:2x1x5
         --softmax --dir=FWD_I --alg=LOGSOFTMAX --axis=2 2x3x5
         --lnorm --dir=FWD_I,BWD_DW --flags=CH,GCM 2x3x5
+        --matmul --dt=u8:s8:f32 --wtag=acb --bia-dt=f32 --bia_mask=4 --attr-scales=wei:per_oc --attr-post-ops=relu 2x3x64:1x64x5
+        --matmul --dt=f32:s4:f32 --wtag=ab --bia-dt= --attr-post-ops= --attr-fpmath=strict:true --attr-scales=wei:per_ocic:f16:32x1 3x64:64x16
     """
 
     def calls_of(self, batch):
@@ -181,7 +202,7 @@ class RoundTrip(PeerTest):
     def test_a_listed_problem_makes_the_call_that_was_logged(self):
         self.require("onednn")
         log, calls = self.calls_of(self.PROBLEMS)
-        self.assertEqual(len({call.split(",")[5] for call in calls}), 7)
+        self.assertEqual(len({call.split(",")[5] for call in calls}), 8)
         listing = self.benchjit("--mode=L", "--batch=-", input=self.benchjit("import", "-", input=log).stdout).stdout
         self.assertEqual(self.calls_of("\n".join(listing.splitlines()[:-1]))[1], calls)
 
