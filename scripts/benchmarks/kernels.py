@@ -7,7 +7,7 @@ from common import heading, mean_ratio, results_of, row, table
 
 OPERATIONS = ["prelu", "eltwise", "binary", "reorder", "reduction", "softmax", "lnorm"]
 # The repro line's options that are the same throughout a table.
-SETTINGS = ("--mode", "--threads", "--isa", "--backend", "--global-skip-impl")
+SETTINGS = ("--mode", "--threads", "--isa", "--backend", "--global-skip-impl", "--check-first")
 SCALAR_IMPLS = ("ref", "simple")
 
 
@@ -60,7 +60,7 @@ def print_cases(title, cases):
     table(title, "impl", "time", "speed-up", "time over limit")
     for case in cases:
         row(case.label, case.ours["impl"], f"{case.ours['timing']['median_ns'] / 1000:.2f} µs",
-            f"{case.speed_up:.2f}x" if case.peer else "-", f"{case.over_limit:.2f}x")
+            f"{case.speed_up:.2f}x" if case.peer and case.peer_runs else "-", f"{case.over_limit:.2f}x")
 
 
 def against(peer, operations, threads, isa):

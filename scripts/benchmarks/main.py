@@ -8,6 +8,7 @@ import commands
 import driver
 import functions
 import kernels
+import products
 import pushpop
 import verdicts
 from common import PROGRAM, heading
@@ -32,6 +33,9 @@ def tables(options, info):
         "scalar": ("onednn", kernels.against_scalar_code),
         "xnnpack": against("xnnpack", 1, "native"),
         "onnxruntime": against("onnxruntime", 1, "native"),
+        "quantized": ("onnxruntime", lambda: products.quantized(info["host"]["isas"])),
+        "dense": ("onednn", lambda: products.dense("native")),
+        "dense-avx2": ("onednn", lambda: products.dense("avx2")),
         "wide": (None, kernels.wide),
         "library": (None, kernels.library),
         "functions": (None, lambda: functions.errors_and_speeds(info["host"]["isas"][-1], has_peer(info, "onednn"), options.inputs)),
