@@ -92,7 +92,7 @@ std::vector<std::string_view> template_keys(Drivers drivers) {
   std::ranges::copy(names_of(number_fields), std::back_inserter(keys));
   keys.emplace_back("name");
   // These are for drivers that only benchdnn has. It leaves them empty in the others, as we do.
-  keys.insert(keys.end(), {"activation", "cfg", "direction", "group", "prop", "wtag"});
+  keys.insert(keys.end(), {"activation", "cfg", "direction", "group", "prop"});
   for (const DriverEntry& entry : drivers) {
     for (const Option& option : entry.create()->options()) add_once(keys, option.name);
   }

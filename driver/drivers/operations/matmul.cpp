@@ -71,6 +71,13 @@ class MatmulOperation final : public TensorOperation {
   bool has_exact_sums(const Pass& pass) const override { return data().has_exact_sums(pass); }
   void fill(Filler& filler) const override { data().fill(filler); }
 
+  Arithmetic arithmetic() const override {
+    const auto sums = static_cast<std::uint64_t>(product_of(desc_.dst.dims));
+    const Factors src = desc_.dynamic_quant != 0 ? Factors::bytes : factors_of(desc_.src.type);
+    return {2 * sums * static_cast<std::uint64_t>(desc_.src.dims.back()),
+            std::min(src, factors_of(desc_.weights.type))};
+  }
+
   // Checking one byte takes about as long as checking so many terms.
   std::uint64_t work() const override {
     constexpr double terms_for_a_byte = 8;
@@ -81,6 +88,12 @@ class MatmulOperation final : public TensorOperation {
  private:
   std::size_t rank() const { return desc_.dst.dims.size(); }
   MatmulData data() const { return {*this, problem()}; }
+
+  // The narrowest that hold an input of this type, as it may be rounded.
+  Factors factors_of(DataType type) const {
+    if (!is_floating(type)) return Factors::bytes;
+    return desc_.may_round_to_bf16 || (type != DataType::f32 && type != DataType::f16) ? Factors::bf16 : Factors::f32;
+  }
 
   // Integers alone are never rounded.
   std::string_view fpmath() const {

@@ -3,9 +3,9 @@
 
 #include <array>
 #include <optional>
-#include <utility>
 
 #include "onednn/description.hpp"
+#include "onednn/packing.hpp"
 #include "peer_support.hpp"
 
 namespace onednn {
@@ -39,43 +39,35 @@ class Primitive {
     impl_ = desc.impl_info_str();
     primitive_ = dnnl::primitive(desc.get());
     for (const benchjit_argument& argument : std::span(problem.arguments, problem.argument_count)) {
-      memory own(describe_argument(problem, argument.arg), engine_, nullptr);
-      if (argument.arg == DNNL_ARG_WEIGHTS && problem.may_pack_weights != 0) {
-        const memory given = std::exchange(own, memory(desc.weights_desc(0), engine_, nullptr));
-        packing_ = {memories_.size(), given, dnnl::reorder(given, own)};
-      }
-      arguments_.push_back({argument.arg, memories_.emplace_back(own).get()});
+      const bool is_packed =
+          problem.driver == BENCHJIT_DRIVER_MATMUL && argument.arg == DNNL_ARG_WEIGHTS && problem.may_pack_weights != 0;
+      if (is_packed) packed_place_ = memories_.size();
+      const memory& own = memories_.emplace_back(
+          is_packed ? desc.weights_desc(0) : describe_argument(problem, argument.arg), engine_, nullptr);
+      if (is_packed) packing_.emplace(*argument.tensor, own);
+      arguments_.push_back({argument.arg, own.get()});
     }
   }
 
   const char* impl() const { return impl_.c_str(); }
 
   bool packs_weights() const { return packing_.has_value(); }
-  std::size_t packed_bytes() const { return memories_[packing_->place].get_desc().get_size(); }
+  std::size_t packed_bytes() const { return memories_[packed_place_].get_desc().get_size(); }
 
   void set_weights(const benchjit_call& call) {
-    packing_->given.set_data_handle(call.addresses[packing_->place]);
-    bind(packing_->place, call.packed);
-    packing_->reorder.execute(stream_, packing_->given, memories_[packing_->place]);
-    stream_.wait();
+    bind(packed_place_, call.packed);
+    packing_->pack(call.addresses[packed_place_], stream_);
   }
 
   void run(const benchjit_call& call) {
     for (std::size_t i = 0; i < addresses_.size(); ++i) {
-      bind(i, packing_ && packing_->place == i ? call.packed : call.addresses[i]);
+      bind(i, packing_ && packed_place_ == i ? call.packed : call.addresses[i]);
     }
     dnnl_primitive_execute(primitive_.get(), stream_.get(), static_cast<int>(arguments_.size()), arguments_.data());
     dnnl_stream_wait(stream_.get());
   }
 
  private:
-  // From the weights as they are given to the layout that oneDNN chose.
-  struct Packing {
-    std::size_t place;
-    memory given;
-    dnnl::reorder reorder;
-  };
-
   void bind(std::size_t place, void* address) {
     if (addresses_[place] != address) memories_[place].set_data_handle(addresses_[place] = address);
   }
@@ -84,6 +76,7 @@ class Primitive {
   dnnl::stream stream_{engine_};
   dnnl::primitive primitive_;
   std::optional<Packing> packing_;
+  std::size_t packed_place_ = 0;
   std::string impl_;
   std::vector<memory> memories_;
   std::vector<dnnl_exec_arg_t> arguments_;
