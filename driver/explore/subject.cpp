@@ -121,6 +121,7 @@ std::vector<std::string> Subject::values_of(const Draft& draft) const {
 std::optional<Job> Subject::job_of(const Draft& draft) {
   std::shared_ptr<const Problem> problem;
   try {
+    driver_->validate_descriptor(draft.descriptor);
     const std::vector<std::string> values = values_of(draft);
     for (std::size_t place = 0; place < values.size(); ++place)
       options_.apply(fmt::format("--{}={}", option(place).name, values[place]), Origin::command_line);

@@ -92,6 +92,9 @@ class Driver {
   virtual void expand(std::string_view descriptor, const ProblemSink& sink) const = 0;
 
   virtual std::string draw_descriptor(Chance& chance) const = 0;
+
+  // Throws std::invalid_argument for one that is bad under any options. Those are drawn only for one that isn't.
+  virtual void validate_descriptor(std::string_view descriptor) const = 0;
 };
 
 // A row of the driver table.

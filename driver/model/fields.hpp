@@ -126,6 +126,7 @@ class FieldDriver : public Driver {
   }
 
   std::string draw_descriptor(Chance& chance) const override { return Spec::draw(chance); }
+  void validate_descriptor(std::string_view descriptor) const override { Spec::parse(descriptor); }
 
  private:
   using Item = typename Field<Spec>::Item;

@@ -22,8 +22,6 @@ constexpr std::array<Choice<reference::Precision>, 5> precisions{{
 
 // The library's `validate` says what is wrong with two that don't go together.
 Dims product_dims(const Shape& shape) {
-  if (shape.first.size() < 2)
-    reject("src is {}, but must be MxK, after any dimensions of a batch", dims_text(shape.first));
   if (!shape.third.empty()) return shape.third;
   Dims dims = broadcast_dims(shape.first, shape.second);
   dims[dims.size() - 2] = shape.first[dims.size() - 2];

@@ -49,6 +49,13 @@ Spelt<bool> read_left_out(std::string_view text) {
 
 }  // namespace
 
+std::vector<MatmulSpec> MatmulSpec::parse(std::string_view descriptor) {
+  std::vector<MatmulSpec> specs = SpecOfOperation::parse(descriptor);
+  const Dims& src = specs.front().shape->first;
+  if (src.size() < 2) reject("src is {}, but must be MxK, after any dimensions of a batch", dims_text(src));
+  return specs;
+}
+
 std::vector<Field<MatmulSpec>> MatmulSpec::fields() {
   constexpr Listing when_set{Shown::when_set};
   constexpr Listing fastest{.varies_fastest = true};

@@ -26,6 +26,7 @@ struct MatmulSpec : SpecOfOperation<MatmulSpec> {
   bool has_precomputed_reductions = false;
 
   static std::vector<Field<MatmulSpec>> fields();
+  static std::vector<MatmulSpec> parse(std::string_view descriptor);
   static std::string draw(Chance& chance);
   std::unique_ptr<TensorOperation> operation() const;
 };

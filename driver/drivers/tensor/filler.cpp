@@ -167,7 +167,8 @@ void Filler::plant(Arg arg, std::span<const double> values) {
   const std::span<std::byte> tensor = bytes(arg);
   const std::size_t elements = tensor.size() / bytes_of(type);
   Random random(derive_seed(pass_.seed, "planted"));
-  // Most of a small tensor stays as it is.
+  // Most of a small tensor stays as it is, and a lone element does in every second pass.
+  if (elements == 1 && pass_.index % 2 == 1) return;
   for (std::size_t i = 0; i < std::min(values.size(), (elements + 3) / 4); ++i) {
     const double value = values[(i + static_cast<std::size_t>(pass_.index)) % values.size()];
     Number::rounded(type, value).store(tensor.data(), random.below(elements));

@@ -145,6 +145,7 @@ class Drawing(ExploreTest):
         self.explore("--binary", f"--backend={library}:add_one(dst,src,src1,n)", "--inplace=false", "--count=100", "4x9:1x1")
         [failure] = self.failures("--eltwise", f"--backend={library}:leaky(dst,src,n,alpha)", "--allow=nonfinite", "--count=200")
         self.assertGreater(float(failure["problem"]["alpha"]), 1)
+        self.assertEqual((failure["problem"]["desc"], failure.get("passes_with")), ("1", None))
 
 
 class Endings(ExploreTest):
