@@ -43,9 +43,9 @@ class Case:
         return self.ours["timing"]["median_ns"] / self.ours["timing"]["limit_ns"]
 
 
-def cases_of(*arguments, peer=None):
+def cases_of(*arguments, peer=None, env=None):
     """A peer may fail its check, which only leaves that case out. None of ours may."""
-    results = results_of("--mode=F", f"--backend=jit,{peer}" if peer else "--backend=jit", *arguments, may_fail=[peer])
+    results = results_of("--mode=F", f"--backend=jit,{peer}" if peer else "--backend=jit", *arguments, may_fail=[peer], env=env)
     return [Case(*pair) for pair in zip(results[::2], results[1::2])] if peer else [Case(result) for result in results]
 
 

@@ -1,10 +1,14 @@
 """Matmul beside its peers: quantized weights against ONNX Runtime, and dense ones against oneDNN."""
+import os
+
 from common import heading, mean_ratio, row, table
 from kernels import cases_of, print_cases
 
 DENSE_TYPES = ["f32", "bf16", "f16", "u8:s8:s32"]
 # The checks before timing would take longer than the timing. The one after it stays.
 QUICKLY = ("--matmul", "--check-first=false")
+# ONNX Runtime packs into memory from malloc. This gives it huge pages, as ours have.
+HUGE_PAGES = {**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 def summary_cells(cases):
@@ -26,7 +30,8 @@ def quantized(isas):
     measured = []
     for title, options in settings.items():
         measured.append(cases_of(*QUICKLY, "--threads=1", "--dt=f32:s4:f32", "--attr-scales=wei:per_ocic:f16:32x1",
-                                 "--dynamic-quant=32", *options, "--batch=speed/matmul_quantized", peer="onnxruntime"))
+                                 "--dynamic-quant=32", *options, "--batch=speed/matmul_quantized", peer="onnxruntime",
+                                 env=HUGE_PAGES))
         row(title, *summary_cells(measured[-1]))
     print_cases(next(iter(settings)), measured[0])
 
