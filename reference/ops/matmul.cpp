@@ -84,7 +84,14 @@ class MatmulOracle final : public Oracle {
 
   Allowed define(std::size_t /*output*/, const Element& at, Rule rule) const override {
     const std::size_t offset = at.offset_in(order_);
-    return stages_.finish(around(under(rule, sums_[offset], errors_[offset])), at, rule);
+    const Bounded result = around(under(rule, sums_[offset], errors_[offset]));
+    Allowed allowed = stages_.finish(result, at, rule);
+    if (problem_.dst.type != Type::s32) return allowed;
+    // A kernel may keep all the digits of an s32 result, by taking the steps in f64.
+    const Allowed wide = wide_stages_.finish(result, at, rule);
+    allowed.low = std::ranges::min(allowed.low, wide.low, {}, &Number::ordinal);
+    allowed.high = std::ranges::max(allowed.high, wide.high, {}, &Number::ordinal);
+    return allowed;
   }
 
   void screen(std::size_t /*output*/, Walk& walk, Rule rule, Sure& sure) const override {
@@ -176,6 +183,7 @@ class MatmulOracle final : public Oracle {
   FactorLines weights_{problem_, FactorLines::Side::weights};
   std::optional<Lines> bias_;
   Stages stages_{problem_.chain, stays_in_s32() ? in_f64 : in_f32, problem_.dst.type};
+  Stages wide_stages_{problem_.chain, in_f64, problem_.dst.type};
   Layout order_ = row_major(dims());  // Of the two tables.
   std::vector<double> sums_;
   std::vector<float> errors_;

@@ -7,6 +7,7 @@
 
 #include "reference/ops/elementwise.hpp"
 #include "reference/ops/lnorm.hpp"
+#include "reference/ops/matmul.hpp"
 #include "reference/ops/prelu.hpp"
 #include "reference/ops/reduction.hpp"
 #include "reference/ops/softmax.hpp"
@@ -255,6 +256,22 @@ TEST(Screens, OfReductionsAcceptOnlyWhatIsAllowed) {
     return reduction_oracle({static_cast<ReductionKind>(p.below(9)), p.whole(p.any_type()), dst,
                              p.one_of({1.0, 2.0, 2.5}), p.one_of({0.0, 0.5, -1.0}),
                              p.coin() ? Chain{} : p.chain(dst.layout.dims())});
+  });
+}
+
+TEST(Screens, OfProductsAcceptOnlyWhatIsAllowed) {
+  check_screens(1000, [](DrawnProblem& p) {
+    const auto depth = p.one_of<std::int64_t>({1, 4, 12});
+    const auto factor = [&](const Index& dims) {
+      const Type type = p.coin() ? p.float_type() : p.one_of({Type::s8, Type::u8});
+      return Factor{p.tensor(type, dims), {p.maybe(p.broadcast(Type::f32, dims))}};
+    };
+    return matmul_oracle({.src = factor({p.dims()[0], depth}),
+                          .weights = factor({depth, p.dims()[1]}),
+                          .dst = p.whole(p.any_type()),
+                          .bias = p.maybe(p.per_column()),
+                          .chain = p.coin() ? Chain{} : Chain{.steps = p.chain(p.dims()).steps},
+                          .precision = {p.one_of({53, 53, 8})}});
   });
 }
 

@@ -53,7 +53,7 @@ double sign_from(std::uint32_t bits) { return 1 - 2 * static_cast<int>(bits >> 3
 
 // Where terms cancel, one of each row is changed, at a multiple of this. The weights are small there, and so is the
 // sum.
-constexpr std::int64_t changed_step = 8;
+constexpr std::uint32_t changed_step = 8;
 
 // Draws one stretch of one factor, as it is without its zero points.
 class FactorDrawer {
@@ -84,8 +84,12 @@ class FactorDrawer {
     // Lone terms all have one sign, so that errors of rounding can't cancel.
     const std::uint32_t kept = data_ == Data::lone_terms ? 0x7fffffff : 0xffffffff;
     const std::uint32_t sign = at_.line % 3 == 2 ? ~kept : 0;
+    const std::uint32_t kept_if_small = data_ == Data::cancelling && !recipe_.is_src ? 0x80000001 : kept;
     for_each_lane(at_.size, [=, dice = dice_, first = at_.first, to = bits_.data()](std::size_t i) {
-      to[i] = (dice.at(dice.place(first + static_cast<std::int64_t>(i))) & kept) | sign;
+      const std::int64_t place = dice.place(first + static_cast<std::int64_t>(i));
+      const auto unless_small =
+          reference::mask_of<std::uint32_t>(static_cast<std::uint32_t>(place) % changed_step != 0);
+      to[i] = (dice.at(place) & kept & (kept_if_small | unless_small)) | sign;
     });
     if (data_ != Data::cancelling || !recipe_.is_src) return;
     const std::int64_t changed = dice_.pick(2, (recipe_.depth + 1) / 2) / changed_step * changed_step;
@@ -144,19 +148,16 @@ class FactorDrawer {
 
   // The lowest of the bits makes the size 1 larger.
   void draw_nonzero_integers() {
-    const double least_reach = data_ == Data::cancelling && !recipe_.is_src ? 2 : recipe_.reach;
-    for_each_lane(at_.size, [=, limits = recipe_.limits, reach = recipe_.reach, dice = dice_, first = at_.first,
-                             bits = bits_.data(), shared = recipe_.is_negated ? 0 : reference::infinity,
-                             point = zero_points_, to = values_](std::size_t i) {
+    for_each_lane(at_.size, [limits = recipe_.limits, reach = recipe_.reach, bits = bits_.data(), point = zero_points_,
+                             shared = recipe_.is_negated ? 0 : reference::infinity, to = values_](std::size_t i) {
       const double above = limits.high - point[i];
       const double below = point[i] - limits.low;
-      const bool is_positive = (below < 1) | ((above >= 1) & (sign_from(bits[i]) > 0));
+      // The side with more room, if the other has none.
+      const double sign = std::copysign(1.0, choose(lesser(above, below) < 1, above - below, sign_from(bits[i])));
       // What is negated needs room on both sides.
-      const double room = lesser(choose(is_positive, above, below), lesser(above, below) + shared);
-      const bool is_small = (dice.place(first + static_cast<std::int64_t>(i)) & (changed_step - 1)) == 0;
-      const double most = lesser(room, choose(is_small, least_reach, reach));
-      const double size = 1 + 2 * whole_below(most / 2, bits[i]) + static_cast<int>(bits[i] & 1);
-      to[i] = choose(is_positive, 1, -1) * lesser(size, room);
+      const double room = lesser(choose(sign > 0, above, below), lesser(above, below) + shared);
+      const double size = 1 + 2 * whole_below(lesser(room, reach) / 2, bits[i]) + static_cast<int>(bits[i] & 1);
+      to[i] = sign * lesser(size, room);
     });
   }
 

@@ -3,6 +3,6 @@
 
 void benchjit::driver::fuzzing::fuzz(std::string_view input) {
   for (const std::string_view driver :
-       {"prelu", "eltwise", "binary", "reorder", "reduction", "softmax", "lnorm", "simd", "tail"})
+       {"prelu", "eltwise", "binary", "reorder", "reduction", "softmax", "lnorm", "matmul", "simd", "tail"})
     fuzz_descriptor(driver, input);
 }
