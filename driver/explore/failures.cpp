@@ -120,9 +120,9 @@ void Failures::add(const Attempt& attempt) {
 std::vector<Attempt> Failures::shrunk(Attempts& attempts) && {
   std::vector<Attempt> distinct;
   std::set<std::string> repros;
-  // Each kind has a turn before any has a second.
-  for (bool is_first_turn = true; !examples_.empty() && (is_first_turn || !attempts.is_time_up());
-       is_first_turn = false) {
+  // Each kind has a turn before any has a second. Past a few, its failures are most likely one fault in many types.
+  constexpr int most_turns = 4;
+  for (int turn = 0; turn < most_turns && (turn == 0 || !attempts.is_time_up()); ++turn) {
     for (auto& kind : examples_) {
       std::vector<Attempt>& alike = kind.second;
       sort_by_size(alike);

@@ -13,7 +13,7 @@ namespace {
 
 using Size = SizesInText::Size;
 
-// A chain without one of its entries, and a pair such as `bf16:f16` with one half at its default.
+// A chain without one of its entries, and a value such as `bf16:f16` with one part at its default.
 std::vector<std::string> parts_of(std::string_view value, std::string_view usual) {
   std::vector<std::string> values;
   const std::vector<std::string_view> entries = split(value, '+');
@@ -22,11 +22,13 @@ std::vector<std::string> parts_of(std::string_view value, std::string_view usual
     rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(place));
     values.push_back(fmt::to_string(fmt::join(rest, "+")));
   }
-  const std::vector<std::string_view> halves = split(value, ':');
-  const std::vector<std::string_view> usual_halves = split(usual, ':');
-  if (halves.size() != 2 || usual_halves.size() != 2) return values;
-  if (halves[0] != usual_halves[0]) values.push_back(fmt::format("{}:{}", usual_halves[0], halves[1]));
-  if (halves[1] != usual_halves[1]) values.push_back(fmt::format("{}:{}", halves[0], usual_halves[1]));
+  const std::vector<std::string_view> usual_parts = split(usual, ':');
+  for (std::size_t place = 0; usual_parts.size() > 1 && place < usual_parts.size(); ++place) {
+    std::vector<std::string_view> parts = split(value, ':');
+    if (parts.size() != usual_parts.size() || parts[place] == usual_parts[place]) continue;
+    parts[place] = usual_parts[place];
+    values.push_back(fmt::to_string(fmt::join(parts, ":")));
+  }
   return values;
 }
 

@@ -46,7 +46,7 @@ struct Method {
   bool has_nibbles() const { return weights == DataType::u4; }
   bool interleaves() const { return lanes == Lanes::columns && feed == Feed::as_given && dot != emit::Dot::floats; }
   bool converts() const {
-    if (dot == emit::Dot::words) return !quantizes;
+    if (dot == emit::Dot::words) return true;
     return dot == emit::Dot::floats && (weights != DataType::f32 || applies_scales || applies_zero_points);
   }
   bool is_exact() const { return sum_type(dot) == DataType::s32 && !quantizes; }

@@ -35,7 +35,8 @@ class TileEmitter {
   void emit() {
     const Sums totals = sums_of_type(method_.sums());
     for (const Vectors& row : totals) std::ranges::for_each(row, clear);
-    const std::int64_t group = method_.group != 0 && !reads_kept() ? method_.group : tile_.depth;
+    const bool has_groups = method_.quantizes || (method_.group != 0 && !reads_kept());
+    const std::int64_t group = has_groups ? method_.group : tile_.depth;
     g_.constants().hoisting(frequent_constants(method_), [&] {
       repeat(group == 0 ? 0 : tile_.depth / group, [&] {
         method_.quantizes ? add_quantized_group(totals) : add_group(totals, group);
@@ -262,7 +263,7 @@ class TileEmitter {
   // The last dot of a step may overwrite what was loaded.
   Vec factor(const Vectors& stored, std::size_t vector, int dot) {
     Vec weights = dot + 1 == dots_in_step() ? stored[vector] : g_.vec(stored[vector].shape());
-    if (method_.flips) bit_xor(weights, weights, splat_bits(weights, 0x80));
+    if (method_.flips) bit_xor(weights, weights, splat_bits(weights.as(DataType::u8), 0x80));
     if (method_.has_nibbles()) {
       const bool is_one = method_.dot == Dot::floats;
       const int shift = is_one ? dot % 4 * 8 + dot / 4 * 4 : dot * 4;
