@@ -109,6 +109,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
             factors_in_lane(method.dot);
   if (has_far_rows)
     depth = is_reused ? std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows)) : streamed_rows;
+  if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);
   blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, second_cache / 4 / 4 / blocking.columns, blocking.tile_rows);
   blocking.depth = even_part(sizes.depth, std::min(depth, max_block_depth),

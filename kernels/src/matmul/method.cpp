@@ -16,9 +16,8 @@ std::int64_t group_of(const TensorDesc* values, const TensorDesc& tensor, std::s
   return values == nullptr || values->dims[dim] <= 1 ? 0 : tensor.dims[dim] / values->dims[dim];
 }
 
-std::int64_t within_a_block(std::int64_t group) {
-  return group > max_block_depth ? std::gcd(group, max_block_depth) : group;
-}
+// A longer group is cut into parts that have the same scale, since a sum in one register can't go on for ever.
+std::int64_t cut_if_long(std::int64_t group) { return group > max_additions ? std::gcd(group, 256) : group; }
 
 // They are packed as lanes of eight along K. Any others are widened to bytes first.
 bool has_whole_lanes_of_nibbles(const TensorDesc& weights, std::int64_t group) {
@@ -34,8 +33,8 @@ class MethodChooser {
 
   Method choose() && {
     const TensorDesc& weights = desc_.weights;
-    const std::int64_t group = within_a_block(group_along(desc_.attributes, Arg::weights, weights, row_dim(weights)));
-    const std::int64_t quantized_group = within_a_block(std::gcd(group, desc_.dynamic_quant));
+    const std::int64_t group = cut_if_long(group_along(desc_.attributes, Arg::weights, weights, row_dim(weights)));
+    const std::int64_t quantized_group = cut_if_long(std::gcd(group, desc_.dynamic_quant));
     const bool is_source_plain = group_along(desc_.attributes, Arg::src, desc_.src, column_dim(desc_.src)) == 0;
     const bool could_be_integers = is_source_plain && !is_floating(weights.type);
     const bool is_unshifted = is_source_plain && !has_zero_points(Arg::src);
@@ -121,6 +120,13 @@ class MethodChooser {
 std::int64_t group_along(const Attributes& attributes, Arg tensor, const TensorDesc& desc, std::size_t dim) {
   return std::gcd(group_of(values_for(attributes.scales, tensor), desc, dim),
                   group_of(values_for(attributes.zero_points, tensor), desc, dim));
+}
+
+std::int64_t Method::chain_depth() const {
+  if (is_exact()) return 2 * max_block_depth;
+  if (quantizes) return max_additions * group;
+  const std::int64_t unit = std::max<std::int64_t>(group, step_depth());
+  return std::max<std::int64_t>(max_additions * (lanes == Lanes::depth ? vector_lanes : 1) / unit, 1) * unit;
 }
 
 std::string Method::name() const {

@@ -58,6 +58,9 @@ struct Method {
     return lanes == Lanes::depth ? in_lane * vector_lanes : in_lane;
   }
 
+  // How far a sum stays in its register before it is added to the one in memory.
+  std::int64_t chain_depth() const;
+
   std::int64_t weight_bytes(std::int64_t count) const { return has_nibbles() ? count / 2 : count * bytes_of(weights); }
 
   // For `impl`.

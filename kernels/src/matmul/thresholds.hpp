@@ -5,7 +5,9 @@
 
 namespace benchjit::matmul {
 
-// A sum of so many terms in one register stays well inside a sum's bound, and one of bytes inside an s32.
+// Equal terms all round the same way. So many of them, and then as many such sums, stay inside a sum's bound.
+inline constexpr std::int64_t max_additions = 384;
+// A few rows of the source this long stay in the second cache while the weights stream past.
 inline constexpr std::int64_t max_block_depth = 4096;
 
 // With a shorter K, adding up the lanes costs more than transposing the weights does.

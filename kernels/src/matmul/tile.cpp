@@ -33,21 +33,28 @@ class TileEmitter {
                                               : static_cast<int>(divide_up(tile.columns, shape_.lanes()))) {}
 
   void emit() {
+    const std::int64_t chain = method_.chain_depth();
+    repeat(tile_.depth / chain, [&] { add_chain(chain); });
+    if (tile_.depth % chain != 0 || tile_.depth == 0) add_chain(tile_.depth % chain);
+  }
+
+ private:
+  void add_chain(std::int64_t depth) {
     const Sums totals = sums_of_type(method_.sums());
     for (const Vectors& row : totals) std::ranges::for_each(row, clear);
     const bool has_groups = method_.quantizes || (method_.group != 0 && !reads_kept());
-    const std::int64_t group = has_groups ? method_.group : tile_.depth;
+    const std::int64_t group = has_groups ? method_.group : depth;
     g_.constants().hoisting(frequent_constants(method_), [&] {
-      repeat(group == 0 ? 0 : tile_.depth / group, [&] {
+      repeat(depth == 0 ? 0 : depth / group, [&] {
         method_.quantizes ? add_quantized_group(totals) : add_group(totals, group);
         g_.advance(scales_, tile_.scales.group_stride);
         g_.advance(zero_points_, tile_.zero_points.group_stride);
       });
     });
     store_sums(totals);
+    g_.mov(adds_, 1);
   }
 
- private:
   Gpr loaded(std::size_t member) {
     Gpr pointer = g_.gpr();
     g_.mov(pointer, g_.ptr[call_ + member]);
@@ -301,8 +308,8 @@ class TileEmitter {
       }
     };
     Xbyak::Label complete;
-    g_.cmp(g_.qword[call_ + offsetof(TileCall, adds)], 0);
-    g_.je(complete);
+    g_.test(adds_, adds_);
+    g_.jz(complete);
     for_each_total([&](const Vec& total, const Xbyak::RegExp& address, int count) {
       add(total, total, load(g_, total.shape(), address, count));
     });
@@ -316,6 +323,7 @@ class TileEmitter {
   const Gpr& call_;
   VecShape shape_;
   int vectors_;  // In a row of sums.
+  Gpr adds_ = loaded(offsetof(TileCall, adds));
   Gpr source_ = loaded(offsetof(TileCall, source));
   Gpr weights_ = loaded(offsetof(TileCall, weights));
   Gpr kept_ = loaded(offsetof(TileCall, kept));
