@@ -1,6 +1,7 @@
 #include "matmul/product.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "matmul/thresholds.hpp"
 #include "rounding.hpp"
@@ -103,26 +104,32 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
   return tile;
 }
 
-// The tiles that use the same weights each ask for a part of the next. A tile that is alone looks a little way ahead.
+// Of the next tiles' weights. A tile that is alone looks a little way ahead in its own.
 Prefetches Product::prefetches_for(const Tile& tile) const {
   const std::int64_t tiles = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
+  const std::int64_t length = divide_up(tile.depth, method_.step_depth()) * tile.step_stride;
   if (method_.lanes == Lanes::columns && method_.feed == Feed::as_given) {
+    // Each stream is a line from every row.
     const std::int64_t row_bytes = method_.weight_bytes(blocking_.tile_columns);
-    const std::int64_t lines = divide_up(row_bytes, tiles * engine::cache_line);
-    return {.streams = lines,
+    const std::int64_t lines = divide_up(row_bytes, engine::cache_line);
+    const auto parts = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(
+        std::clamp<std::int64_t>(tiles / lines, 1, std::int64_t{unrolled_steps} * method_.step_depth()))));
+    const std::int64_t streams = divide_up(lines, tiles);
+    return {.streams = streams,
             .stream_stride = engine::cache_line,
-            .stride = weights_.row_stride(),
-            .lead = std::max(row_bytes, 2 * engine::cache_line),
-            .tile_stride = lines * engine::cache_line};
+            .stride = std::max<std::int64_t>(weights_.row_stride(), 1),
+            .parts = parts,
+            .part_stride = divide_up(tile.depth, parts) * weights_.row_stride(),
+            .rounds = divide_up(lines, streams),
+            .lead = std::max(row_bytes, 2 * engine::cache_line)};
   }
-  const std::int64_t columns_in_vector = method_.lanes == Lanes::depth ? 1 : method_.vector_lanes;
-  const std::int64_t vectors = blocking_.tile_columns / columns_in_vector;
+  const std::int64_t vectors = blocking_.tile_columns / (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes);
   return {.streams = vectors,
           .stream_stride = tile.vector_stride,
-          .slowness = tiles,
-          .is_near = tiles == 1,
+          .parts = tiles,
+          .part_stride = length / tiles,
           .lead = tiles == 1 ? prefetched_bytes / std::max<std::int64_t>(vectors, 4) : vectors * tile.vector_stride,
-          .tile_stride = divide_up(tile.depth, method_.step_depth()) * tile.step_stride / tiles};
+          .is_near = tiles == 1};
 }
 
 void Product::generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa) {
@@ -225,7 +232,6 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
   for (std::int64_t column = 0; column < block.columns; column += blocking_.tile_columns) {
     const TileColumn& places = tile_columns_[is_shallow][block.columns - column < blocking_.tile_columns];
     call.weights = weights + column * column_stride;
-    call.upcoming = call.weights + form.prefetches.lead;
     call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
     call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
     for (std::int64_t row = 0; row < block.rows; row += blocking_.tile_rows) {
@@ -234,8 +240,8 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;
       call.sums = sums + row * form.sums_stride + 4 * column;
+      call.upcoming = call.weights + form.prefetches.start_for(row / blocking_.tile_rows);
       run_tile();
-      call.upcoming += form.prefetches.tile_stride;
     }
     if (!ones_.empty()) {
       call.tile = places.summing;

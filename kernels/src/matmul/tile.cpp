@@ -168,7 +168,7 @@ class TileEmitter {
   void add_products(const Sums& sums, std::int64_t depth) {
     const int last_depth = method_.feed == Feed::as_given ? static_cast<int>(depth % method_.step_depth()) : 0;
     const std::int64_t steps = divide_up(depth - last_depth, method_.step_depth());
-    const int unrolled = dots_in_step() > 2 ? 1 : 4;
+    const int unrolled = dots_in_step() > 2 ? 1 : unrolled_steps;
     repeat(steps / unrolled, [&] { add_steps(sums, unrolled); });
     add_steps(sums, static_cast<int>(steps % unrolled));
     if (last_depth != 0) add_step(sums, 0, last_depth);
@@ -176,7 +176,7 @@ class TileEmitter {
 
   void add_steps(const Sums& sums, int steps) {
     const Prefetches& prefetches = tile_.prefetches;
-    const std::int64_t distance = divide_up(steps * tile_.step_stride, prefetches.slowness);
+    const std::int64_t distance = divide_up(steps * tile_.step_stride, prefetches.parts);
     for (int step = 0; step < steps; ++step) {
       add_step(sums, step, method_.step_depth());
       for (std::int64_t along = step * prefetches.stride; along < distance; along += steps * prefetches.stride) {

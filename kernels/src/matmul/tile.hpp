@@ -17,15 +17,21 @@ struct GroupValues {
   std::int64_t group_stride = 0;  // 0 if all groups have the same.
 };
 
-// A tile asks for the weights that later ones need, in streams that it follows as it runs along K.
+// A tile asks for the weights that later ones need, in streams that it follows as it runs along K. The tiles that use
+// the same weights share this work: each takes one of `parts` along K, and then the next ones take further streams.
 struct Prefetches {
-  std::int64_t streams = 0;
+  std::int64_t streams = 0;  // Of one tile.
   std::int64_t stream_stride = 0;
-  std::int64_t stride = 64;      // Between two prefetches of a stream.
-  std::int64_t slowness = 1;     // It moves through them so many times slower than through its own weights.
-  bool is_near = false;          // They are needed at once, and so go to the first cache.
-  std::int64_t lead = 0;         // From a tile's own weights to where the first of those that share them starts,
-  std::int64_t tile_stride = 0;  // and from there to where the next does.
+  std::int64_t stride = 64;  // Between two prefetches of a stream.
+  std::int64_t parts = 1;
+  std::int64_t part_stride = 0;
+  std::int64_t rounds = 1;  // Of all parts, after which the streams are all done.
+  std::int64_t lead = 0;    // From a tile's own weights to the first stream.
+  bool is_near = false;     // They are needed at once, and so go to the first cache.
+
+  std::int64_t start_for(std::int64_t tile) const {
+    return lead + tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;
+  }
 };
 
 // The first tile to use some weights may keep them for the others, converted and in order.
@@ -62,6 +68,9 @@ struct TileCall {
   // Minus the sum of each group's quantized sources. Without zero points, that times the method's excess.
   const std::byte* source_sums;
 };
+
+// A loop along K is unrolled so often.
+inline constexpr int unrolled_steps = 4;
 
 // The vector registers that a tile of so many sums needs, beside any that a conversion does.
 int registers_for(const Method& method, Isa isa, int rows, int vectors);
