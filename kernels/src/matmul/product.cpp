@@ -109,7 +109,8 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
   const std::int64_t tiles = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
   const std::int64_t length = divide_up(tile.depth, method_.step_depth()) * tile.step_stride;
   if (method_.lanes == Lanes::columns && method_.feed == Feed::as_given) {
-    // Each stream is a line from every row.
+    // The CPU follows a lone tile's few rows better by itself. For the others, each stream is a line from every row.
+    if (tiles == 1) return {};
     const std::int64_t row_bytes = method_.weight_bytes(blocking_.tile_columns);
     const std::int64_t lines = divide_up(row_bytes, engine::cache_line);
     const auto parts = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(
@@ -234,13 +235,13 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     call.weights = weights + column * column_stride;
     call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
     call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
-    for (std::int64_t row = 0; row < block.rows; row += blocking_.tile_rows) {
+    for (std::int64_t tile = 0, row = 0; row < block.rows; ++tile, row += blocking_.tile_rows) {
       call.tile = (row == 0 ? places.first : places.later)[block.rows - row < blocking_.tile_rows];
       call.source = sources + row * form.source_stride;
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;
       call.sums = sums + row * form.sums_stride + 4 * column;
-      call.upcoming = call.weights + form.prefetches.start_for(row / blocking_.tile_rows);
+      call.upcoming = call.weights + form.prefetches.start_for(tile);
       run_tile();
     }
     if (!ones_.empty()) {

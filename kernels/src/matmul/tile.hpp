@@ -30,6 +30,7 @@ struct Prefetches {
   bool is_near = false;     // They are needed at once, and so go to the first cache.
 
   std::int64_t start_for(std::int64_t tile) const {
+    if (tile == 0) return lead;
     return lead + tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;
   }
 };
