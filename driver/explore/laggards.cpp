@@ -36,7 +36,9 @@ std::optional<Laggard> laggard_of(const Attempt& attempt, const Attempts& attemp
     for (std::size_t other = 0; other < targets.size(); ++other) {
       const std::optional<Timing>& rival = attempt.results[other].timing;
       const bool is_fair = targets[other].isa == targets[own].isa && targets[other].threads == targets[own].threads;
-      if (targets[other].backend == backends.front() || !rival || !is_fair || !is_worse(rival->median_ns)) continue;
+      if (targets[other].backend == backends.front() || !rival || rival->packed_stayed_warm || !is_fair ||
+          !is_worse(rival->median_ns))
+        continue;
       worst = {attempt.draft,
                attempt.job,
                timing->median_ns,

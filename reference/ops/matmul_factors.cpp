@@ -138,6 +138,19 @@ void FactorLines::read_values(const Stretch& at, FactorStretch& to) const {
   for_each_lane(at.size, [x = to.values.data(), scale = scales.data()](std::size_t i) { x[i] *= scale[i]; });
 }
 
+// A kernel that quantizes may take a zero point off its sums as a float. That rounds at the zero point's size, even
+// where the weight less the zero point is nothing. This share of it is eight such roundings under a sum's bound.
+void FactorLines::add_zero_points_sizes(const Stretch& at, const StretchValues& scales, FactorStretch& to) const {
+  alignas(64) StretchValues points;
+  zero_points_->read(inputs_.addresses, at, points.data());
+  for_each_lane(at.size, [point = points.data(), scale = scales.data(), size = to.sizes.data(),
+                          reach = to.reaches.data()](std::size_t i) {
+    const double more = size_if_finite(point[i] * scale[i]) / 32;
+    size[i] += more;
+    reach[i] += more;
+  });
+}
+
 bool FactorLines::read_all(const Stretch& at, FactorStretch& to) const {
   alignas(64) StretchValues scales;
   read_unscaled(at, to.values.data());
@@ -159,6 +172,7 @@ bool FactorLines::read_all(const Stretch& at, FactorStretch& to) const {
     size[i] = size_if_finite(x[i]);
     reach[i] = size[i] + change;
   });
+  if (zero_points_ && problem_.dynamic_quant != 0) add_zero_points_sizes(at, scales, to);
   return std::memcmp(to.sizes.data(), to.reaches.data(), at.size * sizeof(double)) != 0;
 }
 

@@ -44,6 +44,7 @@ class FactorLines {
 
  private:
   void read_unscaled(const Stretch& at, double* values) const;
+  void add_zero_points_sizes(const Stretch& at, const StretchValues& scales, FactorStretch& to) const;
   void read_scales(const Stretch& at, double* scales) const;
   void find_scale_sizes();
   void find_block_errors(std::int64_t line);

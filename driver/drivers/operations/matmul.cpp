@@ -140,7 +140,14 @@ class MatmulOperation final : public TensorOperation {
         reject("the groups of {} are {}, but {} doesn't divide {}, which is {}", name(written.tensor),
                dims_text(written.groups), group, (written.tensor == Arg::src ? "MK" : "KN")[place], whole[dim]);
       }
-      if ((mask >> dim & 1) != 0) shape.dims[dim] /= group;
+      if ((mask >> dim & 1) != 0) {
+        shape.dims[dim] /= group;
+      } else if (group != 1 && group != whole[dim]) {
+        warn_once("idle group",
+                  fmt::format(
+                      "the groups {} change nothing along a dimension that the policy {} leaves out; per_ocic has both",
+                      dims_text(written.groups), written.values.policy));
+      }
     }
     return shape;
   }

@@ -72,11 +72,12 @@ bool MatmulData::is_large() const {
 
 std::vector<Data> MatmulData::kinds() const {
   std::vector<Data> cycle{Data::special_values, Data::ordinary, Data::cancelling};
-  if (is_large()) return cycle;
-  cycle.push_back(Data::lone_terms);
+  if (!is_large()) cycle.push_back(Data::lone_terms);
   if (problem_.precision.bits < 24 || problem_.dynamic_quant != 0) cycle.push_back(Data::rounded);
+  if (is_large()) return cycle;
   // A few results have few chances to show an error, and a few rows can't each meet a special value.
   const Dims& dims = operation_.desc_of(Arg::dst).dims;
+  if (problem_.dynamic_quant != 0 && dims[dims.size() - 2] == 1) cycle.push_back(Data::rounded);
   std::vector<Data> kinds = cycle;
   for (int round = 1; round < 3 && product_of(dims) < 64; ++round)
     kinds.insert(kinds.end(), cycle.begin(), cycle.end());
@@ -146,8 +147,10 @@ FactorRecipe MatmulData::recipe_for(Arg arg, const Pass& pass) const {
     const bool may_change = !is_check || pass.data == Data::rounded || pass.data == Data::special_values;
     recipe.bits = std::min(significant_bits(type), may_change ? 24 : problem_.precision.bits);
     if (recipe.is_src && !may_change) recipe.block = problem_.dynamic_quant;
+    if (recipe.is_src && pass.data == Data::rounded) recipe.tested_block = problem_.dynamic_quant;
     return recipe;
   }
+  recipe.has_equal_terms = problem_.sums_integers();
   recipe.limits = limits_of(type);
   recipe.reach = integer_reach(pass.data);
   // Libraries without VNNI ask for weights of 7 bits, since they add pairs of products in 16.

@@ -63,7 +63,9 @@ class FactorDrawer {
 
   void draw() {
     roll();
-    if (recipe_.block != 0) {
+    if (recipe_.tested_block >= 3 && turn(2) == 0) {
+      draw_one_block();
+    } else if (recipe_.block != 0) {
       draw_blocks();
     } else if (recipe_.is_floating) {
       draw_floats();
@@ -132,11 +134,24 @@ class FactorDrawer {
     }
   }
 
+  // Among many terms, errors of rounding cancel and the bound is wide. So this has only a block's peak, and a value of
+  // each sign that is most of a step above a whole one.
+  void draw_one_block() {
+    const std::int64_t block = recipe_.tested_block;
+    const std::int64_t first = dice_.pick(1, recipe_.depth / block) * block + dice_.pick(2, block - 2);
+    std::fill_n(values_, at_.size, 0);
+    for (std::int64_t k = first; const double steps : {127.0, 0.875, -1.875}) {
+      if (holds(k)) values_[k - at_.first] = steps / 64;
+      ++k;
+    }
+  }
+
   // Special values are mostly the type's limits, and some lines are nothing else.
   void draw_integers() {
     const bool is_special = data_ == Data::special_values;
-    const std::uint32_t at_a_limit = !is_special ? 0 : (turn(8) < 2 ? 4 : 3);
-    const double sides = turn(8) == 0 ? 2 : (turn(8) == 1 ? -2 : 0);
+    const bool is_uniform = is_special && recipe_.has_equal_terms && turn(8) < 2;
+    const std::uint32_t at_a_limit = is_uniform ? 4 : (is_special ? 3 : 0);
+    const double sides = is_uniform ? (turn(8) == 0 ? 2 : -2) : 0;
     for_each_lane(at_.size, [=, limits = recipe_.limits, reach = is_special ? 0x1p40 : recipe_.reach,
                              bits = bits_.data(), point = zero_points_, to = values_](std::size_t i) {
       const double low = greater(limits.low, lesser(point[i], limits.high) - reach);

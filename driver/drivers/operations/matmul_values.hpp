@@ -22,6 +22,8 @@ struct FactorRecipe {
   bool has_lone_rows = false;      // Among ordinary ones.
   int bits = 24;                   // How many of a float's are significant.
   std::int64_t block = 0;          // Unless it is 0, quantizing blocks of so many to s8 changes nothing.
+  std::int64_t tested_block = 0;   // Unless it is 0, every second line tests how a block of so many is rounded.
+  bool has_equal_terms = false;    // Only a sum of integers can take them: a float's roundings would all go one way.
   reference::Range limits{};       // Of an integer.
   double reach = 0;                // How far it lies from its zero point, at most.
   std::span<const double> wild{};  // For special values.

@@ -114,7 +114,9 @@ void measure(const JobContext& job, const Candidates& candidates) {
     if (!candidate.in_the_running()) continue;
     Timing& timing = candidate.result.timing.emplace(timing_of(candidate, samples[i], job));
     for (const Floor& floor : floors) {
-      if (floor.threads == candidate.target.threads) timing.limit_ns = std::max(timing.limit_ns, floor.ns(samples));
+      // The limit is a cold one.
+      if (floor.threads == candidate.target.threads && !timing.packed_stayed_warm)
+        timing.limit_ns = std::max(timing.limit_ns, floor.ns(samples));
     }
   }
 }

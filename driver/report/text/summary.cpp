@@ -32,7 +32,8 @@ void Summary::add(const Result& result) {
   add_once(backends_, result.backend);
   tallies->second[*targets_.emplace(result).first].add(result);
   if (result.status == Status::skipped) ++skips_[result.reason];
-  if (result.timing) add_timing(result, *result.timing);
+  // One that stayed warm can't be compared with those that were cold.
+  if (result.timing && !result.timing->packed_stayed_warm) add_timing(result, *result.timing);
   if (result.accuracy) sweeps_.push_back(result);
 }
 

@@ -40,6 +40,7 @@ class Problems(CommandTest):
         for arguments, cause in [
             ("4x8:9x3", "K must match: 8 isn't 9"),
             ("8:8", "must be MxK"),
+            ("2x4x5:5x7", "the weights' rank is 2"),
             ("2x4x8:3x8x3", "dimension 0 of the batch"),
             ("4x8:8x3:4x4", "dst must be 4x3"),
             ("--dt=f32:f32 4x8:8x3", "SRC:WEI:DST"),
@@ -109,7 +110,7 @@ class Products(PluginTest):
     def test_sound_ways_to_sum_pass(self):
         for way, problem in [("in_order", "2x8192:8192x9"), ("in_blocks", "--wtag=ab 5x300:300x7"), ("in_order", f"{QUANTIZED} 3x64:64x5"),
                              ("quantized", f"{QUANTIZED} 3x96:96x5"), ("in_order", "--dt=u8:s8:s8 3x65:65x5"),
-                             ("tf32", "--attr-fpmath=tf32,bf16 3x40:40x5")]:
+                             ("tf32", "--attr-fpmath=tf32,bf16 3x40:40x5"), ("in_order", f"--dt=u8:s8:f32 {GROUPED} 1x8192:8192x64")]:
             self.assertEqual({result["status"] for result in self.summed(way, problem, 2)}, {"passed"}, (way, problem))
 
     def test_one_lost_term_is_caught_however_long_k_is(self):
@@ -125,6 +126,7 @@ class Products(PluginTest):
             ("tf32", "1x8192:8192x1"), ("next_scale", f"--dt=f32:s4:f32 {GROUPED} 1x64:64x4"), ("next_scale", f"{QUANTIZED} 1x4096:4096x4"),
             ("swapped_halves", "--dt=f32:s4:f32,s8:u4:s32 --wtag=ab,ba 1x64:64x2"), ("bf16_sum", "1x8192:8192x1"),
             ("bf16_sum", f"{QUANTIZED} 1x1024:1024x2"), ("next_block_scale", f"{QUANTIZED} 1x64:64x1"), ("quantized", "1x4096:4096x2"),
+            ("truncated", f"{QUANTIZED} 1x4096:4096x16"), ("truncated", f"{QUANTIZED} 16x1024:1024x1024"),
         ]:
             with self.subTest(way=way, problem=problem):
                 self.assert_wrong_values(self.summed(way, problem, 4, status=1))

@@ -6,9 +6,9 @@
 
 #include "benchjit_plugin.h"
 
-static const char* const ways[] = {"in_order",      "in_blocks",  "quantized",      "lost_term", "saturated_pairs",
-                                   "tf32",          "next_scale", "swapped_halves", "bf16_sum",  "next_block_scale",
-                                   "counts_packing"};
+static const char* const ways[] = {"in_order",  "in_blocks",     "quantized",      "lost_term", "saturated_pairs",
+                                   "tf32",      "next_scale",    "swapped_halves", "bf16_sum",  "next_block_scale",
+                                   "truncated", "counts_packing"};
 enum {
   IN_ORDER,
   IN_BLOCKS,
@@ -20,6 +20,7 @@ enum {
   SWAPPED_HALVES,
   BF16_SUM,
   NEXT_BLOCK_SCALE,
+  TRUNCATED,
   COUNTS_PACKING
 };
 
@@ -67,11 +68,14 @@ static float step_of(const benchjit_call* call, long m, long first) {
   return largest / 127;
 }
 
+/* The slack keeps a block's largest value, and others that are already whole, as they are. */
+static float whole(float value) { return p.way == TRUNCATED ? truncf(value * 1.00001F) : rintf(value); }
+
 static float quantized_block(const benchjit_call* call, long m, long n, long first) {
   const float step = step_of(call, m, first);
   float sum = 0;
   for (long k = first; k < first + p.block; ++k) {
-    if (k != p.lost) sum += (step == 0 ? 0 : rintf(x_at(call, m, k) / step)) * w_at(call, k, n);
+    if (k != p.lost) sum += (step == 0 ? 0 : whole(x_at(call, m, k) / step)) * w_at(call, k, n);
   }
   return sum * (p.way == NEXT_BLOCK_SCALE ? step_of(call, m, (first + p.block) % p.k) : step);
 }

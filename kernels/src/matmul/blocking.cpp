@@ -27,7 +27,7 @@ double cycles_of(const Method& method, std::int64_t rows, std::int64_t vectors) 
   const auto loads = static_cast<double>(rows + vectors);
   const double fetching = method.lanes == Lanes::depth ? 0.3 * static_cast<double>(rows) : 0;
   const bool converts = method.converts() || method.has_nibbles() || method.interleaves();
-  const double latency = method.quantizes ? 1 : 4;
+  const double latency = method.scales_sums ? 1 : 4;
   return std::max({sums / 2, loads / 2, latency}) + fetching + 0.15 * loads +
          (converts ? 0.3 * static_cast<double>(vectors) : 0) + 0.25;
 }

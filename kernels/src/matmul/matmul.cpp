@@ -46,6 +46,8 @@ class MatmulProgram final : public engine::Callable {
     return all;
   }
 
+  void swap_roles() { staging_.rename_arguments(with_roles_swapped); }
+
   std::size_t packed_bytes() const { return static_cast<std::size_t>(packed_bytes_); }
 
   void pack(std::span<const Argument> arguments, void* packed, Caller* caller) const {
@@ -83,8 +85,11 @@ class MatmulProgram final : public engine::Callable {
 
 std::shared_ptr<const MatmulProgram> program_for(const MatmulDesc& desc, const Options& options) {
   validate(desc);
-  return std::make_shared<const MatmulProgram>(with_batches_as_rows(desc), ops::isa_of(options),
-                                               engine::Team(options.threads));
+  const bool transposes = is_better_transposed(desc);
+  auto program = std::make_shared<MatmulProgram>(with_batches_as_rows(transposes ? transposed(desc) : desc),
+                                                 ops::isa_of(options), engine::Team(options.threads));
+  if (transposes) program->swap_roles();
+  return program;
 }
 
 }  // namespace

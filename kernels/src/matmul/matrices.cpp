@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "matmul/thresholds.hpp"
+
 namespace benchjit::matmul {
 namespace {
 
@@ -76,6 +78,43 @@ void for_each_tensor(Attributes& attributes, const std::function<void(Arg, Tenso
     }
     ++index;
   }
+}
+
+bool is_better_transposed(const MatmulDesc& desc) {
+  const bool may_swap =
+      desc.packing == Packing::in_each_call && desc.dynamic_quant == 0 && !is_four_bit(desc.weights.type);
+  return may_swap && is_consecutive_along(desc.src, row_dim(desc.src)) &&
+         !is_consecutive_along(desc.src, column_dim(desc.src)) &&
+         columns_of(desc.dst) <= std::min(max_rows_along_depth, rows_of(desc.dst));
+}
+
+Arg with_roles_swapped(Arg arg) {
+  for (const auto& [one, other] : {std::pair{Arg::src, Arg::weights}, {Arg::weights, Arg::src}}) {
+    if (arg == one) return other;
+    if (arg == scales_of(one)) return scales_of(other);
+    if (arg == zero_points_of(one)) return zero_points_of(other);
+  }
+  return arg;
+}
+
+MatmulDesc transposed(MatmulDesc desc) {
+  const auto transpose = [](Arg /*arg*/, TensorDesc& tensor) {
+    const std::size_t first = row_dim(tensor);
+    const auto other = [&](std::size_t dim) { return dim < first ? dim : 2 * first + 1 - dim; };
+    Layout& layout = tensor.layout;
+    std::swap(tensor.dims[first], tensor.dims.back());
+    if (!layout.strides.empty()) std::swap(layout.strides[first], layout.strides.back());
+    std::ranges::transform(layout.order, layout.order.begin(), other);
+    for (Block& block : layout.blocks) block.dim = other(block.dim);
+  };
+  std::swap(desc.src, desc.weights);
+  for (TensorDesc* tensor : {&desc.src, &desc.weights, &desc.dst}) transpose({}, *tensor);
+  if (desc.bias) transpose({}, *desc.bias);
+  for_each_tensor(desc.attributes, transpose);
+  for (std::vector<Quantization>* all : {&desc.attributes.scales, &desc.attributes.zero_points}) {
+    for (Quantization& each : *all) each.tensor = with_roles_swapped(each.tensor);
+  }
+  return desc;
 }
 
 MatmulDesc with_batches_as_rows(MatmulDesc desc) {

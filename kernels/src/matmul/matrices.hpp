@@ -29,6 +29,13 @@ const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor);
 
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
+// Where dst has few columns and src lies along M, the transposed product has a vector for each few of src's elements.
+bool is_better_transposed(const MatmulDesc& desc);
+
+// In which src and the weights have changed places, as `with_roles_swapped` names their tensors.
+MatmulDesc transposed(MatmulDesc desc);
+Arg with_roles_swapped(Arg arg);
+
 // The same product with fewer, taller matrices, where a batch shares its weights and its rows are evenly spaced.
 MatmulDesc with_batches_as_rows(MatmulDesc desc);
 

@@ -34,17 +34,20 @@ class MethodChooser {
   Method choose() && {
     const TensorDesc& weights = desc_.weights;
     const std::int64_t group = cut_if_long(group_along(desc_.attributes, Arg::weights, weights, row_dim(weights)));
-    const std::int64_t quantized_group = cut_if_long(std::gcd(group, desc_.dynamic_quant));
-    const bool is_source_plain = group_along(desc_.attributes, Arg::src, desc_.src, column_dim(desc_.src)) == 0;
-    const bool could_be_integers = is_source_plain && !is_floating(weights.type);
-    const bool is_unshifted = is_source_plain && !has_zero_points(Arg::src);
-    if (could_be_integers && !is_floating(desc_.src.type) && group == 0) {
+    const std::int64_t source_group = group_along(desc_.attributes, Arg::src, desc_.src, column_dim(desc_.src));
+    const bool is_source_integer = !is_floating(desc_.src.type);
+    const bool is_unshifted = !has_zero_points(Arg::src);
+    const bool may_quantize = !is_source_integer && source_group == 0 && desc_.dynamic_quant != 0;
+    const std::int64_t common_group = cut_if_long(std::gcd(group, may_quantize ? desc_.dynamic_quant : source_group));
+    if (is_source_integer && !is_floating(weights.type) && group == 0 && source_group == 0) {
       choose_integers(desc_.src.type, 0);
-    } else if (could_be_integers && is_floating(desc_.src.type) && is_unshifted && desc_.dynamic_quant != 0 &&
-               quantized_group % 4 == 0) {
-      method_.quantizes = true;
-      choose_integers(DataType::s8, quantized_group);
-    } else if (is_unshifted && group == 0 && !has_zero_points(Arg::weights) && suits_bf16()) {
+    } else if ((is_source_integer || may_quantize) && !is_floating(weights.type) && is_unshifted &&
+               common_group % 4 == 0) {
+      method_.quantizes = may_quantize;
+      method_.scales_sums = true;
+      method_.has_source_scales = may_quantize || source_group != 0;
+      choose_integers(may_quantize ? DataType::s8 : desc_.src.type, common_group);
+    } else if (is_unshifted && source_group == 0 && group == 0 && !has_zero_points(Arg::weights) && suits_bf16()) {
       method_.dot = Dot::bf16s;
       method_.source = method_.weights = DataType::bf16;
     } else {
@@ -84,7 +87,7 @@ class MethodChooser {
   // Without VNNI, a dot of whole bytes takes twice the instructions of two dots of words.
   void choose_integers(DataType source, std::int64_t group) {
     method_.source = source;
-    choose_weights(group, source == DataType::s8 && (isa_.vnni || method_.quantizes));
+    choose_weights(group, source == DataType::s8 && (isa_.vnni || method_.scales_sums));
     method_.dot = isa_.vnni ? Dot::bytes : method_.has_nibbles() ? Dot::small_bytes : Dot::words;
     if (method_.dot == Dot::small_bytes) method_.group = std::gcd(group, 4 * emit::max_small_dots);
     method_.flips = method_.dot == Dot::bytes && method_.weights == source;
@@ -124,7 +127,7 @@ std::int64_t group_along(const Attributes& attributes, Arg tensor, const TensorD
 
 std::int64_t Method::chain_depth() const {
   if (is_exact()) return 2 * max_block_depth;
-  if (quantizes) return max_additions * group;
+  if (scales_sums) return max_additions * group;
   const std::int64_t unit = std::max<std::int64_t>(group, step_depth());
   return std::max<std::int64_t>(max_additions * (lanes == Lanes::depth ? vector_lanes : 1) / unit, 1) * unit;
 }

@@ -36,6 +36,9 @@ struct Method {
 
   DataType source = DataType::f32;  // Before any widening to words.
   bool quantizes = false;
+  // Each group of integers is summed by itself, scaled, and added to a float.
+  bool scales_sums = false;
+  bool has_source_scales = false;  // For that.
 
   // So many weights along K have one scale and one zero point, and sources one scale. 0 if all have.
   std::int64_t group = 0;
@@ -49,7 +52,7 @@ struct Method {
     if (dot == emit::Dot::words) return true;
     return dot == emit::Dot::floats && (weights != DataType::f32 || applies_scales || applies_zero_points);
   }
-  bool is_exact() const { return sum_type(dot) == DataType::s32 && !quantizes; }
+  bool is_exact() const { return sum_type(dot) == DataType::s32 && !scales_sums; }
   DataType sums() const { return is_exact() ? DataType::s32 : DataType::f32; }
 
   // How far one load of weights reaches along K.

@@ -84,7 +84,7 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
             .depth = depth,
             .keeping = keeping,
             .source_stride = sources_.row_stride(),
-            .groups_stride = source_scales_.row_stride(),
+            .groups_stride = source_sums_.row_stride(),
             .vector_stride = weights_.column_stride() * lanes,
             .step_stride = method_.weight_bytes(lanes * method_.step_depth()),
             .sums_stride = is_finished_apart_ ? 4 * blocking_.columns : dst_.row_stride(),

@@ -47,6 +47,34 @@ Placed dequantized(const MatmulDesc& desc, const Placed& given, Staging& staging
   return result;
 }
 
+// What a group's sum of sources is multiplied by, to give what the weights' excess added to its dots.
+double correction_factor(const Method& method) { return method.applies_zero_points ? -1 : -method.excess; }
+
+// Along the dimensions in which `sums` is 1, times `factor`.
+Placed sums_of(const Placed& integers, const Dims& sums, double factor, Staging& staging) {
+  Placed result = staging.temporary(row_major(sums, DataType::s32));
+  Errand errand;
+  const OperandId x = errand.operand(integers);
+  const OperandId total = errand.total(emit::Binary::add, result);
+  const auto formula = [=](Chunk& chunk) {
+    chunk.accumulate(total, factor == 1 ? chunk.load(x) : mul(chunk.load(x), factor));
+  };
+  errand.computation.steps.push_back({x, DataType::s32, formula, ops::four_at_once});
+  staging.add(errand);
+  return result;
+}
+
+// For a source that was quantized before the call.
+void stage_groups(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
+  const Dims by_row = with_columns(desc.src.dims, desc.src.dims.back() / method.group);
+  sources.given = staging.in_row_major(sources.given);
+  const Placed groups = sources.given.as({elements_of(by_row), method.group});
+  sources.sums = Grid(sums_of(groups, {elements_of(by_row), 1}, correction_factor(method), staging).as(by_row));
+  if (!method.has_source_scales) return;
+  const Placed given = staging.argument(scales_of(Arg::src), *values_for(desc.attributes.scales, Arg::src));
+  sources.scales = Grid(staging.copied(staging.spread(given, by_row), row_major(by_row, DataType::f32)));
+}
+
 // A block has one scale, and may be several of the method's groups, each with its own sum.
 Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
   const Dims& dims = desc.src.dims;
@@ -82,8 +110,8 @@ Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources,
     // A block with a NaN has that for its scale.
     chunk.store(q, std::move(value), Values::in_range);
   };
-  const auto negate = [=, weight = method.applies_zero_points ? 1.0 : method.excess](Chunk& chunk) {
-    chunk.store(sums, mul(chunk.load(total), -weight), Values::in_range);
+  const auto negate = [=, weight = correction_factor(method)](Chunk& chunk) {
+    chunk.store(sums, mul(chunk.load(total), weight), Values::in_range);
   };
   computation.steps = {{x, DataType::f32, find_largest, ops::four_at_once},
                        {scales, DataType::f32, find_scale},
@@ -108,6 +136,9 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
   Placed rows = sources.given;
   if (method.quantizes) {
     rows = quantized(desc, method, sources, staging);
+  } else if (method.scales_sums) {
+    stage_groups(desc, method, sources, staging);
+    rows = sources.given;
   } else if (method.dot == Dot::floats && (has_zero_points || applies_source_scales(desc))) {
     rows = dequantized(desc, rows, staging);
   }
@@ -126,14 +157,7 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
 }
 
 Placed stage_row_sums(const Sources& sources, Staging& staging) {
-  Placed sums = staging.temporary(row_major(with_columns(sources.given.tensor.dims, 1), DataType::s32));
-  Errand errand;
-  const OperandId x = errand.operand(sources.given);
-  const OperandId total = errand.total(emit::Binary::add, sums);
-  errand.computation.steps.push_back(
-      {x, DataType::s32, [=](Chunk& chunk) { chunk.accumulate(total, chunk.load(x)); }, ops::four_at_once});
-  staging.add(errand);
-  return sums;
+  return sums_of(sources.given, with_columns(sources.given.tensor.dims, 1), 1, staging);
 }
 
 }  // namespace benchjit::matmul

@@ -1,6 +1,7 @@
 // Where tensors lie during a call, and the engine's programs that bring them into the forms that the tiles need.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -110,6 +111,7 @@ class Staging {
   Placed temporary(const TensorDesc& tensor);
   Place room(std::int64_t bytes) { return allocate(in_scratch, scratch_bytes_, bytes); }
   void add(const Errand& errand);
+  void rename_arguments(Arg (*new_name)(Arg)) { std::ranges::transform(arguments_, arguments_.begin(), new_name); }
 
   void copy(const Placed& from, const Placed& to);
   Placed copied(const Placed& from, const TensorDesc& tensor);

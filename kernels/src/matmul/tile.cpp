@@ -42,11 +42,11 @@ class TileEmitter {
   void add_chain(std::int64_t depth) {
     const Sums totals = sums_of_type(method_.sums());
     for (const Vectors& row : totals) std::ranges::for_each(row, clear);
-    const bool has_groups = method_.quantizes || (method_.group != 0 && !reads_kept());
+    const bool has_groups = method_.scales_sums || (method_.group != 0 && !reads_kept());
     const std::int64_t group = has_groups ? method_.group : depth;
     g_.constants().hoisting(frequent_constants(method_), [&] {
       repeat(depth == 0 ? 0 : depth / group, [&] {
-        method_.quantizes ? add_quantized_group(totals) : add_group(totals, group);
+        method_.scales_sums ? add_scaled_group(totals) : add_group(totals, group);
         g_.advance(scales_, tile_.scales.group_stride);
         g_.advance(zero_points_, tile_.zero_points.group_stride);
       });
@@ -117,7 +117,7 @@ class TileEmitter {
   }
 
   // total += (the dot of integers - zero point * the sum of the sources) * both scales.
-  void add_quantized_group(const Sums& totals) {
+  void add_scaled_group(const Sums& totals) {
     const Sums dots = sums_of_type(DataType::s32);
     const bool has_room_for_correction = method_.dot != Dot::small_bytes;
     const bool needs_correction = method_.excess != 0 || method_.applies_zero_points;
@@ -134,12 +134,14 @@ class TileEmitter {
     }
     const Vectors scales = load_scales();
     for (std::size_t row = 0; row < dots.size(); ++row) {
-      const Vec source_scale = broadcast_for_row(DataType::f32, source_scales_, row);
+      std::optional<Vec> source_scale;
+      if (method_.has_source_scales) source_scale = broadcast_for_row(DataType::f32, source_scales_, row);
       for (std::size_t vector = 0; vector < dots[row].size(); ++vector) {
         const Vec dot = dots[row][vector].as(DataType::f32);
+        const Vec& total = totals[row][vector];
         to_float(dot, dot);
         if (!scales.empty()) mul(dot, dot, scales[vector]);
-        mul_add(totals[row][vector], dot, source_scale, totals[row][vector]);
+        source_scale ? mul_add(total, dot, *source_scale, total) : add(total, total, dot);
       }
     }
     g_.advance(source_scales_, 4);
@@ -340,9 +342,9 @@ class TileEmitter {
 
 int registers_for(const Method& method, Isa isa, int rows, int vectors) {
   const bool is_fused = method.dot == Dot::floats ? info(isa).fma : info(isa).vnni;
-  const int held_values = method.quantizes ? 0 : int{method.applies_scales} + int{method.applies_zero_points};
-  const bool has_spare = method.has_nibbles() || (method.quantizes && method.applies_zero_points);
-  const int for_each_vector = rows * (method.quantizes ? 2 : 1) + (has_spare ? 2 : 1) + held_values;
+  const int held_values = method.scales_sums ? 0 : int{method.applies_scales} + int{method.applies_zero_points};
+  const bool has_spare = method.has_nibbles() || (method.scales_sums && method.applies_zero_points);
+  const int for_each_vector = rows * (method.scales_sums ? 2 : 1) + (has_spare ? 2 : 1) + held_values;
   const int unused_of_interleaved =
       method.interleaves() ? next_multiple(vectors, factors_in_lane(method.dot)) - vectors : 0;
   return vectors * for_each_vector + unused_of_interleaved + (is_fused ? 1 : 2) + frequent_constants(method);
