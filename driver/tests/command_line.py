@@ -2,6 +2,8 @@
 import json
 import os
 import pathlib
+import pty
+import re
 import subprocess
 import tempfile
 import unittest
@@ -18,6 +20,23 @@ HAS_AVX = " avx " in pathlib.Path("/proc/cpuinfo").read_text()
 
 def environment(**variables):
     return {**{name: value for name, value in os.environ.items() if not name.startswith("OMP_")}, **variables}
+
+
+def run_at_terminal(command, folder=None, **variables):
+    """Its `stdout` is what stays on the screen, once the line of progress has been erased."""
+    ours, theirs = pty.openpty()
+    text = b""
+    variables = environment(**{"TERM": "xterm", "NO_COLOR": "", **variables})
+    with subprocess.Popen(command, cwd=folder, stdout=theirs, stderr=theirs, env=variables) as process:
+        os.close(theirs)
+        try:
+            while piece := os.read(ours, 65536):
+                text += piece
+        except OSError:  # How a terminal says that its other end is closed.
+            pass
+    os.close(ours)
+    screen = re.sub(r".*\r\x1b\[K", "", text.decode().replace("\r\n", "\n"))
+    return subprocess.CompletedProcess(command, process.returncode, screen)
 
 
 def repro_lines(text):

@@ -1,27 +1,14 @@
 """What a run prints for a person, and what it keeps for scripts."""
 import csv
-import os
-import pty
 import re
-import subprocess
 
-from command_line import BENCHJIT, CommandTest, environment
+from command_line import BENCHJIT, CommandTest, environment, run_at_terminal
 from flawed import UNRULY
 
 
 class Screen(CommandTest):
     def at_terminal(self, *arguments, **variables):
-        ours, theirs = pty.openpty()
-        text = b""
-        with subprocess.Popen([BENCHJIT, *arguments], stdout=theirs, stderr=theirs, env=environment(**{"TERM": "xterm", "NO_COLOR": "", **variables})):
-            os.close(theirs)
-            try:
-                while piece := os.read(ours, 65536):
-                    text += piece
-            except OSError:  # How a terminal says that its other end is closed.
-                pass
-        os.close(ours)
-        return re.sub(r".*\r\x1b\[K", "", text.decode().replace("\r\n", "\n"))
+        return run_at_terminal([BENCHJIT, *arguments], **variables).stdout
 
     def test_the_first_run_fits_on_one_screen(self):
         lines = self.at_terminal("--isa=all", "--batch=smoke", NO_COLOR="1").splitlines()
