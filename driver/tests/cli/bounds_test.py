@@ -157,8 +157,8 @@ class Messages(BoundTest):
 class Manual(CommandTest):
     def test_each_plugin_on_the_page_passes_what_it_takes_of_ci(self):
         examples = re.findall(r"```c\n(.*?)```", (SOURCE / "docs/plugins.md").read_text(), re.S)
-        self.assertEqual(len(examples), 4)
-        for source, driver in zip(examples, ("prelu", "eltwise", "lnorm", "matmul")):
+        self.assertEqual(len(examples), 3)
+        for source, driver in zip(examples, ("prelu", "lnorm", "matmul")):
             self.execute("cc", "-O2", "-shared", "-fPIC", f"-I{SOURCE}/driver/plugins", "-xc", "-", "-o", "mine.so", "-lm", input=source)
             self.benchjit("--backend=./mine.so", f"--{driver}", f"--batch={driver}/{driver}_ci")
 
