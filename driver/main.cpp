@@ -52,8 +52,8 @@ ExitStatus dispatch(std::span<const std::string> arguments) {
   return run_command(arguments);
 }
 
-// Or the next file that is opened would take a closed stream's number, and receive its text. Writing to standard
-// output still fails.
+// Opens /dev/null in place of any closed standard stream. Otherwise the next file opened would take that stream's
+// number, and receive its text. Standard output is opened read-only, so that writing to it still fails.
 void fill_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDERR_FILENO ? O_WRONLY : O_RDONLY);

@@ -87,7 +87,7 @@ class Match {
     return targets;
   }
 
-  // A plain function has one ISA and one thread, so it stands against each of the other side's.
+  // Pairs the two sides' targets. A plain function has only one, which is paired with each of the other side's.
   void add_cases(const Job& job) {
     const BothSides<std::vector<Target>> targets{targets_on(0, *job.settings), targets_on(1, *job.settings)};
     const std::vector<Target>& most = targets[targets[0].size() > targets[1].size() ? 0 : 1];

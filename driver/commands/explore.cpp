@@ -23,7 +23,8 @@ struct Budget {
 
 bool is_interrupted() { return HeldSignals::pending() != 0; }
 
-// Our own kernels take everything, so beside someone else's they say nothing of what is worth drawing.
+// Whether a backend of interest accepted the problem. Our own kernels accept everything, so they count only when no
+// other backend is being explored.
 bool was_taken(const Attempt& attempt) {
   const std::vector<Backend>& backends = attempt.job.settings->backends;
   const bool are_all_ours = std::ranges::none_of(backends, &Backend::is_foreign);

@@ -54,7 +54,7 @@ class Session {
     return outcome_;
   }
 
-  // Empty for part of a run, since the rest may run something.
+  // The complaint that nothing ran. It is empty for a shard or an interrupted run, whose other parts may run something.
   std::string idleness() const {
     const bool is_whole = outcome_.complete && (!plan_.options.shard || plan_.options.shard->count == 1);
     return is_whole ? idleness_.complaint() : "";
@@ -158,7 +158,8 @@ ExitStatus run_command(std::span<const std::string> arguments) {
   const RunPlan plan = parse_arguments(arguments, driver_table());
   refuse_destroying_files(plan);
   RunOutput output(plan, arguments);
-  // In a single process nobody could answer them while a kernel hangs.
+  // Signals are held so that the report can be finished. Without workers they aren't, or Ctrl-C couldn't stop a kernel
+  // that hangs.
   std::optional<HeldSignals> held;
   if (!plan.options.single_process) held.emplace();
   Session session(plan, output);

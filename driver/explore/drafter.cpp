@@ -8,7 +8,7 @@
 namespace benchjit::driver {
 namespace {
 
-// A cost is in bytes that are checked. The smallest problem takes as long as so many do.
+// Costs are measured in bytes checked. Even the smallest problem takes as long as checking this many.
 constexpr double least_cost = 200e3;
 
 // Until a size has been tried, it is taken to be a few passes over two f32 tensors.
@@ -53,13 +53,15 @@ std::vector<Attempt> Drafter::next_round() {
     ++experience.drafts;
     round.push_back({std::move(draft), *job, elements});
   }
-  // Small jobs then run side by side. Timings take as long at any size, and would be biased where the budget ends.
+  // Sorting puts the small jobs together, so that they run in parallel. Timed jobs aren't sorted: they take as long at
+  // any size, and the end of the budget would always cut off the large ones.
   if (!circumstances_.audience.wants_model_sizes)
     std::ranges::stable_sort(round, {}, [](const Attempt& attempt) { return attempt.job.problem->work(); });
   return round;
 }
 
-// A driver of which nothing has run fades, but is never given up: its backend may take one problem in thousands.
+// A driver whose problems have all been declined is picked less and less often. It is never dropped, since the backend
+// may accept one problem in thousands.
 Drafter::Experience& Drafter::pick_subject() {
   constexpr double fading_drafts = 1000;
   return chance_.pick_by_weight(subjects_, [](const Experience& each) {
@@ -67,7 +69,8 @@ Drafter::Experience& Drafter::pick_subject() {
   });
 }
 
-// The more a backend declines, the more often a draft is one that it took, with a few genes drawn anew.
+// A draft is either wholly new, or an accepted one with a few options drawn again. The more the backend declines, the
+// more often it is the second.
 Draft Drafter::draw_draft(Experience& experience) {
   const auto taken = static_cast<double>(experience.coverage.problems());
   const bool has_parent = taken > 0 && !chance_.with(std::max(0.2, taken / static_cast<double>(experience.drafts)));
@@ -84,7 +87,8 @@ Draft Drafter::draw_draft(Experience& experience) {
   return draft;
 }
 
-// No problem costs more than a part of what has been spent, so that a slow kernel's budget doesn't go on one.
+// A problem may cost at most an eighth of what has been spent so far, so that one large problem doesn't use up a slow
+// kernel's budget.
 std::int64_t Drafter::draw_elements() {
   const auto between = [&](double least, double most) {
     return std::llround(least * std::pow(most / least, chance_.fraction()));

@@ -79,7 +79,7 @@ class Shrinker {
     if (const std::optional<Job> job = draft.subject->job_of(draft)) improve({{draft, *job}});
   }
 
-  // Takes the first that fails as the best does.
+  // Runs these simpler problems, and keeps the first that fails in the same way as the simplest failure so far.
   bool improve(std::vector<Attempt> planned) {
     const auto identity = [](const Attempt& attempt) { return identity_of(attempt.job.problem->describe()); };
     const auto fails_alike = [&](const Result& result) { return is_as_bad(result, best_.results.front()); };
@@ -120,7 +120,8 @@ void Failures::add(const Attempt& attempt) {
 std::vector<Attempt> Failures::shrunk(Attempts& attempts) && {
   std::vector<Attempt> distinct;
   std::set<std::string> repros;
-  // Each kind has a turn before any has a second. Past a few, its failures are most likely one fault in many types.
+  // Shrinks one failure of each kind before a second of any. Beyond a few, the failures of one kind are most likely the
+  // same bug in other types.
   constexpr int most_turns = 4;
   for (int turn = 0; turn < most_turns && (turn == 0 || !attempts.is_time_up()); ++turn) {
     for (auto& kind : examples_) {

@@ -50,7 +50,7 @@ void Activity::add_region(std::string_view name, std::span<const std::byte> byte
 
 void Activity::catch_endings() {
   watched_activity = this;
-  // The kernel may have ruined its own.
+  // The handler needs a stack of its own, since the kernel may have ruined rsp.
   static std::array<std::byte, 65536> handler_stack;
   const stack_t stack{handler_stack.data(), 0, handler_stack.size()};
   sigaltstack(&stack, nullptr);

@@ -83,7 +83,7 @@ void Fault::record(const siginfo_t& info, const ucontext_t& context, std::span<c
   const auto value_of = [&](int reg) { return static_cast<std::uintptr_t>(context.uc_mcontext.gregs[reg]); };
   signal = info.si_signo;
   code = info.si_code;
-  // One that was sent, as by abort, stops inside the C library, which says nothing.
+  // A signal that was sent, as by abort, stops inside the C library. That address would tell the user nothing.
   if (code <= 0) return;
   address = reinterpret_cast<std::uintptr_t>(info.si_addr);
   const std::uintptr_t at = value_of(REG_RIP);

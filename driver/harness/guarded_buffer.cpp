@@ -137,7 +137,7 @@ std::span<std::byte> GuardedBuffer::canaries_before() const {
 
 std::span<std::byte> GuardedBuffer::canaries_after() const {
   const std::span<std::byte> after(tensor_.data() + tensor_.size(), usable_.data() + usable_.size());
-  // They reach the guard wherever that is near, so that no write falls between the two.
+  // If the unmapped page is near, the canaries reach all the way to it, so that no stray write falls between the two.
   return after.size() <= max_margin ? after : after.first(canary_bytes);
 }
 

@@ -92,8 +92,8 @@ class Parser {
     });
   }
 
-  // A batch file can neither turn a listing into a run nor divert the command line's report, and its other outputs are
-  // noted. One that it only repeats is still the command line's.
+  // A batch file may not override the command line's --mode=L or --json. The other outputs that it names are noted, so
+  // that they can be kept from overwriting the user's files. That doesn't apply to one that the command line named too.
   void apply_option(std::string_view text, Origin origin) {
     Settings& settings = options_.values().settings;
     std::string& json_path = options_.values().run.json_path;

@@ -10,7 +10,7 @@ Check weaker_of(const Check& a, const Check& b) {
   return {std::max(a.rule, b.rule), a.allowances | b.allowances, std::max(a.steps, b.steps)};
 }
 
-// There is one word before the allowances. Steps that were left out matter more than the rule.
+// The text is one word and then the allowances. If steps were left out, the word says that instead of naming the rule.
 std::string check_text(const Check& check) {
   std::string text;
   if (check.rule != Rule::full) text = name_in(rule_names, check.rule);

@@ -19,7 +19,8 @@ struct Rung {
   int ulp = 0;
 };
 
-// Each is at most twice the one before, so no margin is above 4.
+// The values of `ulp` and `rel` that a hint may have. Each is at most twice the one before, so with `margin` a hint is
+// at most four times the worst error.
 constexpr std::array<Rung, 32> ladder{{
     {},     {0, 2}, {0, 4}, {0, 8}, {0, 16}, {0, 32}, {0, 64}, {0, 128}, {0, 256}, {0, 500},      {0, 1000},
     {1e-7}, {2e-7}, {3e-7}, {5e-7}, {1e-6},  {2e-6},  {3e-6},  {5e-6},   {1e-5},   {2e-5},        {3e-5},
@@ -73,8 +74,9 @@ Allowances Deviations::Group::numbers_at(std::size_t rung) const {
       .abs = rounded_up_to_one_digit(margin * errors_beyond[rung]), .rel = ladder[rung].rel, .ulp = ladder[rung].ulp};
 }
 
-// An `abs` is too wide for small values, and a `rel` for large ones, so both ends count. Two numbers must be clearly
-// narrower than one.
+// Finds the `ulp` or `rel` that, with the `abs` that it still needs, is the tightest. An `abs` is loose for small
+// values and a `rel` for large ones, so the tolerances at both ends are multiplied. A hint with two numbers is chosen
+// only if it is clearly tighter than a hint with one.
 std::optional<std::size_t> Deviations::Group::narrowest_rung() const {
   std::optional<std::size_t> best;
   double best_width = Deviation::too_far;
@@ -95,7 +97,8 @@ Deviations::Group& Deviations::group_of(Deviation::Excuses excuses) {
 }
 
 void Deviations::add(Deviation deviation) {
-  // `nonfinite` would admit real faults.
+  // `nonfinite` isn't offered for a masked row or a mere rounding error, since it would let real faults through as
+  // well.
   if (deviation.is_masked || is_rounding(deviation)) deviation.excuses.nonfinite = false;
   Group& group = group_of(deviation.excuses);
   std::ranges::transform(group.errors_beyond, ladder, group.errors_beyond.begin(),
@@ -114,7 +117,8 @@ void Deviations::add(const Deviations& other) {
   }
 }
 
-// Numbers cover what has no excuse. An excuse is then named only if those numbers don't cover its values too.
+// First chooses `abs`, `rel` or `ulp` to cover the errors that no named allowance excuses. Then adds a named allowance,
+// such as `subnormals`, only for errors that those numbers don't cover already.
 std::optional<Allowances> Deviations::hint() const {
   Allowances hint;
   std::size_t rung = 0;

@@ -51,7 +51,8 @@ void join_sweep(Result& whole, Result part) {
   if (!whole.violations.empty()) part.violations.clear();
   const std::optional<Allowances> hint = hint_for_both(whole.mismatches, part.mismatches);
   if (whole.errors.empty()) whole.errors = std::move(part.errors);
-  // They are those of the usual job, and the sweep may have found more.
+  // The kinds of data that were right come from the sweep's small ordinary problem. They would mislead once the sweep
+  // itself has found wrong values.
   if (swept.wrong > 0) std::erase_if(whole.errors, [](const DataErrors& errors) { return errors.wrong == 0; });
   Findings findings = take_findings(whole);
   const bool is_repeat = swept.inputs < inputs_of_both;

@@ -81,7 +81,8 @@ std::string listing_line(const Description& problem, bool canonical) {
 
 std::string repro_line(const Description& problem, const Settings& settings, const Target& target) {
   CommandLine line(problem, "--");
-  // Someone else's kernel is held to the ISA that was asked for, whichever it says it used, and only if that was named.
+  // The line gives the ISA that was asked for, not the one that the kernel reported. If none was named it says
+  // `native`, so that running it again doesn't add an audit.
   line.add_target(settings, target.backend.name, target.may_exceed_isa ? "native" : name(target.isa), target.threads,
                   settings.canonical);
   if (settings.canonical || settings.seed != Settings{}.seed) line.add("seed", std::to_string(settings.seed));

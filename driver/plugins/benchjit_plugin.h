@@ -47,8 +47,8 @@ typedef struct {
   size_t bytes; /* With padding. */
   /* Of an attribute's tensor: a bit for each dimension that its policy names, even one of size 1. Otherwise 0. */
   uint32_t mask;
-  /* Null unless it is a view: then each dimension's stride in elements, with no blocks, and `bytes` has the gaps too.
-   */
+  /* Null unless the tensor is a view, with gaps between its elements. Then it has each dimension's stride in elements,
+     there are no blocks, and `bytes` includes the gaps. */
   const int64_t* strides;
 } benchjit_tensor;
 
@@ -109,7 +109,7 @@ typedef struct {
   benchjit_type type;
 } benchjit_post_op;
 
-/* Of lnorm. Which of the statistics, scale, shift and gradients it has is told by its arguments. */
+/* The flags of lnorm. Its `arguments` show whether it has statistics, a scale, a shift or gradients. */
 enum {
   BENCHJIT_LNORM_GIVEN_STATISTICS = 1, /* --flags=G */
   BENCHJIT_LNORM_RMS = 2               /* --flags=M */
@@ -123,7 +123,7 @@ typedef struct {
   int in_place;                   /* dst will be src, or diff_src will be diff_dst. */
   int threads;                    /* The most to use. OpenMP's count is set to this in every call. */
   const char* isa;                /* The highest to use: "sse41", "avx", "avx2", "avx512_core", ... */
-  int isa_is_native;              /* It only stands for this CPU's best, so more is fair to use. */
+  int isa_is_native;              /* No ISA was named, so the kernel may use all that this CPU has. */
 
   /* Without BENCHJIT_EVERY_DRIVER, every problem is a PReLU, and the fields above tell all. With it, `src` and
      `weights` are null where the problem has no such argument, and a driver without directions is inference. */
@@ -141,9 +141,9 @@ typedef struct {
   const benchjit_post_op* post_ops;
   const benchjit_tensor* dst; /* Backward, it describes diff_dst. */
 
-  /* Of matmul, whose `src` is M by K and `weights` K by N, after any dimensions of a batch. A scale or a zero point of
-     theirs may serve a group: each of its last two dimensions divides its tensor's. */
-  int may_pack_weights;  /* --wtag=any: `set_weights` is called off the clock. Otherwise it is part of every call. */
+  /* Of matmul, whose `src` is M by K and `weights` K by N, after any dimensions of a batch. A group of their elements
+     may share a scale or a zero point. The last two dimensions of the scales then divide those of the tensor. */
+  int may_pack_weights;  /* --wtag=any: `set_weights` is timed apart. Otherwise it is part of every call. */
   const char* fpmath;    /* What the inputs may be rounded to: "strict", "bf16", "f16", "tf32" or "any". */
   int64_t dynamic_quant; /* Unless it is 0, src may be quantized to s8 in blocks of so many along K. */
 } benchjit_problem;
@@ -168,7 +168,7 @@ typedef struct {
   void* diff_weights;
   void* scratch;
   void* const* addresses; /* Of each of the problem's `arguments`, in their order. */
-  void* packed;           /* The kernel's `packed_bytes`, aligned to 64: `set_weights` writes them, and `run` reads them. */
+  void* packed; /* The kernel's `packed_bytes`, aligned to 64: `set_weights` writes them, and `run` reads them. */
 } benchjit_call;
 
 /* Zeroed before `create`, which must set `run`. The strings are copied as soon as it returns. */
@@ -176,12 +176,12 @@ typedef struct {
   void (*run)(const benchjit_call* call); /* The ABI checks are made on this, so it may be generated code itself. */
   void* state;                            /* Handed back in each call. */
   const char* impl;                       /* The implementation's name, for the report. */
-  const char* isa;                        /* The ISA really used, if it isn't the problem's. It is held to that. */
+  const char* isa;                        /* The ISA really used, if not the problem's. The audit then uses it. */
   size_t scratch_bytes;
   const void* code; /* Instructions, without data, to audit and to disassemble. */
   size_t code_bytes;
-  /* For a library that packs its weights ahead: called, off the clock, before any `run` on new weights. The addresses
-     are final, but only the weights have their values yet, and what it writes to an output or the scratch is lost. */
+  /* For a library that packs its weights ahead: called before any `run` on new weights, and timed apart. The addresses
+     are final, but only the weights have their values yet. What it writes to an output or the scratch is lost. */
   void (*set_weights)(const benchjit_call* call);
   void (*destroy)(void* state);
   /* Room for the packed weights. If they are kept there, with no pointers into it, --cold-cache can make them cold. */
@@ -196,7 +196,7 @@ enum {
   BENCHJIT_ALLOW_NONFINITE = 16,
   BENCHJIT_ALLOW_ULP = 32,    /* As many as `allowed_ulp` says. */
   BENCHJIT_EVERY_DRIVER = 64, /* Offer the problems of all operations, not only PReLU's. */
-  BENCHJIT_VIEWS = 128,       /* Offer those with a tensor that has `strides` too. */
+  BENCHJIT_VIEWS = 128,       /* Also offer problems in which a tensor has `strides`. */
   BENCHJIT_ALLOW_LIST = 256   /* Let through what `allow` lists. */
 };
 

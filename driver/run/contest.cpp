@@ -96,7 +96,7 @@ class Contest {
     return open;
   }
 
-  // Of the slower side. Before the first run, a guess that gives the usual number of calls.
+  // The time of one call on the slower side. Before the first run it is a guess, which leads to `first_calls` calls.
   double call_ns(std::size_t index) const {
     const auto& old = results_[0][index].timing;
     const auto& now = results_[1][index].timing;

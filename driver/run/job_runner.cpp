@@ -48,7 +48,7 @@ void filter_by_impl(const Settings& settings, Candidate& candidate) {
   }
 }
 
-// Before the kernels share a workspace, so that one's appetite costs no other its result.
+// Each kernel's scratch is reserved by itself first, so that a kernel that asks for too much loses only its own result.
 void reserve_scratch(const JobContext& job, Candidate& candidate) {
   const std::size_t bytes = candidate.kernel->scratch_bytes();
   if (bytes > std::size_t{1} << 56) {

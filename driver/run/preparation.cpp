@@ -55,8 +55,8 @@ void* load(const Backend& backend, Plugins& plugins) {
   return load_library_of(backend.name);
 }
 
-// Loads it in a child, since its constructors and destructors may crash, exit or hang, and says how they did. Only then
-// is its output shown. Otherwise it notes the files that the library got.
+// Loads the library in a child process, since its constructors and destructors may crash, exit or hang. If they do, it
+// returns the fault and shows what the library printed. Otherwise it notes which files were loaded with the library.
 std::optional<Violation> rehearse(NamedLibrary& library) {
   const MemoryFile output;
   const MemoryFile files;
@@ -68,7 +68,7 @@ std::optional<Violation> rehearse(NamedLibrary& library) {
       Plugins plugins;
       void* const handle = load(library.backend, plugins);
       for (const std::string& file : files_behind(handle)) std::ofstream(files.path(), std::ios::app) << file << '\0';
-      // In the parent they run when its report is already written.
+      // The destructors are tried here too, since in the parent they would run only after the report is written.
       run_destructors(library.backend, handle, activity);
     } catch (const std::exception&) {
       // The parent's own attempt will say why.

@@ -14,7 +14,7 @@ namespace {
 
 using Pages = std::span<std::uint8_t>;
 
-// Mapping memory takes as long as generating a kernel, so the pages of a few dead ones wait for the next.
+// Mapping memory takes as long as generating a kernel, so the pages of a few destroyed kernels are kept for reuse.
 constexpr std::size_t spare_bytes = 16384;
 std::array<std::atomic<void*>, 8> spare_pages;
 

@@ -54,7 +54,8 @@ bool has_fraction_next(CommaParts parameters) {
   // Another parameter follows the fraction, or the dimensions do.
   if (parameters[1].find(' ') != std::string_view::npos) return true;
   if (parameters.size() > 2 && has_several_dimensions(parameters[2])) return true;
-  // With one dimension only their count tells: the fraction, the dimension, and the time's two parts.
+  // A single dimension looks like a fraction, so count what is left: a fraction, the dimension, and the time's two
+  // parts.
   return parameters.size() > 4 && is_numeral(parameters[3]) && starts_with_digit(parameters[4]);
 }
 

@@ -213,7 +213,7 @@ class TailTrial final : public ModelledTrial {
     Random random(pass.seed);
     fill_small(spec_, pass.data == Data::negative, random, src);
     if (pass.data == Data::peaks && spec_.count > 0) {
-      // The first peak is in the last place, and the next anywhere.
+      // The first such pass puts the greatest value in the last element, and the second puts it anywhere.
       const std::size_t winner = pass.index == 1 ? spec_.count - 1 : random.below(spec_.count);
       Number::rounded(to_reference(spec_.type), 100).store(src, winner);
     }
@@ -233,7 +233,7 @@ class TailTrial final : public ModelledTrial {
 
   int passes() const override { return 4; }
 
-  // A dead lane of zero beats negative numbers.
+  // A maximum gets negative data, on which an unused lane that holds zero would wrongly win.
   Data data_of(int pass) const override {
     constexpr std::array for_a_maximum{Data::negative, Data::peaks, Data::special_values, Data::peaks};
     if (spec_.operation == TailOperation::max) return for_a_maximum[static_cast<std::size_t>(pass)];

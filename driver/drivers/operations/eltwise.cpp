@@ -193,7 +193,7 @@ class EltwiseOperation final : public TensorOperation {
     return {values, {.ulps = 4, .is_f32 = true}};
   }
 
-  // These change nothing the second time.
+  // These functions leave their own results unchanged, so repeated calls in place don't alter the data.
   bool is_steady_in_place() const override {
     using enum reference::FunctionKind;
     const reference::FunctionKind kind = to_reference(desc_.function).kind;

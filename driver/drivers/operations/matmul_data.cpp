@@ -10,7 +10,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Wider zero points keep to the values of bytes.
+// The values to draw for this type. Zero points in s32 keep to the range of s8 and u8.
 reference::Range limits_of(DataType type) {
   if (type == DataType::s32) return {-128, 255};
   const double count = is_four_bit(type) ? 16 : 256;
@@ -41,7 +41,8 @@ void write_lines(const reference::Lines& lines, void* const* addresses, const Dr
               static_cast<std::size_t>(together * lines.length()) * sizeof(double), write);
 }
 
-// A kernel that quantizes may keep a block's scale in f16, so it meets no finite extremes.
+// Special values of the tensor's type. A kernel that quantizes may keep a block's scale in f16, which can't hold very
+// large or small numbers, so it gets only zeros, infinities and NaN.
 std::vector<double> wild_values(Filler& filler, Arg arg, bool may_be_quantized) {
   constexpr std::size_t count = 64;
   const DataType type = filler.desc_of(arg).type;
@@ -64,7 +65,8 @@ std::optional<double> MatmulData::constant_of(Arg arg) const {
   return operation_.has(arg) ? parameter(arg).constant : std::nullopt;
 }
 
-// Such a product is slow to check, and has rows to spare.
+// A large product is slow to check. So it has no separate pass of lone terms, and gets them in some rows of its
+// ordinary pass instead.
 bool MatmulData::is_large() const {
   const Dims& dims = operation_.desc_of(Arg::dst).dims;
   return dims[dims.size() - 2] >= 16 && static_cast<double>(product_of(dims)) * static_cast<double>(depth()) >= 0x1p24;
@@ -121,7 +123,7 @@ double MatmulData::usual_scale(Arg arg) const {
   return is_floating(type) ? 2 : (is_four_bit(type) ? 0.5 : 0x1p-5);
 }
 
-// As far as leaves most results within dst's range.
+// How far an integer may lie from its zero point, so that most results stay within dst's range.
 double MatmulData::integer_reach(Data data) const {
   constexpr double whole_range = 512;
   if (data == Data::cancelling) return problem_.sums_integers() && negated_factor() ? whole_range : 2;
@@ -183,7 +185,8 @@ void MatmulData::fill_factor(Filler& filler, Arg arg) const {
                 });
   }
   if (is_drawn(zero_points_of(arg))) {
-    // Unless they are special, they leave room for values on both sides.
+    // Except in a pass of special values, zero points keep away from the type's limits, so that values lie on both
+    // sides of them.
     reference::Range limits = limits_of(parameter(zero_points_of(arg)).stored().type);
     if (pass.data != Data::special_values)
       limits = {std::max(limits.low, recipe.limits.low + 2), std::min(limits.high, recipe.limits.high - 2)};
@@ -212,8 +215,8 @@ void MatmulData::fill_factor(Filler& filler, Arg arg) const {
     filler.special_rows().kinds[static_cast<std::size_t>(row)] = recipe.data_of(row);
 }
 
-// It is small where a large one would hide the product. A kernel may start its sums from it, and beside large scales
-// even a small one would spoil their exactness.
+// The bias is small wherever a large one would hide an error in the product. It is zero where terms cancel under a
+// large scale: a kernel may start its sums from the bias, and they would then no longer be exact.
 void MatmulData::fill_bias(Filler& filler) const {
   const Data data = filler.pass().data;
   const double scale = constant_of(scales_of(Arg::src)).value_or(1) * constant_of(scales_of(Arg::weights)).value_or(1);

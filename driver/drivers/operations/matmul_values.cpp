@@ -51,8 +51,8 @@ double whole_below(double count, std::uint32_t bits) {
 
 double sign_from(std::uint32_t bits) { return 1 - 2 * static_cast<int>(bits >> 31); }
 
-// Where terms cancel, one of each row is changed, at a multiple of this. The weights are small there, and so is the
-// sum.
+// Where terms cancel, one term of each row is changed so that the sum isn't zero. Its position is a multiple of this.
+// The weights are small at those positions, which keeps the sum small.
 constexpr std::uint32_t changed_step = 8;
 
 // Draws one stretch of one factor, as it is without its zero points.
@@ -117,8 +117,8 @@ class FactorDrawer {
     });
   }
 
-  // Each block is a power of two times whole numbers, of which the largest is 127. A type with too few bits for that
-  // has only 1.
+  // Draws values that quantizing to s8 leaves unchanged: each block is a power of two times whole numbers, of which the
+  // largest is 127. In a type with too few bits for 127, all of a block's values have one magnitude.
   void draw_blocks() {
     const std::int64_t block = recipe_.block;
     const bool is_coarse = recipe_.bits < 7;
@@ -134,8 +134,8 @@ class FactorDrawer {
     }
   }
 
-  // Among many terms, errors of rounding cancel and the bound is wide. So this has only a block's peak, and a value of
-  // each sign that is most of a step above a whole one.
+  // Tests how a kernel rounds when it quantizes. In a long sum the rounding errors would cancel, and the bound would be
+  // wide. So only three values are nonzero: a block's largest, and one of each sign that truncation would get wrong.
   void draw_one_block() {
     const std::int64_t block = recipe_.tested_block;
     const std::int64_t first = dice_.pick(1, recipe_.depth / block) * block + dice_.pick(2, block - 2);
@@ -167,9 +167,9 @@ class FactorDrawer {
                              shared = recipe_.is_negated ? 0 : reference::infinity, to = values_](std::size_t i) {
       const double above = limits.high - point[i];
       const double below = point[i] - limits.low;
-      // The side with more room, if the other has none.
+      // A random sign, unless the type has no values on one side of the zero point.
       const double sign = std::copysign(1.0, choose(lesser(above, below) < 1, above - below, sign_from(bits[i])));
-      // What is negated needs room on both sides.
+      // A value that will be negated must fit on both sides of the zero point.
       const double room = lesser(choose(sign > 0, above, below), lesser(above, below) + shared);
       const double size = 1 + 2 * whole_below(lesser(room, reach) / 2, bits[i]) + static_cast<int>(bits[i] & 1);
       to[i] = sign * lesser(size, room);
@@ -223,7 +223,7 @@ void draw_factor(const FactorRecipe& recipe, const Stretch& at, double* values) 
 
 void GroupRecipe::draw_scales(const Stretch& at, double usual, bool are_powers_of_two, double* scales) const {
   const LineDice dice(seed, at.line, length, is_mirrored);
-  // Exact sums have few bits to spare.
+  // Scales vary less where terms cancel, since those sums must stay exact in f32.
   const std::uint64_t powers = is_mirrored ? 2 : 4;
   const double least = usual / static_cast<double>(powers);
   for_each_lane(at.size, [=, first = at.first, unit = are_powers_of_two ? 0 : 0x1p-23](std::size_t i) {

@@ -131,7 +131,8 @@ class ReductionOperation final : public TensorOperation {
                                 cancels() ? Data::cancelling : Data::lone_terms, recipes().size());
   }
 
-  // Where terms cancel, each of them is deciding, unless the result is too coarse to show one.
+  // Where terms cancel, losing any one of them already changes the result, so no further calls are needed. The
+  // exception is a result too coarse to show one term.
   std::optional<DecidingData> deciding_data() const override {
     const bool is_coarse = bytes_of(desc_.dst.type) == 1 || (desc_.algorithm == mean && !is_floating(desc_.dst.type));
     return cancels() && !is_coarse ? std::nullopt : std::optional(DecidingData{Data::lone_terms, desc_.dst.dims});
@@ -180,7 +181,8 @@ class ReductionOperation final : public TensorOperation {
     constexpr double past_f32 = 0x1p30 + 33;
     std::vector<RowRecipe> all{{.data = Data::special_values, .spread = Spread::wild}};
     if (desc_.algorithm <= min) {
-      // Rows that lie wholly on the far side of 0, and of the largest finite number, which a first value may have been.
+      // A kernel may wrongly start from 0, or from the type's last finite value. These rows lie wholly beyond each of
+      // those.
       const double direction = desc_.algorithm == max ? -1 : 1;
       all.push_back({.data = Data::large_mean, .offset = 100 * direction});
       all.push_back({.data = Data::special_values, .offset = direction * INFINITY});

@@ -72,7 +72,7 @@ class ReferenceKernel final : public Kernel {
     for (const reference::Oracle::Output& output : oracle_->outputs()) {
       const reference::Operand& tensor = *output.tensor;
       if (*output.walked == tensor.layout) continue;
-      // Its padding is on no walk.
+      // The reference doesn't visit the padding, which must be zero.
       std::memset(buffers.at(tensor.index), 0, static_cast<std::size_t>(tensor.layout.size()) * bytes_of(tensor.type));
     }
     oracle_->evaluate({.addresses = buffers.tensors.data(), .conventions = conventions_}, team_of(threads_), false,

@@ -22,7 +22,7 @@ double ulps_or_too_far(const Number& a, const Number& b) {
   return ulps ? static_cast<double>(*ulps) : Deviation::too_far;
 }
 
-// An integer saturates, and stands for NaN by a number.
+// The value that errors are measured from. For an integer output it is saturated, and NaN becomes the expected integer.
 double true_value(const Allowed& allowed) {
   const reference::Type type = allowed.nominal.type;
   if (is_floating(type)) return std::isfinite(allowed.nominal.value()) ? allowed.truth : allowed.nominal.value();

@@ -82,7 +82,7 @@ void Filler::fill() {
   fill_attributes();
   operation_.fill(*this);
   if (pass_.purpose != Purpose::timing && pass_.rule != Rule::loose) return;
-  // Other libraries count on zeros there.
+  // Other libraries rely on zeros in their inputs' padding.
   for (std::size_t place = 0; place < operation_.parameters().size(); ++place) {
     if (operation_.parameters()[place].role != Role::output) set_padding(place, std::byte{0});
   }
@@ -122,7 +122,7 @@ Spread Filler::data_spread() const {
   }
 }
 
-// The first of every four passes, or the last.
+// Whether a factor, or dst before a sum, gets special values: in the first of every four passes, or if late, the last.
 bool Filler::is_wild_turn(bool is_late) const {
   return (pass_.data == Data::special_values || pass_.data == Data::special_rows) &&
          pass_.index % 4 == (is_late ? 3 : 0);

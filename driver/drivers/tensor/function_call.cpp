@@ -38,7 +38,8 @@ void require_plain(const TensorOperation& operation) {
   }
 }
 
-// A problem as rows of its last dimensions. Each tensor has an element for each row or not, and so for each column.
+// Views a problem as a matrix, whose rows are made of its last dimensions. Each tensor must then be the whole matrix,
+// one row, one column or one value.
 class Matrix {
  public:
   explicit Matrix(const TensorOperation& operation) : whole_(operation.parameters().front().desc.dims) {

@@ -52,7 +52,8 @@ class ListAdapter : private Xbyak::CodeGenerator {
     mov(qword[rsp + tensors_offset], rdi);
     mov(qword[rsp + row_offset], 0);
     mov(r10, rdi);
-    // The checker watches the words above our return address, so those above the function's stand in for them.
+    // The checker looks for writes to the stack words above our return address. They are copied above the function's
+    // own return address and back again, so that a function that overwrites its caller's stack is caught.
     if (is_checked_) copy_words(0, frame_bytes + 8, 0);
     const Xbyak::Label next_row = L();
     const std::size_t on_stack = pass(planned);

@@ -13,7 +13,8 @@ constexpr std::int64_t affordable_elements = std::int64_t{1} << 22;
 
 std::int64_t parts_of(std::int64_t whole, std::int64_t part) { return (whole + part - 1) / part; }
 
-// Each call starts further into the places. With a call for each, every row gets every place.
+// Deals the chosen positions to the rows, starting further along the list in each call. Every position is tried in some
+// row. If there are as many calls as positions, every position is tried in every row.
 PlacesByCall spread_over_calls(const Rows& rows, const std::set<std::int64_t>& chosen, std::int64_t wanted_calls) {
   const std::vector<std::int64_t> places(chosen.begin(), chosen.end());
   const std::int64_t count = std::ssize(places);
@@ -33,8 +34,9 @@ void add_both_sides(std::int64_t cut, std::set<std::int64_t>& places) {
   if (cut > 0) places.insert({cut - 1, cut});
 }
 
-// Work is divided in elements or in blocks of them. What is left over goes to the last thread, is missing from it, is
-// given to the first ones, or is spread evenly.
+// Where a kernel is likely to cut this many elements among its threads. It may deal out single elements or blocks. The
+// remainder may all go to the last thread, the shares may be rounded up so that the last is short, the first threads
+// may get one more each, or the remainder may be spread evenly.
 std::vector<std::int64_t> likely_cuts(std::int64_t elements, std::int64_t threads) {
   std::vector<std::int64_t> cuts;
   for (const std::int64_t block : {1, 4, 8, 16, 32, 64}) {
@@ -55,11 +57,11 @@ std::vector<std::int64_t> likely_cuts(std::int64_t elements, std::int64_t thread
 }  // namespace
 
 PlacesByCall telling_places(const Rows& rows, std::span<const std::int64_t> share_starts) {
-  // The usual pass has had every place.
+  // With at least as many rows as positions, the ordinary pass of peaks has already tried every position.
   if (rows.length() <= rows.planted_count() || rows.count() == 0) return {};
   std::set<std::int64_t> places;
   for (const std::int64_t offset : share_starts) add_both_sides(rows.place_of(offset).value_or(0), places);
-  // With so few rows, a cut may lie in just one of them.
+  // With few rows, a thread's share may start in just one of them, so every row must try every position.
   const bool are_few = rows.count() <= 2 * std::ssize(share_starts) + 1;
   PlacesByCall by_call = spread_over_calls(rows, places, are_few ? std::ssize(places) : 0);
   if (rows.count() == 1) by_call.push_back({0});
@@ -80,7 +82,7 @@ PlacesByCall searching_places(const Rows& rows, int threads) {
   for (const std::int64_t cut : likely_cuts(length, threads)) add_both_sides(cut % length, places);
   if (threads == 1 || rows.count() >= 2 * std::int64_t{threads})
     return spread_over_calls(rows, places, affordable_calls);
-  // So few rows may be divided as one, and then a cut lies in just one of them.
+  // A kernel may divide a few rows as one long array. Each cut then lies in just one row, so every row tries them all.
   for (const std::int64_t cut : likely_cuts(rows.count() * length, threads)) add_both_sides(cut % length, places);
   return spread_over_calls(rows, places, std::ssize(places));
 }

@@ -13,11 +13,12 @@ namespace benchjit::driver {
 // For each call, a place for each row.
 using PlacesByCall = std::vector<std::vector<std::int64_t>>;
 
-// For a kernel that tells where its threads' shares start: both sides of those offsets, and a row's start.
+// For our own kernels, which report where each thread's share starts. The positions are those on both sides of each
+// such start, and the first of a row.
 PlacesByCall telling_places(const Rows& rows, std::span<const std::int64_t> share_starts);
 
-// For a kernel of which nothing is known: every place of a short row. Of a long one, the places near its ends and
-// those where the usual ways of dividing it among these threads would cut it.
+// For someone else's kernel. A row of up to 4,096 elements gets every position. A longer one gets up to 64 positions at
+// each end, and both sides of each point where the usual ways of dividing work among these threads would cut it.
 PlacesByCall searching_places(const Rows& rows, int threads);
 
 }  // namespace benchjit::driver

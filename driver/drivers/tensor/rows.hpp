@@ -1,4 +1,5 @@
-// Check data for operations that reduce: whole rows of a chosen kind, and one deciding element in each row.
+// Check data for operations that reduce: rows of a chosen kind, and a "deciding" element that a row's result depends
+// on.
 #pragma once
 
 #include <cstddef>

@@ -5,7 +5,8 @@
 namespace benchjit::driver {
 namespace {
 
-// Beside special rows, the tensors of post-ops have special values.
+// The kind of data outside the special rows. It isn't ordinary if there are post-ops, whose tensors have special
+// values.
 Data usual_data(const TensorOperation& operation, const Pass& pass) {
   if (pass.purpose == Purpose::given) return Data::given;
   if (pass.data != Data::special_rows) return pass.data;

@@ -47,7 +47,7 @@ class SweepTrial final : public Trial {
     curve_.values(truth_.data(), truth_.data(), chunk_);
   }
 
-  // Wrong values are kept back, so that the kernel goes on to the next pass.
+  // Wrong values are recorded here and not in `findings`, where they would stop the kernel from sweeping further.
   void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& /*findings*/) override {
     const std::byte* results = buffers.at(operation_.place_of(operation_.is_backward() ? Arg::diff_src : Arg::dst));
     Record& record = records_[&target];

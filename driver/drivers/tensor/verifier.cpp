@@ -14,8 +14,9 @@
 namespace benchjit::driver {
 namespace {
 
-// Whether the definition leaves any of this strip's share of the output's samples unjudged. The screen can't tell, and
-// counting every element is slow. Where half are unjudged, all the samples miss them once in 2^16.
+// Whether the definition accepts any value at all for one of this strip's samples. The screen can't tell, and asking
+// about every element is slow, so each output has 16 samples. If half of its elements are unjudged, the chance that all
+// the samples miss them is 2^-16.
 bool samples_unjudged(const reference::Oracle& oracle, std::size_t output, reference::Walk& walk,
                       reference::Rule rule) {
   constexpr std::int64_t samples = 16;
@@ -128,7 +129,8 @@ void TensorVerifier::verify(const Pass& pass, const Buffers& buffers, Findings& 
 
   const bool may_follow_onnx = pass.allowances.onnx && operation_.conventions().onnx;
   Findings found = inquire(pass, buffers, conventions, has_suspects, may_follow_onnx ? nullptr : on_wrong);
-  // A whole pass keeps to one way of rounding. Value by value, a tie could go either way, and so could a wrong one.
+  // The whole pass is judged either by ONNX's conventions or by ours. If each value could follow either, a kernel that
+  // rounds ties wrongly would pass.
   if (may_follow_onnx && !found.clean()) {
     Findings as_onnx = inquire(pass, buffers, {conventions.rounded_mean, true}, true, {});
     conventions.onnx = as_onnx.mismatches.count <= found.mismatches.count;

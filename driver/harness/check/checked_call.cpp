@@ -175,7 +175,8 @@ CallRecord record_call(Entry entry, const void* arguments, int stack_alignment, 
   return record;
 }
 
-// XINUSE may say "in use" of anything, and under an emulator it does, so it is tried on a clean and a dirty function.
+// Whether XINUSE can detect dirty upper halves here. A CPU is allowed to report any state as in use, and emulators do,
+// so it is tried on one clean function and one dirty one.
 bool probe_xinuse() {
   unsigned eax = 0;
   unsigned unused = 0;

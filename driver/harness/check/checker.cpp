@@ -64,7 +64,7 @@ void sweep(const JobContext& job, const Candidates& candidates) {
     candidate->result.accuracy = std::move(swept.accuracy);
     if (!candidate->in_the_running()) continue;
     candidate->record(std::move(swept.findings));
-    // Every input has been tried, so there is nothing else to test it on.
+    // A sweep has tried all its inputs, so there is no further data on which to test the hint.
     record_hint(candidate->result, candidate->result.mismatches.deviations.hint());
   }
 }
@@ -76,7 +76,7 @@ void check_after_timing(const JobContext& job, const Candidates& candidates) {
       runner.run(usual_pass(job.trial, Purpose::given, 0), terms, group);
     const PassPlan plan = extra_pass(job.trial, 1, {Placement::Kind::against_start});
     runner.run(plan, terms, group);
-    // A kernel that was right before has a fault that no allowance is for.
+    // If the kernel passed before it was timed, this failure isn't one of rounding, so it gets no hint.
     if (job.settings.checks_first) continue;
     for (Candidate* candidate : group) diagnose(job, runner, terms, plan, *candidate);
   }

@@ -99,7 +99,7 @@ class Diagnosis {
     return deviations;
   }
 
-  // A convention is needed if the hint has more in it without.
+  // Grants every convention, and then withdraws each one that the hint can do without at no cost.
   Deviations under_needed_conventions() {
     Allowances granted = terms_.allowances | job_.trial.conventions();
     Deviations deviations = deviations_under(granted);
@@ -133,7 +133,8 @@ class Diagnosis {
     return std::nullopt;
   }
 
-  // The values that are shown first may be matters of rounding, and hide it.
+  // The first wrong values may be mere rounding errors that hide the real fault. This finds one that even the widest
+  // hint wouldn't accept.
   void show_what_no_hint_covers() {
     const CheckTerms terms = terms_with(terms_.allowances | widest_hint);
     std::vector<PassPlan> plans = with_further_passes(passes_, terms);

@@ -24,7 +24,8 @@ Data data_under(const CheckTerms& terms, const PassPlan& plan) {
   return plan.purpose != Purpose::check || (is_loose && is_special) ? Data::ordinary : plan.data;
 }
 
-// Returns the memo, which is done without if it doesn't fit.
+// Reserves the buffers. Returns the memo, where several kernels share the reference's values, if there is memory for
+// it.
 std::span<std::byte> reserve(const JobContext& job, const Candidates& candidates) {
   const bool is_shared = candidates.size() > 1 && job.settings.mode != Mode::run;
   const std::size_t memo_bytes = is_shared ? job.trial.memo_bytes() : 0;
@@ -110,8 +111,9 @@ Buffers PassRunner::prepare_call(const Pass& pass, const Candidate& candidate) {
   return call;
 }
 
-// This step isn't timed, so it must be of no use for anything but the weights: the other inputs hold other values
-// meanwhile. Every second pass makes a call on those too, in case only the first call after this step does any work.
+// Packing the weights isn't timed, so a kernel mustn't be able to do its real work here. The other inputs therefore
+// hold different values meanwhile. Every second pass also calls the kernel on those values, to catch one that only does
+// the work in its first call after packing.
 bool PassRunner::set_weights(const Pass& pass, Candidate& candidate, Findings& findings) {
   packed_ = job_.workspace.prepare_packed(0, candidate.kernel->packed_bytes(), pass.poison);
   if (!candidate.kernel->packs_weights()) return true;
@@ -158,7 +160,8 @@ std::optional<Findings> PassRunner::call_and_verify(const Pass& pass, const Buff
 }
 
 void PassRunner::record(const Pass& pass, Findings findings, Candidate& candidate) {
-  // Extra passes count only where they are all that there is, so that every backend gets the same verdict.
+  // Only some backends get extra passes, so these can't make a result mistrusted, or backends would be judged
+  // differently. The exception is a kernel whose only pass is the one after its timing.
   const bool counts = !pass.extra || candidate.result.check.steps == Steps::after_timing;
   if (counts && findings.mistrust) candidate.mistrust = findings.mistrust;
   if (!findings.clean() || !pass.extra) candidate.record(std::move(findings));

@@ -43,8 +43,9 @@ constexpr greg_t trap_flag = 0x100;
 constexpr std::size_t most_addresses = 1 << 14;
 constexpr std::size_t patience_steps = 1000;
 
-// Shared by all calls in a process, for going on past that patience. So a repro line is followed further than the same
-// problem was within a long run.
+// Stepping a call normally ends after `patience_steps` steps in a row that reach no new instruction. Each process may
+// go beyond that by this many steps in all, which its first calls use up. So a problem that runs by itself is followed
+// further than it is late in a long run.
 std::size_t spare_steps = 150'000;
 
 // With the trap blocked, the next step would be fatal; and a new thread or process would inherit the flag.

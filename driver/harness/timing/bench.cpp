@@ -139,7 +139,7 @@ Contender Bench::contender(const ByteMover& mover, int threads) {
   }};
 }
 
-// All the calls are made as one, since starting the threads is no part of the peak.
+// One long call stands for all the calls, so that the time to start the threads doesn't lower the peak rate.
 Contender Bench::contender(const Multiplier& multiplier, std::int64_t rounds, int threads) {
   return {[this, multiplier, rounds, threads](std::int64_t calls) {
     pinning_.pin(threads);

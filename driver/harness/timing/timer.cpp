@@ -19,7 +19,7 @@ Schedule schedule_of(const Settings& settings) {
   return schedule;
 }
 
-// One way to do a part of the work, with nothing else to do.
+// A loop that does only one part of a kernel's work: moving its bytes, or its arithmetic. The fastest gives the limit.
 struct Pacer {
   Contender contender;
   double calls = 1;  // How many of its calls do as much as one of a kernel's.
@@ -114,7 +114,7 @@ void measure(const JobContext& job, const Candidates& candidates) {
     if (!candidate.in_the_running()) continue;
     Timing& timing = candidate.result.timing.emplace(timing_of(candidate, samples[i], job));
     for (const Floor& floor : floors) {
-      // The limit is a cold one.
+      // Under --cold-cache the limit is timed cold, so it doesn't apply to a kernel whose packed weights stayed warm.
       if (floor.threads == candidate.target.threads && !timing.packed_stayed_warm)
         timing.limit_ns = std::max(timing.limit_ns, floor.ns(samples));
     }

@@ -57,7 +57,8 @@ class Sampler {
     return timing.ci95_ns.high - timing.ci95_ns.low > schedule_.precision * timing.median_ns;
   }
 
-  // What it adds to the contenders' common budget, less what it has taken. One that overruns costs no other its time.
+  // The contenders pool their budgets. This is what this one has put in, less what it has spent. It is charged for at
+  // most one budget, so that a slow kernel doesn't take the others' time.
   double balance_ns() const {
     return (contender_.must_settle ? schedule_.budget_ns : 0) - std::min(spent_ns_, schedule_.budget_ns);
   }

@@ -180,7 +180,7 @@ class Translation {
       points = along_one_axis(BENCHJIT_ARG_ZERO_POINTS + narrow);
       require(points.shape == made.inputs[1].shape, "ONNX has a zero point for each scale");
       require(points.type == type || points.shape.empty(), "ONNX's zero points have their tensor's type");
-      // A single one's first byte is its value, if that fits the tensor's type.
+      // A single zero point is little-endian, so its first byte is its value if that fits the tensor's type.
       points.type = type;
     }
     made.inputs.push_back(points);

@@ -104,7 +104,8 @@ Tensor QuantizedWeights::scales(Columns columns, void* const* addresses) const {
   return made;
 }
 
-// Its default is the middle of the range, which is right for signed weights. Each column's start on a new byte.
+// ONNX Runtime's default zero point is the middle of the range, which is right for signed weights. Each column's zero
+// points start on a new byte.
 Tensor QuantizedWeights::zero_points(Columns columns, void* const* addresses) const {
   if (!zero_points_ && sign_bit_ != 0) return {Type::absent, {}};
   const std::size_t blocks = depth_ / block_;

@@ -1,3 +1,13 @@
+// Times drift between processes far more than within one, so each run counts as one observation, in logarithms.
+//
+// For `compare`, whose two sides were timed apart:
+// - Drift slows the limit too, so a kernel's time is regressed on the limit's. The change is what the limit doesn't
+//   explain. The further the limit has moved, the wider the interval.
+// - Noise is estimated from repeated runs. With one run on each side, it is estimated from how the problems disagree.
+//
+// For `ab`, whose runs come in pairs, the change is the 20% trimmed mean of the pairs' ratios.
+//
+// Intervals are Student's, widened so that all the problems' intervals hold at once (Bonferroni).
 #include "driver/report/analysis/change.hpp"
 
 #include <algorithm>
@@ -8,20 +18,21 @@
 namespace benchjit::driver {
 namespace {
 
-// The chance that any interval of a comparison misses.
+// The chance that at least one of a comparison's intervals misses its true value.
 constexpr double family_risk = 0.01;
-// A problem's noise is estimated from its own runs, and from the noise typical of all problems, which is given the
-// weight of this many more. It is few, since problems differ widely.
+// A problem's noise is estimated from its own runs, blended with the noise that is typical of all problems. The typical
+// noise counts for this many degrees of freedom, which is few because problems differ widely.
 constexpr int prior_degrees = 4;
 constexpr int many_degrees = StudentBounds::many_degrees;
 // A kernel's time follows the limit's about one for one, give or take this much.
 constexpr double slope_doubt = 0.3;
 // The least noise that is assumed of a run, and of the mean of its problems, however well the runs agree.
 constexpr double least_noise = 0.01;
-// The noise that is assumed with one run a side. It shrinks with more runs, which can't all fall in one quiet spell.
+// The least noise that is assumed with one run on each side. It shrinks with more runs, since those are unlikely all to
+// agree by luck.
 constexpr double unrepeated_noise = 0.04;
-// With one run a side, a margin exceeds the normal distribution's by at most this. Student's alone would let a doubled
-// time pass as noise.
+// With one run on each side, Student's margin is so wide that a doubled time would pass as noise. So it may exceed the
+// normal distribution's margin by at most this.
 constexpr double largest_fluke = 0.4;
 // The noise that is assumed of a single sample, which shows none of its own.
 constexpr double lone_sample_noise = 0.2;
@@ -87,7 +98,8 @@ double typical_variance(std::span<const Evidence> all) {
   std::vector<double> variances;
   for (const Evidence& evidence : all) {
     if (evidence.degrees == 0) continue;
-    // Over the median of chi-squared (Wilson and Hilferty), since a median is taken of these.
+    // The median of these estimates is taken below, so each is divided by the median of chi-squared, not by its mean.
+    // The formula is Wilson and Hilferty's approximation.
     variances.push_back(evidence.excess_squares / (evidence.degrees * std::pow(1 - 2 / (9.0 * evidence.degrees), 3)));
   }
   if (!variances.empty()) return median_of(variances);
@@ -188,7 +200,8 @@ std::vector<Shift> shifts_between_paired_runs(std::span<const ResultPair> pairs)
 
 Change judge(const Shift& shift, double threshold) {
   const double past = std::log1p(threshold);
-  // With one run a side the limit alone may have moved, so the clock must show a quarter of the change too.
+  // The shift is corrected by the limit's own shift. With one run on each side, noise in the limit could then fake a
+  // change in a kernel whose time didn't move. So the uncorrected time must show at least a quarter of the change.
   const bool borne_out = shift.repeated || shift.by_clock / shift.value > 0.25;
   Verdict verdict = Verdict::inconclusive;
   if (std::abs(shift.value) > std::max(shift.margin, past) && borne_out) {
@@ -206,7 +219,8 @@ Change judge_together(std::span<const Shift> shifts, std::size_t problems, std::
     const auto count = static_cast<double>(shifts.size());
     // One disturbed problem mustn't hide what the others agree on.
     const double wild = 10 * median_of(each_of(shifts, &Shift::variance));
-    // Like problems drift together, which no averaging removes; and a part drifts more than the whole.
+    // Similar problems drift together, and averaging doesn't remove that. A small group drifts more than all problems
+    // do.
     const double shared = square(least_noise) * static_cast<double>(problems) * mean(&Shift::weight);
     const double variance = (mean([&](const Shift& shift) { return std::min(shift.variance, wild); }) + shared) / count;
     together.margin = bounds_for(groups).at(many_degrees) * std::sqrt(variance);

@@ -1,4 +1,4 @@
-// Decides whether times have changed, given how much they vary anyway. docs/reports.md explains the method.
+// Decides whether times have changed, given how much they vary anyway. change.cpp explains the method.
 #pragma once
 
 #include <array>

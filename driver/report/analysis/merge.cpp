@@ -90,12 +90,13 @@ void join_result(Result& into, Result other, const std::string& source) {
     into.isa_audited = both_were_audited;
   }
   if (into.is_faultless()) into.timing = std::move(timing);
-  // A sweep's usual job has no accuracy if it is alone in its shard. Its values are those compared but not swept.
+  // A sweep also runs one ordinary problem, whose result has no accuracy if it is alone in its shard. `into` already
+  // includes that problem if it has compared more values than it has swept.
   const bool lacks_usual_job = into.accuracy && into.mismatches.compared <= into.swept().inputs;
   if (other.accuracy || lacks_usual_job) join_sweep(into, std::move(other));
 }
 
-// Then an id that both have is a sweep's, and neither repeats the other's part of it.
+// If so, an id that both reports have belongs to a sweep, and they hold different parts of it.
 bool are_different_shards_of_one_run(const ReportHeader& a, const ReportHeader& b) {
   for (const Shard& one : a.shards) {
     for (const Shard& other : b.shards) {

@@ -6,7 +6,7 @@
 
 namespace benchjit {
 
-// Forward, a `_dst` form is its namesake. Backward, it reads the forward result in place of the source.
+// Forward, a `_dst` form is the same as the plain one. Backward, it reads the forward result in place of the source.
 enum class EltwiseAlgorithm : std::uint8_t {
   abs,
   clip,
@@ -48,7 +48,8 @@ struct EltwiseFunction {
   bool operator==(const EltwiseFunction&) const = default;
 };
 
-// Whether those of alpha and beta that the function computes with are finite. A clip only compares with its own.
+// Whether alpha and beta are finite, where the function computes with them. A clip only compares with its bounds, so
+// those may be infinite.
 inline bool has_finite_coefficients(const EltwiseFunction& function) {
   using enum EltwiseAlgorithm;
   switch (function.algorithm) {

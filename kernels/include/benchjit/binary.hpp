@@ -20,7 +20,8 @@ struct BinaryDesc {
 // Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
 void validate(const BinaryDesc& desc);
 
-// src, src1 and any condition to dst. dst may be an input of the same dimensions, layout and element size.
+// Reads src, src1 and any condition, and writes dst. dst may be an input of the same dimensions, layout and element
+// size.
 class Binary : public Operation {
  public:
   explicit Binary(const BinaryDesc& desc, const Options& options = {});

@@ -33,8 +33,8 @@ struct MatmulDesc {
   Packing packing = Packing::in_each_call;
   // Lets the kernel round both inputs to bf16.
   bool may_round_to_bf16 = false;
-  // Unless it is 0, lets the kernel quantize a floating src to s8, in blocks of so many elements along K. Each block's
-  // scale is its largest size over 127. It must divide K.
+  // Unless it is 0, the kernel may quantize a floating-point src to s8, in blocks of this many elements along K. It
+  // must divide K. A block's scale is its largest magnitude divided by 127.
   std::int64_t dynamic_quant = 0;
 };
 
@@ -49,9 +49,9 @@ class Matmul : public Operation {
   // 0 unless the weights are packed ahead.
   std::size_t packed_bytes() const;
 
-  // Writes packed_bytes() from the weights and their scales and zero points. Calls still take those two, unchanged.
-  // The bytes may be moved, are best aligned to 64, and serve every Matmul that differs from this one only in M, dst,
-  // the bias, the post-ops or the threads.
+  // Packs the weights, with their scales and zero points, into packed_bytes() bytes. Calls must still pass the same
+  // scales and zero points. The packed bytes may be moved, and are best aligned to 64. They serve every Matmul that
+  // differs from this one only in M, dst, the bias, the post-ops or the threads.
   void pack(std::span<const Argument> arguments, void* packed, Caller* caller = nullptr) const;
   void pack(std::initializer_list<Argument> arguments, void* packed) const { pack(std::span(arguments), packed); }
 };

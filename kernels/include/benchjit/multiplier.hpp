@@ -7,7 +7,7 @@
 
 namespace benchjit {
 
-// What an instruction multiplies. Each holds every value of the next.
+// The type that an instruction multiplies. Each type can hold every value of the next.
 enum class Factors : std::uint8_t { f32, bf16, bytes };
 
 class Multiplier {

@@ -32,7 +32,7 @@ Convention convention(Abi abi) {
   return {win64_arguments, always_kept | 1U << Op::RSI | 1U << Op::RDI, xmm6_to_15, 32};
 }
 
-// Through the stack, since an argument may stand in the register that another is bound for.
+// Arguments go through the stack, since one may be in the register that another must end up in.
 void pass_arguments(Xbyak::CodeGenerator& g, std::span<const Xbyak::Reg64> arguments, std::span<const int> places) {
   if (arguments.size() > places.size()) {
     throw std::logic_error("this ABI passes at most " + std::to_string(places.size()) + " arguments in registers");

@@ -28,7 +28,7 @@ void emulate_bf16_dot(const Vec& sum, const Vec& a, const Vec& b) {
   mul_add(sum, x, y, sum);
 }
 
-// Neither a byte's top bit nor its other seven can make a pair saturate.
+// Multiplies a byte's top bit and its other seven separately, since neither part alone can make a pair's sum saturate.
 void emulate_byte_dot(const Vec& sum, const Vec& a, const Vec& b) {
   Scratch scratch(sum, {a, b});
   const Vec part = scratch.vec();

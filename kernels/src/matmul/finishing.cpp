@@ -69,8 +69,8 @@ std::optional<OperandId> Finishing::operand(Errand& errand, Arg arg, const Dims&
                                      block_of(found->second.tensor, block[0], block[1]));
 }
 
-// The sum of (a - za) * (w - zw) is that of a * w, - zw * the sum of a, - za * the sum of (w - zw). It wraps round as
-// the tiles' sums do, so it is right whenever it fits.
+// sum((a - za) * (w - zw)) = sum(a * w) - zw * sum(a) - za * sum(w - zw). It wraps round as the tiles' sums do, so it
+// is right whenever the true result fits.
 OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place column_sums) const {
   engine::Computation& computation = errand.computation;
   const Dims block = computation[sums].tensor.dims;

@@ -42,7 +42,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
   slabs_ = staging.room(slab_bytes_ * blocking_.shares);
 }
 
-// Only generating tells how many registers a conversion needs.
+// How many registers a conversion needs is known only by generating it.
 void Product::generate(engine::Machine machine) {
   const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
                                                scales_.grid.column_stride(), zero_points_.grid.column_stride()});

@@ -10,7 +10,7 @@
 
 namespace benchjit::emit {
 
-// `not_less`, `not_equal` and `unordered`, which is for floats, alone are true of NaN.
+// Only `not_less`, `not_equal` and `unordered` are true when an operand is NaN. `unordered` is for floats alone.
 enum class Comparison : std::uint8_t {
   equal,
   less,

@@ -32,8 +32,9 @@ Vec narrow(std::vector<Vec> parts, DataType stored, Values values);
 // `count` lanes, narrowed as any values.
 void store_as(DataType stored, const Xbyak::RegExp& to, Vec value, int count);
 
-// A factor whose products with values of type `stored` narrow as those of `factor` do, but are never out of the
-// conversion instructions' range, nor a NaN that rounding could carry out of.
+// Returns a factor that gives the same results as `factor`, once its products with values of type `stored` are
+// narrowed. Those products stay within the conversion instructions' range, and are never a NaN that rounding could turn
+// into a number.
 Vec bounded_factor(Vec factor, DataType stored);
 bool needs_bounded_factors(Isa isa, DataType stored);
 

@@ -29,8 +29,8 @@ void add_dot(Dot dot, const Vec& sum, const Vec& a, const Vec& b);
 // Makes an s32 of the two 16-bit sums in each lane.
 void join_small_sums(const Vec& sum);
 
-// From two rows of 16-bit factors, or four of bytes, to as many vectors whose lanes are the columns, in order. It takes
-// one register more.
+// Takes two rows of 16-bit factors, or four rows of bytes, and returns as many vectors. Each lane then holds one
+// column, and the columns are in order. It needs one more register.
 std::vector<Vec> interleave_factors(std::vector<Vec> rows);
 
 // The first half of a register of s8 or u8, as a whole one of 16-bit integers. From memory, only that half is read.

@@ -18,7 +18,7 @@ constexpr int vector_bytes(Isa isa, DataType type) {
   return type == DataType::f32 || type == DataType::f64 ? info(isa).vector_bytes : info(isa).integer_bytes;
 }
 
-// What the verbs emitted so far have had to resort to.
+// Records whether any verb emitted so far needed a slower way than one plain instruction.
 struct Detours {
   bool emulated = false;  // Several instructions stood in for one that a later ISA has.
   bool borrowed = false;  // A pool was empty, so scratch came from push and pop.

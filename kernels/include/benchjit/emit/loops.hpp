@@ -7,9 +7,10 @@
 
 namespace benchjit::emit {
 
-// Calls `step(index, count)` to emit the work on `count` elements from the one in `index`: once for a loop over whole
-// vectors of `lanes`, a power of two, and once for each smaller power of two, which runs if the tail has that bit. No
-// mask is needed, and no element is visited twice. A step may change the flags, but neither of the two registers.
+// Calls `step(index, count)` to emit the work on `count` elements, starting at the one in `index`. The first call is
+// the body of a loop over whole vectors of `lanes`, which is a power of two. The tail gets one more call for each
+// smaller power of two, whose code runs if the tail's length has that bit. So no mask is needed, and no element is
+// visited twice. A step may change the flags, but not `index` or `elements`.
 void for_each_vector(Generator& generator, const Xbyak::Reg64& elements, int lanes,
                      const std::function<void(const Gpr& index, int count)>& step);
 

@@ -8,7 +8,8 @@
 
 namespace benchjit::emit {
 
-// While it lives, code may use only `like`, the operands, and what it hands out: any other register may be on loan.
+// While this object lives, emitted code may use only `like`, the operands, and the registers that it hands out. Any
+// other register may have been borrowed.
 class Scratch {
  public:
   Scratch(const Vec& like, std::initializer_list<Source> operands);

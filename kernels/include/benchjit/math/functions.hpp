@@ -1,10 +1,11 @@
 // Elementary functions of f32 lanes, right for every input on every ISA.
 //
-// `result` is the type that the value is rounded straight to: for one narrower than f32, a cheaper form gives one of
-// the two values on either side of the true one. A subnormal result may be flushed. Narrow a cheaper form's
-// result as `Values::any`: it may be just below the smallest normal where the true value is just above.
-// An operand's registers are
-// overwritten only if no other handle names them. Rare inputs are behind a jump, so the flags are lost.
+// `result` is the type that the caller will round the value to. For a type narrower than f32 a cheaper form is used,
+// which gives one of the two values on either side of the true one. Narrow that result as `Values::any`, since it may
+// be just below the smallest normal number where the true value is just above.
+//
+// A subnormal result may be flushed to zero. An operand's registers are overwritten only if no other handle names them.
+// The code branches to handle rare inputs, so it changes the flags.
 #pragma once
 
 #include "benchjit/data_type.hpp"
