@@ -42,6 +42,8 @@ inline constexpr std::int64_t max_repeated_bytes = 10 << 10;
 // More runs side by side upset prefetchers, and they are reached by 32-bit displacements.
 inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
+// A few runs this close together are one stream to a prefetcher.
+inline constexpr std::int64_t max_close_stride = 128;
 // Fewer runs don't pay for emptying a table of recent totals.
 inline constexpr std::int64_t min_chained_runs = 16;
 

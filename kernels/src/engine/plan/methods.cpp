@@ -120,6 +120,10 @@ std::vector<Routine> with_shared_totals(Routine routine, const Grouping& groupin
   if (grouping.outer.empty() || !broadcasts(grouping.outer.front()) || grouping.outer.front().stride.drifts())
     return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
+  // A few short runs upset nothing, and one by one each would wait for the last one's partial store to the table.
+  if (runs.stride.a <= max_close_stride && runs.count < min_chained_runs) {
+    return with_runs_together(std::move(routine), &Pattern::abreast, runs.count);
+  }
   const bool folds = grouping.size() > grouping.run.stride.b;
   const bool outgrows_cache =
       static_cast<std::size_t>(grouping.length() * bytes_of(fit.shape.type)) > machine.caches.l2 / 8;
