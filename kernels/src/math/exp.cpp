@@ -54,7 +54,7 @@ Group exp(Group x, DataType result) {
                     [](const Group& large) { return mul(exp_by_polynomial(min(large, 89), 1), 2); });
 }
 
-Group exp_of_non_positive(Group x) { return exp2(mul(std::move(x), log2e), Accuracy::full, Exponents::below_100); }
+Group exp_of_non_positive(Group x) { return exp2(mul(std::move(x), log2e), Accuracy::full, Exponents::up_to_0); }
 
 // With x = n ln(2) + r, it is 2^n (e^r - 1) + (2^n - 1), in which little cancels.
 Group expm1_below_88(Group x, Accuracy accuracy) {

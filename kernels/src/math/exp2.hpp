@@ -7,6 +7,7 @@ namespace benchjit::math {
 
 enum class Exponents : std::uint8_t {
   any,        // A subnormal result may be flushed.
+  up_to_0,    // So may it here, and without exponent instructions it is, since subnormals are slow.
   below_100,  // Subnormal results are kept down to 2^-131, so that a small factor can make it normal again.
 };
 
