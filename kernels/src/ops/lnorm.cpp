@@ -96,8 +96,8 @@ class LnormSteps {
     }
     if (through_variance) {
       over_rows(mean_gn, [=, length = length_](Chunk& chunk) {
-        if (through_mean) chunk.store(mean_g, emit::div(chunk.load(sum_g), length));
-        chunk.store(mean_gn, emit::div(chunk.load(sum_gn), length));
+        if (through_mean) chunk.store(mean_g, mul(chunk.load(sum_g), 1 / length));
+        chunk.store(mean_gn, mul(chunk.load(sum_gn), 1 / length));
       });
     }
     over_elements([=](Chunk& chunk) {
@@ -161,7 +161,7 @@ class LnormSteps {
       chunk.accumulate_product(squares, x, x);
     });
     over_rows(factor, [=, length = length_, eps = desc_.eps](Chunk& chunk) {
-      Group variance = emit::div(chunk.load(squares), length);
+      Group variance = mul(chunk.load(squares), 1 / length);
       if (saved_variance) chunk.store(*saved_variance, variance);
       chunk.store(factor, factor_for(std::move(variance), eps));
     });

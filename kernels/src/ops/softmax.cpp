@@ -16,6 +16,33 @@ namespace {
 // The powers of a longer row would leave the caches, so computing them again is no slower, and takes no scratch.
 constexpr std::int64_t max_kept_powers = std::int64_t{1} << 20;
 
+// Subnormal powers are slow. If dst is sure to round them to zero, a small normal one does as well.
+Group power_for(const SoftmaxDesc& desc, Group shifted) {
+  constexpr double negligible = -50;
+  const bool has_range_of_f32 = desc.dst.type == DataType::f32 || desc.dst.type == DataType::bf16;
+  if (!has_range_of_f32 && desc.attributes.empty()) shifted = max_or_nan(std::move(shifted), negligible);
+  return math::exp_of_non_positive(std::move(shifted));
+}
+
+// What to subtract from a row. If it is all -inf it may get powers of 0 instead of NaN; any other has a sum of 1 or
+// more.
+Group finite_shift(Group maximum) {
+  return emit::max(std::move(maximum), double{std::numeric_limits<float>::lowest()});
+}
+
+// Each element is a row, and its own maximum.
+void add_lone_softmax(Computation& computation, const SoftmaxDesc& desc) {
+  const Input src(computation, Arg::src, desc.src, desc.attributes);
+  const Output dst(computation, desc.dst, desc.attributes);
+  const auto normalize = [=](Chunk& chunk) {
+    const Group x = src.centred(chunk);
+    Group y = sub(x, desc.algorithm == SoftmaxAlgorithm::softmax_inf_as_zero ? finite_shift(x) : x);
+    if (desc.algorithm != SoftmaxAlgorithm::logsoftmax) y = math::exp_of_non_positive(std::move(y));
+    dst.store(chunk, src.scaled(chunk, std::move(y)), Values::flushable);
+  };
+  computation.steps.push_back({dst.operand(), DataType::f32, normalize, four_at_once});
+}
+
 void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, const TensorDesc& rows) {
   constexpr DataType f32 = DataType::f32;
   const bool logarithm = desc.algorithm == SoftmaxAlgorithm::logsoftmax;
@@ -25,22 +52,22 @@ void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, cons
   const Output dst(computation, desc.dst, desc.attributes);
   const OperandId maximum = computation.total(emit::Binary::max, rows);
   const OperandId shift = zero_if_masked ? computation.temporary(rows) : maximum;
-  const OperandId powers = computation.temporary(engine::reduced_to(desc.src, desc.src.dims, f32));
+  const OperandId powers =
+      computation.add({.tensor = engine::reduced_to(desc.src, desc.src.dims, f32),
+                       .host = desc.attributes.post_ops.empty() ? std::optional(dst.operand()) : std::nullopt});
   const OperandId sum = computation.total(emit::Binary::add, rows);
   const OperandId correction = computation.temporary(rows);  // 1 / sum, or its logarithm.
   const auto shifted = [=](Chunk& chunk) {
     Group x = src.centred(chunk);
     return sub(std::move(x), chunk.load(shift));
   };
+  const Values values = engine::values_of(desc.src.type) == Values::in_range ? Values::in_range : Values::flushable;
 
   // The plain `max` may lose a NaN, but the sum won't.
   const auto find_maximum = [=](Chunk& chunk) { chunk.accumulate(maximum, src.centred(chunk)); };
-  // A row of -inf then has powers of 0, and any other has a sum of 1 or more.
-  const auto keep_finite = [=](Chunk& chunk) {
-    chunk.store(shift, emit::max(chunk.load(maximum), double{std::numeric_limits<float>::lowest()}));
-  };
+  const auto keep_finite = [=](Chunk& chunk) { chunk.store(shift, finite_shift(chunk.load(maximum))); };
   const auto sum_powers = [=](Chunk& chunk) {
-    const Group power = math::exp_of_non_positive(shifted(chunk));
+    const Group power = power_for(desc, shifted(chunk));
     if (keeps_powers) chunk.store(powers, power);
     chunk.accumulate(sum, power);
   };
@@ -51,9 +78,9 @@ void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, cons
   };
   const auto normalize = [=](Chunk& chunk) {
     Group y = keeps_powers ? chunk.load(powers) : shifted(chunk);
-    if (!keeps_powers && !logarithm) y = math::exp_of_non_positive(std::move(y));
+    if (!keeps_powers && !logarithm) y = power_for(desc, std::move(y));
     y = combine(logarithm ? BinaryAlgorithm::sub : BinaryAlgorithm::mul, std::move(y), chunk.load(correction));
-    dst.store(chunk, src.scaled(chunk, std::move(y)), Values::flushable);
+    dst.store(chunk, src.scaled(chunk, std::move(y)), values);
   };
 
   std::vector<engine::Step>& steps = computation.steps;
@@ -94,7 +121,9 @@ Computation computation_of(const SoftmaxDesc& desc) {
   Dims dims = desc.src.dims;
   dims[desc.axis] = 1;
   Computation computation{.name = "softmax", .rows = dims};
-  if (desc.direction == Direction::forward) {
+  if (desc.direction == Direction::forward && desc.src.dims == dims) {
+    add_lone_softmax(computation, desc);
+  } else if (desc.direction == Direction::forward) {
     add_softmax_forward(computation, desc, engine::reduced_to(desc.src, dims, DataType::f32));
   } else {
     add_softmax_backward(computation, desc, engine::reduced_to(desc.dst, dims, DataType::f32));

@@ -28,6 +28,8 @@ struct Operand {
   // For a total: how the terms that fall on one of its elements are combined.
   std::optional<emit::Binary> combine = std::nullopt;
   Preparation prepare{};
+  // For a temporary: a result, added before it, in whose place it may be kept. No later step reads what was there.
+  std::optional<OperandId> host = std::nullopt;
 };
 
 // Emits the arithmetic for a few vectors of elements. The engine calls it many times, some of them only to see which

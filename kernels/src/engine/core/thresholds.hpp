@@ -66,6 +66,8 @@ inline constexpr std::int64_t max_pitch = std::int64_t{1} << 24;
 inline constexpr std::int64_t max_piece = 256;
 // A pass over a row this short pays as much for its empty lanes and its own totals as a tensor does for transposing.
 inline constexpr std::int64_t turning_length = 16;
+// The work on a batch's totals is one long chain of instructions. With this many rows, several chains overlap.
+inline constexpr std::int64_t max_batch_rows = 32;
 // Slabs for this many elements are too small to matter.
 inline constexpr std::int64_t max_spare_elements = std::int64_t{1} << 16;
 // Beside a shorter formula, prefetches only take the loads' place.

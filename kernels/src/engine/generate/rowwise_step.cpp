@@ -99,11 +99,11 @@ class RowwiseStepEmitter {
   void compute_next(int count, const Held& held) const {
     evaluator_.evaluate({0, count}, {&held, [&](const Binding& binding) { return locate(binding); }});
     for (const Binding& binding : step_.prefetched) {
-      const Location next_batch =
-          walker_.locate(binding.view, *dense_, batch_.walk.stretch + binding.view.drift_at(batch_.walk.following));
-      for (int first = 0; first < count; first += static_cast<int>(cache_line) / bytes_of(next_batch.type)) {
+      const std::int64_t next_batch = batch_.walk.stretch + binding.view.drift_at(batch_.walk.following);
+      const Location wanted = walker_.locate(binding.view, *dense_, binding.use == Use::input ? next_batch : 0);
+      for (int first = 0; first < count; first += static_cast<int>(cache_line) / bytes_of(wanted.type)) {
         // Rows taken several at a time leave room in the first cache.
-        const Xbyak::Address line = g_.ptr[next_batch.at(first)];
+        const Xbyak::Address line = g_.ptr[wanted.at(first)];
         row_.has_value() && batch_.rows > 1 ? g_.prefetcht0(line) : g_.prefetcht1(line);
       }
     }
@@ -177,11 +177,13 @@ class RowwiseStepEmitter {
     walker_.drift(geometry_.neighbours.stride * -batch_.rows);
 
     for (int offset = 0; const Binding* total : row_totals_) {
-      const auto partial = [&](int index) {
-        return load(g_, shape_, partials.at(offset + index * shape_.bytes), shape_.lanes());
-      };
-      const Vec totals = reduce_each(total->totalling.combine, shape_, batch_.rows, partial);
-      store(on_stack(*total).address, totals, shape_.lanes());
+      for (int first = 0; first < batch_.rows; first += shape_.lanes()) {
+        const auto partial = [&](int index) {
+          return load(g_, shape_, partials.at(offset + (first + index) * shape_.bytes), shape_.lanes());
+        };
+        const int rows = std::min(shape_.lanes(), batch_.rows - first);
+        store(on_stack(*total).at(first), reduce_each(total->totalling.combine, shape_, rows, partial), shape_.lanes());
+      }
       offset += bytes_per_total;
     }
   }

@@ -34,12 +34,16 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   } else {
     // A batch's rows share the work on their totals, one to a lane, and stay in the first cache between passes.
     // From memory, smaller batches mix reading and writing better.
-    const std::int64_t eighths = std::cmp_greater(work.elements * work.bytes, machine.caches.last()) ? 3 : 6;
+    const bool from_memory = std::cmp_greater(work.elements * work.bytes, machine.caches.last());
+    const std::int64_t eighths = from_memory ? 3 : 6;
     const auto room = static_cast<std::int64_t>(std::max<std::size_t>(machine.caches.l1, 32 << 10)) * eighths / 8;
     const std::int64_t fitting = work.passes == 1 ? lanes : room / (geometry.length * work.bytes);
     const std::int64_t for_each_share = neighbours * groups / (shares == 1 ? 1 : 4 * shares);
     batching.lanes = Rowwise::Lanes::along;
-    batching.rows = std::clamp<std::int64_t>(std::min({fitting, for_each_share, neighbours}), 1, lanes);
+    batching.rows = std::clamp<std::int64_t>(std::min({fitting, for_each_share, neighbours}), 1, max_batch_rows);
+    if (batching.rows > lanes && batching.rows < neighbours) batching.rows -= batching.rows % lanes;
+    // A slab beyond the first cache is one more stream. But a result that goes to memory should be written only once.
+    batching.uses_hosts = fitting == 0 && !from_memory && geometry.is_consecutive();
   }
   // Taken one at a time, steps can share even a single row among the threads.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;

@@ -27,6 +27,7 @@ struct Batching {
   bool turns;  // Each batch is transposed.
   std::int64_t rows;
   int shares;
+  bool uses_hosts = false;  // Temporaries are kept in their hosts where the types agree.
 };
 
 // Empty if the steps are better taken one at a time.

@@ -203,7 +203,7 @@ struct RowwiseStep {
   Arithmetic arithmetic;
   int accumulators = 0;                       // For each total of a row.
   std::optional<View> needed = std::nullopt;  // On the stack. The step is skipped if it is 0 for the whole batch.
-  std::vector<Binding> prefetched{};          // Dense operands whose next batch this step asks for.
+  std::vector<Binding> prefetched{};          // Dense operands to ask for: an input's next batch, or a result's own.
 };
 
 // All the steps of a computation on one batch of rows, and then on the next. A stretch is a batch; `a` is the offset

@@ -98,7 +98,11 @@ std::vector<Routine> bind_operands(Planning& planning, RowOperands& reached, con
   };
   std::vector<Routine> beginning;
   for (auto& [id, binding] : reached.operands) {
-    if (binding.reach == Reach::local_dense) {
+    const std::optional<OperandId> host = batching.uses_hosts ? planning.computation()[id].host : std::nullopt;
+    if (host && reached.operands.at(*host).view.type == binding.view.type) {
+      binding.reach = Reach::dense;
+      binding.view = reached.operands.at(*host).view;
+    } else if (binding.reach == Reach::local_dense) {
       binding.view = in_slab(binding.view.type);
     } else if (binding.reach == Reach::local_row) {
       binding.view.byte_offset = rowwise.stack_bytes;

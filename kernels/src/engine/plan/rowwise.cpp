@@ -14,10 +14,19 @@ namespace benchjit::engine {
 
 namespace {
 
-int row_totals_of(const RowwiseStep& step, const Operands& operands) {
+int count_of(const RowwiseStep& step, const Operands& operands, Use use, Reach reach) {
   return static_cast<int>(std::ranges::count_if(step.arithmetic.bindings, [&](const Binding& binding) {
-    return binding.use == Use::total && operands.at(binding.operand).reach == Reach::local_row;
+    return binding.use == use && operands.at(binding.operand).reach == reach;
   }));
+}
+
+int row_totals_of(const RowwiseStep& step, const Operands& operands) {
+  return count_of(step, operands, Use::total, Reach::local_row);
+}
+
+// Such a step has registers and loads to spare.
+bool reads_one_tensor(const RowwiseStep& step, const Operands& operands) {
+  return count_of(step, operands, Use::input, Reach::dense) == 1;
 }
 
 RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands, const TensorDesc& walked) {
@@ -35,13 +44,15 @@ RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands,
   return work;
 }
 
-int accumulators_for(const Batching& batching, std::int64_t length, int row_totals, int lanes, bool only_reads_memory) {
+int accumulators_for(const RowwiseStep& step, const Operands& operands, const Batching& batching, std::int64_t length,
+                     int lanes, bool only_reads_memory) {
   if (batching.lanes == Rowwise::Lanes::across) return static_cast<int>(batching.rows) / lanes;
   // From memory, a loop that runs far ahead of its data gets it more slowly than one that waits for each addition.
-  if (only_reads_memory) return 1;
+  const Binding* total = step.arithmetic.first(Use::total);
+  if (only_reads_memory && total != nullptr && total->totalling.combine == emit::Binary::add) return 1;
   // Short rows overlap one another in the CPU without help.
   const std::int64_t vectors = length / lanes;
-  if (vectors >= 16 && row_totals == 1) return 4;
+  if (vectors >= 16 && (row_totals_of(step, operands) == 1 || reads_one_tensor(step, operands))) return 4;
   return vectors >= 6 ? 2 : 1;
 }
 
@@ -49,14 +60,14 @@ int accumulators_for(const Batching& batching, std::int64_t length, int row_tota
 int fit_step(const Planning& planning, const Step& step, const Operands& operands, const Batching& batching,
              std::int64_t length, bool only_reads_memory, RowwiseStep& rowwise) {
   const int row_totals = row_totals_of(rowwise, operands);
+  rowwise.accumulators =
+      accumulators_for(rowwise, operands, batching, length, planning.shape(step.computed).lanes(), only_reads_memory);
   std::vector<Binding> bindings = std::move(rowwise.arithmetic.bindings);
   for (Binding& binding : bindings) {
     const Use use = binding.use;
     binding = operands.at(binding.operand);
     binding.use = use;
   }
-  rowwise.accumulators =
-      accumulators_for(batching, length, row_totals, planning.shape(step.computed).lanes(), only_reads_memory);
   const bool along = !rowwise.over_rows && batching.lanes == Rowwise::Lanes::along;
   const auto holdable = [&](const Binding& binding) { return is_same_along_row(binding, along); };
   if (step.needed) rowwise.needed = operands.at(*step.needed).view;
@@ -69,14 +80,22 @@ int fit_step(const Planning& planning, const Step& step, const Operands& operand
 
 // While a long formula computes, the next batch can be on its way. Beside a short one, asking only takes the loads'
 // place, unless rows lie in pieces, whose strides the CPU doesn't follow.
-void choose_prefetches(Rowwise& rowwise, const Operands& operands) {
+void choose_prefetches(Routine& routine, const Operands& operands, std::int64_t bytes, const Caches& caches) {
+  auto& rowwise = std::get<Rowwise>(routine.work);
   const auto code_bytes = [](const RowwiseStep& step) {
     return step.over_rows || step.needed ? 0 : step.arithmetic.fit.code_bytes;
   };
   RowwiseStep& longest = *std::ranges::max_element(rowwise.steps, {}, code_bytes);
-  if (code_bytes(longest) < long_formula_bytes && rowwise.geometry.is_consecutive()) return;
+  const bool is_long = code_bytes(longest) >= long_formula_bytes;
+  if (!is_long && rowwise.geometry.is_consecutive()) return;
+  // Rows taken several at a time leave room in the first cache, for the lines that a later step writes too.
+  const bool has_room = is_long && reads_one_tensor(longest, operands) && rowwise.lanes == Rowwise::Lanes::along &&
+                        routine.walk.stretch > rowwise.geometry.pitch();
+  if (std::cmp_less_equal(bytes, has_room ? 2 * caches.l1 : caches.l2)) return;
+  const bool asks_for_results = has_room && &longest != &rowwise.steps.back() && routine.streaming.alignments.empty();
   for (const auto& [id, binding] : operands) {
-    if (binding.reach == Reach::dense && binding.use == Use::input) longest.prefetched.push_back(binding);
+    if (binding.reach == Reach::dense && (binding.use == Use::input || asks_for_results))
+      longest.prefetched.push_back(binding);
   }
 }
 
@@ -153,12 +172,12 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
     registers = std::max(registers, fit_step(planning, steps[index], operands, *batching, geometry.length,
                                              only_reads_memory, rowwise.steps[index]));
   }
-  if (std::cmp_greater(bytes, machine.caches.l2)) choose_prefetches(rowwise, operands);
 
   const Walk walk{reached.origin, geometry.groups, geometry.neighbours.count * geometry.pitch(),
                   batching->rows * geometry.pitch(), Position{0, 1, geometry.neighbours.stride.drift} * batching->rows};
   routines.push_back({walk, std::move(rowwise), nullptr, registers});
   routines.back().streaming = streaming_of(routines.back(), operands, *walked, shape.bytes, machine);
+  choose_prefetches(routines.back(), operands, bytes, machine.caches);
   const Sharing sharing{batching->shares, planning.allocate_slabs(slab_bytes, batching->shares)};
   planning.add_stage(std::move(routines), sharing);
   for (const auto& [id, binding] : operands) {
