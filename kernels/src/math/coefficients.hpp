@@ -114,9 +114,8 @@ inline constexpr float log_steps[] = {0,
 inline constexpr float tanh_coarse[] = {0x1.ff8ddap-1,   -0x1.49e0aap-2, 0x1.b661b6p-4,   -0x1.b501fcp-6, 0x1.26c4dcp-8,
                                         -0x1.fedfdcp-12, 0x1.0e155p-15,  -0x1.3bc378p-20, 0x1.381894p-26};
 
-// (tanh(x) - x) / x^3 in x^2, for x up to 1. Error: 2^-27.625.
-inline constexpr float tanh_small[] = {-0x1.555542p-2, 0x1.110cbp-3,  -0x1.b9751ap-5, 0x1.6072d4p-6,
-                                       -0x1.058c5p-7,  0x1.30f34ap-9, -0x1.7f36a8p-12};
+// (tanh(x) - x) / x^3 in x^2, for x up to ln(2) / 4. Error: 2^-32.
+inline constexpr float tanh_small[] = {-0x1.55554ep-2, 0x1.110556p-3, -0x1.afadd8p-5};
 
 // erf(x) / x in x^2, for x up to 1. Error: 2^-24.125.
 inline constexpr float erf_small[] = {0x1.20dd74p0,  -0x1.81262cp-2,  0x1.cdfc8ep-4,  -0x1.b4d20ap-6,

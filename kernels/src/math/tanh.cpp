@@ -28,14 +28,25 @@ Group tanh_in_pieces(Group size, Accuracy accuracy) {
   return mul(std::move(ratio), std::move(size));
 }
 
-// 1 - 2 / (e^2x + 1) cancels too much below 1, where a polynomial takes over.
-Group tanh_in_two_ranges(Group size) {
+// With x = n ln(2) / 2 + r, s = 2^n and t = tanh(r), the formula for a sum gives
+//   tanh(x) = (s - 1 + t (s + 1)) / (s + 1 + t (s - 1)).
+// The guess n / 4, up to 1, is taken out of that quotient exactly, so that its roundings touch only the small rest.
+Group tanh_by_addition(Group size) {
   size = min_or_nan(std::move(size), tanh_saturation);
-  Group large = sub(1, div(2, add(exp2(mul(size, 2 * log2e), Accuracy::full, Exponents::below_100), 1)));
-  Group square = mul(size, size);
+  Group shifted = mul_add(size, log2e / 2, exponent_shifter / 4);
+  Group guess = sub(shifted, exponent_shifter / 4);
+  Group t = neg_mul_add(guess, 2 * ln2, std::move(size));
+  Group square = mul(t, t);
   Group bend = polynomial(square, fitted::tanh_small);
-  Group small = mul_add(mul(std::move(bend), std::move(square)), size, size);
-  return select(compare(Comparison::less, size, 1), std::move(small), std::move(large));
+  t = mul_add(mul(std::move(square), t), std::move(bend), t);
+  guess = min(std::move(guess), 1);
+  // Where s + 1 is rounded, the two still differ by 2.
+  Group above = add(power_from_shifted(std::move(shifted)), 1);
+  Group below = sub(above, 2);
+  Group slope = neg_mul_add(guess, below, above);
+  Group rest = mul_add(std::move(slope), t, neg_mul_add(guess, above, below));
+  Group divisor = mul_add(std::move(below), std::move(t), std::move(above));
+  return add(div(std::move(rest), std::move(divisor)), std::move(guess));
 }
 
 Group tanh_by_polynomial(Group x) {
@@ -51,7 +62,7 @@ Group tanh(Group x, DataType result) {
   Group own = std::move(x);
   if (has_fast_tables(own)) return with_sign_of(own, tanh_in_pieces(abs(own), accuracy));
   if (accuracy == Accuracy::coarse) return tanh_by_polynomial(std::move(own));
-  return with_sign_of(own, tanh_in_two_ranges(abs(own)));
+  return with_sign_of(own, tanh_by_addition(abs(own)));
 }
 
 }  // namespace benchjit::math
