@@ -1,6 +1,9 @@
 //   y = f(x0, x1)
 #include <utility>
 
+#include <algorithm>
+#include <limits>
+
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -9,40 +12,58 @@ namespace benchjit::ops {
 
 namespace {
 
-bool is_integer_byte(DataType type) { return type == DataType::s8 || type == DataType::u8; }
+bool has_wide_source(const BinaryDesc& desc) {
+  return desc.src.type == DataType::s32 || desc.src1.type == DataType::s32;
+}
 
-// The verb for a problem whose f32 arithmetic is exact, so that integers give the same in fewer instructions.
-std::optional<emit::Binary> integer_verb(const BinaryDesc& desc) {
-  if (!desc.attributes.empty() || !is_integer_byte(desc.src.type) || !is_integer_byte(desc.src1.type))
+bool is_relu(const PostOp& post_op) {
+  const auto* function = std::get_if<EltwiseFunction>(&post_op);
+  return function != nullptr && function->algorithm == EltwiseAlgorithm::relu && function->alpha == 0;
+}
+
+// Whether floating arithmetic would be exact, so that integers give the same in fewer instructions.
+bool suits_integers(const BinaryDesc& desc) {
+  const Attributes& attributes = desc.attributes;
+  if (!attributes.scales.empty() || !attributes.zero_points.empty()) return false;
+  if (!std::ranges::all_of(attributes.post_ops, is_relu)) return false;
+  if (is_floating(desc.src.type) || is_floating(desc.src1.type) || is_floating(desc.dst.type)) return false;
+  if (desc.condition && is_floating(desc.condition->type)) return false;
+  return desc.algorithm != BinaryAlgorithm::div && (desc.algorithm != BinaryAlgorithm::mul || !has_wide_source(desc));
+}
+
+// The verb for a problem that can be worked on bytes as they are stored.
+std::optional<emit::Binary> byte_verb(const BinaryDesc& desc) {
+  const auto is_like_dst = [&](const TensorDesc& input) {
+    return input.type == desc.dst.type && input.dims == desc.dst.dims;
+  };
+  if (!suits_integers(desc) || has_wide_source(desc) || !is_like_dst(desc.src) || !is_like_dst(desc.src1))
     return std::nullopt;
-  if (!is_integer_byte(desc.dst.type)) return std::nullopt;
   switch (desc.algorithm) {
-    case BinaryAlgorithm::add: return emit::Binary::add;
-    case BinaryAlgorithm::sub: return emit::Binary::sub;
-    case BinaryAlgorithm::mul: return emit::Binary::mul;
+    case BinaryAlgorithm::add: return emit::Binary::add_saturated;
+    case BinaryAlgorithm::sub: return emit::Binary::sub_saturated;
     case BinaryAlgorithm::min: return emit::Binary::min;
     case BinaryAlgorithm::max: return emit::Binary::max;
     default: return std::nullopt;
   }
 }
 
-engine::Step integer_step(const BinaryDesc& desc, emit::Binary verb, OperandId a, OperandId b, OperandId dst) {
-  const auto is_like_dst = [&](const TensorDesc& input) {
-    return input.type == desc.dst.type && input.dims == desc.dst.dims;
+engine::Formula byte_formula(emit::Binary verb, bool rectifies, OperandId a, OperandId b, OperandId dst) {
+  return [=](Chunk& chunk) {
+    std::vector<Vec> bytes = chunk.load_bits(a);
+    const Vec& value = bytes.front();
+    compute(verb, value, value, chunk.load_bits(b).front());
+    if (rectifies) max(value, value, splat(value, 0));
+    chunk.store_bits(dst, std::move(bytes));
   };
-  if (verb == emit::Binary::mul || !is_like_dst(desc.src) || !is_like_dst(desc.src1)) {
-    return {dst, DataType::s32, [=](Chunk& chunk) {
-              Group first = chunk.load(a);
-              chunk.store(dst, group_result(verb, std::move(first), chunk.load(b)));
-            }};
-  }
-  if (verb == emit::Binary::add) verb = emit::Binary::add_saturated;
-  if (verb == emit::Binary::sub) verb = emit::Binary::sub_saturated;
-  return {dst, DataType::s32, [=](Chunk& chunk) {
-            std::vector<Vec> bytes = chunk.load_bits(a);
-            compute(verb, bytes.front(), bytes.front(), chunk.load_bits(b).front());
-            chunk.store_bits(dst, std::move(bytes));
-          }};
+}
+
+// b, held within the room that a leaves in s32, so that their sum or difference saturates.
+Group within_room(BinaryAlgorithm algorithm, const Group& a, Group b) {
+  constexpr double lowest = std::numeric_limits<std::int32_t>::min();
+  constexpr double highest = std::numeric_limits<std::int32_t>::max();
+  const bool adds = algorithm == BinaryAlgorithm::add;
+  b = max(std::move(b), adds ? sub(lowest, min(a, 0)) : sub(max(a, -1), highest));
+  return min(std::move(b), adds ? sub(highest, max(a, 0)) : sub(min(a, -1), lowest));
 }
 
 }  // namespace
@@ -53,21 +74,30 @@ Computation computation_of(const BinaryDesc& desc) {
   const Input first(computation, Arg::src, desc.src, desc.attributes);
   const Input second(computation, Arg::src1, desc.src1, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
-  if (const std::optional<emit::Binary> verb = integer_verb(desc)) {
-    computation.steps.push_back(integer_step(desc, *verb, first.operand(), second.operand(), dst.operand()));
+  const bool rectifies = !desc.attributes.post_ops.empty();
+  if (const std::optional<emit::Binary> verb = byte_verb(desc)) {
+    computation.steps.push_back({dst.operand(), DataType::s32,
+                                 byte_formula(*verb, rectifies, first.operand(), second.operand(), dst.operand())});
     return computation;
   }
+
   std::optional<OperandId> condition;
   if (desc.condition) condition = computation.argument(Arg::condition, *desc.condition);
-
-  const auto formula = [=, algorithm = desc.algorithm](Chunk& chunk) {
+  const BinaryAlgorithm algorithm = desc.algorithm;
+  const bool in_integers = suits_integers(desc);
+  const bool may_wrap =
+      in_integers && has_wide_source(desc) && (algorithm == BinaryAlgorithm::add || algorithm == BinaryAlgorithm::sub);
+  const auto formula = [=](Chunk& chunk) {
     Group a = first.load(chunk);
     Group b = second.load(chunk);
-    if (condition) return dst.store(chunk, choose(chunk.load(*condition), std::move(a), std::move(b)));
-    dst.store(chunk, combine(algorithm, std::move(a), std::move(b)));
+    if (may_wrap) b = within_room(algorithm, a, std::move(b));
+    Group value = condition ? choose(chunk.load(*condition), std::move(a), std::move(b))
+                            : combine(algorithm, std::move(a), std::move(b));
+    if (!in_integers) return dst.store(chunk, std::move(value));
+    chunk.store(dst.operand(), rectifies ? max(std::move(value), 0) : std::move(value));
   };
-  computation.steps.push_back(
-      {dst.operand(), computing_type({desc.src.type, desc.src1.type}), formula, dst.interleave()});
+  const DataType computed = in_integers ? DataType::s32 : computing_type({desc.src.type, desc.src1.type});
+  computation.steps.push_back({dst.operand(), computed, formula, dst.interleave()});
   return computation;
 }
 
