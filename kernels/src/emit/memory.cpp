@@ -53,13 +53,8 @@ void load_masked(const Vec& to, const RegExp& from, int bytes) {
 void store_masked(const RegExp& to, const Vec& from, int bytes) {
   Generator& g = from.generator();
   Scratch scratch(from, {});
-  if (g.encodes(Encoding::evex)) {
-    const Opmask mask = byte_opmask(g, scratch, bytes);
-    g.vmovdqu8(g.ptr[scratch(to)] | mask, from);
-  } else {
-    const Vec mask = scratch.in_register(byte_mask(g, bytes));
-    g.vmaskmovps(g.ptr[scratch(to)], mask, from);
-  }
+  const Opmask mask = byte_opmask(g, scratch, bytes);
+  g.vmovdqu8(g.ptr[scratch(to)] | mask, from);
 }
 
 // Pieces shrink as they go, so each starts at a multiple of its own size, and is a lane of that size.
@@ -136,8 +131,10 @@ void load(const Vec& dst, const RegExp& from, int count, std::uint64_t neutral) 
 
 void store(const RegExp& to, const Vec& value, int count) {
   const int bytes = live_bytes(value, count);
-  uses_mask(value.generator().isa().isa, value.type(), count) ? store_masked(to, narrowest_view(value, bytes), bytes)
-                                                              : store_pieces(to, value, bytes);
+  const Generator& g = value.generator();
+  // AVX's masked store is microcoded on AMD's CPUs before Zen 4, and nowhere much faster than pieces.
+  const bool masks = g.encodes(Encoding::evex) && uses_mask(g.isa().isa, value.type(), count);
+  masks ? store_masked(to, narrowest_view(value, bytes), bytes) : store_pieces(to, value, bytes);
 }
 
 void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral) {

@@ -18,7 +18,8 @@ constexpr TailStrategy tail_strategy(Isa isa, int element_bytes) {
   return granule != 0 && element_bytes >= granule ? TailStrategy::hardware_mask : TailStrategy::pieces;
 }
 
-// Whether a load or store of `count` lanes uses the hardware mask. One ordinary move of a power of two beats any mask.
+// Whether a load of `count` lanes uses the hardware mask. One ordinary move of a power of two beats any mask. A store
+// uses it only from AVX-512 up.
 constexpr bool uses_mask(Isa isa, DataType type, int count) {
   return (count & (count - 1)) != 0 && tail_strategy(isa, bytes_of(type)) == TailStrategy::hardware_mask;
 }

@@ -57,6 +57,9 @@ inline constexpr std::int64_t min_formula_cells = 256;
 // Prefetchers follow this many streams of reads, if each is read this far before the next have their turn.
 inline constexpr std::int64_t max_streams = 16;
 inline constexpr std::int64_t min_burst_bytes = 1024;
+// Addresses this far apart share a set of the first cache, and writing more lines of one set in a row stalls.
+inline constexpr std::int64_t cache_way_bytes = 4096;
+inline constexpr std::int64_t max_lines_in_set = 4;
 
 // No cache holds a longer row, so taking its steps together gains nothing.
 inline constexpr std::int64_t max_row_length = std::int64_t{1} << 22;

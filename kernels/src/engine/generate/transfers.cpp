@@ -43,6 +43,22 @@ Vec gathered(const Evaluator& evaluator, const Binding& input, int vector, int c
                 static_cast<int>(highest - lowest) + 1);
 }
 
+void store_repeatedly(const Location& to, const Vec& value, std::int64_t count) {
+  for (std::int64_t first = 0; first < count; first += value.lanes())
+    store(to.at(first), value, static_cast<int>(std::min<std::int64_t>(value.lanes(), count - first)));
+}
+
+// Writes `count` zeros in each result, at each of these offsets past `a` + `from`.
+void clear_padding(const Evaluator& evaluator, std::span<const std::int64_t> offsets, std::int64_t from,
+                   std::int64_t count) {
+  for (const Binding& result : evaluator.arithmetic().bindings) {
+    if (result.use != Use::result || count == 0) continue;
+    const Vec zero = zeros(evaluator.generator(), evaluator.generator().widest(result.view.type));
+    for (const std::int64_t offset : offsets)
+      store_repeatedly(evaluator.locate(result, evaluator.walker().a(), offset + from), zero, count);
+  }
+}
+
 // The first `columns` columns of a tile, which lie one after another from `cells`.
 void evaluate_columns(const Evaluator& evaluator, const Tiles& tiles, std::int64_t columns,
                       const Xbyak::RegExp& cells) {
@@ -108,6 +124,7 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& str
                        evaluator.locate(input, walker.b(), first), std::min(shape.lanes(), count - first));
     };
     evaluator.evaluate({0, count}, {.locate = locate, .value = value});
+    clear_padding(evaluator, Dims{0}, count, straight.padding);
   });
 }
 
@@ -130,6 +147,7 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
       const Location from = evaluator.locate(followed, walker.b());
       const Location to = evaluator.locate(*arithmetic.first(Use::result), walker.a());
       transpose_tile(g, tile, from.type, from.address, to.address, evaluator.stream_alignment());
+      clear_padding(evaluator, tile.column_offsets, tile.column_size(), tiles.padding);
     });
   }
   const auto cells = static_cast<int>(tile.row_offsets.size() * tile.column_offsets.size());
@@ -137,6 +155,7 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
   walker.each_stretch(walk, [&](int) {
     prefetch();
     evaluate_tile(evaluator, tiles, followed, area);
+    clear_padding(evaluator, tile.column_offsets, tile.column_size(), tiles.padding);
   });
 }
 
@@ -146,9 +165,7 @@ void emit_fill(Walker& walker, const Walk& walk, const Fill& fill) {
   const Vec value = zeros(g, g.widest(fill.target.type));
   if (fill.bits != 0) copy(value, splat_bits(value, fill.bits));
   walker.each_stretch(walk, [&](int count) {
-    for (int first = 0; first < count; first += value.lanes()) {
-      store(element(target, walker.a(), first, value.type()), value, std::min(value.lanes(), count - first));
-    }
+    store_repeatedly({element(target, walker.a(), 0, value.type()), value.type()}, value, count);
   });
 }
 

@@ -47,7 +47,7 @@ inline std::int64_t elements_of(const TensorDesc& tensor) { return product(padde
 struct Nest {
   Position origin;
   std::vector<Loop> loops;   // Innermost first. Those that continue one another are merged.
-  std::int64_t padding = 0;  // This many of the innermost loop's last turns are padding.
+  std::int64_t padding = 0;  // This many of the innermost loop's last turns are padding. In a transfer, they follow it.
 };
 
 inline bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }

@@ -151,6 +151,7 @@ struct LookUp {
 struct Straight {
   std::vector<Loop> folds{};  // The followed input is combined over these loops of `b`, innermost first.
   emit::Binary combine = emit::Binary::add;
+  std::int64_t padding = 0;  // Zeros to write after each run.
 };
 
 // A transfer that transposes a tile at each point of its walk.
@@ -161,6 +162,7 @@ struct Tiles {
   std::vector<Position> across;  // Each column.
   Loop turns{};  // A long formula takes the columns in this loop, and is unrolled only for those of one turn.
   std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
+  std::int64_t padding = 0;                // Zeros to write after each column.
 };
 
 struct Fill {

@@ -51,6 +51,29 @@ bool follows_one_input(const Planning& planning, const Step& step, std::vector<B
          bindings.size() <= max_transfer_operands;
 }
 
+// Padding that shares a cache line with elements is written with them, since a pass of its own would fetch each line
+// again. This marks the nests that it follows, if they account for all of it, and returns `whole` if so.
+Innermost mark_padding(std::vector<Nest>& nests, const TensorDesc& walked) {
+  if (walked.layout.blocks.empty()) return Innermost::split;
+  const Block& block = walked.layout.blocks.back();
+  const std::int64_t live = walked.dims[block.dim] % block.size;
+  if (live == 0 || block.size * bytes_of(walked.type) > cache_line) return Innermost::split;
+  std::vector<Nest> marked = nests;
+  std::int64_t blocks = 0;
+  for (Nest& nest : marked) {
+    const bool has_run = !nest.loops.empty() && nest.loops.front().stride.a == 1;
+    const std::vector outer(nest.loops.begin() + (has_run ? 1 : 0), nest.loops.end());
+    const auto steps_by_blocks = [&](const Loop& loop) { return loop.stride.a % block.size == 0; };
+    if (nest.origin.a % block.size + (has_run ? nest.loops.front().count : 1) != live) continue;
+    if (!std::ranges::all_of(outer, steps_by_blocks)) continue;
+    nest.padding = block.size - live;
+    blocks += turns_of(outer);
+  }
+  if (blocks != product(walked.dims) / walked.dims[block.dim]) return Innermost::split;
+  nests = std::move(marked);
+  return Innermost::whole;
+}
+
 std::string_view plan_following(Planning& planning, const Step& step, std::vector<Binding> bindings) {
   const TensorDesc& walked = planning.tensor(step.walked);
   const auto plain = [&](const Dims& dims) { return TensorDesc{dims, step.computed, {walked.layout.order, {}}}; };
@@ -69,11 +92,14 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
     }
     bring_in(planning, binding);
   }
-  std::vector<Routine> routines = plan_transfer(planning, step, bindings, element_nests(axes.value(), walked.dims));
+  std::vector<Nest> nests = element_nests(axes.value(), walked.dims);
+  const Innermost innermost = mark_padding(nests, walked);
+  std::vector<Routine> routines = plan_transfer(planning, step, bindings, nests);
   const Sharing sharing = sharing_for(routines, product(walked.dims), planning.machine());
   const bool transposes = std::holds_alternative<Tiles>(routines.front().work);
   for (const Binding& binding : bindings) {
-    if (binding.use == Use::result) append(routines, plan_zero_padding(planning, binding.operand, axes_of(walked)));
+    if (binding.use == Use::result)
+      append(routines, plan_zero_padding(planning, binding.operand, axes_of(walked), innermost));
   }
   planning.add_stage(std::move(routines), sharing);
   return transposes ? "tiles" : "straight";

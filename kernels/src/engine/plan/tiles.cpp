@@ -113,6 +113,18 @@ Loop column_turns(const Tiles& tiles, const Fit& fit) {
   return turns;
 }
 
+// How many tiles to take along the rows before moving down. Reads like long bursts, but columns whose distance is a
+// large power of two are written to few of the cache's sets.
+std::int64_t tiles_abreast(const emit::Tile& tile, const TileTypes& types) {
+  const std::vector<std::int64_t>& columns = tile.column_offsets;
+  const std::int64_t distance = columns.size() > 1 ? (columns[1] - columns[0]) * bytes_of(types.to) : cache_line;
+  const std::int64_t sets = cache_way_bytes / std::gcd(distance, cache_way_bytes);
+  const std::int64_t for_bursts = divide_up(min_burst_bytes, tile.row_size() * bytes_of(types.from));
+  // A tile of narrow cells reads only part of each line, which makes a short burst dearer.
+  const std::int64_t lines = sets * max_lines_in_set * (std::min(bytes_of(types.from), bytes_of(types.to)) < 4 ? 2 : 1);
+  return std::clamp(lines / std::ssize(columns), std::int64_t{1}, for_bursts);
+}
+
 // A few lines further along each row, if the walk goes that way.
 std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, DataType type) {
   const std::int64_t ahead = 4 * cache_line / bytes_of(type);
@@ -169,8 +181,6 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
     for (const TileSide::Part& across : columns.parts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
       Walk walk{nest.origin + down.origin + across.origin, {across.tiles, down.tiles}};
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
-      const std::int64_t row_bytes = static_cast<std::int64_t>(across.offsets.size()) * cell_bytes;
-      const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : divide_up(min_burst_bytes, row_bytes);
       Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
         tiles.tile.row_offsets.push_back(row.b);
@@ -178,6 +188,8 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
+      tiles.padding = nest.padding;
+      const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : tiles_abreast(tiles.tile, types);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
         routines.push_back({std::move(part), tiles});
