@@ -115,8 +115,8 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
 }
 
 // Walking runs side by side upsets prefetchers, so it must save much: folding lanes, or a table beyond the first cache.
-std::vector<Routine> with_shared_totals(Routine routine, const Grouping& grouping, const Fit& fit,
-                                        const Machine& machine) {
+std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping, const Fit& fit,
+                                       const Machine& machine) {
   if (grouping.outer.empty() || !broadcasts(grouping.outer.front()) || grouping.outer.front().stride.drifts())
     return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
@@ -125,12 +125,16 @@ std::vector<Routine> with_shared_totals(Routine routine, const Grouping& groupin
     return with_runs_together(std::move(routine), &Pattern::abreast, runs.count);
   }
   const bool folds = grouping.size() > grouping.run.stride.b;
-  const bool outgrows_cache =
-      static_cast<std::size_t>(grouping.length() * bytes_of(fit.shape.type)) > machine.caches.l2 / 8;
-  if ((folds || outgrows_cache || runs.count <= max_runs_abreast) && runs.stride.a <= max_abreast_stride) {
+  const auto exceeds = [&](std::int64_t values, std::size_t cache) {
+    return std::cmp_greater(values * bytes_of(fit.shape.type), cache);
+  };
+  const std::int64_t slotted_values = grouping.run.count * grouping.run.stride.b * fit.slotted_inputs;
+  const bool pays = fit.has_total
+                        ? folds || exceeds(grouping.length(), machine.caches.l2 / 8) || runs.count <= max_runs_abreast
+                        : fit.holds && exceeds(slotted_values, machine.caches.l1);
+  if (pays && runs.stride.a <= max_abreast_stride)
     return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
-  }
-  if (folds || runs.count < min_chained_runs) return {std::move(routine)};
+  if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
   // Equal chains for each thread, so that none is cut lengthwise.
   const std::int64_t chains =
       divide_up(runs.count, std::int64_t{max_register_additions} * machine.threads) * machine.threads;
@@ -212,8 +216,7 @@ std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machi
   if (auto routine = with_resident_slots(nest, grouped, fit, machine)) return {std::move(*routine)};
   const Grouping grouping = group_loops(nest, grouped, contiguous);
   Routine routine = pattern_routine(nest, grouping, fit);
-  if (fit.has_total) return with_shared_totals(std::move(routine), grouping, fit, machine);
-  return {std::move(routine)};
+  return with_shared_slots(std::move(routine), grouping, fit, machine);
 }
 
 Repeats worthwhile_repeats(const Nest& nest, const Fit& fit, const Machine& machine) {

@@ -137,7 +137,8 @@ struct Pattern {
   std::vector<Loop> loops{};  // The nest's, by which gathered inputs are found.
   int resident_vectors = 0;   // If slotted inputs and totals stay in registers for a whole run, how many of each.
   int accumulators = 0;       // In that case.
-  // Runs with the same slots are taken together, so that their terms reach the table of totals as one.
+  // Runs with the same slots are taken together, so that slotted inputs are read once for them all, and their
+  // terms reach the table of totals as one.
   Loop abreast{};  // Side by side, combining in registers.
   Loop chained{};  // One after another, combining in a table of recent totals.
 };
