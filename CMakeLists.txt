@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(benchjit VERSION 0.2.0 DESCRIPTION "Checks and times x86 JIT kernels" LANGUAGES C CXX)
+project(benchjit VERSION 0.3.0 DESCRIPTION "Checks and times x86 JIT kernels" LANGUAGES C CXX)
 
 option(BENCHJIT_DRIVER "Build the benchjit command, not only the kernels library" ${PROJECT_IS_TOP_LEVEL})
 option(BENCHJIT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

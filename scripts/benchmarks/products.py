@@ -2,7 +2,7 @@
 import os
 
 from common import heading, mean_ratio, row, table
-from kernels import cases_of, print_cases
+from kernels import Case, cases_of, print_cases
 
 DENSE_TYPES = ["f32", "bf16", "f16", "u8:s8:s32"]
 # The checks before timing would take longer than the timing. The one after it stays.
@@ -11,18 +11,23 @@ QUICKLY = ("--matmul", "--check-first=false")
 HUGE_PAGES = {**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
-def summary_cells(cases):
+def speed_up(case: Case) -> float:
+    return float(case.speed_up)
+
+
+def summary_cells(cases: list[Case]) -> tuple[str, ...]:
     timed = [case for case in cases if case.peer_runs == "vector"]
-    worst = min(timed, key=lambda case: case.speed_up, default=None)
+    worst = min(timed, key=speed_up, default=None)
     return (f"{len(timed)} of {len(cases)}", mean_ratio(case.speed_up for case in timed),
             f"{worst.speed_up:.2f}x at `{worst.ours['problem']['desc']}`" if worst else "-",
             mean_ratio(case.over_limit for case in cases))
 
 
-def quantized(isas):
+def quantized(isas: list[str]) -> None:
     heading("Quantized weights in groups of 32, with --dynamic-quant=32, for 1 to 8 rows, against onnxruntime")
-    settings = {"4 bits, 1 thread": (), "4 bits, 2 threads": ("--threads=2",), "8 bits, 1 thread": ("--dt=f32:s8:f32",),
-                "4 bits, 1 thread, ours cold and the peer's packed weights warm": ("--cold-cache=wei",)}
+    settings: dict[str, tuple[str, ...]] = {
+        "4 bits, 1 thread": (), "4 bits, 2 threads": ("--threads=2",), "8 bits, 1 thread": ("--dt=f32:s8:f32",),
+        "4 bits, 1 thread, ours cold and the peer's packed weights warm": ("--cold-cache=wei",)}
     if "avx2" in isas[:-1]:
         # ONNX Runtime takes no limit on its ISA.
         settings[f"4 bits, 1 thread, ours on avx2 and the peer on {isas[-1]}"] = ("--isa=avx2",)
@@ -36,12 +41,12 @@ def quantized(isas):
     print_cases(next(iter(settings)), measured[0])
 
 
-def dense(isa):
+def dense(isa: str) -> None:
     heading(f"Dense weights against onednn's generated code: {isa} ISA, 1 thread")
     table("shapes", "types", "weights", "cases", "speed-up", "worst", "time over limit")
-    everything = []
+    everything: list[Case] = []
     for shapes, title, tags in (("dense", "1 to 200 rows", ("any", "ab", "ba")), ("cubes", "256 to 1024 cubed", ("any", "ab"))):
-        together = []
+        together: list[Case] = []
         for types in DENSE_TYPES:
             for tag in tags:
                 cases = cases_of(*QUICKLY, "--threads=1", f"--isa={isa}", "--global-skip-impl=ref", f"--dt={types}",
@@ -50,4 +55,4 @@ def dense(isa):
                 together += cases
         row(title, "all", "all", *summary_cells(together))
         everything += [case for case in together if case.peer_runs == "vector"]
-    print_cases("worst cases", sorted(everything, key=lambda case: case.speed_up)[:8])
+    print_cases("worst cases", sorted(everything, key=speed_up)[:8])

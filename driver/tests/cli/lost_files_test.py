@@ -37,11 +37,11 @@ class LostFiles(CommandTest):
             self.assertEqual(os.listdir(self.folder), [] if number == signal.SIGKILL else ["r.json"])
         self.assertFalse(self.load("r.json")["summary"]["complete"])
 
-    def test_a_report_of_the_first_release_opens_whole(self):
-        released = SOURCE / "driver/tests/cli/released_report.json"
-        original, merged = json.loads(released.read_text()), json.loads(self.benchjit("merge", released, status=1).stdout)
-        self.assertEqual(merged["summary"].pop("skips"), {"not this shape": 1})
-        self.assertEqual(merged["summary"].pop("mistrusted"), 0)
-        self.assertEqual(merged, original)
-        for format_name in ("html", "markdown", "junit", "csv", "gbench"):
-            self.assertIn("2x3:1x3", self.benchjit("report", released, f"--format={format_name}").stdout)
+    def test_a_report_of_each_release_opens_whole(self):
+        for version, timed, added in [("0_1_0", "2x3:1x3", {"skips": {"not this shape": 1}}), ("0_2_0", "2x9", {})]:
+            released = SOURCE / f"driver/tests/cli/report_{version}.json"
+            expected = json.loads(released.read_text())
+            expected["summary"].update(added, mistrusted=0)
+            self.assertEqual(json.loads(self.benchjit("merge", released, status=1).stdout), expected)
+            for format_name in ("html", "markdown", "junit", "csv", "gbench"):
+                self.assertIn(timed, self.benchjit("report", released, f"--format={format_name}").stdout)

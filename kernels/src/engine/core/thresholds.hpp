@@ -39,6 +39,8 @@ inline constexpr std::int64_t min_cut_run = 16;
 inline constexpr std::int64_t min_uses_of_entry = 5;
 // Repeated slots must outlast the tensors flowing past them in the first cache; that matters more than alignment.
 inline constexpr std::int64_t max_repeated_bytes = 10 << 10;
+// Slotted inputs of more than this come from the second cache for each run, unless runs go side by side.
+inline constexpr std::int64_t max_reread_bytes = 48 << 10;
 // More runs side by side upset prefetchers, and they are reached by 32-bit displacements.
 inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;

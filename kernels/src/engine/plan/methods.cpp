@@ -125,13 +125,11 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
     return with_runs_together(std::move(routine), &Pattern::abreast, runs.count);
   }
   const bool folds = grouping.size() > grouping.run.stride.b;
-  const auto exceeds = [&](std::int64_t values, std::size_t cache) {
-    return std::cmp_greater(values * bytes_of(fit.shape.type), cache);
-  };
-  const std::int64_t slotted_values = grouping.run.count * grouping.run.stride.b * fit.slotted_inputs;
-  const bool pays = fit.has_total
-                        ? folds || exceeds(grouping.length(), machine.caches.l2 / 8) || runs.count <= max_runs_abreast
-                        : fit.holds && exceeds(slotted_values, machine.caches.l1);
+  const std::int64_t lane_bytes = bytes_of(fit.shape.type);
+  const bool has_long_table = std::cmp_greater(grouping.length() * lane_bytes, machine.caches.l2 / 8);
+  const std::int64_t input_bytes = grouping.run.count * grouping.run.stride.b * fit.slotted_inputs * lane_bytes;
+  const bool pays = fit.has_total ? folds || has_long_table || runs.count <= max_runs_abreast
+                                  : fit.holds && input_bytes > max_reread_bytes;
   if (pays && runs.stride.a <= max_abreast_stride)
     return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
   if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
