@@ -8,9 +8,9 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 PROGRAM = ROOT / "build/benchjit"
 
 
-def results_of(*arguments, may_fail=(), env=None):
+def results_of(*arguments, command=(), may_fail=(), env=None):
     """Ends the benchmark if the run fails, but for wrong results of the backends `may_fail`."""
-    done = subprocess.run([PROGRAM, "--json=-", *map(str, arguments)], capture_output=True, text=True, env=env)
+    done = subprocess.run([PROGRAM, *command, "--json=-", *map(str, arguments)], capture_output=True, text=True, env=env)
     results = json.loads(done.stdout)["results"] if done.returncode in (0, 1) else []
     failed = {result["backend"] for result in results if result["status"] == "failed"}
     if done.returncode != 0 and not (failed and failed <= set(may_fail)):

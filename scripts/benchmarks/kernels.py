@@ -63,12 +63,24 @@ def print_cases(title, cases):
             f"{case.speed_up:.2f}x" if case.peer and case.peer_runs else "-", f"{case.over_limit:.2f}x")
 
 
-def against(peer, operations, threads, isa):
-    heading(f"Against {peer}: {isa} ISA, {threads} thread{'s' * (threads > 1)}")
+def listed_cases(name, peer, *settings):
+    return cases_of(*settings, f"--batch=speed/{name}", peer=peer)
+
+
+def random_cases(name, peer, *settings):
+    """Each problem is checked after its timing."""
+    results = results_of("--mode=F", f"--backend=jit,{peer}", *settings, f"--{name}", "--seed=1", "--count=150", "--budget=600",
+                         "--check-first=false", command=["explore"], may_fail=[peer])
+    pairs = grouped(results, lambda result: str(result["problem"])).values()
+    return [Case(*pair[:2]) for pair in pairs if len(pair) > 1 and "timing" in pair[0]]
+
+
+def against(peer, operations, threads, isa, cases_for):
+    problems = "random problems" if cases_for is random_cases else "inputs/speed"
+    heading(f"Against {peer} on {problems}: {isa} ISA, {threads} thread{'s' * (threads > 1)}")
     # A peer's scalar code would take most of the time, and has a table of its own.
     vector_only = "--global-skip-impl=" + ",".join(SCALAR_IMPLS)
-    measured = {name: cases_of(f"--threads={threads}", f"--isa={isa}", vector_only, f"--batch=speed/{name}", peer=peer)
-                for name in operations}
+    measured = {name: cases_for(name, peer, f"--threads={threads}", f"--isa={isa}", vector_only) for name in operations}
     table("operation", "speed-up", "by type", "worst", "under 0.9x", "time over limit", "only moving the bytes", "left out")
     worst = []
     for name, cases in measured.items():

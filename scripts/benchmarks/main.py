@@ -22,14 +22,16 @@ def has_peer(info, peer):
 
 def tables(options, info):
     """Each table's name, the peer that it needs, and what prints it."""
-    def against(peer, threads, isa):
-        return peer, lambda: kernels.against(peer, options.operations, threads, isa)
+    def against(peer, threads, isa, cases_for=kernels.listed_cases):
+        return peer, lambda: kernels.against(peer, options.operations, threads, isa, cases_for)
 
     return {
         "onednn": against("onednn", 1, "native"),
         "threads": against("onednn", 2, "native"),
         "avx2": against("onednn", 1, "avx2"),
         "avx2-threads": against("onednn", 2, "avx2"),
+        "random": against("onednn", 1, "native", kernels.random_cases),
+        "random-avx2": against("onednn", 1, "avx2", kernels.random_cases),
         "scalar": ("onednn", kernels.against_scalar_code),
         "xnnpack": against("xnnpack", 1, "native"),
         "onnxruntime": against("onnxruntime", 1, "native"),
@@ -54,7 +56,7 @@ def main():
     known = tables(options, info)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(known)}; by default all but {SLOW}")
     parser.add_argument("--operations", nargs="+", choices=kernels.OPERATIONS, default=kernels.OPERATIONS, metavar="NAME",
-                        help="for the tables against peers, which run inputs/speed/NAME")
+                        help="for the tables against peers")
     parser.add_argument("--benchdnn-inputs", type=pathlib.Path, metavar="FOLDER",
                         help="oneDNN's batch files, for the driver's table: PReLU's, and a folder for each other driver")
     parser.add_argument("--inputs", default="all", metavar="PROBLEM", help="for the functions' table: all, or all/N for a quicker one")

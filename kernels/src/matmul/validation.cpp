@@ -30,7 +30,8 @@ void validate_sizes(const Dims& src, const Dims& weights, const Dims& dst) {
     refuse(both + ", but they and dst must have one rank, of 2 or more");
   }
   if (src[rank - 1] != weights[rank - 2]) {
-    refuse(both + ", but K must match: " + std::to_string(src[rank - 1]) + " isn't " + std::to_string(weights[rank - 2]));
+    refuse(both + ", but K must match: " + std::to_string(src[rank - 1]) + " isn't " +
+           std::to_string(weights[rank - 2]));
   }
   Dims product = src;
   product.back() = weights.back();
@@ -49,11 +50,13 @@ void validate_grouped(std::vector<Quantization>& all, Arg (*arg_of)(Arg), Arg ar
   if (std::ranges::count(all, arg, &Quantization::tensor) > 1) refuse(name(arg_of(arg)) + " are given twice");
   const TensorDesc& values = given->values;
   validate_maybe_four_bit(arg_of(arg), values);
-  if (is_floating(values.type) != (arg_of == scales_of)) refuse("a matmul's scales must be floats, and its zero points integers");
+  if (is_floating(values.type) != (arg_of == scales_of))
+    refuse("a matmul's scales must be floats, and its zero points integers");
   ops::validate_broadcast(arg_of(arg), with_matrix_of(values.dims, full), full);
   for (std::size_t dim = full.size() - 2; dim < full.size(); ++dim) {
     if (values.dims[dim] == full[dim] || (values.dims[dim] != 0 && full[dim] % values.dims[dim] == 0)) continue;
-    refuse(name(arg_of(arg)) + " are " + shape_text(values.dims) + ", but their groups must divide " + shape_text(full));
+    refuse(name(arg_of(arg)) + " are " + shape_text(values.dims) + ", but their groups must divide " +
+           shape_text(full));
   }
   all.erase(given);
 }

@@ -60,8 +60,8 @@ std::vector<Multiplier> Multiplier::candidates(Factors narrowest, int threads) {
   for (const Factors factors : {Factors::f32, Factors::bf16, Factors::bytes}) {
     if (factors > narrowest || (factors == Factors::bf16 && !info(isa).bf16)) continue;
     MultiplyingLoop loop = multiplying_loop(isa, factors);
-    multipliers.push_back(
-        Multiplier(std::make_shared<Program>(Program{std::move(loop.code), loop.multiply_adds, engine::Team(threads)})));
+    multipliers.push_back(Multiplier(
+        std::make_shared<Program>(Program{std::move(loop.code), loop.multiply_adds, engine::Team(threads)})));
   }
   return multipliers;
 }
