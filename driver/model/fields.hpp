@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "driver/base/limits.hpp"
+#include "driver/base/text.hpp"
 #include "driver/base/values.hpp"
 #include "driver/model/driver.hpp"
 
@@ -269,10 +271,13 @@ class FieldDriver : public Driver {
   }
 
   static void walk_grid(const std::shared_ptr<const Grid>& grid, const ProblemSink& sink) {
-    // The sink refuses a run long before this many, and the cap keeps the product from overflowing.
-    constexpr std::size_t most = std::size_t{1} << 32;
-    std::size_t count = 1;
-    for (const Column& column : *grid->columns) count = std::min(count * column->size(), most);
+    double product = 1;  // An integer could overflow.
+    for (const Column& column : *grid->columns) product *= static_cast<double>(column->size());
+    if (product > limits::problems) {
+      reject("the lists of its options multiply to {:.0f}, which is more problems than the limit of {}", product,
+             limits::problems);
+    }
+    const auto count = static_cast<std::size_t>(product);
     for (std::size_t number = 0; number < count; ++number) {
       if (!grid->repeats_another(number)) sink(std::make_unique<GridProblem>(grid, number));
     }

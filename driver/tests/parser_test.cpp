@@ -209,6 +209,16 @@ TEST_F(Parsing, InputPastALimitIsRefused) {
   EXPECT_THAT(refusal({"1:1", "--repeats-per-prb=4000000", "1:1"}), HasSubstr("more problems than the limit"));
 }
 
+TEST_F(Parsing, AProductPastTheLimitIsRefusedWithItsSize) {
+  const auto list = [](const std::string& option, const std::string& item) {
+    std::string text = option + '=' + item;
+    for (int count = 1; count < 200; ++count) text += ',' + item;
+    return text;
+  };
+  EXPECT_THAT(refusal({list("--dir", "FWD_D"), list("--sdt", "s8"), list("--stag", "abx"), "8x3:1x3"}),
+              AllOf(HasSubstr("argument 4"), HasSubstr("multiply to 8000000,"), HasSubstr("limit of 4000000")));
+}
+
 TEST_F(Parsing, AFilesFilterEndsWithItsDriverButATypedOneHolds) {
   const std::string file = batch("--match=1:1 1:1 2:1");
   EXPECT_THAT(listed({file, "3:1", "--tail", "--dt=s8", "--op=sum", "13"}),
