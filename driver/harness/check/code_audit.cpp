@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <string_view>
 #include <vector>
 
@@ -97,6 +98,55 @@ UpperHalves effect_on_upper_halves(const ZydisDecoder& decoder, const ZydisDecod
   return dirties ? UpperHalves::dirtied : UpperHalves::kept;
 }
 
+struct KnownInstruction {
+  std::uint64_t key = 0;
+  std::uint8_t length = 0;
+  Isa isa{};
+  UpperHalves upper_halves{};
+  ZydisInstructionCategory category{};
+};
+
+// Decoding is slow, and kernels use the same instructions over and over. Each is known by its head: the bytes before
+// its displacement and its immediates, which alone decide what it is.
+class KnownInstructions {
+ public:
+  // The one that these bytes start with, or null.
+  const KnownInstruction* find(Instructions bytes) const {
+    if (bytes.size() < ZYDIS_MAX_INSTRUCTION_LENGTH) return nullptr;
+    for (std::size_t head = 1; head <= longest_head; ++head) {
+      const std::uint64_t key = key_of(bytes, head);
+      if (const KnownInstruction& known = table_[slot_of(key)]; known.key == key) return &known;
+    }
+    return nullptr;
+  }
+
+  void add(Instructions bytes, const ZydisDecodedInstruction& instruction, UpperHalves upper_halves) {
+    std::size_t head = instruction.length;
+    if (instruction.raw.imm[0].size != 0) head = instruction.raw.imm[0].offset;
+    if (instruction.raw.disp.size != 0) head = instruction.raw.disp.offset;
+    // 3DNow! has its opcode after the displacement, but is in none of our ISAs.
+    const std::optional<Isa> isa = first_isa_with(instruction);
+    if (!isa || head > longest_head || bytes.size() < sizeof(std::uint64_t)) return;
+    const std::uint64_t key = key_of(bytes, head);
+    table_[slot_of(key)] = {key, instruction.length, *isa, upper_halves, instruction.meta.category};
+  }
+
+ private:
+  static constexpr std::size_t longest_head = 7;
+  static constexpr int slot_bits = 14;
+
+  // The head's bytes, above its length.
+  static std::uint64_t key_of(Instructions bytes, std::size_t head) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), sizeof word);
+    return word << (64 - 8 * head) | head;
+  }
+
+  static std::size_t slot_of(std::uint64_t key) { return (key ^ key >> 32) * 0x9e3779b97f4a7c15 >> (64 - slot_bits); }
+
+  std::vector<KnownInstruction> table_ = std::vector<KnownInstruction>(std::size_t{1} << slot_bits);
+};
+
 // Follows every direct jump from the entry. A call is stepped over, and an indirect jump ends its path.
 std::optional<std::size_t> find_dirty_return(const std::vector<FlowStep>& steps) {
   struct Path {
@@ -125,14 +175,21 @@ std::optional<std::size_t> find_dirty_return(const std::vector<FlowStep>& steps)
 }  // namespace
 
 void audit(Instructions function, std::optional<Isa> isa, Findings& findings) {
+  static thread_local KnownInstructions known_instructions;
   const ZydisDecoder decoder = long_mode_decoder();
   std::vector<FlowStep> steps;
   steps.reserve(function.size() / 4);
-  ZydisDecoderContext context;
-  ZydisDecodedInstruction instruction;
-  for (std::size_t offset = 0; offset < function.size(); offset += instruction.length) {
-    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, &function[offset], function.size() - offset,
-                                                  &instruction))) {
+  for (std::size_t offset = 0; offset < function.size();) {
+    const Instructions rest = function.subspan(offset);
+    if (const KnownInstruction* known = known_instructions.find(rest);
+        known != nullptr && (!isa || known->isa <= *isa)) {
+      steps.push_back({offset, known->upper_halves, known->category, {}});
+      offset += known->length;
+      continue;
+    }
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction instruction;
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, rest.data(), rest.size(), &instruction))) {
       findings.add_violation(ViolationKind::isa, fmt::format("the bytes at +{:#x} are no instruction", offset));
       return;
     }
@@ -141,8 +198,11 @@ void audit(Instructions function, std::optional<Isa> isa, Findings& findings) {
                                                              offset, *objection));
     }
     FlowStep step{offset, effect_on_upper_halves(decoder, context, instruction), instruction.meta.category, {}};
+    offset += instruction.length;
     if (instruction.raw.imm[0].is_relative != 0) {
-      step.target = offset + instruction.length + instruction.raw.imm[0].value.u;
+      step.target = offset + instruction.raw.imm[0].value.u;
+    } else {
+      known_instructions.add(rest, instruction, step.upper_halves);
     }
     steps.push_back(step);
   }

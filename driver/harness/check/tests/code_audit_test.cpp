@@ -65,6 +65,22 @@ TEST(CodeAudit, CodeThatWasCleanForOneIsaIsStillAuditedForALowerOne) {
   }
 }
 
+TEST(CodeAudit, AnInstructionThatWasSeenBeforeIsJudgedAsStrictly) {
+  const auto before_return = [](Bytes code) {
+    code.resize(32, 0x90);
+    code.push_back(0xc3);
+    return code;
+  };
+  // vpaddd ymm0, ymm0, [rax + 1]; and then + 6, which alone would be no instruction.
+  for (const std::uint8_t displacement : Bytes{1, 6}) {
+    const Bytes code = before_return({0xc5, 0xfd, 0xfe, 0x40, displacement});
+    EXPECT_THAT(audited(code, Isa::avx2), testing::ElementsAre(ViolationKind::abi));
+    EXPECT_THAT(audited(code, Isa::avx), testing::ElementsAre(ViolationKind::isa, ViolationKind::abi));
+  }
+  // The same on xmm0.
+  EXPECT_THAT(audited(before_return({0xc5, 0xf9, 0xfe, 0x40, 1}), Isa::avx), testing::IsEmpty());
+}
+
 TEST(CodeAudit, FindsAPathThatJumpsOverVzeroupper) {
   // vaddps ymm0, ymm0, ymm1; jz +0; vzeroupper; ret
   Bytes code{0xc5, 0xfc, 0x58, 0xc1, 0x74, 0x00, 0xc5, 0xf8, 0x77, 0xc3};
