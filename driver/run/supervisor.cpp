@@ -5,12 +5,14 @@
 #include <poll.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
+#include <thread>
 
 #include "benchjit/cpu.hpp"
 #include "driver/base/held_signals.hpp"
@@ -120,7 +122,7 @@ class Supervisor {
   // Jobs of one kind, enough of them that a worker seldom waits for more.
   JobRange next_batch() {
     const std::size_t begin = next_++;
-    const std::size_t most = std::min<std::size_t>((workload_.jobs.size() - begin) / (2 * seats_.size()), 64);
+    const std::size_t most = std::min<std::size_t>((workload_.jobs.size() - begin) / (2 * seats_.size()), 256);
     const auto kind = [&](std::size_t job) {
       return std::pair(runs_alone(workload_.jobs[job]), plugin_isa(workload_.jobs[job]));
     };
@@ -134,11 +136,18 @@ class Supervisor {
     seat.worker->assign(seat.jobs);
   }
 
+  // Being woken for each result costs a tenth of what a small job does. No worker runs out of jobs meanwhile.
+  void let_results_gather() const {
+    const auto has_plenty = [](const Seat& seat) { return seat.jobs.end - seat.jobs.begin >= 24; };
+    if (std::ranges::all_of(seats_, has_plenty)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
   void wait_for_news() {
     auto sources = each_of(seats_, [](const Seat& seat) {
       return pollfd{seat.worker ? seat.worker->socket() : -1, POLLIN, 0};
     });
     const Stopwatch stopwatch;
+    let_results_gather();
     poll(sources.data(), sources.size(), tick_ms);
     // Time during which the whole run was suspended doesn't count against a worker.
     const double seconds = std::min(stopwatch.seconds(), 2 * tick_ms / 1e3);
