@@ -28,21 +28,21 @@ void copy_past_caches(std::byte* to, const std::byte* from, std::size_t bytes) {
 
 }  // namespace
 
-void write_pieces(std::span<std::byte> tensor, std::size_t piece_bytes,
-                  const std::function<const std::byte*(std::size_t piece)>& source_of) {
+void write_pieces(std::span<std::byte> tensor, std::size_t piece_bytes, const PieceSource& source_of) {
   const bool is_large = tensor.size() > std::max<std::size_t>(host_caches().last() / 2, 1 << 20);
-  in_parallel((tensor.size() + piece_bytes - 1) / piece_bytes, piece_bytes, [&](const Share& share) {
+  const auto write_share = [&](const Share& share) {
     for (std::size_t piece = share.begin; piece < share.end; ++piece) {
-      const std::size_t start = piece * piece_bytes;
-      const std::size_t bytes = std::min(piece_bytes, tensor.size() - start);
+      std::byte* const place = &tensor[piece * piece_bytes];
+      const std::size_t bytes = std::min(piece_bytes, tensor.size() - piece * piece_bytes);
       if (is_large) {
-        copy_past_caches(&tensor[start], source_of(piece), bytes);
-      } else {
-        std::memcpy(&tensor[start], source_of(piece), bytes);
+        copy_past_caches(place, source_of(piece, nullptr), bytes);
+      } else if (const std::byte* source = source_of(piece, bytes == piece_bytes ? place : nullptr); source != place) {
+        std::memcpy(place, source, bytes);
       }
     }
-    _mm_sfence();
-  });
+    if (is_large) _mm_sfence();
+  };
+  in_parallel((tensor.size() + piece_bytes - 1) / piece_bytes, piece_bytes, std::cref(write_share));
 }
 
 void write_repeated(std::span<std::byte> tensor, std::span<const std::byte> element) {
@@ -51,7 +51,7 @@ void write_repeated(std::span<std::byte> tensor, std::span<const std::byte> elem
   for (std::size_t done = element.size(); done < std::min(pattern.size(), tensor.size()); done *= 2) {
     std::memcpy(&pattern[done], pattern.data(), done);
   }
-  write_pieces(tensor, pattern.size(), [&](std::size_t) { return pattern.data(); });
+  write_pieces(tensor, pattern.size(), [&](std::size_t, std::byte*) { return pattern.data(); });
 }
 
 }  // namespace benchjit::driver

@@ -20,15 +20,18 @@ using Word = std::uint64_t;
 constexpr std::size_t pool_elements = 8192;
 constexpr std::size_t stretch_elements = 1024;
 
-// Flips those free bits that `key` has. It reads whole words, and its result lasts until this thread's next call.
-const std::byte* with_bits_flipped(const std::byte* values, const std::byte* free_bits, std::size_t bytes, Word key) {
+// Flips those free bits that `key` has, in whole words. Without a place, the result lasts until this thread's next
+// call.
+const std::byte* with_bits_flipped(const std::byte* values, const std::byte* free_bits, std::size_t bytes, Word key,
+                                   std::byte* place) {
   using UnalignedWord [[gnu::aligned(1), gnu::may_alias]] = Word;
-  alignas(64) thread_local std::array<Word, stretch_elements> flipped;
-  reference::for_each_lane((bytes + sizeof(Word) - 1) / sizeof(Word), [=, to = flipped.data()](std::size_t i) {
-    to[i] = reinterpret_cast<const UnalignedWord*>(values)[i] ^
-            (reinterpret_cast<const UnalignedWord*>(free_bits)[i] & key);
+  alignas(64) thread_local std::array<std::byte, stretch_elements * sizeof(Word)> room;
+  if (place == nullptr) place = room.data();
+  reference::for_each_lane((bytes + sizeof(Word) - 1) / sizeof(Word), [=](std::size_t i) {
+    reinterpret_cast<UnalignedWord*>(place)[i] = reinterpret_cast<const UnalignedWord*>(values)[i] ^
+                                                 (reinterpret_cast<const UnalignedWord*>(free_bits)[i] & key);
   });
-  return reinterpret_cast<const std::byte*>(flipped.data());
+  return place;
 }
 
 // A value of a pool, and those of its bits that may be anything without changing what kind of value it is.
@@ -71,13 +74,10 @@ class ValueMaker {
 
   double fraction() { return static_cast<double>(random_.next() >> 12) * 0x1p-52; }
 
-  // Doubling a float adds one to the field above these.
-  std::uint64_t fraction_bits() const { return Number::rounded(type_, 2).bits - Number::rounded(type_, 1).bits - 1; }
-
   // Frees all but the first `kept` bits after the leading one. A power of two may be the end of a range, so it stays.
   Sample varied(Number number, int kept = 0) const {
     const auto size = static_cast<std::uint64_t>(std::abs(number.ordinal()));
-    const std::uint64_t below_leading = floating() ? fraction_bits() : std::bit_floor(size) - 1;
+    const std::uint64_t below_leading = floating() ? fraction_bits_ : std::bit_floor(size) - 1;
     return {number, (size & below_leading) == 0 ? 0 : below_leading >> kept};
   }
 
@@ -92,7 +92,7 @@ class ValueMaker {
     const double size = std::ldexp(std::floor(std::ldexp(1 + fraction(), bits)), exponent - bits);
     const Number tie = with_any_sign(size);
     if (tie.value() == 0) return {tie};
-    const std::uint64_t before_the_last = floating() ? fraction_bits() & ~(fraction_bits() >> (bits - 1)) : 0;
+    const std::uint64_t before_the_last = floating() ? fraction_bits_ & ~(fraction_bits_ >> (bits - 1)) : 0;
     return {random_.below(2) == 0 ? tie : from_bits(tie.bits + random_.below(3) - 1), before_the_last};
   }
 
@@ -133,7 +133,7 @@ class ValueMaker {
   Number special_float() {
     const std::uint64_t infinity = Number::rounded(type_, INFINITY).bits;  // NaN, in a type without one.
     const std::uint64_t one = Number::rounded(type_, 1).bits;
-    const std::uint64_t smallest_normal = fraction_bits() + 1;
+    const std::uint64_t smallest_normal = fraction_bits_ + 1;
     const std::uint64_t any_fraction = 1 + random_.below(smallest_normal - 1);
     const std::uint64_t quiet_nan = infinity | smallest_normal / 2;
     const std::array<std::uint64_t, 16> sizes{0,
@@ -178,6 +178,8 @@ class ValueMaker {
   DataTypeInfo info_;
   reference::Type type_;
   Random random_;
+  // Doubling a float adds one to the field above these.
+  std::uint64_t fraction_bits_ = Number::rounded(type_, 2).bits - Number::rounded(type_, 1).bits - 1;
 };
 
 }  // namespace
@@ -202,7 +204,7 @@ void ValuePools::fill(std::span<std::byte> tensor, DataType type, Spread spread,
   const std::size_t stretches = (tensor.size() + stretch_bytes - 1) / stretch_bytes;
   const Pool& usual = pool(type, spread);
   const Pool& middle = spread == Spread::wild && stretches > 4 ? pool(type, Spread::ordinary) : usual;
-  write_pieces(tensor, stretch_bytes, [&](std::size_t stretch) {
+  const auto source_of = [&](std::size_t stretch, std::byte* place) {
     Random random(derive_seed(seed, stretch));
     const bool at_an_end = stretch < 2 || stretch + 2 >= stretches;
     const Pool& source = at_an_end || random.below(16) == 0 ? usual : middle;
@@ -210,8 +212,9 @@ void ValuePools::fill(std::span<std::byte> tensor, DataType type, Spread spread,
     // A pool already has every value of an 8-bit type that it can have.
     if (element_bytes == 1) return &source.values[start];
     return with_bits_flipped(&source.values[start], &source.free_bits[start], std::min(stretch_bytes, tensor.size()),
-                             random.next());
-  });
+                             random.next(), place);
+  };
+  write_pieces(tensor, stretch_bytes, std::cref(source_of));
 }
 
 }  // namespace benchjit::driver

@@ -24,7 +24,7 @@ std::string size_text(double bytes) {
 
 void copy_in_parallel(const std::byte* from, std::span<std::byte> to) {
   constexpr std::size_t piece_bytes = 65536;
-  write_pieces(to, piece_bytes, [&](std::size_t piece) { return from + piece * piece_bytes; });
+  write_pieces(to, piece_bytes, [&](std::size_t piece, std::byte*) { return from + piece * piece_bytes; });
 }
 
 }  // namespace
@@ -58,8 +58,9 @@ void Workspace::make_room(const std::vector<std::size_t>& needed, std::size_t el
     held += static_cast<double>(buffers_[i].capacity());
   }
   constexpr double not_worth_asking = 16 << 20;
-  if (total_wanted - held > not_worth_asking) {
-    // The system counts only the pages that were touched, so its answer is clear only when we hold none.
+  if (total_wanted - held > not_worth_asking && total_wanted > static_cast<double>(available_memory()) / 2) {
+    // The system counts only the pages that were touched, so in a close case its answer is clear only when we hold
+    // none.
     for (GuardedBuffer& buffer : buffers_) buffer.release();
     const auto available = static_cast<double>(available_memory());
     if (total_needed > available) {
