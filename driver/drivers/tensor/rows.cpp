@@ -75,16 +75,16 @@ std::int64_t Rows::offset_within(const Dims& dims, std::int64_t number) const {
 }
 
 // Along the last dimension, unless it is blocked, offsets go up in even steps.
-void Rows::offsets_from(std::int64_t position, std::span<std::int64_t> offsets) const {
-  std::size_t last = position_dims_.size() - 1;
-  while (last > 0 && position_dims_[last] == 1) --last;
-  const std::int64_t even = layout_.block_size(last) == 1 ? position_dims_[last] : 1;
+void Rows::offsets_from(const Dims& dims, std::int64_t number, std::span<std::int64_t> offsets) const {
+  std::size_t last = dims.size() - 1;
+  while (last > 0 && dims[last] == 1) --last;
+  const std::int64_t even = layout_.block_size(last) == 1 ? dims[last] : 1;
   const std::int64_t stride = even > 1 ? layout_.offset_along(last, 1) : 0;
   for (auto next = offsets.begin(); next != offsets.end();) {
-    const std::int64_t count = std::min(even - position % even, offsets.end() - next);
-    const std::int64_t start = offset_within(position_dims_, position);
+    const std::int64_t count = std::min(even - number % even, offsets.end() - next);
+    const std::int64_t start = offset_within(dims, number);
     for (std::int64_t i = 0; i < count; ++i) *next++ = start + i * stride;
-    position += count;
+    number += count;
   }
 }
 
@@ -128,7 +128,7 @@ void Rows::write(Filler& filler, Arg arg, std::span<const RowRecipe> recipes,
   std::array<double, piece_elements> room;
   for (std::int64_t first = 0; first < length_ && each > 0; first += piece_elements) {
     const std::span values(room.data(), std::min(piece_elements, static_cast<std::size_t>(length_ - first)));
-    offsets_from(first, std::span(offsets).first(values.size()));
+    offsets_from(position_dims_, first, std::span(offsets).first(values.size()));
     for (const ChosenRow& row : chosen) {
       make_piece(row, first, values, filler.pools(), random);
       scatter_piece(values, offsets.data(), type, tensor + static_cast<std::size_t>(row.start) * bytes_of(type));
@@ -149,25 +149,38 @@ std::optional<std::int64_t> Rows::place_of(std::int64_t offset) const {
 std::int64_t Rows::planted_count() const { return std::min<std::int64_t>(count_, 4096); }
 
 std::int64_t Rows::usual_place(std::int64_t turn) const {
-  turn %= length_;
   if (turn == 1) return 0;
   return length_ - std::max<std::int64_t>(turn, 1);
 }
 
 void Rows::plant_in_each(Filler& filler, Arg arg, double value) const {
-  if (length_ == 0) return;
+  if (length_ == 0 || count_ == 0) return;
   const auto number = reference::Number::rounded(to_reference(filler.desc_of(arg).type), value);
   void* const tensor = filler.bytes(arg).data();
   const std::span<const std::int64_t> places = filler.pass().deciding_places;
   const std::int64_t planted = places.empty() ? planted_count() : count_;
-  for (std::int64_t turn = 0; turn < planted; ++turn) {
-    // From the last row, which is the one in a tail. Where some are left out, those are in the middle.
-    const std::int64_t row = (2 * turn < planted ? count_ : planted) - 1 - turn;
-    const std::int64_t place =
-        places.empty() ? usual_place(turn) : places[static_cast<std::size_t>(turn) % places.size()];
-    number.store(tensor,
-                 static_cast<std::size_t>(offset_within(row_dims_, row) + offset_within(position_dims_, place)));
+  std::vector<std::int64_t> within(places.empty() ? static_cast<std::size_t>(std::min(length_, planted))
+                                                  : places.size());
+  for (std::size_t turn = 0; turn < within.size(); ++turn) {
+    within[turn] =
+        offset_within(position_dims_, places.empty() ? usual_place(static_cast<std::int64_t>(turn)) : places[turn]);
   }
+  std::size_t turn = 0;
+  const auto plant_backwards = [&](std::int64_t first_row, std::int64_t end_row) {
+    std::array<std::int64_t, piece_elements> room;
+    while (end_row > first_row) {
+      const std::span starts(room.data(), std::min(piece_elements, static_cast<std::size_t>(end_row - first_row)));
+      end_row -= std::ssize(starts);
+      offsets_from(row_dims_, end_row, starts);
+      for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
+        number.store(tensor, static_cast<std::size_t>(*start + within[turn]));
+        if (++turn == within.size()) turn = 0;
+      }
+    }
+  };
+  // From the last row, which is the one in a tail. Where some are left out, those are in the middle.
+  plant_backwards(count_ - (planted + 1) / 2, count_);
+  plant_backwards(0, planted / 2);
 }
 
 }  // namespace benchjit::driver

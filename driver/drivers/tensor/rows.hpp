@@ -55,7 +55,7 @@ class Rows {
   std::int64_t usual_place(std::int64_t turn) const;
   std::int64_t rows_in_a_pass(std::size_t recipes) const;
   std::int64_t offset_within(const Dims& dims, std::int64_t number) const;
-  void offsets_from(std::int64_t position, std::span<std::int64_t> offsets) const;
+  void offsets_from(const Dims& dims, std::int64_t number, std::span<std::int64_t> offsets) const;
 
   reference::Layout layout_;
   Dims row_dims_;       // 1 where a dimension is reduced.
