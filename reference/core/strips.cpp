@@ -65,6 +65,7 @@ Strips::Strips(const Layout& walked, const Layout& partner)
   const auto only_repeats = [&](const Axis& axis) {
     return axis.extent == 1 || (partner.dims()[axis.dim] == 1 && !walked.is_padded(axis.dim));
   };
+  is_steady_ = count_ > 1 && std::ranges::all_of(outer_, only_repeats);
   pattern_.erase(pattern_.begin(), std::find_if_not(pattern_.begin(), pattern_.end(), only_repeats));
   for (const Axis& axis : pattern_) {
     period_ *= static_cast<std::size_t>(axis.extent);
@@ -181,8 +182,20 @@ void Strips::zero_padding(void* elements, std::size_t element_bytes) const {
 
 void Strips::repeat_period(void* elements, std::size_t element_bytes) const {
   auto* bytes = static_cast<std::byte*>(elements);
-  for (std::size_t done = period(); done < size_; done *= 2) {
-    std::memcpy(bytes + done * element_bytes, bytes, std::min(done, size_ - done) * element_bytes);
+  const std::size_t total = size_ * element_bytes;
+  std::size_t done = period() * element_bytes;
+  // Doubling a very short period would take many small copies, each of which waits for the one before.
+  using Words [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
+  constexpr std::size_t pair_bytes = 2 * sizeof(Words);
+  for (; done < total; done *= 2) {
+    if (done == pair_bytes && total % pair_bytes == 0) {
+      auto* const words = static_cast<Words*>(elements);
+      return for_each_lane(total / pair_bytes, [words, first = words[0], second = words[1]](std::size_t i) {
+        words[2 * i] = first;
+        words[2 * i + 1] = second;
+      });
+    }
+    std::memcpy(bytes + done, bytes, std::min(done, total - done));
   }
 }
 

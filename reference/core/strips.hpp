@@ -30,6 +30,9 @@ class Strips {
 
   std::int64_t count() const { return count_; }
 
+  // Whether there are several strips, and all have the same partners, as far as each goes.
+  bool is_steady() const { return is_steady_; }
+
   // Makes one of the `count()` strips the current one, which the functions below are about.
   void seek(std::int64_t strip);
 
@@ -98,6 +101,7 @@ class Strips {
   std::int64_t rows_per_strip_ = 1;
   std::int64_t count_ = 1;
   std::size_t period_ = 1;
+  bool is_steady_ = false;
   Index reach_;  // How many positions along each dimension one period spans.
 
   Index origin_;

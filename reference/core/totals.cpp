@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 
 namespace benchjit::reference {
 namespace {
@@ -22,8 +23,8 @@ template <class Action>
 void with_joining(Total kind, const Action& action) {
   switch (kind) {
     case Total::product: return action(std::multiplies<double>());
-    case Total::maximum: return action([](double a, double b) { return choose((a > b) | std::isnan(a), a, b); });
-    case Total::minimum: return action([](double a, double b) { return choose((a < b) | std::isnan(a), a, b); });
+    case Total::maximum: return action([](double a, double b) { return std::isnan(a) ? a : greater(a, b); });
+    case Total::minimum: return action([](double a, double b) { return std::isnan(a) ? a : lesser(a, b); });
     default: return action(std::plus<double>());
   }
 }
@@ -33,9 +34,22 @@ void join_arrays(double* __restrict into, const double* __restrict from, std::si
   for (std::size_t i = 0; i < count; ++i) into[i] = join(into[i], from[i]);
 }
 
-// Joins all periods into the first, by halves.
+// Joins all periods into the first: in registers as far as the period allows, and then by halves.
 template <class Join>
 void fold_periods(double* terms, std::size_t size, std::size_t period, Join join) {
+  constexpr std::size_t lanes = 32;
+  if (size >= 2 * lanes && lanes % period == 0) {
+    std::array<double, lanes> parts;
+    std::copy_n(terms, lanes, parts.begin());
+    std::size_t done = lanes;
+    for (; done + lanes <= size; done += lanes) {
+#pragma omp simd
+      for (std::size_t lane = 0; lane < lanes; ++lane) parts[lane] = join(parts[lane], terms[done + lane]);
+    }
+    std::ranges::copy(parts, terms);
+    join_arrays(terms, terms + done, size - done, join);
+    size = lanes;
+  }
   for (std::size_t left = size / period; left > 1; left -= left / 2) {
     const std::size_t count = left / 2 * period;
     join_arrays(terms, terms + left * period - count, count, join);
@@ -43,22 +57,10 @@ void fold_periods(double* terms, std::size_t size, std::size_t period, Join join
 }
 
 template <class Join>
-double join_all(const double* terms, std::size_t count, Join join) {
-  constexpr std::size_t lanes = 32;
-  std::size_t done = 1;
-  double total = terms[0];
-  if (count >= 2 * lanes) {
-    std::array<double, lanes> parts;
-    std::copy_n(terms, lanes, parts.begin());
-    for (done = lanes; done + lanes <= count; done += lanes) {
-#pragma omp simd
-      for (std::size_t lane = 0; lane < lanes; ++lane) parts[lane] = join(parts[lane], terms[done + lane]);
-    }
-    fold_periods(parts.data(), lanes, 1, join);
-    total = parts[0];
-  }
-  for (; done < count; ++done) total = join(total, terms[done]);
-  return total;
+double join_all(double* terms, std::size_t count, Join join) {
+  if (count < 64) return std::accumulate(terms + 1, terms + count, terms[0], join);
+  fold_periods(terms, count, 1, join);
+  return terms[0];
 }
 
 // Knuth's two-sum.
@@ -70,7 +72,7 @@ void add_carefully(double term, double& total, double& lost) {
 }
 
 template <class Join>
-void join_run(const double* terms, Run run, double* totals, double* lost, Join join) {
+void join_run(double* terms, Run run, double* totals, double* lost, Join join) {
   double whole_run = 0;
   if (run.stride == 0) {
     whole_run = join_all(terms, run.length, join);

@@ -7,14 +7,15 @@
 
 namespace benchjit::reference {
 
+// A copy made here is one that no store can alias. One made by the caller would wait for all its earlier stores.
 template <class Loop>
-[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma"), gnu::flatten]] auto compiled_for_avx512(Loop loop) {
-  return loop();
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma"), gnu::flatten]] auto compiled_for_avx512(const Loop& loop) {
+  return Loop(loop)();
 }
 
 template <class Loop>
-[[gnu::target("avx2,fma"), gnu::flatten]] auto compiled_for_avx2(Loop loop) {
-  return loop();
+[[gnu::target("avx2,fma"), gnu::flatten]] auto compiled_for_avx2(const Loop& loop) {
+  return Loop(loop)();
 }
 
 inline bool has_avx512() {
@@ -23,9 +24,9 @@ inline bool has_avx512() {
 
 // `target_clones` does this for plain functions, but clang 14 refuses it on templates. `loop` should capture by value.
 template <class Loop>
-auto vectorised(Loop loop) {
+auto vectorised(const Loop& loop) {
   if (has_avx512()) return compiled_for_avx512(loop);
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? compiled_for_avx2(loop) : loop();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? compiled_for_avx2(loop) : Loop(loop)();
 }
 
 // All ones or all zeros. A loop with a choice in it vectorises only if the compiler makes no branch of that, which it
@@ -53,10 +54,11 @@ T greater(T a, T b) {
 
 // Calls `body` with each index below `count`. What one call writes, no other may read or write.
 template <class Body>
-void for_each_lane(std::size_t count, Body body) {
-  vectorised([count, body] {
+void for_each_lane(std::size_t count, const Body& body) {
+  vectorised([count, &body] {
+    const Body own = body;
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) body(i);
+    for (std::size_t i = 0; i < count; ++i) own(i);
   });
 }
 

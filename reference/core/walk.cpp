@@ -85,15 +85,45 @@ const void* Walk::stored(const Operand& operand, StripBytes& room) {
 }
 
 template <class Real>
+const Real* Walk::read_afresh(const Operand& operand, Real* room) {
+  const Strips* partners = partners_in(operand.layout);
+  const Real* values = room;
+  if (operand.type == type_of<Real>) {
+    values = static_cast<const Real*>(stored_period(operand, partners, room));
+  } else {
+    StripBytes narrow;
+    const void* elements = stored_period(operand, partners, narrow.data());
+    widen_all(operand.type, elements, partners != nullptr ? partners->period() : size(), room);
+  }
+  if (partners != nullptr) partners->repeat_period(room, sizeof(Real));
+  return values;
+}
+
+Walk::Kept& Walk::kept_for(const Operand& operand, Type type) {
+  for (Kept& kept : kept_) {
+    if (kept.operand == &operand && kept.type == type) return kept;
+  }
+  Kept& kept = kept_.emplace_back();
+  kept.operand = &operand;
+  kept.type = type;
+  return kept;
+}
+
+void Walk::forget_values() {
+  for (Kept& kept : kept_) kept.size = 0;
+}
+
+template <class Real>
 const Real* Walk::read(const Operand& operand, Room<Real>& room) {
   if (operand.constant) return repeated(*operand.constant, room);
-  const Strips* partners = partners_in(operand.layout);
-  StripBytes narrow;
-  const bool is_real = operand.type == type_of<Real>;
-  const void* elements = stored_period(operand, partners, is_real ? room.data() : narrow.data());
-  if (!is_real) widen_all(operand.type, elements, partners != nullptr ? partners->period() : size(), room.data());
-  if (partners != nullptr) partners->repeat_period(room.data(), sizeof(Real));
-  return is_real ? static_cast<const Real*>(elements) : room.data();
+  const Partner* partner = partner_for(operand.layout);
+  if (partner == nullptr || !partner->strips.is_steady()) return read_afresh(operand, room.data());
+  Kept& kept = kept_for(operand, type_of<Real>);
+  if (kept.size < size()) {
+    read_afresh(operand, kept.values.data<Real>());
+    kept.size = size();
+  }
+  return kept.values.data<Real>();
 }
 
 template <class Real>
@@ -115,7 +145,8 @@ Number Element::number(const Operand& operand) const {
 void Walker::start(const Inputs& inputs, const Team& team) {
   inputs_ = inputs;
   team_ = team;
-  while (by_thread_.size() < static_cast<std::size_t>(team.threads)) by_thread_.emplace_back();
+  by_thread_.resize(std::max(by_thread_.size(), static_cast<std::size_t>(team.threads)));
+  for (std::list<Walk>& walks : by_thread_) std::ranges::for_each(walks, &Walk::forget_values);
 }
 
 Walk& Walker::walk(const Layout& layout, std::size_t thread) {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <functional>
+#include <list>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -41,7 +41,7 @@ struct Inputs {
 };
 
 // One thread's place in one layout. Every operand is broadcast to that layout, and given in its order. What it gives
-// for padding is unspecified. Layouts are known by their address, so they must outlive it.
+// for padding is unspecified. Layouts and operands are known by their address, so they must outlive it.
 class Walk {
  public:
   Walk(const Layout& walked, const Inputs& inputs, std::size_t thread);
@@ -72,9 +72,11 @@ class Walk {
   // In the operand's own type. They are in the tensor itself if they can be, and otherwise in `room`.
   const void* stored(const Operand& operand, StripBytes& room);
 
-  // The same, as floats or doubles.
+  // The same, as floats or doubles. What is the same for every strip is read once, until `forget_values`.
   template <class Real>
   const Real* read(const Operand& operand, Room<Real>& room);
+
+  void forget_values();
 
   template <class Real>
   const Real* read_or(const std::optional<Operand>& operand, double otherwise, Room<Real>& room) {
@@ -104,6 +106,17 @@ class Walk {
     std::int64_t strip = -1;
   };
 
+  // What has been read of an operand that is the same for every strip.
+  struct Kept {
+    const Operand* operand = nullptr;
+    Type type = Type::f32;
+    std::size_t size = 0;
+    StripBytes values;
+  };
+
+  template <class Real>
+  const Real* read_afresh(const Operand& operand, Real* room);
+  Kept& kept_for(const Operand& operand, Type type);
   Partner* partner_for(const Layout& layout);
   const void* stored_period(const Operand& operand, const Strips* partners, void* room);
   void prefetch_next_strip(const std::byte* tensor, std::size_t element_bytes) const;
@@ -114,7 +127,8 @@ class Walk {
   Layout one_element_;
   Strips own_;
   std::int64_t strip_ = -1;
-  std::deque<Partner> partners_;
+  std::list<Partner> partners_;
+  std::list<Kept> kept_;
   std::vector<std::pair<const Layout*, Partner*>> known_;  // Null for a layout that equals the walked one.
 };
 
@@ -177,7 +191,7 @@ class Walker {
  private:
   Inputs inputs_;
   Team team_;
-  std::deque<std::deque<Walk>> by_thread_;
+  std::vector<std::list<Walk>> by_thread_;
 };
 
 }  // namespace benchjit::reference
