@@ -1,25 +1,38 @@
 #include "benchjit/emit/constants.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "benchjit/emit/generator.hpp"
 
 namespace benchjit::emit {
+namespace {
+
+// Most images differ in their first bytes already, and looking at those saves a call of memcmp.
+bool are_same(const VecImage& a, const VecImage& b) { return std::memcmp(a.data(), b.data(), 8) == 0 && a == b; }
+
+}  // namespace
+
+Xbyak::Address Constants::address_of(std::size_t place) const {
+  return generator_.ptr[generator_.rip + generator_.start() + -static_cast<int>((place + 1) * sizeof(VecImage))];
+}
 
 Xbyak::Address Constants::address(const VecImage& image) {
-  if (const auto known = addresses_.find(image); known != addresses_.end()) return known->second;
-  return addresses_.emplace(image, table({&image, 1})).first->second;
+  for (const std::size_t place : singles_) {
+    if (are_same(images_[place], image)) return address_of(place);
+  }
+  singles_.push_back(images_.size());
+  return table({&image, 1});
 }
 
 Xbyak::Address Constants::table(std::span<const VecImage> images) {
   images_.insert(images_.end(), images.rbegin(), images.rend());
-  const int offset = -static_cast<int>(images_.size() * sizeof(VecImage));
-  return generator_.ptr[generator_.rip + generator_.start() + offset];
+  return address_of(images_.size() - 1);
 }
 
 Source Constants::frequent(VecShape shape, const VecImage& image) {
   for (const auto& [known, vec] : hoisted_) {
-    if (known == image) return vec.as(shape);
+    if (are_same(known, image)) return vec.as(shape);
   }
   if (spare_.empty()) return {address(image), Alignment::vector};
   hoisted_.emplace_back(image, std::move(spare_.back()));

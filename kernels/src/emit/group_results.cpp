@@ -34,6 +34,7 @@ Group combine(std::array<GroupSource, count>& given, Emit emit) {
   if (operands[0].group() == nullptr) operands[0] = in_registers(group_among(operands[0], operands[1]), operands[0]);
   const Group& like = *operands[0].group();
   std::vector<Vec> parts;
+  parts.reserve(like.parts().size());
   for (std::size_t index = 0; index < like.parts().size(); ++index) {
     parts.push_back(register_for(operands, like, index));
     const auto other = [&](std::size_t operand) { return operands[operand].part(like, index); };
@@ -53,6 +54,7 @@ bool commutes(Binary operation) {
 Group in_registers(const Group& like, GroupSource source) {
   const GroupSource own = std::move(source);
   std::vector<Vec> parts;
+  parts.reserve(like.parts().size());
   for (std::size_t index = 0; index < like.parts().size(); ++index) {
     const bool shared = index > 0 && own.group() == nullptr && own.memory() == nullptr;
     const VecShape shape = like.parts()[index].shape();

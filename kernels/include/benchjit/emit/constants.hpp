@@ -51,9 +51,11 @@ class Constants {
   std::vector<std::uint8_t> bytes() const;
 
  private:
+  Xbyak::Address address_of(std::size_t place) const;
+
   Generator& generator_;
-  std::vector<VecImage> images_;  // Nearest the code first.
-  std::map<VecImage, Xbyak::Address> addresses_;
+  std::vector<VecImage> images_;      // Nearest the code first.
+  std::vector<std::size_t> singles_;  // The places of those images that are no part of a table.
   std::vector<Vec> spare_;
   std::vector<std::pair<VecImage, Vec>> hoisted_;
   std::vector<Opmask> spare_masks_;
