@@ -6,23 +6,34 @@ find_package(zydis CONFIG REQUIRED)
 
 include(${PROJECT_SOURCE_DIR}/scripts/cmake/report_page.cmake)
 
-add_library(benchjit_driver STATIC)
+# No run spends its time in these folders, and optimising them less shortens the first build.
+add_library(benchjit_driver_cold OBJECT)
+benchjit_add_folders(benchjit_driver_cold
+  report/analysis report/formats
+  drivers/import drivers/pushpop drivers/simd drivers/modelled
+  explore
+  commands)
+benchjit_embed_page(benchjit_driver_cold ${CMAKE_CURRENT_SOURCE_DIR}/report/formats)
+target_compile_options(benchjit_driver_cold PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_library(benchjit_driver STATIC $<TARGET_OBJECTS:benchjit_driver_cold>)
 benchjit_add_folders(benchjit_driver
   base
   model
   input
   harness harness/check harness/timing
-  report/text report/json report/analysis report/formats
-  drivers drivers/import drivers/tensor drivers/operations drivers/pushpop drivers/simd drivers/modelled
-  run
-  explore
-  commands)
-benchjit_embed_page(benchjit_driver ${CMAKE_CURRENT_SOURCE_DIR}/report/formats)
-target_compile_definitions(benchjit_driver PRIVATE BENCHJIT_VERSION="${PROJECT_VERSION}")
-target_include_directories(benchjit_driver PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(benchjit_driver
-  PUBLIC benchjit::kernels benchjit_reference fmt::fmt OpenMP::OpenMP_CXX
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Zydis::Zydis ${CMAKE_DL_LIBS})
+  report/text report/json
+  drivers drivers/tensor drivers/operations
+  run)
+
+foreach(target benchjit_driver benchjit_driver_cold)
+  target_compile_definitions(${target} PRIVATE BENCHJIT_VERSION="${PROJECT_VERSION}")
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target}
+    PUBLIC benchjit::kernels benchjit_reference fmt::fmt OpenMP::OpenMP_CXX
+    PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Zydis::Zydis ${CMAKE_DL_LIBS})
+  benchjit_precompile(${target} <chrono> <filesystem> <fstream> <set> <fmt/format.h> <fmt/ranges.h>)
+endforeach()
 
 add_executable(benchjit main.cpp)
 target_link_libraries(benchjit PRIVATE benchjit_driver)

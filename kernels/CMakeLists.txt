@@ -10,6 +10,7 @@ target_include_directories(benchjit_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)
 target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)
+benchjit_precompile(benchjit_kernels <xbyak/xbyak.h>)
 
 benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels benchjit_reference)
 benchjit_add_tests(engine_tests FOLDERS tests/engine LIBRARIES benchjit_kernels)

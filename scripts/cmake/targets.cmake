@@ -12,6 +12,15 @@ function(benchjit_add_folders target)
   endforeach()
 endfunction()
 
+# Parses the usual standard headers, and those named, once for the target. That is for a user's first build. A build
+# with tests does without, since neither ccache nor clang-tidy can use GCC's precompiled headers as they are.
+function(benchjit_precompile target)
+  if(NOT BENCHJIT_TESTS)
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <cmath> <deque> <functional> <map> <memory> <numeric> <optional> <span> <string> <variant> <vector> ${ARGN})
+  endif()
+endfunction()
+
 # One GoogleTest program from the .cpp files in FOLDERS, run by CTest as one test.
 function(benchjit_add_tests target)
   if(NOT BENCHJIT_TESTS)
