@@ -127,7 +127,12 @@ void Chunk::store_bits(OperandId result, std::vector<Vec> bits) {
 void Chunk::accumulate(OperandId total, const Group& terms) {
   for (int part = 0; const Vec& term : terms.parts()) {
     site_.update(total, part, [&](emit::Binary combine, const Vec& accumulator) {
-      compute(combine, accumulator, accumulator, with_neutral_dead_lanes(term, live_lanes(part), combine));
+      const Vec live = with_neutral_dead_lanes(term, live_lanes(part), combine);
+      // These test their first operand for NaN. Testing the term needn't wait for the one before it.
+      if (combine == emit::Binary::min_or_nan || combine == emit::Binary::max_or_nan) {
+        return copy(accumulator, result_of(combine, live, accumulator));
+      }
+      compute(combine, accumulator, accumulator, live);
     });
     ++part;
   }
