@@ -185,8 +185,14 @@ class LnormSteps {
     return moments;
   }
 
+  void add_rough_mean(OperandId mean) {
+    const OperandId sum = sum_of_rows();
+    over_elements([=, src = src_](Chunk& chunk) { chunk.accumulate(sum, src.centred(chunk)); });
+    over_rows(mean, [=, length = length_](Chunk& chunk) { chunk.store(mean, mul(chunk.load(sum), 1 / length)); });
+  }
+
   // Moments about 0 give the variance well enough while the mean is less than the spread. For any other row they
-  // are taken again, about the mean that was found.
+  // are taken again, about the mean that was found. Most batches of short rows have such a row, so those don't try.
   Normalizer from_mean_and_variance() {
     const Normalizer normalizer{computation_.temporary(rows_), computation_.temporary(rows_),
                                 computation_.temporary(rows_)};
@@ -194,9 +200,13 @@ class LnormSteps {
     const std::optional<OperandId> saved_mean = saved_statistic(Arg::mean);
     const std::optional<OperandId> saved_variance = saved_statistic(Arg::variance);
 
+    const bool tries_zero = length_ >= 8;
+    if (!tries_zero) add_rough_mean(better_origin);
     for (const std::optional<OperandId> origin : {std::optional<OperandId>(), std::optional(better_origin)}) {
+      if (!origin && !tries_zero) continue;
+      const std::optional<OperandId> needed = tries_zero ? origin : std::nullopt;
       const Moments moments = add_moments(origin);
-      computation_.steps.back().needed = origin;
+      computation_.steps.back().needed = needed;
       over_rows(normalizer.factor, [=, length = length_, eps = desc_.eps](Chunk& chunk) {
         // An origin is only within a few ulp, which may be far more than the spread. So the moments are moved to the
         // rounded mean, which is exact where the spread is that small.
@@ -221,7 +231,7 @@ class LnormSteps {
         chunk.store(normalizer.factor, factor);
         chunk.store(*normalizer.offset, mul(below_mean, factor));
       });
-      computation_.steps.back().needed = origin;
+      computation_.steps.back().needed = needed;
     }
     return normalizer;
   }
