@@ -16,11 +16,18 @@ namespace {
 // The powers of a longer row would leave the caches, so computing them again is no slower, and takes no scratch.
 constexpr std::int64_t max_kept_powers = std::int64_t{1} << 20;
 
-// Subnormal powers are slow. If dst is sure to round them to zero, a small normal one does as well.
+// Subnormal powers are slow. If dst is sure to round them to zero, a small normal one does as well. Otherwise they are
+// worth a test only in short rows of integers, which often span that much, and have little other work to hide them.
 Group power_for(const SoftmaxDesc& desc, Group shifted) {
   constexpr double negligible = -50;
+  constexpr double surely_subnormal = -87.5;
   const bool has_range_of_f32 = desc.dst.type == DataType::f32 || desc.dst.type == DataType::bf16;
-  if (!has_range_of_f32 && desc.attributes.empty()) shifted = max_or_nan(std::move(shifted), negligible);
+  if (!has_range_of_f32 && desc.attributes.empty()) {
+    shifted = max_or_nan(std::move(shifted), negligible);
+  } else if (!is_floating(desc.src.type) && desc.src.dims[desc.axis] < 16) {
+    const GroupCondition vanishes = compare(Comparison::less, shifted, surely_subnormal);
+    shifted = select(vanishes, -std::numeric_limits<double>::infinity(), std::move(shifted));
+  }
   return math::exp_of_non_positive(std::move(shifted));
 }
 
