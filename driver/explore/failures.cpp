@@ -102,14 +102,18 @@ class Shrinker {
 
 }  // namespace
 
+Failures::Kind Failures::kind_of(const Attempt& failed) {
+  const Result& result = failed.results.front();
+  return {failed.draft.subject->name(), result.backend, violation_of(result), function_of(failed)};
+}
+
 void Failures::add(const Attempt& attempt) {
   constexpr std::size_t enough_examples = 256;
   if (has_failure(attempt.results)) ++problems_;
   for (const Result& result : attempt.results) {
     if (result.status != Status::failed) continue;
     Attempt example{attempt.draft, attempt.job, 0, {result}};
-    std::vector<Attempt>& alike =
-        examples_[{attempt.draft.subject->name(), result.backend, violation_of(result), function_of(example)}];
+    std::vector<Attempt>& alike = examples_[kind_of(example)];
     alike.push_back(std::move(example));
     if (alike.size() < 2 * enough_examples) continue;
     sort_by_size(alike);
@@ -129,8 +133,15 @@ std::vector<Attempt> Failures::shrunk(Attempts& attempts) && {
       sort_by_size(alike);
       Attempt small = Shrinker(std::move(alike.front()), attempts).run();
       alike.erase(alike.begin());
-      std::erase_if(alike, [&](const Attempt& other) { return is_explained_by(small, other); });
-      if (repros.insert(small.results.front().repro).second) distinct.push_back(std::move(small));
+      const auto is_explained = [&](const Attempt& other) { return is_explained_by(small, other); };
+      std::erase_if(alike, is_explained);
+      if (!repros.insert(small.results.front().repro).second) continue;
+      // A failure that depends on its data may have stuck on its way to this one, which a wider type can enlarge.
+      std::erase_if(distinct, [&](const Attempt& other) {
+        return kind_of(other) == kind.first && is_explained(other) &&
+               small.job.problem->work() <= sizeof(float) * other.job.problem->work();
+      });
+      distinct.push_back(std::move(small));
     }
     std::erase_if(examples_, [](const auto& kind) { return kind.second.empty(); });
   }

@@ -26,6 +26,8 @@ class Failures {
   // Wrong values in two functions are two faults, while an overrun in both is most likely one.
   using Kind = std::tuple<std::string_view, std::string, std::optional<ViolationKind>, std::string>;
 
+  static Kind kind_of(const Attempt& failed);
+
   std::size_t problems_ = 0;
   std::map<Kind, std::vector<Attempt>> examples_;  // By driver, backend, violation and function.
 };

@@ -34,7 +34,10 @@ struct Leeway {
 template <class ForEachValue>
 double block_error(const ForEachValue& for_each_value) {
   double largest = 0;
-  for_each_value([&](double x) { largest = std::isfinite(x) ? std::max(largest, std::fabs(x)) : infinity; });
+  for_each_value([&](double x) {
+    if (std::isnan(x)) x = infinity;
+    largest = std::max(largest, std::fabs(x));
+  });
   if (largest == 0) return 0;
   if (largest < 0x1p-100 || largest > 0x1p100) return infinity;
   bool is_unchanged = true;

@@ -66,8 +66,8 @@ class TensorFields {
   }
 
   // How `explore` draws the last one.
-  TensorFields& drawn(Draw draw) {
-    fields_[last_].option.draw = std::move(draw);
+  TensorFields& drawn(const Draw& draw) {
+    fields_[last_].option.draw = draw;
     return *this;
   }
 

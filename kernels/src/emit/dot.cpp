@@ -67,8 +67,11 @@ void join_small_sums(const Vec& sum) { multiply_words(sum, sum, splat_bits(sum.a
 std::vector<Vec> interleave_factors(std::vector<Vec> rows) {
   const int count = static_cast<int>(rows.size());
   const int units = rows.front().bytes() / 16;
-  std::vector<int> pieces;
-  for (int piece = 0; piece < units * count; ++piece) pieces.push_back(piece % count * units + piece / count);
+  std::vector<int> pieces(static_cast<std::size_t>(units * count));
+  for (int piece = 0; int& source : pieces) {
+    source = piece % count * units + piece / count;
+    ++piece;
+  }
   for (Vec& row : rows)
     row = permute(std::move(row).as(count == 2 ? DataType::u64 : DataType::u32), pieces, Reuse::frequent);
   const auto interleave_pair = [&](std::size_t first, std::size_t second, int bytes) {
