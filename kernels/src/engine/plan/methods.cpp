@@ -121,7 +121,7 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
     return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
   // A few short runs upset nothing, and one by one each would wait for the last one's partial store to the table.
-  if (runs.stride.a <= max_close_stride && runs.count < min_chained_runs) {
+  if (fit.has_total && runs.stride.a <= max_close_stride && runs.count < min_chained_runs) {
     return with_runs_together(std::move(routine), &Pattern::abreast, runs.count);
   }
   const bool folds = grouping.size() > grouping.run.stride.b;
