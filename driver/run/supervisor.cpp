@@ -121,8 +121,10 @@ class Supervisor {
 
   // Jobs of one kind, enough of them that a worker seldom waits for more.
   JobRange next_batch() {
+    constexpr std::size_t largest_batch = 256;
     const std::size_t begin = next_++;
-    const std::size_t most = std::min<std::size_t>((workload_.jobs.size() - begin) / (2 * seats_.size()), 256);
+    const std::size_t most =
+        std::min<std::size_t>((workload_.jobs.size() - begin) / (2 * seats_.size()), largest_batch);
     const auto kind = [&](std::size_t job) {
       return std::pair(runs_alone(workload_.jobs[job]), plugin_isa(workload_.jobs[job]));
     };
@@ -138,7 +140,8 @@ class Supervisor {
 
   // Being woken for each result costs a tenth of what a small job does. No worker runs out of jobs meanwhile.
   void let_results_gather() const {
-    const auto has_plenty = [](const Seat& seat) { return seat.jobs.end - seat.jobs.begin >= 24; };
+    constexpr std::size_t jobs_in_a_millisecond = 24;
+    const auto has_plenty = [](const Seat& seat) { return seat.jobs.end - seat.jobs.begin >= jobs_in_a_millisecond; };
     if (std::ranges::all_of(seats_, has_plenty)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 

@@ -1,6 +1,9 @@
 """Runs a folder's tests. In CI, a skip that only this machine's hardware or a missing neighbour explains is fine, and
 any other fails."""
+import concurrent.futures
+import io
 import os
+import pathlib
 import sys
 import unittest
 
@@ -13,11 +16,26 @@ EXPECTED_SKIPS = {
     "this is no git checkout",
 }
 
+# These compare times, so nothing runs beside them.
+TIMED = {"ab", "broken_kernels", "checks", "figures", "manual", "matmul_peers", "packing", "screen"}
+
+
+def run_file(path):
+    """Whether its tests passed, and the reasons for which some were skipped."""
+    text = io.StringIO()
+    outcome = unittest.TextTestRunner(text).run(unittest.defaultTestLoader.discover(str(path.parent), path.name))
+    skips = "".join(f"Skipped {test}: {reason}\n" for test, reason in outcome.skipped)
+    print(f"{path.name}: {text.getvalue()}{skips}", end="", file=sys.stderr)
+    return outcome.wasSuccessful() and outcome.testsRun > 0, {reason for _, reason in outcome.skipped}
+
+
 if __name__ == "__main__":
-    outcome = unittest.TextTestRunner().run(unittest.defaultTestLoader.discover(sys.argv[1], "*_test.py"))
-    for test, reason in outcome.skipped:
-        print(f"Skipped {test}: {reason}", file=sys.stderr)
-    unexpected = {reason for _, reason in outcome.skipped} - EXPECTED_SKIPS if os.environ.get("CI") else set()
-    if unexpected:
+    files = sorted(pathlib.Path(sys.argv[1]).glob("*_test.py"))
+    timed = [path for path in files if path.name.removesuffix("_test.py") in TIMED]
+    with concurrent.futures.ProcessPoolExecutor(2) as pool:
+        outcomes = list(pool.map(run_file, [path for path in files if path not in timed]))
+    outcomes += map(run_file, timed)
+    unexpected = {reason for _, reasons in outcomes for reason in reasons} - EXPECTED_SKIPS
+    if unexpected and os.environ.get("CI"):
         sys.exit(f"CI expects no skip for: {'; '.join(sorted(unexpected))}")
-    sys.exit(0 if outcome.wasSuccessful() and outcome.testsRun > 0 else 1)
+    sys.exit(0 if outcomes and all(passed for passed, _ in outcomes) else 1)

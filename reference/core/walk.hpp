@@ -83,6 +83,10 @@ class Walk {
     return operand ? read(*operand, room) : repeated(otherwise, room);
   }
 
+  // It would be copied into a temporary, whose address is another's next.
+  template <class Real>
+  const Real* read_or(const Operand&, double, Room<Real>&) = delete;
+
   template <class Real>
   const Real* repeated(double value, Room<Real>& room) const;
 

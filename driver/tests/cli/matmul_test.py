@@ -16,7 +16,7 @@ class Problems(CommandTest):
         results = self.report("--matmul", "1x1:1x1", *arguments.split())["results"][1:]
         return [result.get("reason") or result["status"] for result in results]
 
-    @unittest.skipUnless(BENCHDNN.is_dir(), "needs benchdnn's files")
+    @unittest.skipUnless(BENCHDNN.is_dir(), "benchdnn's files aren't here")
     def test_benchdnns_ci_file_lists_its_problems_and_skips_only_what_is_left_out(self):
         with gzip.open(BENCHDNN / "listings/test_matmul_ci.txt.gz", "rt") as listing:
             # A filter is no part of a problem here.

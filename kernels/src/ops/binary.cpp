@@ -1,8 +1,7 @@
 //   y = f(x0, x1)
-#include <utility>
-
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"

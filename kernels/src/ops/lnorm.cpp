@@ -200,7 +200,8 @@ class LnormSteps {
     const std::optional<OperandId> saved_mean = saved_statistic(Arg::mean);
     const std::optional<OperandId> saved_variance = saved_statistic(Arg::variance);
 
-    const bool tries_zero = length_ >= 8;
+    constexpr double short_row = 8;
+    const bool tries_zero = length_ >= short_row;
     if (!tries_zero) add_rough_mean(better_origin);
     for (const std::optional<OperandId> origin : {std::optional<OperandId>(), std::optional(better_origin)}) {
       if (!origin && !tries_zero) continue;

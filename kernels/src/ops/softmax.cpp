@@ -21,10 +21,11 @@ constexpr std::int64_t max_kept_powers = std::int64_t{1} << 20;
 Group power_for(const SoftmaxDesc& desc, Group shifted) {
   constexpr double negligible = -50;
   constexpr double surely_subnormal = -87.5;
+  constexpr std::int64_t short_row = 16;
   const bool has_range_of_f32 = desc.dst.type == DataType::f32 || desc.dst.type == DataType::bf16;
   if (!has_range_of_f32 && desc.attributes.empty()) {
     shifted = max_or_nan(std::move(shifted), negligible);
-  } else if (!is_floating(desc.src.type) && desc.src.dims[desc.axis] < 16) {
+  } else if (!is_floating(desc.src.type) && desc.src.dims[desc.axis] < short_row) {
     const GroupCondition vanishes = compare(Comparison::less, shifted, surely_subnormal);
     shifted = select(vanishes, -std::numeric_limits<double>::infinity(), std::move(shifted));
   }

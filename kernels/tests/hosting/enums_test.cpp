@@ -39,7 +39,7 @@ std::function<void()> expect_common_refusals(Desc& desc, std::initializer_list<T
   Options options{Isa::sse41};
   expect_refused([&] { Class(desc, options); }, "the ISA", *options.isa, Isa::avx512_core_bf16);
   std::function<void()> create = [&desc] { Class{desc}; };
-  for (TensorDesc* tensor : tensors) expect_refused(create, "data type", tensor->type, DataType::u64);
+  for (TensorDesc* tensor : tensors) expect_refused(create, "data type", tensor->type, DataType::u4);
   if constexpr (requires { desc.direction; }) {
     expect_refused(create, "the direction", desc.direction, Direction::backward);
   }
@@ -67,8 +67,8 @@ TEST(Enums, EachOperationRefusesItsOwn) {
   LnormDesc lnorm{.src = x, .dst = x, .scale = DataType::f32, .shift = DataType::f32};
   const std::function<void()> create = expect_common_refusals<Lnorm>(lnorm, {&lnorm.src, &lnorm.dst});
   expect_refused(create, "the kind of statistics", lnorm.statistics, LnormStatistics::given);
-  expect_refused(create, "the scale's data type", *lnorm.scale, DataType::u64);
-  expect_refused(create, "the shift's data type", *lnorm.shift, DataType::u64);
+  expect_refused(create, "the scale's data type", *lnorm.scale, DataType::u4);
+  expect_refused(create, "the shift's data type", *lnorm.shift, DataType::u4);
 }
 
 TEST(Enums, AttributesRefuseTheirs) {
@@ -81,7 +81,7 @@ TEST(Enums, AttributesRefuseTheirs) {
   const std::function<void()> create =
       expect_common_refusals<Reorder>(desc, {&scales.values, &desc.attributes.zero_points[0].values, &binary.src1,
                                              &std::get<PreluPostOp>(post_ops[3]).weights});
-  expect_refused(create, "a sum's data type", *std::get<SumPostOp>(post_ops[0]).type, DataType::u64);
+  expect_refused(create, "a sum's data type", *std::get<SumPostOp>(post_ops[0]).type, DataType::u4);
   expect_refused(create, "the eltwise algorithm", std::get<EltwiseFunction>(post_ops[1]).algorithm,
                  EltwiseAlgorithm::tanh_dst);
   expect_refused(create, "the binary algorithm", binary.algorithm, BinaryAlgorithm::select);
@@ -93,7 +93,7 @@ TEST(Enums, AttributesRefuseTheirs) {
 
 TEST(Enums, SizesAndMoversRefuseTheirs) {
   TensorDesc x = row(8);
-  expect_refused([&] { size_in_bytes(x); }, "data type", x.type, DataType::u64);
+  expect_refused([&] { size_in_bytes(x); }, "data type", x.type, DataType::u4);
   Stream stream{Access::write, 64};
   expect_refused([&] { ByteMover::candidates({&stream, 1}, 1); }, "a stream's access", stream.access, Access::write);
 }

@@ -46,8 +46,9 @@ inline std::int64_t elements_of(const TensorDesc& tensor) { return product(padde
 
 struct Nest {
   Position origin;
-  std::vector<Loop> loops;   // Innermost first. Those that continue one another are merged.
-  std::int64_t padding = 0;  // This many of the innermost loop's last turns are padding. In a transfer, they follow it.
+  std::vector<Loop> loops;         // Innermost first. Those that continue one another are merged.
+  std::int64_t padding = 0;        // This many of the innermost loop's last turns are padding.
+  std::int64_t padding_after = 0;  // In a transfer, this many zeros are to be written after the innermost loop.
 };
 
 inline bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }

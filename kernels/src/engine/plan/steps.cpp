@@ -52,7 +52,8 @@ bool follows_one_input(const Planning& planning, const Step& step, std::vector<B
 }
 
 // Padding that shares a cache line with elements is written with them, since a pass of its own would fetch each line
-// again. This marks the nests that it follows, if they account for all of it, and returns `whole` if so.
+// again. This marks the nests that it follows, if they account for all of it, and returns `whole` if so. No tile or
+// stretch is shorter than a line, so none ends before the elements do.
 Innermost mark_padding(std::vector<Nest>& nests, const TensorDesc& walked) {
   if (walked.layout.blocks.empty()) return Innermost::split;
   const Block& block = walked.layout.blocks.back();
@@ -66,7 +67,7 @@ Innermost mark_padding(std::vector<Nest>& nests, const TensorDesc& walked) {
     const auto steps_by_blocks = [&](const Loop& loop) { return loop.stride.a % block.size == 0; };
     if (nest.origin.a % block.size + (has_run ? nest.loops.front().count : 1) != live) continue;
     if (!std::ranges::all_of(outer, steps_by_blocks)) continue;
-    nest.padding = block.size - live;
+    nest.padding_after = block.size - live;
     blocks += turns_of(outer);
   }
   if (blocks != product(walked.dims) / walked.dims[block.dim]) return Innermost::split;

@@ -188,7 +188,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
-      tiles.padding = nest.padding;
+      tiles.padding = nest.padding_after;
       const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : tiles_abreast(tiles.tile, types);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);

@@ -47,7 +47,7 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
     const std::int64_t stretch = folding != 0 ? chunk : min_stretch_parts * fit.shape.bytes / fit.narrowest_bytes;
     const Walk walk{nest.origin, nest.loops, run.count, stretch, Position{0, 1, run.stride.drift} * stretch};
     for (Walk& part : blocked_for_short_runs(walk, types, machine.caches))
-      routines.push_back({std::move(part), Straight{straight.folds, straight.combine, nest.padding}});
+      routines.push_back({std::move(part), Straight{straight.folds, straight.combine, nest.padding_after}});
   }
 
   for (Routine& routine : routines) {
