@@ -172,8 +172,8 @@ void Rows::plant_in_each(Filler& filler, Arg arg, double value) const {
       const std::span starts(room.data(), std::min(piece_elements, static_cast<std::size_t>(end_row - first_row)));
       end_row -= std::ssize(starts);
       offsets_from(row_dims_, end_row, starts);
-      for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-        number.store(tensor, static_cast<std::size_t>(*start + within[turn]));
+      for (std::size_t row = starts.size(); row-- > 0;) {
+        number.store(tensor, static_cast<std::size_t>(starts[row] + within[turn]));
         if (++turn == within.size()) turn = 0;
       }
     }
