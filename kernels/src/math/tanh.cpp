@@ -1,6 +1,6 @@
 // The hyperbolic tangent.
 //
-// Worst error: 1.68 ulp at 0.00773038622 in pieces, and 1.64 ulp near 0.1734 by addition.
+// Worst error: 1.68 ulp at 0.00773038622 in pieces, and 1.64 ulp at 0.17791346 by addition.
 #include "benchjit/emit/tables.hpp"
 #include "benchjit/math/functions.hpp"
 #include "math/coefficients.hpp"
