@@ -1,6 +1,7 @@
 // Runs drafts in worker processes, and keeps each with its results.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -19,6 +20,10 @@ struct Attempt {
   std::int64_t elements = 0;      // That its shape was drawn for.
   std::vector<Result> results{};  // One for each target, and then any late crash.
 };
+
+inline void sort_by_size(std::vector<Attempt>& attempts) {
+  std::ranges::stable_sort(attempts, {}, [](const Attempt& each) { return each.job.problem->work(); });
+}
 
 class Attempts {
  public:

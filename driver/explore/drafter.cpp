@@ -55,8 +55,7 @@ std::vector<Attempt> Drafter::next_round() {
   }
   // Sorting puts the small jobs together, so that they run in parallel. Timed jobs aren't sorted: they take as long at
   // any size, and the end of the budget would always cut off the large ones.
-  if (!circumstances_.audience.wants_model_sizes)
-    std::ranges::stable_sort(round, {}, [](const Attempt& attempt) { return attempt.job.problem->work(); });
+  if (!circumstances_.audience.wants_model_sizes) sort_by_size(round);
   return round;
 }
 

@@ -51,10 +51,6 @@ bool is_explained_by(const Attempt& shrunk, const Attempt& other) {
          std::ranges::all_of(shrunk.job.problem->describe().options, is_shared);
 }
 
-void sort_by_size(std::vector<Attempt>& examples) {
-  std::ranges::stable_sort(examples, {}, [](const Attempt& each) { return each.job.problem->work(); });
-}
-
 class Shrinker {
  public:
   Shrinker(Attempt failed, Attempts& attempts) : best_(std::move(failed)), attempts_(attempts) {}

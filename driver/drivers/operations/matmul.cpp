@@ -20,15 +20,6 @@ constexpr std::array<Choice<reference::Precision>, 5> precisions{{
     {"any", {8, 0x1p-14, 65280}},
 }};
 
-// The library's `validate` says what is wrong with two that don't go together.
-Dims product_dims(const Shape& shape) {
-  if (!shape.third.empty()) return shape.third;
-  Dims dims = broadcast_dims(shape.first, shape.second);
-  dims[dims.size() - 2] = shape.first[dims.size() - 2];
-  dims.back() = shape.second.back();
-  return dims;
-}
-
 Layout transposed_layout(std::size_t rank) {
   Layout layout = plain_layout(rank);
   std::swap(layout.order[rank - 1], layout.order[rank - 2]);
@@ -100,7 +91,8 @@ class MatmulOperation final : public TensorOperation {
 
   void describe(const MatmulSpec& spec) {
     const Shape& shape = *spec.shape;
-    const Dims dims = product_dims(shape);
+    // The library's `validate` says what is wrong with tensors that don't go together.
+    const Dims dims = shape.third.empty() ? product_dims(shape.first, shape.second) : shape.third;
     const Layout plain = plain_layout(shape.first.size());
     desc_.src = {shape.first, spec.types[0].get(), spec.strided_or(0, shape.first, spec.src_tag.layout_or(plain))};
     desc_.weights = {

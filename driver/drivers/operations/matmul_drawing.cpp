@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "driver/drivers/operations/matmul_spec.hpp"
 #include "driver/drivers/tensor/drawing.hpp"
 #include "driver/drivers/tensor/syntax.hpp"
 
@@ -15,11 +16,7 @@ enum class Part : std::uint8_t { src, weights, dst };
 
 Dims drawn_dims(const Chance& chance, Part which) {
   const std::vector<Dims> given = drawn_tensors(chance);
-  if (which != Part::dst) return given[static_cast<std::size_t>(which)];
-  Dims dst = broadcast_dims(given[0], given[1]);
-  dst[dst.size() - 2] = given[0][dst.size() - 2];
-  dst.back() = given[1].back();
-  return dst;
+  return which == Part::dst ? product_dims(given[0], given[1]) : given[static_cast<std::size_t>(which)];
 }
 
 bool is_drawn_as_integer(const Chance& chance, Part which) {

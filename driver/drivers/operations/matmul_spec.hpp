@@ -8,6 +8,13 @@
 
 namespace benchjit::driver {
 
+inline Dims product_dims(const Dims& src, const Dims& weights) {
+  Dims dims = broadcast_dims(src, weights);
+  dims[dims.size() - 2] = src[dims.size() - 2];
+  dims.back() = weights.back();
+  return dims;
+}
+
 struct MatmulSpec : SpecOfOperation<MatmulSpec> {
   static constexpr std::string_view driver = "matmul";
   static constexpr std::string_view form = "SRC:WEI[:DST]";

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "driver/base/vectors.hpp"
+#include "driver/drivers/tensor/syntax.hpp"
 
 namespace benchjit::driver {
 namespace {
@@ -43,10 +44,7 @@ void require_plain(const TensorOperation& operation) {
 class Matrix {
  public:
   explicit Matrix(const TensorOperation& operation) : whole_(operation.parameters().front().desc.dims) {
-    for (const Parameter& parameter : operation.parameters()) {
-      std::ranges::transform(whole_, parameter.desc.dims, whole_.begin(),
-                             [](std::int64_t one, std::int64_t other) { return one == 1 ? other : one; });
-    }
+    for (const Parameter& parameter : operation.parameters()) whole_ = broadcast_dims(whole_, parameter.desc.dims);
     const benchjit_driver_kind driver = operation.signature().driver;
     const auto fits = [&](const Parameter& parameter) { return fits_cut(parameter.desc.dims); };
     if (driver == BENCHJIT_DRIVER_SOFTMAX || driver == BENCHJIT_DRIVER_LNORM) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/plan/axes.hpp"
 #include "ops/wrapping.hpp"
 
 namespace benchjit::matmul {
@@ -41,7 +42,7 @@ Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources
     operands_.emplace(arg, staging.spread(staging.argument(arg, tensor), dims));
   };
   const auto is_left = [&](Arg arg, const TensorDesc& values) {
-    if (elements_of(values.dims) == 0) return false;
+    if (engine::product(values.dims) == 0) return false;
     if (arg == scales_of(Arg::src)) return !applies_source_scales(desc);
     if (arg == scales_of(Arg::weights)) return !method.applies_scales;
     return method.is_exact() || (arg != zero_points_of(Arg::src) && arg != zero_points_of(Arg::weights));

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "engine/plan/axes.hpp"
 #include "matmul/product.hpp"
 #include "ops/formulas.hpp"
 
@@ -26,7 +27,7 @@ class MatmulProgram final : public engine::Callable {
       return is_packed_ahead_ ? allocate(in_packed, packed_bytes_, bytes) : staging_.room(bytes);
     };
     const Weights weights = stage_weights(desc, method, is_packed_ahead_ ? packing_ : staging_, keep);
-    if (elements_of(desc.dst.dims) == 0) return;
+    if (engine::product(desc.dst.dims) == 0) return;
     const Sources sources = stage_sources(desc, method, staging_);
     const Finishing finishing(desc, method, sources, staging_);
     product_.emplace(desc, method, sources, weights, finishing, engine::Machine{isa, team.threads(), host_caches()},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "engine/plan/axes.hpp"
 #include "matmul/thresholds.hpp"
 
 namespace benchjit::matmul {
@@ -24,10 +25,6 @@ bool join_to_rows(TensorDesc& tensor, std::size_t dim, std::int64_t count, std::
 
 }  // namespace
 
-std::int64_t elements_of(const Dims& dims) {
-  return std::accumulate(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies<>());
-}
-
 TensorDesc row_major(Dims dims, DataType type) {
   Layout layout{std::vector<std::size_t>(dims.size()), {}};
   std::iota(layout.order.begin(), layout.order.end(), 0);
@@ -46,7 +43,7 @@ Dims strides_of(const TensorDesc& tensor) {
     Dims blocks(padded.size(), 1);
     for (const Block& block : layout.blocks) blocks[block.dim] *= block.size;
     strides.resize(padded.size());
-    std::int64_t span = elements_of(blocks);
+    std::int64_t span = engine::product(blocks);
     std::for_each(layout.order.rbegin(), layout.order.rend(), [&](std::size_t dim) {
       strides[dim] = span / blocks[dim];
       span *= padded[dim] / blocks[dim];
@@ -119,7 +116,7 @@ MatmulDesc transposed(MatmulDesc desc) {
 
 MatmulDesc with_batches_as_rows(MatmulDesc desc) {
   for (std::size_t dim = row_dim(desc.dst);
-       dim-- > 0 && elements_of(desc.src.dims) != 0 && elements_of(desc.dst.dims) != 0;) {
+       dim-- > 0 && engine::product(desc.src.dims) != 0 && engine::product(desc.dst.dims) != 0;) {
     if (desc.dst.dims[dim] == 1 || desc.weights.dims[dim] != 1) continue;
     MatmulDesc joined = desc;
     bool can_join = true;

@@ -14,7 +14,6 @@ inline std::size_t column_dim(const TensorDesc& tensor) { return tensor.dims.siz
 inline std::int64_t rows_of(const TensorDesc& tensor) { return tensor.dims[row_dim(tensor)]; }
 inline std::int64_t columns_of(const TensorDesc& tensor) { return tensor.dims.back(); }
 
-std::int64_t elements_of(const Dims& dims);
 TensorDesc row_major(Dims dims, DataType type);
 bool is_row_major(const TensorDesc& tensor);
 

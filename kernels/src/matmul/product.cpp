@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/plan/axes.hpp"
 #include "matmul/thresholds.hpp"
 #include "rounding.hpp"
 
@@ -22,7 +23,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
                  const Finishing& finishing, const engine::Machine& machine, Staging& staging)
     : method_(method),
       batch_dims_(desc.dst.dims.begin(), desc.dst.dims.end() - 2),
-      sizes_{elements_of(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src)},
+      sizes_{engine::product(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src)},
       cell_depth_(weights.cell_depth),
       sources_(sources.rows),
       source_scales_(sources.scales),

@@ -3,6 +3,7 @@
 #include <limits>
 #include <optional>
 
+#include "engine/plan/axes.hpp"
 #include "ops/formulas.hpp"
 
 namespace benchjit::matmul {
@@ -22,12 +23,12 @@ Placed dequantized(const MatmulDesc& desc, const Placed& given, Staging& staging
   const Dims& dims = desc.src.dims;
   const std::int64_t own_group = group_along(desc.attributes, Arg::src, desc.src, column_dim(desc.src));
   const std::int64_t group = own_group != 0 ? own_group : dims.back();
-  const Dims groups{elements_of(dims) / group, group};
+  const Dims groups{engine::product(dims) / group, group};
   Errand errand;
   const auto values = [&](Arg arg, const TensorDesc* tensor) -> std::optional<OperandId> {
     if (tensor == nullptr) return std::nullopt;
     const Placed placed = staging.argument(arg, *tensor);
-    if (elements_of(tensor->dims) == 1) return errand.operand(staging.in_row_major(placed).as({1, 1}));
+    if (engine::product(tensor->dims) == 1) return errand.operand(staging.in_row_major(placed).as({1, 1}));
     return errand.operand(
         staging.in_row_major(staging.spread(placed, with_columns(dims, dims.back() / group))).as({groups[0], 1}));
   };
@@ -68,8 +69,8 @@ Placed sums_of(const Placed& integers, const Dims& sums, double factor, Staging&
 void stage_groups(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
   const Dims by_row = with_columns(desc.src.dims, desc.src.dims.back() / method.group);
   sources.given = staging.in_row_major(sources.given);
-  const Placed groups = sources.given.as({elements_of(by_row), method.group});
-  sources.sums = Grid(sums_of(groups, {elements_of(by_row), 1}, correction_factor(method), staging).as(by_row));
+  const Placed groups = sources.given.as({engine::product(by_row), method.group});
+  sources.sums = Grid(sums_of(groups, {engine::product(by_row), 1}, correction_factor(method), staging).as(by_row));
   if (!method.has_source_scales) return;
   const Placed given = staging.argument(scales_of(Arg::src), *values_for(desc.attributes.scales, Arg::src));
   sources.scales = Grid(staging.copied(staging.spread(given, by_row), row_major(by_row, DataType::f32)));
@@ -78,7 +79,7 @@ void stage_groups(const MatmulDesc& desc, const Method& method, Sources& sources
 // A block has one scale, and may be several of the method's groups, each with its own sum.
 Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
   const Dims& dims = desc.src.dims;
-  const Dims elements{elements_of(dims) / desc.dynamic_quant, desc.dynamic_quant / method.group, method.group};
+  const Dims elements{engine::product(dims) / desc.dynamic_quant, desc.dynamic_quant / method.group, method.group};
   const Dims groups{elements[0], elements[1], 1};
   const TensorDesc blocks = row_major({elements[0], 1, 1}, DataType::f32);
   const Dims by_row = with_columns(dims, dims.back() / method.group);
@@ -131,7 +132,7 @@ bool applies_source_scales(const MatmulDesc& desc) {
 
 Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& staging) {
   Sources sources{staging.without_blocks(staging.argument(Arg::src, desc.src)), {}};
-  if (elements_of(desc.src.dims) == 0) return sources;
+  if (engine::product(desc.src.dims) == 0) return sources;
   const bool has_zero_points = values_for(desc.attributes.zero_points, Arg::src) != nullptr;
   Placed rows = sources.given;
   if (method.quantizes) {

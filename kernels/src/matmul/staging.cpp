@@ -5,6 +5,7 @@
 #include "benchjit/emit/dot.hpp"
 #include "benchjit/emit/shuffles.hpp"
 #include "engine/core/chunk.hpp"
+#include "engine/plan/axes.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::matmul {
@@ -135,15 +136,15 @@ Placed Staging::in_row_major(Placed placed) {
 }
 
 Placed Staging::spread(Placed placed, const Dims& dims) {
-  if (elements_of(dims) == 0)
+  if (engine::product(dims) == 0)
     return temporary(row_major(dims, is_four_bit(placed.tensor.type) ? DataType::u8 : placed.tensor.type));
   if (placed.tensor.dims == dims) return without_blocks(std::move(placed));
   placed = in_row_major(std::move(placed));
   for (std::size_t dim = 0; dim < dims.size(); ++dim) {
     Dims own = placed.tensor.dims;
     if (own[dim] == dims[dim]) continue;
-    const std::int64_t inner = elements_of({own.begin() + static_cast<std::ptrdiff_t>(dim) + 1, own.end()});
-    const std::int64_t outer = elements_of(own) / inner;
+    const std::int64_t inner = engine::product({own.begin() + static_cast<std::ptrdiff_t>(dim) + 1, own.end()});
+    const std::int64_t outer = engine::product(own) / inner;
     const TensorDesc repeated = row_major({outer, dims[dim] / own[dim], inner}, placed.tensor.type);
     own[dim] = dims[dim];
     placed = copied(placed.as({outer, 1, inner}), repeated).as(own);

@@ -7,6 +7,7 @@
 #include "benchjit/emit/convert.hpp"
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
+#include "engine/core/walker.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::matmul {
@@ -34,7 +35,7 @@ class TileEmitter {
 
   void emit() {
     const std::int64_t chain = method_.chain_depth();
-    repeat(tile_.depth / chain, [&] { add_chain(chain); });
+    engine::repeat(g_, tile_.depth / chain, [&](const Gpr*) { add_chain(chain); });
     if (tile_.depth % chain != 0 || tile_.depth == 0) add_chain(tile_.depth % chain);
   }
 
@@ -45,7 +46,7 @@ class TileEmitter {
     const bool has_groups = method_.scales_sums || (method_.group != 0 && !reads_kept());
     const std::int64_t group = has_groups ? method_.group : depth;
     g_.constants().hoisting(frequent_constants(method_), [&] {
-      repeat(depth == 0 ? 0 : depth / group, [&] {
+      engine::repeat(g_, depth == 0 ? 0 : depth / group, [&](const Gpr*) {
         method_.scales_sums ? add_scaled_group(totals) : add_group(totals, group);
         g_.advance(scales_, tile_.scales.group_stride);
         g_.advance(zero_points_, tile_.zero_points.group_stride);
@@ -74,17 +75,6 @@ class TileEmitter {
     Vectors vectors;
     for (int vector = 0; vector < vectors_; ++vector) vectors.push_back(make(vector));
     return vectors;
-  }
-
-  template <class Body>
-  void repeat(std::int64_t turns, const Body& body) {
-    if (turns <= 1) return turns == 1 ? body() : void();
-    const Gpr left = g_.gpr();
-    g_.mov(left, static_cast<std::uint64_t>(turns));
-    const Xbyak::Label top = g_.L();
-    body();
-    g_.dec(left);
-    g_.jnz(top);
   }
 
   Vectors load_group_values(DataType type, const GroupValues& values, const Gpr& pointer) {
@@ -171,7 +161,7 @@ class TileEmitter {
     const int last_depth = method_.feed == Feed::as_given ? static_cast<int>(depth % method_.step_depth()) : 0;
     const std::int64_t steps = divide_up(depth - last_depth, method_.step_depth());
     const int unrolled = dots_in_step() > 2 ? 1 : unrolled_steps;
-    repeat(steps / unrolled, [&] { add_steps(sums, unrolled); });
+    engine::repeat(g_, steps / unrolled, [&](const Gpr*) { add_steps(sums, unrolled); });
     add_steps(sums, static_cast<int>(steps % unrolled));
     if (last_depth != 0) add_step(sums, 0, last_depth);
   }
