@@ -1,4 +1,4 @@
-// The functions of one element and of two, which serve both as operations and as post-ops. The names are benchdnn's.
+// The eltwise and binary algorithms, which serve both as operations and as post-ops. The names are benchdnn's.
 #pragma once
 
 #include <cmath>
@@ -48,7 +48,7 @@ struct EltwiseFunction {
   bool operator==(const EltwiseFunction&) const = default;
 };
 
-// Whether alpha and beta are finite, where the function computes with them. A clip only compares with its bounds, so
+// False if the function computes with an alpha or a beta that isn't finite. A clip only compares with its bounds, so
 // those may be infinite.
 inline bool has_finite_coefficients(const EltwiseFunction& function) {
   using enum EltwiseAlgorithm;

@@ -1,11 +1,12 @@
-// What wraps an operation, in the same kernel:
+// Scales, zero points and post-ops, which are fused into an operation's kernel:
 //
 //   x   = (src - its zero point) * its scale          for each source
 //   dst = post_ops(operation(x)) / its scale + its zero point
 //
 // As in oneDNN, softmax and lnorm apply their source's scale to their result instead, ahead of the post-ops.
 //
-// Every tensor here has the rank of the one that it applies to, and each of its dimensions is 1 or that tensor's.
+// Each tensor here has the same rank as the tensor that it applies to. Each dimension is the same too, or 1 to
+// broadcast.
 #pragma once
 
 #include <cstddef>
@@ -20,21 +21,22 @@
 
 namespace benchjit {
 
-// value + scale * (what dst held - zero_point).
+// Adds scale * (dst's old value - zero_point) to the result.
 struct SumPostOp {
   float scale = 1;
   std::int32_t zero_point = 0;
-  std::optional<DataType> type = std::nullopt;  // To read dst as, of the same size as its own.
+  std::optional<DataType> type = std::nullopt;  // Read dst's old value as this type, of the same size.
 };
 
-// The value is the first operand. The tensors are passed as of_post_op(index, Arg::src1) and (index, Arg::condition).
+// The result so far is the first operand, and src1 the second. Pass the tensors as of_post_op(index, Arg::src1) and
+// of_post_op(index, Arg::condition).
 struct BinaryPostOp {
   BinaryAlgorithm algorithm = BinaryAlgorithm::add;
   TensorDesc src1;
   std::optional<TensorDesc> condition = std::nullopt;  // For `select`.
 };
 
-// Passed as of_post_op(index, Arg::weights).
+// Pass the weights as of_post_op(index, Arg::weights).
 struct PreluPostOp {
   TensorDesc weights;
 };
@@ -43,13 +45,13 @@ using PostOp = std::variant<SumPostOp, EltwiseFunction, BinaryPostOp, PreluPostO
 
 inline constexpr std::size_t max_post_ops = 32;
 
-// Passed as scales_of(tensor) or zero_points_of(tensor).
+// The scales or the zero points of one tensor. Pass their values as scales_of(tensor) or zero_points_of(tensor).
 struct Quantization {
   Arg tensor;  // src, src1, weights or dst.
   TensorDesc values;
 };
 
-// Forward only.
+// Only forward operations take attributes.
 struct Attributes {
   std::vector<Quantization> scales{};
   std::vector<Quantization> zero_points{};

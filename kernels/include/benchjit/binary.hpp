@@ -7,7 +7,7 @@
 
 namespace benchjit {
 
-// All are of one rank, and each dimension of an input is 1 or that of dst.
+// All tensors have the same rank. Each dimension of an input equals dst's, or is 1 to broadcast.
 struct BinaryDesc {
   BinaryAlgorithm algorithm = BinaryAlgorithm::add;
   TensorDesc src;
@@ -17,7 +17,7 @@ struct BinaryDesc {
   Attributes attributes{};
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const BinaryDesc& desc);
 
 // Reads src, src1 and any condition, and writes dst. dst may be an input of the same dimensions, layout and element

@@ -1,4 +1,4 @@
-// A kernel that reads and writes buffers and computes nothing: the memory limit of any kernel over those buffers.
+// A kernel that only reads and writes buffers. Its time is the memory limit for any kernel that uses those buffers.
 #pragma once
 
 #include <cstddef>
@@ -18,10 +18,12 @@ struct Stream {
 
 class ByteMover {
  public:
-  // Every way of moving these streams that may be the fastest on this CPU. The limit is the best of their times.
+  // One kernel for each way of moving these streams that may be the fastest on this CPU. Time them all and take the
+  // best.
   static std::vector<ByteMover> candidates(std::span<const Stream> streams, int threads);
 
-  // One 64-byte-aligned buffer for each stream. The written ones receive bytes of those that are read, or a filler.
+  // Takes one 64-byte-aligned buffer for each stream. Those that are written get copies of bytes that were read, or a
+  // filler.
   void operator()(std::span<void* const> buffers) const;
 
  private:

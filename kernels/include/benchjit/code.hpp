@@ -27,8 +27,8 @@ class Code {
   std::size_t constant_bytes_;
 };
 
-// Stands between a kernel and its generated functions, so that a test driver can watch each call. It is called from
-// every thread that the kernel uses, and must call `entry(arguments)`.
+// A hook through which a kernel calls its generated functions, so that a test driver can watch each call. `call` runs
+// on every thread that the kernel uses, and must call `entry(arguments)`.
 class Caller {
  public:
   virtual void call(Entry entry, const void* arguments) = 0;

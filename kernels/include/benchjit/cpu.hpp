@@ -1,4 +1,4 @@
-// What the CPU under this process offers.
+// The ISAs and caches of the CPU that this process runs on.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ struct Caches {
   std::size_t last() const { return l3 != 0 ? l3 : l2; }
 };
 
-// Empty on a CPU without SSE4.1.
+// The CPU's best ISA. Empty on a CPU without SSE4.1.
 std::optional<Isa> host_isa();
 bool host_supports(Isa isa);
 const Caches& host_caches();

@@ -16,7 +16,7 @@ enum class NumberKind : std::uint8_t { floating, signed_integer, unsigned_intege
 struct DataTypeInfo {
   DataType type;
   std::string_view name;
-  int bytes;  // Rounded up, for a type of which a byte holds two.
+  int bytes;  // Rounded up to 1 for the 4-bit types.
   NumberKind kind;
 };
 
@@ -37,7 +37,7 @@ inline constexpr std::array<DataTypeInfo, 14> data_type_table{{
     {DataType::u4, "u4", 1, NumberKind::unsigned_integer},
 }};
 
-// Those that can be the lanes of a vector.
+// The types that a vector's lanes can have: all but the 4-bit ones.
 inline constexpr auto lane_type_table = std::span(data_type_table).first<12>();
 
 constexpr const DataTypeInfo& info(DataType type) { return data_type_table[static_cast<std::size_t>(type)]; }
@@ -45,7 +45,7 @@ constexpr std::string_view name(DataType type) { return info(type).name; }
 constexpr int bytes_of(DataType type) { return info(type).bytes; }
 constexpr bool is_floating(DataType type) { return info(type).kind == NumberKind::floating; }
 
-// Such elements lie two to a byte, the first in the low half. Only matmul takes them.
+// 4-bit elements are stored two to a byte, the first in the low half. Only matmul takes them.
 constexpr bool is_four_bit(DataType type) { return type == DataType::s4 || type == DataType::u4; }
 
 }  // namespace benchjit

@@ -12,11 +12,11 @@ struct EltwiseDesc {
   Attributes attributes{};
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const EltwiseDesc& desc);
 
-// Forward: src to dst, which may be src.
-// Backward: diff_dst and src (dst for a `_dst` form) to diff_src, which may be diff_dst.
+// Forward, it reads src and writes dst, which may be src.
+// Backward, it reads diff_dst and src (dst for a `_dst` form), and writes diff_src, which may be diff_dst.
 class Eltwise : public Operation {
  public:
   explicit Eltwise(const EltwiseDesc& desc, const Options& options = {});

@@ -8,7 +8,7 @@
 
 namespace benchjit {
 
-// Each includes the ones before it.
+// Each ISA includes the ones before it.
 enum class Isa : std::uint8_t { sse41, avx, avx2, avx512_core, avx512_core_vnni, avx512_core_bf16 };
 
 enum class Encoding : std::uint8_t { legacy, vex, evex };

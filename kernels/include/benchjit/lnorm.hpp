@@ -10,9 +10,9 @@ namespace benchjit {
 
 // Where the mean and the variance of each row come from. Backward, they are always read.
 enum class LnormStatistics : std::uint8_t {
-  computed,  // And then dropped, as for inference.
+  computed,  // Computed and not written out, as for inference.
   saved,     // Computed, and written to `mean` and `variance`.
-  given,     // Read from those. Backward, they then count as constants.
+  given,     // Read from `mean` and `variance`. The gradient then treats them as constants.
 };
 
 struct LnormDesc {
@@ -20,11 +20,12 @@ struct LnormDesc {
   TensorDesc src;  // Also describes diff_src.
   TensorDesc dst;  // Also describes diff_dst.
   LnormStatistics statistics = LnormStatistics::computed;
-  // Of `mean` and `variance`, which are f32 with the dimensions of src, but 1 for the last. The order of src by
-  // default.
+  // The layout of `mean` and `variance`; by default it follows src's order. They are f32, and have src's dimensions
+  // with 1 for the last.
   std::optional<Layout> statistics_layout = std::nullopt;
   bool rms = false;  // The mean is taken to be 0, and there is no `mean` tensor.
-  // The types of `scale` and `shift`, and of their gradients, if there are such. Each is a plain array, one row long.
+  // The types of `scale` and `shift`, and of their gradients; empty to leave one out. Each is a plain array, as long as
+  // a row.
   std::optional<DataType> scale = std::nullopt;
   std::optional<DataType> shift = std::nullopt;
   bool parameter_gradients = false;  // Backward, also write diff_scale and diff_shift.
@@ -32,11 +33,12 @@ struct LnormDesc {
   Attributes attributes{};
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const LnormDesc& desc);
 
-// Forward: src, and any scale and shift, to dst. Backward: src, diff_dst, the statistics and any scale to diff_src.
-// dst may be src, and diff_src may be diff_dst, where the two have one layout and element size.
+// Forward, it reads src and any scale and shift, and writes dst.
+// Backward, it reads src, diff_dst, the statistics and any scale, and writes diff_src.
+// dst may be src, and diff_src may be diff_dst, if the two have the same layout and element size.
 class Lnorm : public Operation {
  public:
   explicit Lnorm(const LnormDesc& desc, const Options& options = {});

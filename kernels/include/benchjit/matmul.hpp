@@ -15,15 +15,16 @@
 namespace benchjit {
 
 enum class Packing : std::uint8_t {
-  in_each_call,  // Where it pays.
-  ahead,         // Calls take Arg::packed_weights in place of Arg::weights.
+  in_each_call,  // Each call reads the plain weights, and packs them itself if that is faster.
+  ahead,         // You call pack() once, and then pass Arg::packed_weights in place of Arg::weights.
 };
 
-// All tensors have one rank, of 2 or more. The last two dimensions are the matrix's. Each of the others is dst's, or 1.
+// All tensors have the same rank, of 2 or more. The last two dimensions are the matrix, and the others are the batch.
+// Each batch dimension equals dst's, or is 1 to broadcast.
 //
-// A scale or a zero point of src or the weights may serve a group of elements: each of its last two dimensions need
-// only divide that tensor's. So K / 32 by N values are one for each 32 weights along K. The weights, and these zero
-// points, may be s4 or u4.
+// A group of elements of src or the weights may share a scale or a zero point: the last two dimensions of the scales
+// need only divide the tensor's. For example, K / 32 by N scales give one to each 32 weights along K. The weights, and
+// the zero points of both inputs, may be s4 or u4.
 struct MatmulDesc {
   TensorDesc src;      // M by K.
   TensorDesc weights;  // K by N.
@@ -33,15 +34,15 @@ struct MatmulDesc {
   Packing packing = Packing::in_each_call;
   // Lets the kernel round both inputs to bf16.
   bool may_round_to_bf16 = false;
-  // Unless it is 0, the kernel may quantize a floating-point src to s8, in blocks of this many elements along K. It
-  // must divide K. A block's scale is its largest magnitude divided by 127.
+  // If not 0, the kernel may quantize a floating-point src to s8, in blocks of this many elements along K. It must
+  // divide K. A block's scale is its largest magnitude divided by 127.
   std::int64_t dynamic_quant = 0;
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const MatmulDesc& desc);
 
-// src, the weights and any bias to dst, which overlaps none of them.
+// Reads src, the weights and any bias, and writes dst, which must not overlap them.
 class Matmul : public Operation {
  public:
   explicit Matmul(const MatmulDesc& desc, const Options& options = {});

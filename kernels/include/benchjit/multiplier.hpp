@@ -1,4 +1,4 @@
-// A kernel that multiplies and adds in registers and touches no memory: the arithmetic limit of any product.
+// A kernel that only multiplies and adds in registers. Its rate is the arithmetic limit for any matrix product.
 #pragma once
 
 #include <cstdint>
@@ -12,11 +12,11 @@ enum class Factors : std::uint8_t { f32, bf16, bytes };
 
 class Multiplier {
  public:
-  // One for each of this CPU's instructions whose factors are no narrower than these. The limit is the best of their
-  // rates.
+  // One kernel for each of this CPU's instructions whose factors are no narrower than `narrowest`. Time them all and
+  // take the best rate.
   static std::vector<Multiplier> candidates(Factors narrowest, int threads);
 
-  // Of one round, on all its threads together.
+  // The multiply-adds in one round, on all threads together.
   std::int64_t multiply_adds() const;
 
   void operator()(std::int64_t rounds) const;

@@ -31,7 +31,7 @@ enum class Arg : std::int32_t {
   condition = 3,
   dst = 17,
   weights = 33,
-  packed_weights = 34,  // Ours alone: what Matmul::pack wrote.
+  packed_weights = 34,  // What Matmul::pack wrote. oneDNN has no such argument.
   bias = 41,
   mean = 49,
   variance = 50,
@@ -56,10 +56,11 @@ constexpr Arg of_post_op(std::size_t index, Arg tensor) {
   return Arg{post_op_arg_base * static_cast<std::int32_t>(index + 1) + static_cast<std::int32_t>(tensor)};
 }
 
-// `src`, `dst_scales`, `post_op2_src1`...
+// The argument's name in messages, such as `src`, `dst_scales` or `post_op2_src1`.
 std::string name(Arg arg);
 
-// The address needs only its element's alignment. Outputs are written through it.
+// A tensor to pass to a call. The address needs only its element's alignment. An output is written through it, although
+// it is const.
 struct Argument {
   Arg arg;
   const void* address;
@@ -67,13 +68,14 @@ struct Argument {
 
 struct Options {
   std::optional<Isa> isa = std::nullopt;      // The CPU's best by default. Any ISA can be generated for.
-  std::optional<int> threads = std::nullopt;  // The most that a call uses; OpenMP's count by default.
+  std::optional<int> threads = std::nullopt;  // The most threads for a call; OpenMP's count by default.
 };
 
 class Operation {
  public:
-  // The arguments come in any order; those that the operation doesn't take are ignored. `scratch` is scratch_bytes()
-  // of any content and alignment, for one call at a time. Without it, the call allocates its own.
+  // The arguments come in any order, and those that the operation doesn't take are ignored. `scratch` points to
+  // scratch_bytes() bytes, of any content and alignment, that no other call is using. If it is null, the call allocates
+  // its own.
   // Throws std::invalid_argument for a missing tensor, and std::runtime_error if the CPU lacks the ISA.
   void operator()(std::span<const Argument> arguments, void* scratch = nullptr, Caller* caller = nullptr) const;
   void operator()(std::initializer_list<Argument> arguments, void* scratch = nullptr) const {

@@ -10,10 +10,10 @@ namespace benchjit {
 struct PreluDesc {
   Direction direction = Direction::forward;
   TensorDesc src;
-  TensorDesc weights;  // Of the same rank; each dimension is 1 or the source's.
+  TensorDesc weights;  // It has src's rank. Each dimension equals src's, or is 1 to broadcast.
 };
 
-// Throws std::invalid_argument, naming the cause, for what PReLU doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const PreluDesc& desc);
 
 // `dst` may be `src`, and `diff_src` may be `diff_dst`. Pointers need only their element's alignment.
@@ -24,7 +24,8 @@ struct PreluArgs {
   const void* diff_dst = nullptr;
   void* diff_src = nullptr;
   void* diff_weights = nullptr;
-  // scratch_bytes() of any content and alignment, for one call at a time. Without it, the call allocates its own.
+  // scratch_bytes() bytes, of any content and alignment, that no other call is using. If null, the call allocates its
+  // own.
   void* scratch = nullptr;
 };
 

@@ -7,7 +7,8 @@
 
 namespace benchjit {
 
-// With s the sum of |x|^p, the norms are max(s, eps)^(1/p), (s + eps)^(1/p), max(s, eps) and s + eps.
+// Where s is the sum of |x|^p, the four norms are, in order: max(s, eps)^(1/p), (s + eps)^(1/p), max(s, eps) and s +
+// eps.
 enum class ReductionAlgorithm : std::uint8_t {
   max,
   min,
@@ -29,10 +30,10 @@ struct ReductionDesc {
   Attributes attributes{};
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const ReductionDesc& desc);
 
-// src to dst.
+// Reads src and writes dst.
 class Reduction : public Operation {
  public:
   explicit Reduction(const ReductionDesc& desc, const Options& options = {});

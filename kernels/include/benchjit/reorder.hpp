@@ -5,17 +5,17 @@
 
 namespace benchjit {
 
-// The two have the same dimensions.
+// src and dst have the same dimensions.
 struct ReorderDesc {
   TensorDesc src;
   TensorDesc dst;
   Attributes attributes{};
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const ReorderDesc& desc);
 
-// src to dst, which must not overlap.
+// Reads src and writes dst, which must not overlap.
 class Reorder : public Operation {
  public:
   explicit Reorder(const ReorderDesc& desc, const Options& options = {});

@@ -20,11 +20,11 @@ struct SoftmaxDesc {
   Attributes attributes{};
 };
 
-// Throws std::invalid_argument, naming the cause, for what the operation doesn't define.
+// Throws std::invalid_argument, naming the cause, if the description is invalid.
 void validate(const SoftmaxDesc& desc);
 
-// Forward: src to dst. Backward: dst and diff_dst to diff_src.
-// dst may be src, and diff_src may be diff_dst, where the two have one layout and element size.
+// Forward, it reads src and writes dst. Backward, it reads dst and diff_dst, and writes diff_src.
+// dst may be src, and diff_src may be diff_dst, if the two have the same layout and element size.
 class Softmax : public Operation {
  public:
   explicit Softmax(const SoftmaxDesc& desc, const Options& options = {});

@@ -22,22 +22,26 @@ struct Block {
   bool operator==(const Block&) const = default;
 };
 
-// The dimensions in `order`, then the `blocks`, both outermost first. A blocked dimension is padded to a whole
-// number of its blocks. `aBcd16b` is order {0, 1, 2, 3} with the block {1, 16}.
+// In memory, the dimensions are nested as in `order`, and the `blocks` come inside them all. Both lists are outermost
+// first. A blocked dimension is padded to a whole number of its blocks. `aBcd16b` is order {0, 1, 2, 3} with the block
+// {1, 16}.
 struct Layout {
   std::vector<std::size_t> order;
   std::vector<Block> blocks;
-  // For a view, which has gaps and no blocks: each dimension's stride, in elements. Empty for a dense tensor.
+  // Each dimension's stride in elements, for a view: a tensor with gaps, which can't have blocks. Empty for a dense
+  // tensor.
   Dims strides{};
 
   bool operator==(const Layout&) const = default;
 };
 
-// Reads a oneDNN format tag (`abx`, `aBx16b`, `nChw8c`, ...). Throws std::invalid_argument with what would be right.
+// Reads a oneDNN format tag (`abx`, `aBx16b`, `nChw8c`, ...). For a bad tag it throws std::invalid_argument, whose
+// message says what was expected.
 Layout layout_from_tag(std::string_view tag, std::size_t rank);
 
-// Orders the dimensions by falling stride, and keeps the strides only if they leave gaps. Each stride must step over
-// all that the smaller ones span, unless its dimension is 1. Throws std::invalid_argument as `validate` does.
+// The layout with these strides, in elements. It is dense if they leave no gaps. No elements may overlap: each stride
+// must be at least the span of the dimensions with smaller strides, unless its own dimension is 1. Throws
+// std::invalid_argument as `validate` does.
 Layout strided_layout(const Dims& dims, const Dims& strides);
 
 struct TensorDesc {
@@ -53,7 +57,7 @@ void validate(const TensorDesc& tensor);
 
 Dims padded_dims(const TensorDesc& tensor);
 
-// With padding. For a view, the largest stride times its dimension, among those above 1.
+// It includes padding. For a view, it is the largest stride times its dimension, leaving out dimensions of 1.
 std::size_t size_in_bytes(const TensorDesc& tensor);
 
 }  // namespace benchjit

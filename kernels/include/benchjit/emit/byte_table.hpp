@@ -1,4 +1,4 @@
-// A function of one byte as a table, which may be made at run time.
+// Maps each byte of a vector through a table, whose entries may be computed at run time.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace benchjit::emit {
 
-// The bytes that have an entry, in their order as unsigned numbers. Any other byte is its own result.
+// Which bytes have an entry in the table. Entries are in unsigned order, and a byte without one is left unchanged.
 enum class ByteDomain : std::uint8_t {
   all,
   negative,  // 128 to 255. A look-up takes about half the instructions.
@@ -17,20 +17,20 @@ enum class ByteDomain : std::uint8_t {
 
 constexpr int entry_count(ByteDomain domain) { return domain == ByteDomain::all ? 256 : 128; }
 
-// About how many instructions a look-up takes, and the most registers that it and its table take.
+// Costs, for planning: the rough instruction count of one look-up, and the most registers that it and its table need.
 constexpr int look_up_instructions(Isa isa, ByteDomain domain) {
   if (info(isa).encoding == Encoding::evex) return domain == ByteDomain::all ? 13 : 9;
   return 3 * entry_count(domain) / 16;
 }
 inline constexpr int byte_table_registers = 10;
 
-// It takes a copy of the entries, in registers or on the stack, for as long as it lives.
+// Holds a copy of the entries, in registers or on the stack, for as long as it lives.
 class ByteTable {
  public:
-  // `entries` gives their address, once the table has taken its room on the stack.
+  // `entries` returns the entries' address. It is a callback because the table may move rsp first.
   ByteTable(Generator& generator, ByteDomain domain, const std::function<Xbyak::RegExp()>& entries);
 
-  // For a register no wider than the ISA's integers.
+  // `bytes` must be no wider than the ISA's `integer_bytes`.
   Vec look_up(const Vec& bytes) const;
 
  private:

@@ -18,12 +18,13 @@ struct Call {
   std::optional<Xbyak::Reg64> result{};
 };
 
-// Those of `live` that a function may destroy, at the widths named.
+// The registers in `live` that a function of this ABI may destroy, judged at the widths that the list gives them.
 RegisterList at_risk(Abi abi, const RegisterList& live);
 
-// Saves those of `live` that are at risk, aligns the stack, passes the arguments, calls and restores. Flags are lost.
+// Saves the registers in `live` that are at risk, aligns the stack, passes the arguments, calls and restores. The flags
+// are lost.
 void call_function(Generator& generator, const Call& call, const RegisterList& live);
-// The same, where the registers that are live are those taken from the pools.
+// The same, where every register that has been taken from the generator's pools counts as live.
 void call_function(Generator& generator, const Call& call);
 
 }  // namespace benchjit::emit

@@ -27,7 +27,7 @@ using Condition = std::variant<Opmask, Vec>;
 
 Condition compare(Comparison comparison, const Vec& a, const Source& b);
 
-// All ones or all zeros in each lane of `dst`, on every ISA.
+// Sets each lane of `dst` to all ones where the comparison holds and to zero elsewhere, on every ISA.
 void compare(Comparison comparison, const Vec& dst, const Vec& a, const Source& b);
 
 // !(x > 0), for lanes of any type.
@@ -43,14 +43,14 @@ void flip_sign_by(const Vec& dst, const Vec& a, const Vec& b);
 // `value` where the condition holds, and zero elsewhere.
 Vec keep_where(const Condition& condition, Vec value);
 
-// `a` combined with `b` where the condition holds, and `a` elsewhere. The operation is arithmetic.
+// `operation(a, b)` where the condition holds, and `a` elsewhere. The operation must be an arithmetic one.
 Vec compute_where(const Condition& condition, Binary operation, Vec a, const Source& b);
 
-// Emits `body`, which is to change registers in place, behind a jump that skips it unless a condition holds in some
-// lane. The conditions and the flags are lost.
+// Emits `body` behind a jump, so that it runs only if one of the conditions holds in some lane. Since it may be
+// skipped, it must leave its results in registers that already exist. The conditions and the flags are lost.
 void if_any(Generator& generator, std::vector<Condition> conditions, const std::function<void()>& body);
 
-// sum += a * b where the condition holds, with one rounding or two.
+// sum += a * b where the condition holds. Whether it is fused depends on the ISA.
 void add_product_where(const Condition& condition, const Vec& sum, const Vec& a, const Vec& b);
 
 }  // namespace benchjit::emit

@@ -1,7 +1,9 @@
-// Lane-wise arithmetic and logic: one verb per operation, right on every ISA for every aliasing of its operands.
+// Lane-wise arithmetic and logic. Each operation has a verb: a function, such as `add`, that emits the right
+// instructions for the generator's ISA. Any of a verb's operands may be the same register.
 //
-// Each verb has two forms. `sub(dst, a, b)` writes a given register. `sub(a, b)` returns the result, in `a`'s register
-// if that is a temporary. The lane type and width are `a`'s. The first form works even when no register is free.
+// Each verb has two forms. `sub(dst, a, b)` writes a given register, and works even when no register is free. `sub(a,
+// b)` returns the result, and reuses `a`'s register if `a` is a temporary, which means that no other handle names it.
+// Both take the lane type and width from `a`.
 #pragma once
 
 #include <concepts>
@@ -48,12 +50,12 @@ enum class Unary : std::uint8_t {
 // a * b + c, a * b - c, c - a * b and -(a * b) - c. Floats round once where the ISA has FMA, and twice elsewhere.
 enum class Fused : std::uint8_t { mul_add, mul_sub, neg_mul_add, neg_mul_sub };
 
-// By fewer bits than a lane has. A right shift is arithmetic for signed lanes.
+// The count must be less than a lane's bits. A right shift is arithmetic for signed lanes.
 enum class Shift : std::uint8_t { left, right };
 
 void compute(Binary operation, const Vec& dst, const Vec& a, const Source& b);
 void compute(Shift shift, const Vec& dst, const Vec& a, int bits);
-// The lane type is `dst`'s, but for the two conversions.
+// The lane type is taken from `dst`, except by to_integer and to_float, whose types are fixed.
 void compute(Unary operation, const Vec& dst, const Source& a);
 void compute(Fused operation, const Vec& dst, const Vec& a, const Source& b, const Source& c);
 
@@ -65,20 +67,20 @@ constexpr DataType result_type(Unary operation, DataType operand) {
 // The first lane of `a`, of 4 or 8 bytes, in every lane.
 void broadcast(const Vec& dst, const Vec& a);
 
-// A register for a result shaped as `operand`: its own, if nothing else will read it.
+// A register for a result with the shape of `operand`: the operand's own if it is a temporary, else a new one.
 inline Vec result_for(const Vec& operand) {
   return operand.is_temporary() ? operand : operand.generator().vec(operand.shape());
 }
 
 template <class Operation, class... Rest>
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a named register never counts as a temporary
 Vec result_of(Operation operation, Vec a, const Rest&... rest) {
   Vec dst = result_for(a);
   compute(operation, dst, a, rest...);
   return dst;
 }
 
-// The verbs' templates are for groups of registers, and call the overloads in group.hpp.
+// The templates in the verbs below are their forms for groups of registers. They call the overloads in group.hpp.
 template <class... Operands>
 concept HasGroup = (std::same_as<Operands, Group> || ...);
 
@@ -149,17 +151,17 @@ void copy(const Vec& dst, const Source& from);
 void clear(const Vec& dst);
 Vec zeros(Generator& generator, VecShape shape);
 
-// `source` itself if it is a register.
+// Returns `source` if it is a register, and otherwise loads it into a new one.
 Vec in_register(Generator& generator, VecShape shape, const Source& source);
 
-// A constant shaped as `like`, with `bits` in every lane.
+// A constant with the shape of `like`, and `bits` in every lane.
 Source splat_bits(const Vec& like, std::uint64_t bits);
 // The same with a number.
 Source splat(const Vec& like, double value);
 
-// A number as a lane of f32, f64 or an integer type holds it.
+// The bits of `value` in a lane of this type: f32, f64 or an integer type.
 std::uint64_t number_bits(DataType type, double value);
-// The value that changes nothing as an operand of `add`, `mul`, or a minimum or maximum, for the same types.
+// The bits of the identity of `add`, `mul`, a minimum or a maximum, in a lane of this type.
 std::uint64_t neutral_bits(Binary operation, DataType type);
 
 }  // namespace benchjit::emit

@@ -16,8 +16,8 @@ class StackScope;
 // Any mix of xmm, ymm, zmm, opmask and 64-bit general registers.
 using RegisterList = std::vector<Xbyak::Reg>;
 
-// Knows where rsp is at every point of the code, so a push and its pop must lie on the same paths through it. Nothing
-// here changes flags or stores below rsp. Misuse throws std::logic_error while generating.
+// Tracks rsp while code is generated, so a push and its pop must lie on the same paths through the code. Nothing here
+// changes flags or stores below rsp. Misuse throws std::logic_error while generating.
 class Stack {
  public:
   explicit Stack(Generator& generator) : generator_(generator) {}
@@ -29,7 +29,7 @@ class Stack {
 
   // Each register gets a slot aligned to its size, and rsp moves once for all the vectors and opmasks.
   void push(std::span<const Xbyak::Reg> registers);
-  // The registers pushed last, named in the order in which they were pushed.
+  // Pops the registers that were pushed last. List them in the order in which they were pushed.
   void pop(std::span<const Xbyak::Reg> registers);
 
   // How far rsp is below the aligned address that enter() gave it.
@@ -39,10 +39,10 @@ class Stack {
   friend class StackScope;
 
   struct Slot {
-    Xbyak::Reg reg;  // None for an area.
+    Xbyak::Reg reg;  // Unset for space from reserve().
     int depth;
     int reach;                          // The greatest depth of this slot and those before it.
-    const StackScope* scope = nullptr;  // The one that will pop it, if any.
+    const StackScope* scope = nullptr;  // The scope that will pop this slot, if any.
   };
 
   void require_frame() const;
@@ -56,8 +56,8 @@ class Stack {
   std::vector<Slot> slots_;
   bool entered_ = false;
   int depth_ = 0;
-  int touched_ = 0;             // The pages down to this depth exist.
-  std::exception_ptr refusal_;  // From a destructor, which can't throw it.
+  int touched_ = 0;             // The stack's pages have been touched down to this depth.
+  std::exception_ptr refusal_;  // A misuse found in a destructor, to be thrown later.
 };
 
 // Whatever is put on the stack through this object leaves it when the object dies. If something else is still on top
@@ -65,14 +65,14 @@ class Stack {
 class StackScope {
  public:
   explicit StackScope(Stack& stack) : stack_(stack), first_slot_(stack.slots_.size()) {}
-  // The scope guard: pushes now, and pops at its end.
+  // Pushes the registers now, and pops them when this object dies.
   StackScope(Stack& stack, const RegisterList& registers) : StackScope(stack) { push(registers); }
   StackScope(const StackScope&) = delete;
   StackScope& operator=(const StackScope&) = delete;
   ~StackScope();
 
   void push(std::span<const Xbyak::Reg> registers);
-  // Leaves rsp at `bytes` of free space, on a multiple of `alignment` (8 to 64).
+  // Moves rsp down so that it points to `bytes` of free space, and is a multiple of `alignment` (8 to 64).
   void reserve(int bytes, int alignment);
 
   Stack& stack() const { return stack_; }
@@ -90,7 +90,7 @@ class StackArea {
  public:
   StackArea(Stack& stack, int bytes);
 
-  // Valid until rsp next moves.
+  // The address of byte `offset` of the area. It is relative to rsp, so is valid only until rsp next moves.
   Xbyak::RegExp at(int offset) const;
 
  private:

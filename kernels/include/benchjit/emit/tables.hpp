@@ -8,7 +8,8 @@
 
 namespace benchjit::emit {
 
-// The most f32 entries that one instruction looks up in a register of this size. A larger table takes several.
+// The largest table of f32 that one instruction can look up in, for indices in a register of this size. A larger table
+// takes several instructions.
 constexpr int native_table_entries(Isa isa, int register_bytes) {
   if (info(isa).encoding == Encoding::evex) return register_bytes / 2;
   return register_bytes <= info(isa).integer_bytes ? register_bytes / 4 : 4;

@@ -1,4 +1,4 @@
-// benchdnn's eltwise algorithms and their gradients, on logical vectors of f32 or f64.
+// benchdnn's eltwise algorithms and their gradients, on groups of f32 or f64.
 #pragma once
 
 #include "benchjit/algorithms.hpp"
@@ -7,8 +7,9 @@
 
 namespace benchjit::math {
 
-// `result` is the type that the value is rounded straight to, for which a cheaper form may do. Pass the lanes' own
-// type for the full accuracy. The operands' registers are overwritten only if no other handle names them.
+// `result` is the type that the caller will round the value to, with no arithmetic in between. A narrow type may get a
+// cheaper approximation, so pass the lanes' own type for full accuracy. The operands' registers are overwritten only if
+// no other handle names them.
 emit::Group activate(const EltwiseFunction& function, emit::Group x, DataType result);
 
 // diff_dst times the derivative. For a `_dst` form, `x` is the forward result.
