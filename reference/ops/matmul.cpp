@@ -7,17 +7,18 @@
 namespace benchjit::reference {
 namespace {
 
-// What the terms of one result come to.
+// The totals over the terms of one result.
 struct ProductTerms {
   double sum;
   double sizes;
   double changes;   // The most that rounding the factors may change the sum by.
-  bool is_rounded;  // Whether it may change any of them.
-  double scale;     // Of a sum of integers. Any other has its scales in its terms.
+  bool is_rounded;  // Whether rounding may change any factor.
+  double scale;     // The scale of an integer sum. Any other sum has its scales in its terms, and 1 here.
   double bias;
 };
 
-// What a product and its bias may be off by. An infinite error stands for a result that isn't judged.
+// Gives the value of a product plus its bias, and the error allowed. An infinite error means that the result isn't
+// judged.
 struct ProductBound {
   bool sums_integers;
   SumBound sum;
@@ -28,7 +29,7 @@ struct ProductBound {
     const double error = sum.estimate({product, sizes}).error + std::fabs(terms.changes) * (1 + sum.share);
     const bool is_in_range = sizes + terms.changes <= sum.overflow;
     const bool wraps = sums_integers & (std::fabs(terms.sum + 0.5) > 0x1p31);
-    // A factor that is rounded to zero makes NaN of an infinite one.
+    // If a factor is rounded to zero and the other is infinite, the product becomes NaN.
     const bool may_be_nan = terms.is_rounded & (std::fabs(product) == infinity);
     return {product + terms.bias, choose(wraps | may_be_nan, infinity, choose(is_in_range, error, infinity))};
   }
@@ -62,14 +63,16 @@ class MatmulOracle final : public Oracle {
 
   ProductBound bound(Subnormals subnormals) const {
     const bool sums_integers = problem_.sums_integers();
-    // Only s32 can show whether such a sum has been through f32.
+    // An integer sum with no scales or bias counts as exact if dst isn't s32, since only s32 could show that it went
+    // through f32.
     const bool is_exact =
         has_exact_sums() || stays_in_s32() || (is_bare_integer_sum() && problem_.dst.type != Type::s32);
     SumBound sum(Type::f32, depth() + 1, problem_.may_flush ? Subnormals::flushed : subnormals, is_exact);
-    // Converting it, each scale and the bias round once.
+    // Converting the sum to a float rounds once, and so do each scale and the bias.
     if (sums_integers && !is_exact) sum.share = 0x1p-21;
-    // A scale may come before the sum or after it, so terms may underflow or overflow either with it or without. The
-    // product of two scales may underflow too, and then multiplies integers of up to 16 bits.
+    // A kernel may apply a scale before the sum or after it, so the limits of underflow and overflow must allow for
+    // both. The product of two scales may underflow too, and what it loses is then multiplied by integers of up to 16
+    // bits.
     const double most_gain = src_.scale_sizes().high * weights_.scale_sizes().high;
     const double least_gain = src_.scale_sizes().low * weights_.scale_sizes().low;
     if (has_scales() || problem_.dynamic_quant != 0) sum.underflow *= 0x1p16 * most_gain;
@@ -77,7 +80,7 @@ class MatmulOracle final : public Oracle {
     return {sums_integers, sum};
   }
 
-  // Other libraries take integers through f32.
+  // The loose rule allows a little more, because other libraries convert integer sums to f32.
   static Estimate under(Rule rule, double sum, float error) {
     return {sum, error + (rule == Rule::loose ? 0x1p-22 * size_if_finite(sum) : 0)};
   }
@@ -108,7 +111,7 @@ class MatmulOracle final : public Oracle {
     });
   }
 
-  // Which of a factor's matrices goes with this one of dst.
+  // The index of the factor's matrix that dst's matrix number `batch` uses, allowing for broadcasts.
   std::int64_t matrix_of(const FactorLines& factor, std::int64_t batch) const {
     std::int64_t matrix = 0;
     std::int64_t step = 1;
@@ -184,7 +187,7 @@ class MatmulOracle final : public Oracle {
   std::optional<Lines> bias_;
   Stages stages_{problem_.chain, stays_in_s32() ? in_f64 : in_f32, problem_.dst.type};
   Stages wide_stages_{problem_.chain, in_f64, problem_.dst.type};
-  Layout order_ = row_major(dims());  // Of the two tables.
+  Layout order_ = row_major(dims());  // The layout of `sums_` and `errors_`.
   std::vector<double> sums_;
   std::vector<float> errors_;
 };

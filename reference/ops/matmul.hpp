@@ -18,7 +18,7 @@ struct Factor {
 
 // The coarsest format that a kernel may round the factors to.
 struct Precision {
-  int bits = 53;  // Significant ones.
+  int bits = 53;  // Significant bits.
   double least_normal = 0;
   double greatest = greatest_f32;
 };
@@ -28,12 +28,12 @@ struct MatmulProblem {
   Factor weights;  // K by N.
   Operand dst;
   std::optional<Operand> bias{};
-  Chain chain{};  // Without a `src`.
+  Chain chain{};  // Its `src` is unused: the factors have their own quantization.
   Precision precision{};
-  bool may_flush = false;          // As the dot products of bf16 do, both subnormal inputs and subnormal sums.
-  std::int64_t dynamic_quant = 0;  // Unless it is 0, src may be quantized to s8 in blocks of so many along K.
+  bool may_flush = false;          // Subnormal inputs and sums may become zero, as in bf16 dot products.
+  std::int64_t dynamic_quant = 0;  // If not 0, src may be quantized to s8 in blocks of this many along K.
 
-  // Whether the sum is one of integers, which any scales multiply afterwards.
+  // Whether the terms are integers, so that any scales can multiply the finished sum.
   bool sums_integers() const;
 };
 

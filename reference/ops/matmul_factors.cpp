@@ -7,7 +7,7 @@
 namespace benchjit::reference {
 namespace {
 
-// The most that a kernel may change one element by. It may round the element with its scale or without.
+// The most that a kernel may change one element by. It may round the element before applying its scale, or after.
 struct Leeway {
   Precision precision;
   double least_kept;  // Anything smaller may become zero.
@@ -17,7 +17,8 @@ struct Leeway {
     return ((std::bit_cast<std::uint64_t>(size) & lost_bits) == 0) & ((size == 0) | (size >= precision.least_normal));
   }
 
-  // All three are sizes. A whole ulp covers truncation, and rounding both before the scale and after it.
+  // The arguments are magnitudes. A whole ulp is allowed, to cover truncation, or rounding both before the scale and
+  // after.
   double operator()(double unscaled, double scale, double block_error) const {
     const double scaled = unscaled * scale;
     const double ulp = 2 / static_cast<double>(std::uint64_t{1} << precision.bits);
@@ -29,8 +30,9 @@ struct Leeway {
   }
 };
 
-// The most that quantizing a block to s8 changes an element by: half a step, and a little for finding the step in f32.
-// Nothing is promised of a block that s8 can't hold, or whose step is near the ends of f32's range.
+// The most that quantizing a block to s8 changes an element by: half a step, and a little more because the step is
+// computed in f32. It is infinite for a block that has a NaN or an infinity, or whose step is near the ends of f32's
+// range.
 template <class ForEachValue>
 double block_error(const ForEachValue& for_each_value) {
   double largest = 0;
@@ -83,7 +85,7 @@ void FactorLines::find_scale_sizes() {
   const Operand& scales = scales_->tensor();
   const auto* stored = static_cast<const std::byte*>(inputs_.addresses[scales.index]);
   const auto count = static_cast<std::size_t>(scales.layout.size());
-  // Each place of a stretch has its own extremes, so that the loop is vectorised.
+  // The extremes are kept for each position in a stretch and combined at the end, so that the loop is vectorised.
   StretchValues values;
   StretchValues least;
   StretchValues most{};
@@ -141,8 +143,9 @@ void FactorLines::read_values(const Stretch& at, FactorStretch& to) const {
   for_each_lane(at.size, [x = to.values.data(), scale = scales.data()](std::size_t i) { x[i] *= scale[i]; });
 }
 
-// A kernel that quantizes may take a zero point off its sums as a float. That rounds at the zero point's size, even
-// where the weight less the zero point is nothing. This share of it is eight such roundings under a sum's bound.
+// A kernel that quantizes may subtract the zero point from its sums as a float. The rounding error then depends on the
+// zero point's magnitude, even where the weight equals the zero point. Adding 1/32 of that magnitude to the element's
+// size allows for eight such roundings, since a sum's bound allows 256.
 void FactorLines::add_zero_points_sizes(const Stretch& at, const StretchValues& scales, FactorStretch& to) const {
   alignas(64) StretchValues points;
   zero_points_->read(inputs_.addresses, at, points.data());
@@ -158,7 +161,7 @@ bool FactorLines::read_all(const Stretch& at, FactorStretch& to) const {
   alignas(64) StretchValues scales;
   read_unscaled(at, to.values.data());
   read_scales(at, scales.data());
-  // Until the loop below, the reaches hold the errors of the elements' blocks.
+  // Until the loop below, `reaches` holds the quantization error of each element's block.
   std::fill_n(to.reaches.begin(), at.size, 0);
   for (std::size_t i = 0; block_ != 0 && i < at.size; ++i) {
     const std::int64_t element = at.line * values_.length() + at.first + static_cast<std::int64_t>(i);

@@ -1,4 +1,5 @@
-// What the elements of one side of a product stand for, and how far a kernel may move each before it multiplies.
+// Reads the dequantized values of src or the weights, and finds how much a kernel may change each by rounding or
+// quantizing it before it multiplies.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +11,14 @@
 
 namespace benchjit::reference {
 
-// One stretch of a factor. The extra elements keep neighbouring arrays from sharing their cache sets.
+// A stretch of one factor: some consecutive elements along K. The 8 extra elements keep neighbouring arrays from
+// sharing their cache sets.
 struct alignas(64) FactorStretch {
   using Values = std::array<double, Stretch::max_size + 8>;
 
   Values values;
-  Values sizes;    // 0 for a value that isn't finite.
-  Values reaches;  // The size plus the most that rounding may change it by. Infinite where it may become anything.
+  Values sizes;    // The values' magnitudes, with 0 for one that isn't finite.
+  Values reaches;  // Each size plus the most that rounding may change it by. Infinite if it may become anything.
 };
 
 // The rows of src, or the columns of the weights.
@@ -26,17 +28,17 @@ class FactorLines {
 
   FactorLines(const MatmulProblem& problem, Side side);
 
-  // For new inputs.
+  // Call this whenever the inputs have changed.
   void start(const Inputs& inputs, const Team& team);
 
-  // Where the sum is one of integers, they are without their scale, which is the same all along a line.
+  // For an integer sum, the values are left unscaled, and scale_of_sum() gives the one scale of a whole line.
   void read_values(const Stretch& at, FactorStretch& to) const;
   double scale_of_sum(std::int64_t line) const;
 
-  // With the sizes and the reaches. Says whether rounding may change any value.
+  // Reads the sizes and the reaches too. Returns whether rounding may change any value.
   bool read_all(const Stretch& at, FactorStretch& to) const;
 
-  // The least and the greatest size among 1 and the scales, of which a zero counts only if all are.
+  // The range of the scales' magnitudes, widened to include 1. A scale of zero is ignored, unless all are zero.
   Range scale_sizes() const { return scale_sizes_; }
 
   const Index& dims() const { return values_.tensor().layout.dims(); }
@@ -53,7 +55,7 @@ class FactorLines {
   Lines values_;
   std::optional<Lines> scales_;
   std::optional<Lines> zero_points_;
-  std::int64_t block_;  // Of dynamic quantization, or 0.
+  std::int64_t block_;  // The block size of dynamic quantization, or 0.
   bool sums_integers_ = problem_.sums_integers();
 
   Inputs inputs_;

@@ -8,7 +8,7 @@
 namespace benchjit::reference {
 namespace {
 
-// Rows and columns are multiplied so many at a time, in vectors of up to so many elements.
+// Rows and columns are multiplied `band` at a time, in vectors of up to `widest_vector` elements.
 constexpr std::size_t band = 4;
 constexpr std::size_t widest_vector = 8;
 
@@ -79,7 +79,8 @@ bool TileSums::read(const FactorLines& factor, const Stretch& at, FactorStretch&
 
 void TileSums::add_up(const Tile& tile) {
   rows_.assign(tile.rows, {});
-  // A band of src's rows comes last. What the lines past the end of a band hold reaches no sum that is kept.
+  // `lines_` holds the tile's columns, and at its end one band of src's rows. A partial band reads stale lines too, but
+  // their sums are never used.
   lines_.resize(std::max(lines_.size(), tile.columns + 2 * band));
   are_columns_rounded_.fill(false);
   for_each_stretch(0, 0, src_.dims().back(), [&](const Stretch& at) { add_stretch(tile, at.first, at.size); });

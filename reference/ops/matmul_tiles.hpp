@@ -26,8 +26,8 @@ struct TileRow {
 
   Sums values;
   Sums sizes;
-  Sums changes;     // The most that rounding its factors may change each term by.
-  bool is_rounded;  // Whether that may change any element of the row of src.
+  Sums changes;     // The most that rounding the factors may change the sum by.
+  bool is_rounded;  // Whether rounding may change any element of this row of src.
 };
 
 // Belongs to one thread.

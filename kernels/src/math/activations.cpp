@@ -11,7 +11,7 @@ namespace {
 
 using Algorithm = EltwiseAlgorithm;
 
-// A formula for f32 lanes, on lanes of f32 or f64.
+// Applies a formula that needs f32 lanes. Lanes of f64 are converted to f32 and back.
 Group in_f32(Group x, const std::function<Group(Group x)>& formula) {
   if (x.type() == DataType::f32) return formula(std::move(x));
   const VecShape shape = x.parts()[0].shape();

@@ -1,8 +1,9 @@
-// erf, gelu_erf and its slope. Each is built on a tail that falls as e^(-x^2 / 2), through the tail's logarithm.
+// erf, gelu_erf and its slope. Each needs a tail function that falls as e^(-x^2 / 2), such as Phi(-x), the tail of the
+// normal distribution. The tail's logarithm is easier to fit, so we approximate that and raise 2 to it.
 //
 // Worst error of erf, over every 17th input: 2.34 ulp at 0.47378534.
-// Of gelu_erf: above -1, 3.52 ulp at -0.0659692511.
-// In the tail, where the bound forgives an error in x, 190 ulp at -12.7175741.
+// Of gelu_erf, above -1: 3.52 ulp at -0.0659692511.
+// Below -1: 190 ulp at -12.7175741, which the bound accepts because it allows for a small error in x.
 #include "benchjit/math/functions.hpp"
 #include "emit/exponents.hpp"
 #include "math/coefficients.hpp"
@@ -12,7 +13,7 @@
 namespace benchjit::math {
 namespace {
 
-// The forms of log2(2 tail(x)).
+// The approximations of log2(2 tail(x)): a coarse and a full polynomial, and a piecewise one for ISAs with fast tables.
 struct TailFits {
   Coefficients coarse;
   Coefficients full;
@@ -22,7 +23,7 @@ struct TailFits {
 constexpr TailFits normal_tail{fitted::normal_tail_coarse, fitted::normal_tail_full, fitted::normal_tail_pieces};
 constexpr TailFits slope_tail{fitted::gelu_slope_coarse, fitted::gelu_slope_full, fitted::gelu_slope_pieces};
 
-// Here the tails have underflowed to 0.
+// From this x on, the tails underflow to 0.
 constexpr double end_of_tail = 14.25;
 
 Group tail_logarithm(const Group& size, const TailFits& fits, Accuracy accuracy) {
@@ -33,7 +34,7 @@ Group tail_logarithm(const Group& size, const TailFits& fits, Accuracy accuracy)
   return mul_add(std::move(ratio), std::move(share), mul(mul(size, -log2e / 2), size));
 }
 
-// The coarse logarithm and the coarse power would err too much together.
+// The accuracy for 2^logarithm. If the logarithm is the coarse polynomial, a coarse power would add too much error.
 Accuracy accuracy_of_power(const Group& like, Accuracy accuracy) {
   return has_fast_tables(like) ? accuracy : std::max(accuracy, Accuracy::medium);
 }
@@ -50,7 +51,7 @@ Group erf(Group x, DataType result) {
   return with_sign_of(own, select(compare(Comparison::less, size, 1), std::move(small), std::move(large)));
 }
 
-// max(x, 0) - |x| Phi(-|x|), whose first term alone need keep a NaN.
+// Computed as max(x, 0) - |x| Phi(-|x|). The first term passes a NaN on, so the second needn't.
 Group gelu_erf(const Group& x, Accuracy accuracy) {
   Group size = has_exponent_instructions(x) ? magnitude_up_to(x, end_of_tail) : min(abs(x), end_of_tail);
   Group logarithm = tail_logarithm(size, normal_tail, accuracy);
@@ -58,7 +59,8 @@ Group gelu_erf(const Group& x, Accuracy accuracy) {
   return neg_mul_add(std::move(tail.mantissa), std::move(tail.scaled), max_or_nan(x, 0));
 }
 
-// The slopes at x and -x add up to 1. With its root as a factor, nothing cancels in the one below zero.
+// The slopes at x and -x add up to 1, so only the slope at -|x| is approximated. That crosses zero at gelu_root, so (1
+// - |x| / gelu_root) is factored out to avoid cancellation.
 Group gelu_erf_slope(const Group& x, Accuracy accuracy) {
   Group size = min_or_nan(abs(x), end_of_tail);
   Group logarithm = tail_logarithm(size, slope_tail, accuracy);

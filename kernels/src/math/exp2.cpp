@@ -12,7 +12,7 @@ namespace benchjit::math {
 namespace {
 
 Coefficients exp2_coefficients(const Group& like, Accuracy accuracy) {
-  // Without FMA the evaluation errs more, so the polynomial must err less.
+  // Without FMA there are more roundings, so a more accurate polynomial makes up for them.
   const Coefficients full = like.generator().isa().fma ? Coefficients(fitted::exp2_full) : fitted::exp2_fine;
   return for_accuracy(accuracy, fitted::exp2_coarse, fitted::exp2_medium, full);
 }
@@ -29,9 +29,10 @@ Group exp2_of_fraction(const Group& t, Accuracy accuracy, double factor) {
   return mul_add(std::move(scaled_rest), std::move(slope), std::move(step));
 }
 
-// Without exponent instructions, factor * 2^t as a mantissa and a power of two.
+// factor * 2^t as a mantissa and a power of two, for ISAs without AVX-512's exponent instructions.
 TwoFactors emulated_exp2(Group t, Accuracy accuracy, Exponents exponents, double factor) {
-  // A power that is too large by these bits, times a polynomial that is too small, underflows gradually.
+  // The power of two can't be subnormal. To get subnormal results, it is made too large by `spare_bits`, and the
+  // mantissa too small by as many.
   const int spare_bits = exponents == Exponents::below_100 ? 5 : 0;
   t = max_or_nan(std::move(t), -127 - spare_bits);
   if (exponents == Exponents::any) t = min_or_nan(std::move(t), 128);
@@ -65,7 +66,7 @@ Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double f
 }
 
 Group times_exp2(Group factor, Group t) {
-  // Twice the root is normal wherever the result is.
+  // Computed from 2^(t / 2), applied twice. That root is doubled, so that it is normal wherever the result is.
   const Group root = exp2(mul(std::move(t), 0.5), Accuracy::full, Exponents::below_100, 2);
   return mul(mul(mul(clamp(std::move(factor), -largest_f32, largest_f32), 0.25), root), root);
 }

@@ -1,4 +1,4 @@
-// Powers of two, which most of the functions are built on, and the steps of a logarithm that `pow` shares.
+// Powers of two, which most of the functions are built on, and the part of the logarithm that `pow` also uses.
 #pragma once
 
 #include "math/forms.hpp"
@@ -6,9 +6,9 @@
 namespace benchjit::math {
 
 enum class Exponents : std::uint8_t {
-  any,        // A subnormal result may be flushed.
-  up_to_0,    // So may it here, and without exponent instructions it is, since subnormals are slow.
-  below_100,  // Subnormal results are kept down to 2^-131, so that a small factor can make it normal again.
+  any,        // Any t. A subnormal result may be flushed to zero.
+  up_to_0,    // t <= 0. A subnormal result may be flushed, and without AVX-512 it is, since subnormals are slow.
+  below_100,  // t < 100. Subnormal results are kept down to 2^-131, since a later factor may make them normal.
 };
 
 // factor * 2^t, for a factor that is a small power of two. With `any` exponents it must be 1.
@@ -22,20 +22,21 @@ struct TwoFactors {
   Group product() && { return mul(std::move(mantissa), std::move(scaled)); }
 };
 
-// multiplier * 2^t / 2, for t <= 0 and a multiplier up to 32 in size. Neither factor is subnormal where the product is
-// normal, so FTZ loses nothing.
+// multiplier * 2^t / 2, for t <= 0 and |multiplier| <= 32. Neither factor is subnormal where the product is normal, so
+// flush-to-zero loses nothing.
 TwoFactors times_half_exp2(Group multiplier, Group t, Accuracy accuracy);
 
 // factor * e^(-|rate * x|), with subnormal results kept.
 Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double factor = 1);
 
-// Beyond it, e^x is soon to overflow and e^-x to underflow.
+// Not far beyond this x, e^x overflows and e^-x underflows.
 inline constexpr double tail_start = 80;
 
-// factor * 2^t for t <= 0, even where the power alone would underflow. An infinite factor counts as finite.
+// factor * 2^t for t <= 0, even where 2^t alone would underflow. An infinite factor counts as the largest finite one.
 Group times_exp2(Group factor, Group t);
 
-// 2^n for a whole n from -126 to 127, and 0 for -127, from `exponent_shifter` + n.
+// power_from_shifted takes the f32 `exponent_shifter + n`, whose low bits are the biased exponent of 2^n. It returns
+// 2^n for a whole n from -126 to 127, and 0 for -127.
 inline constexpr double exponent_shifter = whole_shifter + 127;
 Group power_from_shifted(Group shifted);
 

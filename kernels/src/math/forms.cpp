@@ -22,7 +22,8 @@ Group polynomial(Group x, Coefficients coefficients, double factor) {
 }
 
 bool has_fast_tables(const Group& like) {
-  // Narrower parts are the tails of a loop, whose lanes must come out as the others do.
+  // This asks about the ISA's widest register, not about `like`'s: a loop's tail may use narrower ones, and must give
+  // the same results as its body.
   const IsaInfo& isa = like.generator().isa();
   return native_table_entries(isa.isa, isa.vector_bytes) >= 32;
 }
@@ -56,13 +57,13 @@ Group times(Group x, double factor) {
   return factor == 1 ? std::move(x) : mul(std::move(x), factor);
 }
 
-// An estimate and a step of Newton's take about half as long as a division of 16 lanes. The older estimate is too poor
-// for one step, and the narrower division is quicker.
+// On AVX-512, an estimate and one Newton step take about half as long as a division. Earlier ISAs divide: their
+// estimate is too rough for one step, and their narrower division is quicker.
 Group reciprocal(Group divisor, Accuracy accuracy, Divisors divisors) {
   if (!has_fine_estimates(divisor)) return div(1, std::move(divisor));
   if (accuracy != Accuracy::full) return reciprocal_estimate(std::move(divisor));
   Group estimate = reciprocal_estimate(divisor);
-  // Where the estimate is zero or infinite, `min` and `max` put a number in the place of NaN.
+  // An estimate of zero or infinity makes the correction NaN. `min` and `max` replace that NaN with a number.
   if (divisors == Divisors::any) return mul(max(neg_mul_add(std::move(divisor), estimate, 2), 0.5), estimate);
   Group error = neg_mul_add(std::move(divisor), estimate, 1);
   if (divisors == Divisors::from_one) error = min(std::move(error), 1);
@@ -91,7 +92,7 @@ Group mend_where(const std::function<GroupCondition(const Group& x)>& is_rare, c
 }
 
 std::function<GroupCondition(const Group&)> product_below(double factor, double limit) {
-  // An infinite x stays beyond it.
+  // The edge is kept finite, so that an infinite x is still beyond it.
   const double edge = std::clamp(limit / factor, -largest_f32, largest_f32);
   return [=](const Group& x) { return compare(factor > 0 ? Comparison::less : Comparison::greater, x, edge); };
 }

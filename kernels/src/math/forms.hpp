@@ -29,7 +29,8 @@ inline constexpr double subnormal_lift = 0x1p24;
 // Adding it to a small f32 leaves the nearest whole number in the low bits.
 inline constexpr double whole_shifter = 0x1.8p23;
 
-// An error under half an ulp of the result's type, at its least, rounds to a neighbour of the true value.
+// The relative error that an approximation may have. It is under half an ulp of the result's type, so the rounded
+// result is one of the two neighbours of the true value.
 enum class Accuracy : std::uint8_t {
   coarse,  // 2^-9, for bf16 and the f8s.
   medium,  // 2^-12, for f16, s8 and u8.
@@ -45,37 +46,40 @@ inline Coefficients for_accuracy(Accuracy accuracy, Coefficients coarse, Coeffic
   return accuracy == Accuracy::coarse ? coarse : medium;
 }
 
-// By Horner's rule. `factor`, a power of two, scales the coefficients.
+// Evaluates by Horner's rule; the coefficients start at the lowest power. `factor`, a power of two, scales them.
 Group polynomial(Group x, Coefficients coefficients, double factor = 1);
 
 // Whether a table of 32 entries takes one instruction.
 bool has_fast_tables(const Group& like);
-// The low bits of each lane of `piece` pick a column of coefficients.
+// Evaluates one of 32 polynomials in each lane, chosen by the low bits of `piece`. `coefficients` has a row for each
+// power.
 Group piecewise_polynomial(const Group& x, Group piece, std::span<const float[32]> coefficients);
-// 32 pieces that widen as x grows: the eighths of the four binades of slope * x + 2.
+// A `piece` for piecewise_polynomial, where pieces get wider as x grows. slope * x + 2 spans four powers of two, and
+// each of those ranges is cut into eight.
 Group widening_piece(const Group& x, double slope);
 
 // NaN stays NaN.
 Group clamp(Group x, double low, double high);
 Group with_sign_of(const Group& x, Group magnitude);
-// No instruction for a factor of 1, and two for one within `subnormal_lift` outside the normal range of f32.
+// x * factor. It emits nothing for a factor of 1. A factor outside f32's normal range, by up to `subnormal_lift` times,
+// is applied in two steps.
 Group times(Group x, double factor);
 
 enum class Divisors : std::uint8_t {
-  moderate,  // Neither they nor their reciprocals are zero, subnormal or infinite.
-  from_one,  // Up to infinity.
+  moderate,  // Neither the divisors nor their reciprocals are zero, subnormal or infinite.
+  from_one,  // From 1 to infinity, inclusive.
   any,
 };
 
 Group reciprocal(Group divisor, Accuracy accuracy, Divisors divisors);
-// For a moderate divisor. At full accuracy it is within about half an ulp if the dividend is finite.
+// The divisor must be Divisors::moderate. At full accuracy the error is about half an ulp, if the dividend is finite.
 Group quotient(Group dividend, Group divisor, Accuracy accuracy);
 
-// `y`, with `careful(x)` in the lanes that are rare. That is computed behind a jump, and a part at a time, so it costs
-// the main path neither time nor registers.
+// Returns `y`, with `careful(x)` in the lanes where `is_rare(x)` holds. `careful` is emitted behind a jump, and for one
+// register at a time, so it costs the main path neither time nor registers.
 Group mend_where(const std::function<GroupCondition(const Group& x)>& is_rare, const Group& x, Group y,
                  const std::function<Group(const Group& x)>& careful);
-// The lanes in which factor * x is below `limit`.
+// An `is_rare` for mend_where: the lanes in which factor * x is below `limit`.
 std::function<GroupCondition(const Group&)> product_below(double factor, double limit);
 
 }  // namespace benchjit::math

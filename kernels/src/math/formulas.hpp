@@ -1,4 +1,5 @@
-// The activations that aren't public functions, and the slopes of all that need more than algebra. Lanes are f32.
+// The activations that functions.hpp doesn't offer, and the slopes (derivatives) that need more than algebra. Lanes are
+// f32.
 #pragma once
 
 #include "math/forms.hpp"
@@ -16,10 +17,10 @@ Group scaled_logistic(Group x, double alpha, Accuracy accuracy);
 
 Group elu_slope(const Group& x, double alpha, Accuracy accuracy);
 Group gelu_erf_slope(const Group& x, Accuracy accuracy);
-// Of rate * logistic(rate * x), for a rate of 1, or of 2 for tanh.
+// The slope of rate * logistic(rate * x). A rate of 1 gives logistic's slope, and 2 gives tanh's.
 Group logistic_slope(const Group& x, double rate, Accuracy accuracy);
 
-// These are sums that cancel where the slope crosses zero, so they have no cheaper forms.
+// These slopes are sums whose terms cancel near a zero, so they are always computed at full accuracy.
 Group gelu_tanh_slope(const Group& x);
 Group mish_slope(Group x);
 Group swish_slope(const Group& x, double alpha);
@@ -32,7 +33,7 @@ Group hardswish(Group x, double alpha, double beta);
 
 Group abs_gradient(const Group& x, Group diff_dst);
 Group relu_gradient(const Group& x, Group diff_dst, double alpha);
-// `diff_dst` where x is above `low` and compares so with `high`, and zero elsewhere.
+// `diff_dst` where x > low and `comparison` holds between x and `high`, and zero elsewhere.
 Group gradient_between(const Group& x, Group diff_dst, double low, Comparison comparison, double high);
 Group hardsigmoid_gradient(const Group& x, Group diff_dst, double alpha, double beta);
 Group hardswish_gradient(const Group& x, Group diff_dst, double alpha, double beta);

@@ -11,7 +11,8 @@
 namespace benchjit::math {
 namespace {
 
-// The first and last steps are 1 and 2 exactly, so nothing cancels on either side of x = 1.
+// The mantissa is matched to the nearest of 32 steps. The first and last are exactly 1 and 2, so nothing cancels on
+// either side of x = 1.
 Group log_by_table(Group x, Accuracy accuracy) {
   Group exponent = exponent_of(x);
   Group mantissa = mantissa_of(std::move(x));
@@ -39,7 +40,7 @@ SplitLogarithm split_normal(Group x, Accuracy accuracy) {
 
 Group joined(SplitLogarithm split) { return mul_add(std::move(split.exponent), ln2, std::move(split.rest)); }
 
-// The sum carries infinity and NaN into the sign.
+// One signed comparison is enough, because adding 1 to the exponent field makes infinity and NaN negative.
 GroupCondition is_not_positive_normal(const Group& x) {
   return compare(Comparison::less, add(x.as(DataType::s32), LaneBits{0x00800000}), LaneBits{0x01000000});
 }
@@ -68,8 +69,8 @@ Group log(Group x, DataType result) {
                     [&](const Group& rare) { return log_of_anything(rare, accuracy); });
 }
 
-// What the sum 1 + x loses, over the sum, is what its logarithm lacks. At -1 and at infinity that is NaN, for which
-// `min` puts a number.
+// log(1 + x) is about log(sum) + lost / sum, where `sum` is 1 + x rounded, and `lost` is what that rounding dropped. At
+// -1 and at infinity the quotient is NaN, which `min` replaces with a number.
 Group log1p(Group x, DataType result) {
   Group sum = add(x, 1);
   Group lost = sub(std::move(x), sub(sum, 1));

@@ -1,14 +1,14 @@
 // x tanh(log(1 + e^x)), and its slope. With n = e^2x + 2 e^x, the tanh is n / (n + 2).
 //
-// Worst error of mish: above -1, 4.33 ulp at -0.612388313.
-// In the tail, where the bound forgives an error in x, 113 ulp at -91.1589508.
+// Worst error of mish, above -1: 4.33 ulp at -0.612388313.
+// Below -1: 113 ulp at -91.1589508, which the bound accepts because it allows for a small error in x.
 #include "math/exp2.hpp"
 #include "math/formulas.hpp"
 
 namespace benchjit::math {
 namespace {
 
-// Beyond it, the tanh is 1 to the last bit.
+// From this x on, the tanh rounds to 1.
 constexpr double mish_saturation = 20;
 
 }  // namespace
@@ -25,7 +25,7 @@ Group mish(const Group& x, Accuracy accuracy) {
                     [](const Group& far) { return times_exp2(far, mul(far, log2e)); });
 }
 
-// With s = e^x / (n + 2), it is s (e^x + 2 + 2 x (1 - s e^x)).
+// With s = e^x / (n + 2), the slope is s (e^x + 2 + 2 x (1 - s e^x)).
 Group mish_slope(Group x) {
   const Group at = min_or_nan(std::move(x), mish_saturation);
   Group power = exp2(mul(at, log2e), Accuracy::full, Exponents::below_100);

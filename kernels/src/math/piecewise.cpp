@@ -11,8 +11,8 @@ double largest_in(const Group& lanes) {
   return lanes.type() == DataType::f64 ? std::numeric_limits<double>::max() : largest_f32;
 }
 
-// Where alpha x + beta is above `level` (or below, with the opposite `side`), for an alpha that isn't 0. Comparing x
-// itself is exact, as comparing the rounded sum wouldn't be.
+// The lanes where alpha x + beta is above `level` (for a `side` of 1) or below it (for -1). alpha must not be 0. This
+// solves for x and compares that, which is exact, whereas the sum would be rounded.
 GroupCondition is_past(const Group& x, double alpha, double beta, double level, int side) {
   const bool is_above = alpha * side > 0;
   double edge = (level - beta) / alpha;
@@ -34,7 +34,8 @@ Group relu(Group x, double alpha) {
 
 Group linear(Group x, double alpha, double beta) {
   if (alpha == 0) return clamp(std::move(x), beta, beta);
-  // The product may overflow where the sum doesn't, and twice an alpha may be beyond an f32.
+  // Work at a quarter of the scale if alpha x may overflow where the sum doesn't, or if alpha is too large for an f32,
+  // as it can be after hardswish_gradient has doubled it.
   if ((std::fabs(beta) > 0x1p100 && std::fabs(alpha) > 1) || std::fabs(alpha) > largest_f32)
     return mul(mul_add(std::move(x), alpha / 4, beta / 4), 4);
   return beta == 0 ? times(std::move(x), alpha) : mul_add(std::move(x), alpha, beta);
@@ -42,9 +43,10 @@ Group linear(Group x, double alpha, double beta) {
 
 Group hardsigmoid(Group x, double alpha, double beta) { return clamp(linear(std::move(x), alpha, beta), 0, 1); }
 
-// On the side where the gate is 0, an infinite x must not make NaN. The gate keeps a NaN that was given.
+// x times a gate, which is hardsigmoid(x). Where the gate is 0, x is clamped so that an infinite x doesn't give NaN.
+// The clamp drops a NaN in x, but the gate passes it on.
 Group hardswish(Group x, double alpha, double beta) {
-  // A large x would magnify what a subnormal gate has lost.
+  // A subnormal gate has lost bits, which a large x would magnify. So the gate is scaled up by `lift`, and x down.
   const double lift = is_subnormal_f32(alpha) && std::fabs(beta) < 0x1p-100 ? subnormal_lift : 1;
   Group gate = clamp(linear(x, alpha * lift, beta * lift), 0, lift);
   const double largest = largest_in(x);

@@ -12,7 +12,8 @@ namespace {
 
 bool is_whole(double value) { return value == std::trunc(value); }
 
-// Starting from the factor, each step moves the same way, so none overflows or underflows before the result does.
+// Multiplies or divides `factor` by x repeatedly, and by sqrt(x) for a half. Every step moves the magnitude the same
+// way, so none overflows or underflows unless the result does.
 Group pow_by_steps(const Group& x, double exponent, double factor) {
   const Binary step = exponent > 0 ? Binary::mul : Binary::div;
   Group y = constant(x, factor);
@@ -20,15 +21,16 @@ Group pow_by_steps(const Group& x, double exponent, double factor) {
   const auto apply = [&](Group base) {
     y = std::exchange(is_one, false) ? std::move(base) : group_result(step, std::move(y), std::move(base));
   };
-  // A power that isn't whole is the same at both zeros.
+  // Adding 0 turns -0 into +0, since a power that isn't whole is the same at both.
   const Group base = exponent < 0 && !is_whole(exponent) ? add(x, 0) : x;
   for (int left = static_cast<int>(std::fabs(exponent)); left > 0; --left) apply(base);
   if (!is_whole(exponent)) apply(sqrt(base));
   return y;
 }
 
-// 2^(exponent * log2(size)). The product with the logarithm's whole part is large, and would lose the bits that become
-// the result's last, so it is made exact by splitting the exponent.
+// factor * 2^(exponent * log2(size)). The exponent times the logarithm's whole part is large, so rounding it would
+// spoil the result's last bits. The exponent is split into its 16 leading bits, whose product is exact, and a small
+// rest.
 Group pow_by_logarithm(Group size, double exponent, double factor, Accuracy accuracy) {
   int binade = 0;
   const double sixteen_bits = std::trunc(0x1p16 * std::frexp(exponent, &binade));
@@ -53,7 +55,7 @@ Group pow(Group x, double exponent, double factor, DataType result) {
   if (is_factor_normal && is_whole(2 * exponent) && std::fabs(exponent) <= 4)
     return pow_by_steps(own, exponent, factor);
 
-  // Beyond this, every size but 1 already gives 0 or infinity.
+  // The exponent is clamped where every |x| but 1 already gives 0 or infinity.
   Group y = pow_by_logarithm(abs(own), std::clamp(exponent, -0x1p40, 0x1p40), factor, accuracy_for(result));
   const Group size = abs(own);
   const double unbounded = factor == 0 ? 0 : factor * infinity;

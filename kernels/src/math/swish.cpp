@@ -1,8 +1,9 @@
 // swish and gelu_tanh, which are both x / (1 + 2^t) for some t(x), and their slopes.
 //
-// Worst error of swish, for an alpha of 1: above -1, 3.50 ulp at -0.77292031.
-// Of gelu_tanh: above -1, 3.58 ulp at -0.868647635.
-// In their tails, where the bound forgives an error in x, 113 ulp at -91.1589508 and 194 ulp at -10.0733938.
+// Worst error of swish for an alpha of 1, above -1: 3.50 ulp at -0.77292031.
+// Of gelu_tanh, above -1: 3.58 ulp at -0.868647635.
+// Below -1 they reach 113 ulp at -91.1589508 and 194 ulp at -10.0733938, which the bound accepts because it allows for
+// a small error in x.
 
 #include "emit/exponents.hpp"
 #include "math/exp2.hpp"
@@ -36,20 +37,20 @@ Gate gelu_gate() {
 
 Group gated(const Group& x, const Gate& gate, Accuracy accuracy) {
   Group sum = add(exp2(gate.exponent(x), accuracy, Exponents::any), 1);
-  // A quotient's correction would make NaN of an infinite x.
+  // Not `quotient`, whose correction step would turn an infinite x into NaN.
   Group y =
       has_fine_estimates(x) ? mul(reciprocal(std::move(sum), accuracy, Divisors::moderate), x) : div(x, std::move(sum));
   return mend_where(gate.is_tail, x, std::move(y),
                     [&](const Group& far) { return times_exp2(far, neg(gate.exponent(far))); });
 }
 
-// w(x), given t(x) too.
+// Computes the w of gated_slope's formula from x and t(x).
 using Steepness = std::function<Group(const Group& x, const Group& t)>;
 
 // With s = 1 / (1 + 2^t), the slope is s (1 + w (1 - s)), where w = -x t'(x) ln(2).
 Group gated_slope(const Group& x, const Gate& gate, const Steepness& w) {
   Group t = gate.exponent(x);
-  // Where w would be infinite the rest is 0.
+  // w is capped, because `rest` is 0 where w is huge, and 0 times infinity would be NaN.
   Group steepness = min(w(x, t), 0x1p10);
   Group power = exp2(std::move(t), Accuracy::full, Exponents::any);
   Group share = reciprocal(add(power, 1), Accuracy::full, Divisors::moderate);
@@ -76,7 +77,8 @@ Group swish_slope(const Group& x, double alpha) {
 Group gelu_tanh(const Group& x, Accuracy accuracy) { return gated(x, gelu_gate(), accuracy); }
 
 Group gelu_tanh_slope(const Group& x) {
-  // Made from t, w has t's rounding error, which then mostly cancels where the slope is least.
+  // w is computed from t, so that it shares t's rounding error. The two errors then mostly cancel where the slope is
+  // least.
   return gated_slope(x, gelu_gate(), [](const Group& at, const Group& t) {
     return mul_add(t, -std::numbers::ln2, mul(mul(mul(at, at), 2 * gelu_cubic), at));
   });

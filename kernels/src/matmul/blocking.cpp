@@ -12,18 +12,20 @@
 namespace benchjit::matmul {
 namespace {
 
-// Parts of about equal size, each a multiple of `unit`, and no larger than `most` unless the unit is.
+// The part size that cuts `whole` into about equal parts. It is a multiple of `unit`, and at most `most` unless one
+// unit is already more.
 std::int64_t even_part(std::int64_t whole, std::int64_t most, std::int64_t unit) {
   const std::int64_t units = std::max<std::int64_t>(divide_up(whole, unit), 1);
   return divide_up(units, divide_up(units, std::max<std::int64_t>(most / unit, 1))) * unit;
 }
 
-// About the cycles of one dot for each sum, on a core with two multipliers and two loads a cycle.
+// Estimates the cycles for a tile to add one dot product to each of its sums, on a core that does two multiplications
+// and two loads a cycle.
 double cycles_of(const Method& method, std::int64_t rows, std::int64_t vectors) {
   if (rows == 0 || vectors == 0) return 0;
   if (method.interleaves()) vectors = next_multiple(vectors, factors_in_lane(method.dot));
   const auto sums = static_cast<double>(rows * vectors);
-  // Along K, the rows' vectors come from the second cache.
+  // With lanes along K, each row of the source is loaded as a whole vector, from L2. `fetching` is the cost of that.
   const auto loads = static_cast<double>(rows + vectors);
   const double fetching = method.lanes == Lanes::depth ? 0.3 * static_cast<double>(rows) : 0;
   const bool converts = method.converts() || method.has_nibbles() || method.interleaves();
@@ -48,7 +50,7 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
         return static_cast<double>(divide_up(sizes.rows + 1, rows) - 1) * cycles_of(method, rows, across) +
                cycles_of(method, sizes.rows % rows, across);
       };
-      // A tile that has all the rows reads the weights once, at an even pace.
+      // If one tile has all the rows, the weights are read only once, and at an even pace. That is worth a bonus.
       const double rereading = rows < sizes.rows && method.lanes == Lanes::columns ? 1.2 : 1;
       const double cycles = rereading * (static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) +
                                          down(all_vectors % vectors));
@@ -61,7 +63,8 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
   if (least == std::numeric_limits<double>::infinity()) throw emit::OutOfRegisters("no tile fits the registers");
 }
 
-// A thread's blocks should come out even, and its own columns spare it the other threads' weights.
+// Shrinks the blocks so that each thread gets the same number. Cutting the columns is preferred, since a thread then
+// reads only its own part of the weights.
 void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
   const std::int64_t column_blocks = divide_up(sizes.columns, blocking.columns);
   const std::int64_t row_blocks = divide_up(sizes.rows, blocking.rows);
@@ -95,8 +98,8 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   blocking.keeps_weights =
       is_reused && method.lanes == Lanes::columns && (has_far_rows || method.interleaves() || method.converts());
 
-  // The weights of a column of tiles stay in the second cache for all of a block's rows, and so do its sums. Far rows
-  // are read in pieces as long as can be.
+  // The weights of a column of tiles stay in L2 for all of a block's rows, and so do the block's sums. If the weights'
+  // rows are far apart in memory, blocks are wider, so that each row is read in long pieces.
   const std::int64_t most_rows = std::min(sizes.rows, second_cache / 4 / 4 / blocking.tile_columns);
   std::int64_t columns = (has_far_rows ? second_cache / 4 : first_cache / 2) / 4 / most_rows;
   if (method.feed == Feed::panels_by_block) columns = blocking.tile_columns;
@@ -115,7 +118,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   blocking.depth = even_part(sizes.depth, std::min(depth, max_block_depth),
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 
-  // A dot takes about as long as moving a quarter of a vector does.
+  // shares_for counts bytes moved. One vector of dot products takes about as long as moving a quarter of a vector.
   const double products =
       static_cast<double>(sizes.batches * sizes.rows * sizes.columns) * static_cast<double>(sizes.depth + 1);
   const double effort = std::max(products / factors_in_lane(method.dot),

@@ -1,4 +1,5 @@
-// The sizes of the tiles, which fill the registers, and of the blocks, which fit the caches and divide the work.
+// Chooses the sizes of tiles and blocks. A tile is the part of dst whose sums are in registers at once. A block is many
+// tiles, sized to fit the caches, and is the unit of work for a thread. Rows are M, columns N, and depth K.
 #pragma once
 
 #include <cstdint>
@@ -15,10 +16,11 @@ struct Sizes {
   std::int64_t depth;
 };
 
-// What of the tensors' layouts bears on it.
+// The strides, in bytes, that a tile's addresses must span. If one is too large, a tile gets only one row or one
+// vector.
 struct Reach {
-  std::int64_t row_stride;     // The largest, in bytes, of the tensors that a tile has rows of.
-  std::int64_t vector_stride;  // Of the weights, where a tile reads them from the whole tensor.
+  std::int64_t row_stride;     // Between rows: the largest among the tensors that a tile addresses by row.
+  std::int64_t vector_stride;  // Between the vectors of a tile: the largest among the weights and their parameters.
 };
 
 // A block is a whole number of tiles, unless it is the last.
@@ -29,7 +31,7 @@ struct Blocking {
   std::int64_t columns = 1;
   std::int64_t depth = 1;
   int shares = 1;
-  bool keeps_weights = false;  // See Keeping.
+  bool keeps_weights = false;  // The first tile saves its weights for the others: see Keeping in tile.hpp.
 };
 
 // Throws emit::OutOfRegisters if no tile fits.

@@ -12,7 +12,7 @@ using namespace emit;
 using engine::Chunk;
 using engine::OperandId;
 
-// Among the operands, the source stands for the sums of its rows.
+// The key in `operands_` for the sums of the source's rows. The source itself isn't needed here, so its key is free.
 constexpr Arg row_sums_arg = Arg::src;
 
 }  // namespace
@@ -34,7 +34,7 @@ Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources
   operands_.emplace(Arg::dst, is_written_alone ? staging.temporary(row_major(desc.dst.dims, desc.dst.type))
                                                : staging.without_blocks(given_dst_));
 
-  // A value for each group of rows or columns becomes one for each of them.
+  // Adds an operand. A value that a group of rows or columns shares is first repeated for each of them.
   const auto add = [&](Arg arg, const TensorDesc& tensor) {
     Dims dims = tensor.dims;
     for (const std::size_t dim : {row_dim(tensor), column_dim(tensor)})
@@ -70,8 +70,8 @@ std::optional<OperandId> Finishing::operand(Errand& errand, Arg arg, const Dims&
                                      block_of(found->second.tensor, block[0], block[1]));
 }
 
-// sum((a - za) * (w - zw)) = sum(a * w) - zw * sum(a) - za * sum(w - zw). It wraps round as the tiles' sums do, so it
-// is right whenever the true result fits.
+// Takes off the zero points za and zw: sum((a - za) * (w - zw)) = sum(a * w) - zw * sum(a) - za * sum(w - zw). This
+// wraps around as the tiles' sums do, so it is right whenever the true result fits in s32.
 OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place column_sums) const {
   engine::Computation& computation = errand.computation;
   const Dims block = computation[sums].tensor.dims;

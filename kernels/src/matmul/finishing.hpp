@@ -1,4 +1,5 @@
-// From a block of sums to dst: the integers' zero points, the scales that the tiles left, the bias and the post-ops.
+// Turns a block of sums into dst. It applies the zero points of an integer product, any scales that the tiles didn't
+// apply, the bias and the post-ops.
 #pragma once
 
 #include <cstdint>
@@ -9,23 +10,23 @@
 
 namespace benchjit::matmul {
 
-// So many rows and columns of one of its matrices. A dimension of 1 stays so.
+// Describes a block of up to `rows` by `columns` within one of the tensor's matrices. A broadcast dimension stays 1.
 TensorDesc block_of(const TensorDesc& tensor, std::int64_t rows, std::int64_t columns);
 
 class Finishing {
  public:
   Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources, Staging& staging);
 
-  // If not, the tiles write dst themselves.
+  // False if there is nothing to do, so that the tiles can write dst themselves.
   bool is_needed() const;
   bool needs_column_sums() const { return operands_.contains(zero_points_of(Arg::src)); }
 
   const Placed& dst() const { return operands_.at(Arg::dst); }
 
-  // Of what the tiles summed, and of each column of the weights that they multiplied.
+  // The work of finishing one block, given the tiles' sums and the place of the sums of the weights' columns.
   Errand errand(const Placed& sums, Place column_sums) const;
 
-  // After every block.
+  // If dst has a blocked layout, adds the copy into it, which runs when all blocks are finished.
   void stage_result(Staging& staging) const;
 
  private:
@@ -36,7 +37,7 @@ class Finishing {
   int excess_;
   std::int64_t depth_;
   Placed given_dst_;
-  Attributes attributes_;  // Of dst alone.
+  Attributes attributes_;  // Without the scales and zero points of src and the weights.
   std::map<Arg, Placed> operands_;
 };
 

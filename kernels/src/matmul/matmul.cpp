@@ -1,4 +1,5 @@
-// A matmul's calls: staging its inputs, the product, and packing ahead.
+// Puts a matmul together. A call first stages its inputs, which means converting them to the form that the tiles read,
+// and then runs the product. pack() stages the weights ahead of time.
 #include "benchjit/matmul.hpp"
 
 #include <optional>

@@ -9,7 +9,8 @@
 namespace benchjit::matmul {
 namespace {
 
-// Whether dimension `dim` of a batch of `count` matrices with `rows` rows could be joined to their rows.
+// Merges batch dimension `dim` into the tensor's rows. `count` and `rows` are dst's sizes in those two. Returns false
+// if the tensor's shape or strides don't allow it.
 bool join_to_rows(TensorDesc& tensor, std::size_t dim, std::int64_t count, std::int64_t rows) {
   if (tensor.dims[dim] == 1 && rows_of(tensor) == 1) return true;
   if (tensor.dims[dim] != count || rows_of(tensor) != rows || !tensor.layout.blocks.empty()) return false;

@@ -1,4 +1,4 @@
-// A tensor as a batch of matrices, and the tensors of a matmul's description.
+// Helpers that treat a tensor as a batch of matrices, and that rewrite a matmul's description into a faster equivalent.
 #pragma once
 
 #include <cstddef>
@@ -17,21 +17,23 @@ inline std::int64_t columns_of(const TensorDesc& tensor) { return tensor.dims.ba
 TensorDesc row_major(Dims dims, DataType type);
 bool is_row_major(const TensorDesc& tensor);
 
-// In elements, and 0 for a dimension of 1. For a blocked dimension, it is the stride of a whole block over its size.
+// The strides in elements, with 0 for a dimension of 1. For a blocked dimension, it is the stride of a whole block
+// divided by the block's size.
 Dims strides_of(const TensorDesc& tensor);
 
-// Whether its neighbours along that dimension are neighbours in memory.
+// Whether elements that are neighbours along `dim` are neighbours in memory.
 bool is_consecutive_along(const TensorDesc& tensor, std::size_t dim);
 
-// Null if that tensor has none.
+// The scales or zero points that `all` has for `tensor`, or null.
 const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor);
 
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
-// Where dst has few columns and src lies along M, the transposed product has a vector for each few of src's elements.
+// True if dst has few columns and src is contiguous along M. The transposed product can then load src as whole vectors.
 bool is_better_transposed(const MatmulDesc& desc);
 
-// In which src and the weights have changed places, as `with_roles_swapped` names their tensors.
+// The product that computes dst transposed. src and the weights change places in it, and `with_roles_swapped` gives the
+// name that each argument then has.
 MatmulDesc transposed(MatmulDesc desc);
 Arg with_roles_swapped(Arg arg);
 

@@ -16,10 +16,10 @@ std::int64_t group_of(const TensorDesc* values, const TensorDesc& tensor, std::s
   return values == nullptr || values->dims[dim] <= 1 ? 0 : tensor.dims[dim] / values->dims[dim];
 }
 
-// A longer group is cut into parts that have the same scale, since a sum in one register can't go on for ever.
+// A very long group is cut into shorter ones with the same scale, to limit the additions to one register.
 std::int64_t cut_if_long(std::int64_t group) { return group > max_additions ? std::gcd(group, 256) : group; }
 
-// They are packed as lanes of eight along K. Any others are widened to bytes first.
+// Whether 4-bit weights can be loaded as they are, eight along K to a lane. If not, they are widened to bytes first.
 bool has_whole_lanes_of_nibbles(const TensorDesc& weights, std::int64_t group) {
   if (!is_four_bit(weights.type) || !is_consecutive_along(weights, row_dim(weights))) return false;
   Dims sizes = strides_of(weights);
@@ -84,7 +84,8 @@ class MethodChooser {
     }
   }
 
-  // Without VNNI, a dot of whole bytes takes twice the instructions of two dots of words.
+  // Without VNNI, bytes are widened to words: an exact dot of four bytes takes twice the instructions of two dots of
+  // words.
   void choose_integers(DataType source, std::int64_t group) {
     method_.source = source;
     choose_weights(group, source == DataType::s8 && (isa_.vnni || method_.scales_sums));

@@ -1,4 +1,5 @@
-// How a product is computed: in which arithmetic, and in what form the tiles find the two inputs.
+// How a product is computed: in which arithmetic, and in what form the tiles (tile.hpp) read the two inputs. A dot is
+// one emit::add_dot, and depth is the position along K.
 #pragma once
 
 #include <cstdint>
@@ -14,35 +15,38 @@ enum class Lanes : std::uint8_t {
   depth,    // The lanes run along K in both inputs, and are added up at the end.
 };
 
-// Panels are a vector wide, and run along K. In each lane they have the factors of one dot.
+// How the tiles get the weights. A panel is a packed strip of them, one vector wide and K long, in which each lane
+// holds the factors of one dot.
 enum class Feed : std::uint8_t {
-  as_given,  // The weights have neighbours in memory where the lanes need them, or are copied whole until they do.
+  as_given,  // Read where they lie, if the lanes' elements are neighbours there. If not, from a whole copy.
   panels,
-  panels_by_block,  // Packed in each call, a block at a time, so that they never leave the cache.
+  panels_by_block,  // Packed in each call, a block at a time, so that the panels never leave the cache.
 };
 
-// With weights that are packed ahead, none of this depends on M.
+// If the weights are packed ahead, nothing here depends on M, so one packed copy serves any M.
 struct Method {
   emit::Dot dot = emit::Dot::floats;
   Lanes lanes = Lanes::columns;
   Feed feed = Feed::as_given;
   int vector_lanes = 0;
 
-  // As the tiles load them. u4 has eight to a lane: the first four in the low halves of its bytes.
+  // The weights' type as the tiles load them. u4 has eight to a lane, with the first four in the low halves of its
+  // bytes.
   DataType weights = DataType::f32;
-  // A dot of bytes has one signed factor and one unsigned, so the weights' top bits may have to be flipped.
+  // Whether to flip each weight's top bit, which changes its signedness. A dot of bytes needs one signed factor and one
+  // unsigned.
   bool flips = false;
-  int excess = 0;  // Of the weights that are multiplied, over those that were given.
+  int excess = 0;  // What flipping, or storing s4 as u4, has added to each weight. It is taken off later.
 
-  DataType source = DataType::f32;  // Before any widening to words.
+  DataType source = DataType::f32;  // The source's type as the tiles read it, before any widening to words.
   bool quantizes = false;
-  // Each group of integers is summed by itself, scaled, and added to a float.
+  // Whether each group along K is summed as integers, and then scaled and added to a float.
   bool scales_sums = false;
-  bool has_source_scales = false;  // For that.
+  bool has_source_scales = false;  // Whether the source has a scale for each such group.
 
-  // So many weights along K have one scale and one zero point, and sources one scale. 0 if all have.
+  // How many elements along K share their scales and the weights' zero point. 0 if all of K does.
   std::int64_t group = 0;
-  // The tiles apply the weights' own. Otherwise that is left until the sums are complete.
+  // Whether the tiles apply the weights' scales and zero points. If not, Finishing does so when the sums are complete.
   bool applies_scales = false;
   bool applies_zero_points = false;
 
@@ -55,18 +59,18 @@ struct Method {
   bool is_exact() const { return sum_type(dot) == DataType::s32 && !scales_sums; }
   DataType sums() const { return is_exact() ? DataType::s32 : DataType::f32; }
 
-  // How far one load of weights reaches along K.
+  // How many elements of K one load of weights covers.
   int step_depth() const {
     const int in_lane = has_nibbles() ? 8 : factors_in_lane(dot);
     return lanes == Lanes::depth ? in_lane * vector_lanes : in_lane;
   }
 
-  // How far a sum stays in its register before it is added to the one in memory.
+  // How many elements of K a sum takes in its register, before it is added to the sum in memory.
   std::int64_t chain_depth() const;
 
   std::int64_t weight_bytes(std::int64_t count) const { return has_nibbles() ? count / 2 : count * bytes_of(weights); }
 
-  // For `impl`.
+  // The name that `impl` shows.
   std::string name() const;
 };
 

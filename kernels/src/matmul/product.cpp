@@ -10,7 +10,8 @@
 namespace benchjit::matmul {
 namespace {
 
-// Calls `visit(is_short, size)` for each size that the parts of a whole have. An empty whole is one short part.
+// Cuts `whole` into parts of size `part`, and calls `visit(is_short, size)` once for the full size and once for the
+// remainder, if they occur. A whole of 0 counts as one short part.
 template <class Visit>
 void for_each_size(std::int64_t whole, std::int64_t part, const Visit& visit) {
   if (whole >= part) visit(false, part);
@@ -43,7 +44,8 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
   slabs_ = staging.room(slab_bytes_ * blocking_.shares);
 }
 
-// How many registers a conversion needs is known only by generating it.
+// How many registers a conversion needs is known only by generating it. So if they run out, this tries again with one
+// register fewer for the tile.
 void Product::generate(engine::Machine machine) {
   const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
                                                scales_.grid.column_stride(), zero_points_.grid.column_stride()});
@@ -105,12 +107,14 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
   return tile;
 }
 
-// Of the next tiles' weights. A tile that is alone looks a little way ahead in its own.
+// A tile prefetches the weights of the next column of tiles. If it is the only tile in its column, it prefetches a
+// little way ahead in its own weights.
 Prefetches Product::prefetches_for(const Tile& tile) const {
   const std::int64_t tiles = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
   const std::int64_t length = divide_up(tile.depth, method_.step_depth()) * tile.step_stride;
   if (method_.lanes == Lanes::columns && method_.feed == Feed::as_given) {
-    // The CPU follows a lone tile's few rows better by itself. For the others, each stream is a line from every row.
+    // A lone tile reads so few rows that the CPU's prefetcher does better by itself. Otherwise, each stream takes one
+    // cache line from every row of the weights.
     if (tiles == 1) return {};
     const std::int64_t row_bytes = method_.weight_bytes(blocking_.tile_columns);
     const std::int64_t lines = divide_up(row_bytes, engine::cache_line);

@@ -1,4 +1,4 @@
-// The loops round the tiles: over blocks of dst, which threads share, and within each along K.
+// The loops around the tiles. Threads share out the blocks of dst, and each block is computed in pieces along K.
 #pragma once
 
 #include <array>
@@ -14,7 +14,7 @@ namespace benchjit::matmul {
 
 class Product {
  public:
-  // Takes its threads' slabs from the staging's scratch.
+  // Each thread gets its own slab of memory, which is reserved in `staging`'s scratch.
   Product(const MatmulDesc& desc, const Method& method, const Sources& sources, const Weights& weights,
           const Finishing& finishing, const engine::Machine& machine, Staging& staging);
 
@@ -30,15 +30,16 @@ class Product {
     std::int64_t columns;
   };
 
-  // Tiles and blocks have their full size or, at the end of a dimension, one other.
+  // Tiles and blocks have two sizes in each dimension: index 0 is the full size, and 1 the shorter one at the end.
   template <class T>
   using BySize = std::array<T, 2>;
 
-  // The places in the code of the tiles that use the same weights.
+  // The tiles of one column use the same weights. These are their numbers for TileCall::tile: for the first tile, which
+  // may keep the weights, and for the later ones.
   struct TileColumn {
     BySize<std::int64_t> first;
     BySize<std::int64_t> later;
-    std::int64_t summing;  // For the row of ones.
+    std::int64_t summing;  // The tile that multiplies `ones_`.
   };
 
   void generate(engine::Machine machine);
@@ -64,11 +65,11 @@ class Product {
   bool is_finished_apart_;
 
   std::optional<Code> code_;
-  BySize<Tile> forms_{};                           // By depth, for the strides that all its tiles have.
+  BySize<Tile> forms_{};                           // By depth: a sample tile, for the strides that all share.
   BySize<BySize<TileColumn>> tile_columns_{};      // By depth and columns.
   BySize<BySize<std::optional<Task>>> packers_;    // By depth and columns.
   BySize<BySize<std::optional<Task>>> finishers_;  // By rows and columns.
-  std::vector<std::uint8_t> ones_;                 // As a row of the source, it gives the sums of the weights' columns.
+  std::vector<std::uint8_t> ones_;  // A source row of ones, which gives the sums of the weights' columns.
 
   Place slabs_;
   std::int64_t slab_bytes_ = 0;

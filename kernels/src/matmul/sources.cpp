@@ -48,10 +48,11 @@ Placed dequantized(const MatmulDesc& desc, const Placed& given, Staging& staging
   return result;
 }
 
-// What a group's sum of sources is multiplied by, to give what the weights' excess added to its dots.
+// The factor for Sources::sums. A tile adds those sums to its dots, to take off the weights' excess. If the weights
+// have zero points, the tile multiplies by zero point plus excess itself, so only the sign is needed here.
 double correction_factor(const Method& method) { return method.applies_zero_points ? -1 : -method.excess; }
 
-// Along the dimensions in which `sums` is 1, times `factor`.
+// Sums `integers` along the dimensions in which `sums` is 1, and multiplies by `factor`.
 Placed sums_of(const Placed& integers, const Dims& sums, double factor, Staging& staging) {
   Placed result = staging.temporary(row_major(sums, DataType::s32));
   Errand errand;
@@ -65,7 +66,7 @@ Placed sums_of(const Placed& integers, const Dims& sums, double factor, Staging&
   return result;
 }
 
-// For a source that was quantized before the call.
+// Fills in each group's sum and scale, for a source that is already made of integers.
 void stage_groups(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
   const Dims by_row = with_columns(desc.src.dims, desc.src.dims.back() / method.group);
   sources.given = staging.in_row_major(sources.given);
@@ -76,7 +77,8 @@ void stage_groups(const MatmulDesc& desc, const Method& method, Sources& sources
   sources.scales = Grid(staging.copied(staging.spread(given, by_row), row_major(by_row, DataType::f32)));
 }
 
-// A block has one scale, and may be several of the method's groups, each with its own sum.
+// Quantizes the source to s8. Each block of `dynamic_quant` elements gets one scale. A block may span several of the
+// method's groups, and each group gets its own sum.
 Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources, Staging& staging) {
   const Dims& dims = desc.src.dims;
   const Dims elements{engine::product(dims) / desc.dynamic_quant, desc.dynamic_quant / method.group, method.group};
@@ -108,7 +110,7 @@ Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources,
     Group value = chunk.load(x);
     value = emit::round(mul(std::move(value), chunk.load(factor)));
     chunk.accumulate(total, value);
-    // A block with a NaN has that for its scale.
+    // NaN needs no care here: its block's scale is NaN, which reaches the result anyway.
     chunk.store(q, std::move(value), Values::in_range);
   };
   const auto negate = [=, weight = correction_factor(method)](Chunk& chunk) {
@@ -143,7 +145,7 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
   } else if (method.dot == Dot::floats && (has_zero_points || applies_source_scales(desc))) {
     rows = dequantized(desc, rows, staging);
   }
-  // Zeros fill a row's last lane.
+  // Each row is padded with zeros to a whole lane of factors.
   TensorDesc wanted = row_major(desc.src.dims, method.source);
   const std::size_t depth = column_dim(wanted);
   const int in_lane = factors_in_lane(method.dot);

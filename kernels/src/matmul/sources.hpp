@@ -7,9 +7,9 @@
 namespace benchjit::matmul {
 
 struct Sources {
-  Placed given;  // With no blocks.
+  Placed given;  // The caller's src, or a plain copy if its layout is blocked.
   Grid rows;
-  Grid scales{};  // These two are of a quantized source, by row and group.
+  Grid scales{};  // For Method::scales_sums: each row's scale and sum for each group along K.
   Grid sums{};
 };
 
@@ -18,8 +18,8 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
 // The sum of each row, as s32.
 Placed stage_row_sums(const Sources& sources, Staging& staging);
 
-// Whether the staged rows have had the source's scales applied. They have had its zero points, unless they are
-// integers.
+// Whether the source's scales vary along K, so that they are applied before the sums are complete. If not, Finishing
+// applies them.
 bool applies_source_scales(const MatmulDesc& desc);
 
 }  // namespace benchjit::matmul

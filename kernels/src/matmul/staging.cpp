@@ -13,7 +13,7 @@ namespace {
 
 using namespace emit;
 
-// From `count` bytes to as many words, each of which `finish` then changes.
+// Widens `count` bytes to 16-bit words, and applies `finish` to each vector of them.
 template <class Finish>
 Errand widening(const Placed& bytes, DataType type, const Placed& words, std::int64_t count, Finish finish) {
   Errand errand;
@@ -47,7 +47,7 @@ Grid::Grid(const Placed& placed) : place_(placed.place) {
   column_stride_ = strides.back();
 }
 
-// With a number that no operation's own tensor has.
+// Gives the grid a new argument number, which no tensor of an operation has.
 Arg Errand::bind(const Grid& grid) {
   constexpr std::int32_t first_unused = 1000;
   return bindings.emplace_back(Binding{Arg{first_unused + static_cast<std::int32_t>(bindings.size())}, grid}).arg;
@@ -70,7 +70,7 @@ Place allocate(std::size_t buffer, std::int64_t& buffer_bytes, std::int64_t byte
                                 buffer_bytes + next_multiple(std::max<std::int64_t>(bytes, 1), engine::cache_line))};
 }
 
-// An empty tensor needs no address.
+// An empty tensor counts as a temporary, so that the caller needn't pass an address for it.
 Placed Staging::argument(Arg arg, const TensorDesc& tensor) {
   if (size_in_bytes(tensor) == 0) return temporary(tensor);
   arguments_.push_back(arg);
@@ -100,7 +100,7 @@ Placed Staging::copied(const Placed& from, const TensorDesc& tensor) {
   return to;
 }
 
-// All of its bytes are split, gaps too, so its layout stays as it is.
+// Widens 4-bit elements to bytes. A view's gaps are widened too, so the layout doesn't change.
 Placed Staging::in_whole_bytes(const Placed& placed) {
   if (!is_four_bit(placed.tensor.type)) return placed;
   const bool is_signed = placed.tensor.type == DataType::s4;

@@ -1,4 +1,5 @@
-// Where tensors lie during a call, and the engine's programs that bring them into the forms that the tiles need.
+// Staging is the work before and after the product: engine programs that copy tensors into the forms that the tiles
+// need. This file also describes where each tensor lies during a call.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +15,7 @@
 
 namespace benchjit::matmul {
 
-// The buffers of a call. The arguments follow these.
+// Indices into Bases, which has the address of each buffer of a call. The caller's arguments follow these three.
 inline constexpr std::size_t in_scratch = 0;
 inline constexpr std::size_t in_packed = 1;
 inline constexpr std::size_t in_slab = 2;  // A thread's own part of the scratch.
@@ -23,7 +24,7 @@ inline constexpr std::size_t max_arguments = 16 + 2 * max_post_ops;
 
 using Bases = std::array<std::byte*, first_argument + max_arguments>;
 
-// As with any Argument, outputs are written through it.
+// An Argument's address is const even for an output.
 inline std::byte* writable(const void* address) { return static_cast<std::byte*>(const_cast<void*>(address)); }
 
 struct Place {
@@ -42,12 +43,13 @@ struct Placed {
 
 using BatchIndex = std::array<std::int64_t, max_rank - 2>;
 
-// Finds the elements of a batch of matrices. In a blocked layout, only those at which a block begins.
+// Gives the address of an element in a batch of matrices. In a blocked layout, it is right only for the first element
+// of a block.
 class Grid {
  public:
   Grid() = default;
   explicit Grid(const Placed& placed);
-  explicit Grid(Place place) : place_(place) {}  // The same place for every element.
+  explicit Grid(Place place) : place_(place) {}  // A grid that gives this one address for every element.
 
   std::byte* at(const Bases& bases, const BatchIndex& batch, std::int64_t row, std::int64_t column) const {
     std::int64_t offset = place_.offset + row * row_stride_ + column * column_stride_;
@@ -61,12 +63,12 @@ class Grid {
  private:
   Place place_;
   std::size_t batch_dims_ = 0;
-  BatchIndex batch_strides_{};  // In bytes, as are the others.
+  BatchIndex batch_strides_{};  // All strides are in bytes.
   std::int64_t row_stride_ = 0;
   std::int64_t column_stride_ = 0;
 };
 
-// A computation whose operands have places.
+// A job for the engine: a computation, and where each of its operands lies.
 struct Errand {
   struct Binding {
     Arg arg;
@@ -83,12 +85,12 @@ struct Errand {
   std::vector<Binding> bindings{};
 };
 
-// An errand, generated.
+// An errand whose code has been generated.
 class Task {
  public:
   Task(const Errand& errand, Isa isa, const engine::Team& team);
 
-  // With each operand moved to that element of its grid.
+  // Each operand starts at the element of its grid that `batch`, `row` and `column` give.
   void run(const Bases& bases, std::byte* scratch, Caller* caller, const BatchIndex& batch = {}, std::int64_t row = 0,
            std::int64_t column = 0) const;
 
@@ -99,10 +101,11 @@ class Task {
   std::vector<Errand::Binding> bindings_;
 };
 
-// Takes room at the end of a buffer.
+// Reserves `bytes` at the end of a buffer, and increases `buffer_bytes`, its size so far.
 Place allocate(std::size_t buffer, std::int64_t& buffer_bytes, std::int64_t bytes);
 
-// The tasks on whole tensors that one call runs in order, with its arguments and its scratch.
+// A list of tasks on whole tensors, which a call runs in order. It also tracks the arguments and scratch that they
+// need.
 class Staging {
  public:
   Staging(Isa isa, const engine::Team& team) : isa_(isa), team_(team) {}
@@ -116,13 +119,15 @@ class Staging {
   void copy(const Placed& from, const Placed& to);
   Placed copied(const Placed& from, const TensorDesc& tensor);
 
-  // Each of these copies it only if it must. All give elements of whole bytes.
+  // These return the tensor in the form that they name, and copy it only if they must. All widen 4-bit elements to
+  // bytes.
   Placed without_blocks(Placed placed);
   Placed in_row_major(Placed placed);
-  // With each element repeated until it has these dimensions, which are multiples of its own.
+  // Repeats each element until the tensor has `dims`, which are multiples of its own dimensions.
   Placed spread(Placed placed, const Dims& dims);
 
-  // s8 or u8 in any dense layout, as 16-bit integers. They go by the name of bf16, which has their size.
+  // Widens s8 or u8, in any dense layout, to 16-bit integers. There is no such DataType, so the result is labelled
+  // bf16.
   Placed as_words(const Placed& bytes);
 
   std::size_t task_count() const { return tasks_.size(); }
@@ -140,7 +145,7 @@ class Staging {
   std::vector<Arg> arguments_;
   std::vector<Task> tasks_;
   std::int64_t scratch_bytes_ = 0;
-  std::int64_t task_scratch_bytes_ = 0;  // After the rest.
+  std::int64_t task_scratch_bytes_ = 0;  // The tasks' own scratch, which lies after the temporaries.
 };
 
 }  // namespace benchjit::matmul

@@ -17,7 +17,7 @@ using namespace emit;
 using Vectors = std::vector<Vec>;
 using Sums = std::vector<Vectors>;  // By row.
 
-// The nibbles' mask or the flipped bit, and the order for interleaving, which every step needs.
+// How many constants deserve a register: the mask for nibbles or for flipping, and the permutation for interleaving.
 int frequent_constants(const Method& method) {
   return int{method.has_nibbles() || method.flips} + int{method.interleaves()};
 }
@@ -96,7 +96,7 @@ class TileEmitter {
     return method_.applies_scales ? load_group_values(DataType::f32, tile_.scales, scales_) : Vectors();
   }
 
-  // Floats are dequantized as they are loaded.
+  // For floats, factor() applies the group's zero points and scales to the weights as they are loaded.
   void add_group(const Sums& totals, std::int64_t depth) {
     if (reads_kept()) return add_products(totals, depth);
     group_zero_points_ = load_zero_points(DataType::f32);
@@ -156,7 +156,8 @@ class TileEmitter {
   int dots_in_step() const { return method_.has_nibbles() ? 8 / factors_in_lane(method_.dot) : 1; }
   int source_step_bytes() const { return method_.lanes == Lanes::depth ? shape_.bytes : 4 * dots_in_step(); }
 
-  // Panels are padded along K, and so are the sources of all tiles whose lanes are columns.
+  // Only weights that are read as given need a partial last step, since panels are padded along K. The source is padded
+  // too, wherever the lanes are columns.
   void add_products(const Sums& sums, std::int64_t depth) {
     const int last_depth = method_.feed == Feed::as_given ? static_cast<int>(depth % method_.step_depth()) : 0;
     const std::int64_t steps = divide_up(depth - last_depth, method_.step_depth());
@@ -240,7 +241,8 @@ class TileEmitter {
                                         : to_words(g_, stored, load(g_, stored, address, count));
   }
 
-  // A vector from each of a dot's rows gives as many vectors of its factors.
+  // Loads the two or four rows of weights that one dot covers, and interleaves them so that each lane has one column's
+  // factors.
   Vectors load_interleaved(int step, int depth) {
     const int rows = factors_in_lane(method_.dot);
     Vectors vectors;
@@ -259,7 +261,7 @@ class TileEmitter {
     return vectors;
   }
 
-  // The last dot of a step may overwrite what was loaded.
+  // The weights for one dot of a step: unpacked, flipped or dequantized. The step's last dot may overwrite `stored`.
   Vec factor(const Vectors& stored, std::size_t vector, int dot) {
     Vec weights = dot + 1 == dots_in_step() ? stored[vector] : g_.vec(stored[vector].shape());
     if (method_.flips) bit_xor(weights, weights, splat_bits(weights.as(DataType::u8), 0x80));
@@ -314,7 +316,7 @@ class TileEmitter {
   const Tile& tile_;
   const Gpr& call_;
   VecShape shape_;
-  int vectors_;  // In a row of sums.
+  int vectors_;  // How many vectors one row of sums has.
   Gpr adds_ = loaded(offsetof(TileCall, adds));
   Gpr source_ = loaded(offsetof(TileCall, source));
   Gpr weights_ = loaded(offsetof(TileCall, weights));

@@ -10,24 +10,26 @@
 
 namespace benchjit::matmul {
 
-// The scales or zero points of the weights, in panels with a vector for each group.
+// Where a tile finds the weights' scales or zero points. Each panel of columns has one vector of them for each group
+// along K.
 struct GroupValues {
   DataType type = DataType::f32;
   std::int64_t panel_stride = 0;
   std::int64_t group_stride = 0;  // 0 if all groups have the same.
 };
 
-// A tile asks for the weights that later ones need, in streams that it follows as it runs along K. The tiles that use
-// the same weights share this work: each takes one of `parts` along K, and then the next ones take further streams.
+// How a tile prefetches the weights that later tiles need. A stream is a series of addresses that advances as the tile
+// runs along K. The tiles that use the same weights share this work: each stream is cut into `parts` along K, one for
+// each tile. If there are more tiles than parts, the next round of tiles takes further streams.
 struct Prefetches {
-  std::int64_t streams = 0;  // Of one tile.
+  std::int64_t streams = 0;  // How many streams one tile follows.
   std::int64_t stream_stride = 0;
   std::int64_t stride = 64;  // Between two prefetches of a stream.
   std::int64_t parts = 1;
   std::int64_t part_stride = 0;
-  std::int64_t rounds = 1;  // Of all parts, after which the streams are all done.
-  std::int64_t lead = 0;    // From a tile's own weights to the first stream.
-  bool is_near = false;     // They are needed at once, and so go to the first cache.
+  std::int64_t rounds = 1;  // How many rounds it takes to cover all the streams.
+  std::int64_t lead = 0;    // The bytes from a tile's own weights to the first stream.
+  bool is_near = false;     // The weights are needed soon, so they go to L1 rather than L2.
 
   std::int64_t start_for(std::int64_t tile) const {
     if (tile == 0) return lead;
@@ -35,7 +37,7 @@ struct Prefetches {
   }
 };
 
-// The first tile to use some weights may keep them for the others, converted and in order.
+// The first tile to use some weights may write a converted, contiguous copy of them, which the later tiles then read.
 enum class Keeping : std::uint8_t { none, writes, reads };
 
 // All strides are in bytes.
@@ -47,7 +49,7 @@ struct Tile {
 
   std::int64_t source_stride;  // Between rows.
   std::int64_t groups_stride;  // Between rows of a quantized source's scales, and of its sums.
-  std::int64_t vector_stride;  // Between the weights of neighbouring sums.
+  std::int64_t vector_stride;  // Between the weights for one vector of sums and the next.
   std::int64_t step_stride;    // Between one load of weights and the next along K.
   std::int64_t sums_stride;    // Between rows.
   GroupValues scales;
@@ -56,8 +58,8 @@ struct Tile {
 };
 
 struct TileCall {
-  std::int64_t tile;  // Its place among those generated.
-  std::int64_t adds;  // Whether the sums go on from an earlier part of K.
+  std::int64_t tile;  // Which tile to run: its index in the list given to generate_tiles.
+  std::int64_t adds;  // Nonzero to add to the sums in memory, which an earlier part of K left there.
   const std::byte* source;
   const std::byte* weights;
   std::byte* sums;
@@ -66,17 +68,18 @@ struct TileCall {
   const std::byte* scales;
   const std::byte* zero_points;
   const std::byte* source_scales;
-  // Minus the sum of each group's quantized sources. Without zero points, that times the method's excess.
+  // Minus the sum of each group of the quantized source. If the weights have no zero points, it is already multiplied
+  // by Method::excess.
   const std::byte* source_sums;
 };
 
-// A loop along K is unrolled so often.
+// How many steps along K one turn of the loop takes.
 inline constexpr int unrolled_steps = 4;
 
-// The vector registers that a tile of so many sums needs, beside any that a conversion does.
+// How many vector registers a tile of this size needs, not counting any scratch for conversions.
 int registers_for(const Method& method, Isa isa, int rows, int vectors);
 
-// One function, which takes a TileCall. Throws emit::OutOfRegisters.
+// Generates all the tiles as one function, which takes a TileCall. Throws emit::OutOfRegisters.
 Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles);
 
 }  // namespace benchjit::matmul

@@ -1,4 +1,4 @@
-// What a matmul's description must be.
+// Checks a matmul's description.
 #include "ops/validation.hpp"
 
 #include <algorithm>
@@ -17,7 +17,7 @@ void validate_maybe_four_bit(Arg arg, const TensorDesc& tensor) {
   is_four_bit(tensor.type) ? validate(tensor) : ops::validate_ordinary(arg, tensor);
 }
 
-// `dims` with the matrix's two from `full`, so that only the batch is left to compare.
+// `dims` with its last two replaced by those of `full`, so that only the batch dimensions can differ.
 Dims with_matrix_of(Dims dims, const Dims& full) {
   if (dims.size() == full.size()) std::copy(full.end() - 2, full.end(), dims.end() - 2);
   return dims;
@@ -43,7 +43,8 @@ void validate_sizes(const Dims& src, const Dims& weights, const Dims& dst) {
   if (dst != product) refuse(both + ", so dst must be " + shape_text(product) + ", not " + shape_text(dst));
 }
 
-// Takes them out of the list, which then has only what any operation may have.
+// Checks the scales or zero points of one input, which may be grouped. It then removes them from `all`, so that the
+// checks common to all operations can take the rest.
 void validate_grouped(std::vector<Quantization>& all, Arg (*arg_of)(Arg), Arg arg, const Dims& full) {
   const auto given = std::ranges::find(all, arg, &Quantization::tensor);
   if (given == all.end()) return;

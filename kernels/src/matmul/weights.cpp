@@ -52,7 +52,8 @@ TensorDesc panels_for(const Dims& cells, const Method& method) {
 
 void add_packing_step(Errand& errand, const Method& method, engine::OperandId from, engine::OperandId to) {
   if (!method.has_nibbles()) return errand.computation.steps.push_back(engine::copy_step(errand.computation, from, to));
-  // From 0 1 2 3 4 5 6 7 to 0 4 1 5 2 6 3 7, so that the bytes' low halves are four neighbours, and so are the high.
+  // Reorders a lane's nibbles from 0 1 2 3 4 5 6 7 to 0 4 1 5 2 6 3 7. The bytes' low halves then hold four consecutive
+  // weights, and so do the high halves.
   const auto formula = [=, is_signed = method.excess != 0](engine::Chunk& chunk) {
     std::vector<Vec> cells = chunk.load_bits(from);
     for (const Vec& each : cells) {

@@ -15,22 +15,22 @@ struct PackedValues {
   GroupValues layout{};
 };
 
-// A *cell* is an element, or eight nibbles along K.
+// A *cell* is the unit in which weights are moved: one element, or eight 4-bit elements along K.
 struct Weights {
-  Placed cells;  // As the tiles read them, unless they are packed by block.
+  Placed cells;  // In the form that the tiles read, except with Feed::panels_by_block, where Product packs them.
   std::int64_t cell_depth = 1;
   PackedValues scales{};
   PackedValues zero_points{};
 };
 
-// `keep` gives the room for whatever the tiles will read.
+// `keep` allocates the memory for whatever the tiles will read: in the packed buffer, or in scratch.
 Weights stage_weights(const MatmulDesc& desc, const Method& method, Staging& staging,
                       const std::function<Place(std::int64_t bytes)>& keep);
 
-// The form of so many cells in panels.
+// Describes a tensor of cells with these dimensions, once it is packed into panels.
 TensorDesc panels_for(const Dims& cells, const Method& method);
 
-// `from` and `to` give the two operands, whose grids are bound to the errand.
+// Adds a step to the errand that packs its operand `from` into its operand `to`.
 void add_packing_step(Errand& errand, const Method& method, engine::OperandId from, engine::OperandId to);
 
 }  // namespace benchjit::matmul
