@@ -27,12 +27,12 @@ struct Method {
   int shares;
 };
 
-// A turn of the loop takes this much of the longest stream, and as much of each other as keeps it in proportion.
+// One iteration moves this many bytes of the longest stream, and proportionally fewer of each shorter one.
 constexpr std::int64_t turn_bytes = 256;
-// Each takes a general register.
+// Each stream in a loop takes a general register for its pointer.
 constexpr std::size_t max_side_by_side = 8;
 
-// Where a leg is in one stream: at the walk's `a` times `scale`.
+// A loop's position in one stream, which is byte `first_byte + a * scale` for the walk's index `a`.
 struct Cursor {
   std::size_t stream;
   std::int64_t first_byte;
@@ -52,7 +52,8 @@ Leg straight_leg(std::int64_t length, std::int64_t stretch) {
   return leg;
 }
 
-// First all the long streams side by side, as a real kernel walks them; then what is left of each.
+// The first loop takes all the long streams side by side, as a real kernel would. What is left of each stream then gets
+// a loop of its own.
 std::vector<Leg> plan_legs(std::span<const Stream> streams) {
   std::size_t longest = 0;
   for (const Stream& stream : streams) longest = std::max(longest, stream.bytes);
@@ -78,7 +79,7 @@ void emit_leg(Walker& walker, const Leg& leg, std::span<const Stream> streams, S
   const emit::VecShape shape{DataType::u8, g.isa().vector_bytes};
   std::vector<emit::Gpr> pointers;
   for (const Cursor& cursor : leg.cursors) pointers.push_back(walker.pointer({cursor.stream, cursor.first_byte}));
-  // Some machines write lines of zeros faster than any others.
+  // The filler isn't zero, because some machines write lines of zeros faster than any others.
   const emit::Vec filler = g.vec(shape);
   g.move(filler, g.constants().address(emit::repeated(std::uint64_t{0x0123456789abcdef})));
   walker.each_stretch(leg.walk, [&](int count) {
@@ -123,7 +124,7 @@ std::vector<ByteMover> ByteMover::candidates(std::span<const Stream> streams, in
     require_known("a stream's access", stream.access, Access::write);
     bytes += static_cast<std::int64_t>(stream.bytes);
   }
-  // Near each threshold, either side of it may win.
+  // Near a threshold for threads or for streaming stores, either choice may be faster, so both are offered.
   std::vector<Method> methods;
   const int shares = engine::shares_for(4 * bytes, threads);
   methods.push_back({Stores::cached, shares});

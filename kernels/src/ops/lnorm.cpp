@@ -20,7 +20,7 @@ TensorDesc statistics_tensor(const LnormDesc& desc) {
   return tensor;
 }
 
-// What normalizes a row: n = (x - mean) * factor + offset. The offset holds what f32 loses of a computed mean.
+// Normalizes a row: n = (x - mean) * factor + offset. The offset makes up for rounding a computed mean to f32.
 struct Normalizer {
   std::optional<OperandId> mean;
   OperandId factor;
@@ -58,7 +58,7 @@ class LnormSteps {
         y = combine(scale ? BinaryAlgorithm::mul : BinaryAlgorithm::add, std::move(y),
                     chunk.load(scale ? *scale : *shift));
       }
-      // A constant row gives exactly the shift, which may be subnormal.
+      // A constant row must give exactly the shift, which may be subnormal, so results can't be flushed then.
       dst.store(chunk, src.scaled(chunk, std::move(y)), shift ? Values::any : Values::flushable);
     });
   }
@@ -139,7 +139,7 @@ class LnormSteps {
   }
 
   static Group factor_for(Group variance, float eps) {
-    // The sum with eps may overflow where its root doesn't.
+    // With a huge eps, variance + eps may overflow although its root wouldn't. So work at a quarter of the scale.
     if (eps >= least_overflowing_term) return emit::div(0.5, emit::sqrt(mul_add(std::move(variance), 0.25, eps / 4.0)));
     return emit::div(1.0, emit::sqrt(add(std::move(variance), double{eps})));
   }
@@ -191,8 +191,9 @@ class LnormSteps {
     over_rows(mean, [=, length = length_](Chunk& chunk) { chunk.store(mean, mul(chunk.load(sum), 1 / length)); });
   }
 
-  // Moments about 0 give the variance well enough while the mean is less than the spread. For any other row they
-  // are taken again, about the mean that was found. Most batches of short rows have such a row, so those don't try.
+  // One pass takes the moments about 0, which gives an accurate variance if the mean is smaller than the standard
+  // deviation. For any other row a second pass takes them again, about the mean that the first found. Most batches of
+  // short rows have such a row, so for those the first pass finds only the mean.
   Normalizer from_mean_and_variance() {
     const Normalizer normalizer{computation_.temporary(rows_), computation_.temporary(rows_),
                                 computation_.temporary(rows_)};
@@ -209,8 +210,8 @@ class LnormSteps {
       const Moments moments = add_moments(origin);
       computation_.steps.back().needed = needed;
       over_rows(normalizer.factor, [=, length = length_, eps = desc_.eps](Chunk& chunk) {
-        // An origin is only within a few ulp, which may be far more than the spread. So the moments are moved to the
-        // rounded mean, which is exact where the spread is that small.
+        // The origin is only within a few ulp of the mean, which may be far more than the standard deviation. So the
+        // moments are shifted to the rounded mean. That shift is exact when the deviation is so small.
         const Group from_origin = chunk.load(moments.distances);
         Group mean = mul(from_origin, 1 / length);
         if (origin) mean = add(std::move(mean), chunk.load(*origin));
@@ -221,7 +222,8 @@ class LnormSteps {
         const Group variance = emit::max(0.0, mul(mul_add(below_mean, from_mean, std::move(squares)), 1 / length));
 
         if (!origin) {
-          // It also fails where the squares have overflowed or vanished.
+          // An origin of 0 marks a row that needs no second pass. The test also fails if the squares overflowed or
+          // underflowed.
           const GroupCondition will_do = compare(Comparison::less, mul(mean, mean), variance);
           chunk.store(better_origin, select(will_do, 0.0, mean));
         }

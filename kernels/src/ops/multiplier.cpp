@@ -8,7 +8,8 @@
 namespace benchjit {
 namespace {
 
-// Where nothing both multiplies and adds, the additions are left out: a kernel may make them on other ports.
+// If the ISA has no multiply-add for these factors, only the multiplications are timed: a kernel might do the additions
+// on other ports.
 void multiply_into(const emit::Vec& sum, const emit::Vec& factor, Factors factors) {
   emit::Generator& g = sum.generator();
   if (factors == Factors::bf16) return g.vdpbf16ps(sum, factor, factor);
@@ -22,7 +23,7 @@ struct MultiplyingLoop {
   std::int64_t multiply_adds;
 };
 
-// Every register but the factor's is a chain of its own, which hides any latency.
+// Every register but the factor's holds an independent sum, which hides the instruction's latency.
 MultiplyingLoop multiplying_loop(Isa isa, Factors factors) {
   emit::Generator g(isa);
   const emit::Gpr rounds = g.begin_function();
@@ -47,7 +48,7 @@ MultiplyingLoop multiplying_loop(Isa isa, Factors factors) {
 
 struct Multiplier::Program {
   Code code;
-  std::int64_t multiply_adds;  // Of a round on one thread.
+  std::int64_t multiply_adds;  // In one round on one thread.
   engine::Team team;
 };
 

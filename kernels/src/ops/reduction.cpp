@@ -14,7 +14,7 @@ namespace {
 
 bool is_norm(ReductionAlgorithm algorithm) { return algorithm >= ReductionAlgorithm::norm_lp_max; }
 
-// The plain forms are cheaper, where nothing can be NaN.
+// The plain `min` and `max` are cheaper, so they are used where no term can be NaN.
 emit::Binary combination_of(const ReductionDesc& desc) {
   const bool has_nan = is_floating(desc.src.type) || !desc.attributes.scales.empty();
   switch (desc.algorithm) {
@@ -32,7 +32,7 @@ Group to_the_power(Group value, float exponent) {
   return math::activate({EltwiseAlgorithm::pow, 1, exponent}, std::move(value), lanes);
 }
 
-// The sum with eps may overflow where its root doesn't.
+// With a huge eps, total + eps may overflow although its root wouldn't. So work at a quarter of the scale.
 Group root_of_sum(Group total, float eps, float p) {
   if (eps < least_overflowing_term) return to_the_power(add(std::move(total), double{eps}), 1 / p);
   return mul(to_the_power(mul_add(std::move(total), 0.25, eps / 4.0), 1 / p), std::pow(4.0, 1.0 / p));

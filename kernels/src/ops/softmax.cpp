@@ -13,11 +13,13 @@ namespace benchjit::ops {
 
 namespace {
 
-// The powers of a longer row would leave the caches, so computing them again is no slower, and takes no scratch.
+// A power is exp(x - max). Those of a longer row would leave the caches, so computing them twice is no slower than
+// keeping them, and needs no scratch.
 constexpr std::int64_t max_kept_powers = std::int64_t{1} << 20;
 
-// Subnormal powers are slow. If dst is sure to round them to zero, a small normal one does as well. Otherwise they are
-// worth a test only in short rows of integers, which often span that much, and have little other work to hide them.
+// exp(shifted), avoiding subnormal results, which are slow. If dst's type is sure to round them to zero, the input is
+// clamped so that the result is tiny but normal. Otherwise a test for them pays only in short rows of integers: their
+// values are often that far apart, and there is little other work to hide the delay.
 Group power_for(const SoftmaxDesc& desc, Group shifted) {
   constexpr double negligible = -50;
   constexpr double surely_subnormal = -87.5;
@@ -32,13 +34,13 @@ Group power_for(const SoftmaxDesc& desc, Group shifted) {
   return math::exp_of_non_positive(std::move(shifted));
 }
 
-// What to subtract from a row. If it is all -inf it may get powers of 0 instead of NaN; any other has a sum of 1 or
-// more.
+// The maximum to subtract from a row, made finite. A row that is all -inf then gets powers of 0 instead of NaN. Any
+// other row's sum is 1 or more, so clamping the sum to 1 affects only such rows.
 Group finite_shift(Group maximum) {
   return emit::max(std::move(maximum), double{std::numeric_limits<float>::lowest()});
 }
 
-// Each element is a row, and its own maximum.
+// For an axis of length 1, where each element is its own row and its own maximum.
 void add_lone_softmax(Computation& computation, const SoftmaxDesc& desc) {
   const Input src(computation, Arg::src, desc.src, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
@@ -71,7 +73,7 @@ void add_softmax_forward(Computation& computation, const SoftmaxDesc& desc, cons
   };
   const Values values = engine::values_of(desc.src.type) == Values::in_range ? Values::in_range : Values::flushable;
 
-  // The plain `max` may lose a NaN, but the sum won't.
+  // The plain `max` may drop a NaN, but the NaN still reaches the sum.
   const auto find_maximum = [=](Chunk& chunk) { chunk.accumulate(maximum, src.centred(chunk)); };
   const auto keep_finite = [=](Chunk& chunk) { chunk.store(shift, finite_shift(chunk.load(maximum))); };
   const auto sum_powers = [=](Chunk& chunk) {

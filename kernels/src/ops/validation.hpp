@@ -12,19 +12,20 @@ namespace benchjit::ops {
 
 std::string shape_text(const Dims& dims);
 
-// Those that are computed with as f32, and s32.
+// The types that operations generally take: f32, bf16, f16, s32, s8, u8 and the two 8-bit floats.
 bool is_ordinary(DataType type);
 
-// A valid tensor of an ordinary type.
+// Checks that the tensor is valid and has an ordinary type.
 void validate_ordinary(Arg arg, const TensorDesc& tensor);
 
-// Each dimension of `dims` is 1 or that of `full`.
+// Checks that each dimension of `dims` is 1 or equals that of `full`.
 void validate_broadcast(Arg arg, const Dims& dims, const Dims& full);
 void validate_same_dims(const Dims& src, const Dims& dst);
 
 void validate_direction(Direction direction);
 
-// The algorithm, and the condition that `select` alone has, which is passed as `arg`.
+// Checks the algorithm, and that there is a condition if and only if it is `select`. `arg` names the condition in
+// messages.
 void validate_binary(BinaryAlgorithm algorithm, Arg arg, const std::optional<TensorDesc>& condition, const Dims& full);
 void validate_function(const EltwiseFunction& function);
 
@@ -33,7 +34,7 @@ struct NamedTensor {
   const TensorDesc& desc;
 };
 
-// Tensors of ordinary types, the last of which is dst, and their scales, zero points and post-ops.
+// Checks an operation's tensors, which must have ordinary types, and its attributes. The last tensor must be dst.
 void validate_tensors(std::initializer_list<NamedTensor> tensors, const Attributes& attributes,
                       Direction direction = Direction::forward);
 

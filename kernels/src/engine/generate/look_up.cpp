@@ -1,4 +1,5 @@
-// The code for a LookUp: the formula is evaluated for every byte at the start of a run, which then only looks up.
+// Emits a LookUp routine. At the start of each run the formula fills a table with its result for every byte, and the
+// run's elements are then looked up in it.
 #include <array>
 #include <numeric>
 

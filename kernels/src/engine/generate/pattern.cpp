@@ -1,4 +1,4 @@
-// The code for a Pattern: each stretch unrolled whole, with the lanes' slots known while generating.
+// Emits a Pattern routine. Each stretch is unrolled whole, so every lane's slot is known while generating.
 #include <algorithm>
 #include <optional>
 
@@ -51,7 +51,7 @@ class PatternEmitter {
     return held;
   }
 
-  // For each element of a stretch, counted from where the input has drifted to.
+  // The offset in a gathered input of each element of a stretch, counted from the input's current drift.
   std::vector<int> offsets_in(const View& gathered, int count) const {
     std::vector<int> offsets(static_cast<std::size_t>(count));
     for (std::int64_t element = 0; int& offset : offsets) {
@@ -94,7 +94,7 @@ class PatternEmitter {
     walker_.stretches(walk_, walker_.last(), [&](int count) { map_of(count).pour(*table_); });
   }
 
-  // Slotted inputs and totals stay in registers, which the vectors of a stretch use in rotation.
+  // A run whose slotted inputs and totals stay in registers. The vectors of a stretch take those registers in rotation.
   void resident_run() const {
     SlotMap map = map_of(pattern_.resident_vectors * fit_.lanes());
     Held held = hold(map, 0, map.vectors());

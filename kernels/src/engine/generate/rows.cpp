@@ -1,4 +1,4 @@
-// The code for Rows: one slot a row, and chunks that take no notice of where rows end.
+// Emits a Rows routine, in which each row has one slot. Chunks don't stop at a row's end, so one may span two rows.
 #include <cstddef>
 #include <optional>
 
@@ -59,7 +59,7 @@ class RowsEmitter {
   }
 
  private:
-  // How far the accumulators may run before they are settled; 0 if a whole row is short enough.
+  // How many elements the accumulators may take before settle() must empty them. 0 if they can take a whole row.
   std::int64_t span() const {
     const std::int64_t elements = evaluator_.fit().span(rows_.accumulators);
     return rows_.row_length > elements && total_ != nullptr && combine() == emit::Binary::add ? elements : 0;
@@ -71,7 +71,7 @@ class RowsEmitter {
   }
   void compute_next(int count) { evaluator_.evaluate({0, count, rows_.parts}, {.held = &held_}); }
 
-  // Up to the end of the row, of the run or of the span.
+  // Computes whole chunks until the row, the run or the span() ends, whichever is first.
   void whole_chunks() {
     const Gpr stop = g_.gpr();
     const auto stop_by = [&](const Xbyak::Reg64& limit) {
@@ -96,7 +96,7 @@ class RowsEmitter {
   }
 
   void next_row() {
-    // With one input, as most formulas have, its next value is loaded just once.
+    // Most formulas have one slotted input. Its value for the next row is then loaded just once.
     std::optional<Vec> next_value;
     const std::vector<const Binding*> inputs = evaluator_.held_slotted_inputs();
     if (inputs.size() == 1) next_value = value_at(*inputs.front(), 1);
@@ -111,7 +111,8 @@ class RowsEmitter {
     g_.advance(row_last_, rows_.row_length);
   }
 
-  // The chunk in which a row ends. A window on a table of ones and zeros tells its lanes from the next row's.
+  // Computes the chunk in which a row ends. The mask of this row's lanes is loaded from a table of ones followed by
+  // zeros, at an offset that depends on where the row ends.
   void shared_chunk(const std::function<Vec(const Binding&)>& value_in_next_row) {
     const int half_bytes = chunk_ * bytes_of(shape_.type);
     std::vector<VecImage> images(static_cast<std::size_t>(divide_up(2L * half_bytes, sizeof(VecImage))));
@@ -146,7 +147,8 @@ class RowsEmitter {
     for (const Vec& term : terms.at(total_)) compute(combine(), so_far, so_far, term);
   }
 
-  // Returns the lanes of `terms` under the mask, and leaves the others. Both are neutral elsewhere.
+  // Returns the lanes of `terms` that the mask selects, and leaves the others in `terms`. The remaining lanes of each
+  // are made neutral.
   Vec split_off(Vec& terms, Vec mask) const {
     if (combine() == emit::Binary::add) {
       Vec taken = bit_and(terms, mask);
@@ -159,7 +161,7 @@ class RowsEmitter {
     return taken;
   }
 
-  // Adds the row's terms so far to its slot.
+  // Adds the accumulators to the row's total in memory, and empties them.
   void settle() {
     if (total_ == nullptr) return;
     const Vec total = g_.vec({shape_.type, 16});

@@ -1,4 +1,4 @@
-// The code for a Rowwise routine: batch after batch, each through all the steps.
+// Emits a Rowwise routine: a loop over batches of rows, which takes each batch through all the steps.
 #include "benchjit/emit/units.hpp"
 #include "engine/generate/routines.hpp"
 #include "engine/generate/totals.hpp"
@@ -15,7 +15,7 @@ std::vector<std::int64_t> spaced(std::int64_t count, std::int64_t stride) {
   return offsets;
 }
 
-// Between a batch's rows in their tensor, and its columns in the slab.
+// Transposes a batch of rows: from its tensor into the slab for an input, and back for a result.
 void turn(Walker& walker, const Batch& batch, const Turned& turned) {
   const RowGeometry& geometry = batch.rowwise.geometry;
   const View& view = turned.outside.view;

@@ -1,4 +1,4 @@
-// The code for one step of a Rowwise routine, on one batch of rows.
+// Emits one step of a Rowwise routine, for one batch of rows.
 #include <algorithm>
 #include <bit>
 #include <optional>
@@ -27,7 +27,7 @@ class RowwiseStepEmitter {
         dense_(register_if(has(Reach::dense) || !step.prefetched.empty())),
         column_(register_if(has(Reach::column))),
         local_(register_if(has(Reach::local_dense))),
-        // One register counts the turns of a loop.
+        // The last argument leaves one general register free, for a loop counter.
         evaluator_(walker, step.arithmetic, batch.stream_alignment, {Reach::dense, Reach::local_dense, Reach::column},
                    1) {
     for (const Binding& binding : step.prefetched) walker.keep(binding.view, 1 + step.arithmetic.fit.generals);
@@ -52,7 +52,7 @@ class RowwiseStepEmitter {
   }
 
  private:
-  // One turn of a pass: how many elements it computes, and how far each index then moves.
+  // One iteration of pass()'s loop: how many elements it computes, and how far each index then moves.
   struct Turn {
     int count;
     int columns;
@@ -69,7 +69,8 @@ class RowwiseStepEmitter {
             .has_slack = true};
   }
 
-  // The values of the batch's rows, or that of the row in hand.
+  // Locates an operand that has one value for each row: the current row's value if the lanes run along a row, and
+  // otherwise those of the whole batch.
   Location locate_rows(const Binding& binding) const {
     Location location = binding.reach == Reach::slotted ? evaluator_.locate(binding, walker_.b()) : on_stack(binding);
     if (!row_) return location;
@@ -102,14 +103,15 @@ class RowwiseStepEmitter {
       const std::int64_t next_batch = batch_.walk.stretch + binding.view.drift_at(batch_.walk.following);
       const Location wanted = walker_.locate(binding.view, *dense_, binding.use == Use::input ? next_batch : 0);
       for (int first = 0; first < count; first += static_cast<int>(cache_line) / bytes_of(wanted.type)) {
-        // Rows taken several at a time leave room in the first cache.
+        // A batch of several rows was sized to leave room in L1. Otherwise, prefetch to L2.
         const Xbyak::Address line = g_.ptr[wanted.at(first)];
         row_.has_value() && batch_.rows > 1 ? g_.prefetcht0(line) : g_.prefetcht1(line);
       }
     }
   }
 
-  // Goes through the columns, of the row in hand or of all the batch's. Returns the accumulators of the rows' totals.
+  // Loops over the columns: of the current row if the lanes run along it, and otherwise of all the batch's rows at
+  // once. Returns the accumulators of the rows' totals.
   Held pass(const Turn& turn) const {
     Held held;
     std::vector<Vec> sums;
@@ -121,7 +123,7 @@ class RowwiseStepEmitter {
       if (evaluator_.fit().holds && is_same_along_row(binding, row_.has_value()))
         held[&binding] = {evaluator_.broadcast(locate(binding))};
     }
-    // A long sum leaves its accumulators every so many turns, for a compensated one on the stack.
+    // To keep a long sum accurate, its accumulators are emptied into a Kahan sum on the stack every `span` turns.
     const std::int64_t turns = geometry_.length / turn.columns;
     const auto additions = static_cast<unsigned>(divide_up(divide_up(turn.count, shape_.lanes()), step_.accumulators));
     const unsigned span = std::bit_floor(std::max(max_rowwise_additions / additions, 1U));
@@ -147,7 +149,8 @@ class RowwiseStepEmitter {
     return held;
   }
 
-  // Each row leaves a vector for each total on the stack. Folding those together takes fewer shuffles than one by one.
+  // Each row leaves one vector of partial totals on the stack. The batch's vectors are then reduced together, which
+  // takes fewer shuffles than reducing each by itself.
   void along_each_row() {
     const int bytes_per_total = batch_.rows * shape_.bytes;
     const StackArea partials(g_.stack(), static_cast<int>(row_totals_.size()) * bytes_per_total);
@@ -194,8 +197,8 @@ class RowwiseStepEmitter {
   const RowGeometry& geometry_;
   const RowwiseStep& step_;
   VecShape shape_;
-  std::optional<Gpr> row_;  // The row in hand, if the lanes run along it.
-  // The index of each kind of operand that the step has.
+  std::optional<Gpr> row_;  // The current row's number in the batch, if the lanes run along rows.
+  // An index register for each kind of operand, if the step has one of that kind.
   std::optional<Gpr> dense_;
   std::optional<Gpr> column_;
   std::optional<Gpr> local_;

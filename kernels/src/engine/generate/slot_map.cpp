@@ -15,7 +15,7 @@ namespace {
 
 static_assert(padding_slot == zero_lane, "padding takes a value of zero, whatever the table holds there");
 
-// Of the lanes that have one.
+// The lowest and highest slot, ignoring the negative entries of lanes that have none.
 std::optional<std::ranges::minmax_result<int>> range_of(std::vector<int> slots) {
   std::erase_if(slots, [](int slot) { return slot < 0; });
   return slots.empty() ? std::nullopt : std::optional(std::ranges::minmax(slots));
@@ -34,7 +34,8 @@ Vec permute_terms(const Vec& terms, std::span<const int> from, emit::Binary comb
   return bit_or(std::move(moved), {terms.generator().constants().address(image), Alignment::vector});
 }
 
-// Combines lanes of the same slot in pairs until each slot has one lane; the others' entries become any_lane.
+// Combines lanes that have the same slot, in pairs, until each slot has one lane. In `slots`, the lanes that were
+// merged away become any_lane.
 Vec with_one_lane_a_slot(Vec terms, std::vector<int>& slots, emit::Binary combine) {
   for (;;) {
     std::vector<int> partners(slots.size(), any_lane);
@@ -73,7 +74,8 @@ std::vector<int> SlotMap::slots_of(int vector) const {
   return slots;
 }
 
-// Each load is a window on the slots, and a permutation takes from it what it can. One is nearly always enough.
+// Loads a vector of consecutive elements, and permutes the wanted ones into their lanes. It repeats this until all
+// lanes are filled, but one load is nearly always enough.
 Vec gather(Generator& generator, VecShape shape, Location from, std::vector<int> wanted, int extent) {
   const int lanes = shape.lanes();
   std::optional<Vec> values;

@@ -1,4 +1,5 @@
-// Between lanes and slots: an input gathered into a vector, and a vector of terms scattered into their totals.
+// Moves values between lanes and slots: it gathers a broadcast input into a vector, and scatters a vector of terms into
+// their totals.
 #pragma once
 
 #include <map>
@@ -10,10 +11,12 @@
 
 namespace benchjit::engine {
 
-// Lane i is element `wanted[i]`, or as in a permutation if that is negative. Only `extent` elements may be read.
+// Lane i of the result is element `wanted[i]` of `from`. An entry may also be zero_lane or any_lane, as for
+// emit::permute. Only the first `extent` elements are read.
 emit::Vec gather(emit::Generator& generator, emit::VecShape shape, Location from, std::vector<int> wanted, int extent);
 
-// The slots of consecutive elements, taken a vector at a time. No slot beyond the highest is touched.
+// Knows the slot of each of some consecutive elements, and serves them a vector at a time. It touches no slot beyond
+// the highest.
 class SlotMap {
  public:
   SlotMap(const Evaluator& evaluator, std::span<const int> slots);
@@ -21,10 +24,11 @@ class SlotMap {
   int vectors() const { return static_cast<int>(divide_up(static_cast<std::int64_t>(slots_.size()), lanes_)); }
 
   emit::Vec gather(const Binding& input, int vector) const;
-  // Call it once for each vector, in order. A total goes to the table when its last term is in.
+  // Call it once for each vector, in order. A total waits in a register until its last term, and then goes to the
+  // table.
   void scatter(int vector, emit::Vec terms, const TotalTable& table);
 
-  // Empties these slots of the table's recent totals into it.
+  // Calls TotalTable::pour for all of these slots.
   void pour(const TotalTable& table) const;
 
  private:
@@ -34,7 +38,7 @@ class SlotMap {
   std::span<const int> slots_;
   int lanes_;
   int extent_;
-  std::vector<int> last_vector_;  // For each vector of slots, the last that has a term for it.
+  std::vector<int> last_vector_;  // For each vector of slots, the last vector of elements that has a term for it.
   std::map<int, emit::Vec> unfinished_;
 };
 

@@ -23,7 +23,8 @@ void add_compensated(const Xbyak::RegExp& sums, const Xbyak::RegExp& carries, Ve
   store(sums, total, count);
   sub(sum, total, sum);
   sub(sum, sum, terms);
-  // An infinite total has no carry; its own would be NaN, and spoil it.
+  // The carry of an infinite total would be NaN and spoil later sums, so it is set to 0. total - total is NaN in just
+  // those lanes.
   sub(total, total, total);
   store(carries, keep_where(compare(Comparison::equal, total, total), sum), count);
 }
@@ -44,7 +45,7 @@ LongSums::LongSums(Generator& generator, std::vector<Vec> accumulators)
     : generator_(generator),
       accumulators_(std::move(accumulators)),
       area_(generator.stack(), static_cast<int>(accumulators_.size()) * long_sum_bytes) {
-  // The accumulators are zero as yet.
+  // The accumulators are still zero, so storing them clears the sums and the carries.
   for (std::size_t index = 0; const Vec& zero : accumulators_) {
     store(sum_at(index), zero, zero.lanes());
     store(carry_at(index++), zero, zero.lanes());

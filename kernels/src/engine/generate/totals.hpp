@@ -1,4 +1,5 @@
-// Where the terms of a total go from their accumulators: into one another, and into a table with a total for each slot.
+// Collects the terms of totals from their accumulator registers: by folding those together, and by adding them to a
+// table in memory that has one total for each slot.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +10,11 @@
 
 namespace benchjit::engine {
 
-// Combines accumulators in their own registers until `count` are left: number i with i + count, i + 2 count...
+// Combines the accumulators in place until `count` are left. Number i takes in i + count, i + 2 count and so on.
 std::vector<emit::Vec> folded(std::vector<emit::Vec> accumulators, emit::Binary combine, std::size_t count = 1);
 
-// Keeps sums accurate through a loop of any length, with a compensated sum on the stack behind each accumulator.
+// Keeps sums accurate through a loop of any length: each accumulator is regularly emptied into a Kahan sum on the
+// stack.
 class LongSums {
  public:
   LongSums(emit::Generator& generator, std::vector<emit::Vec> accumulators);
@@ -31,17 +33,17 @@ class LongSums {
   emit::StackArea area_;
 };
 
-// Slots count from the register `base_slot`.
+// A table of totals in memory. Slot numbers are relative to the value of the register `base_slot`.
 class TotalTable {
  public:
   TotalTable(Walker& walker, const Xbyak::Reg64& base_slot, const View& view, const Totalling& totalling)
       : walker_(walker), base_slot_(base_slot), view_(view), totalling_(totalling) {}
 
-  // The table that goes with it, in which terms gather for a while first.
+  // The table of recent totals: a second table, which collects terms by plain additions until pour() moves them here.
   TotalTable recent() const { return {walker_, base_slot_, totalling_.recent.value(), {combine(), Tally::combine}}; }
 
   void add(int first_slot, emit::Vec terms, int count) const;
-  // Moves what the recent table has gathered into this one.
+  // Adds these slots of the recent table to this one, and empties them there.
   void pour(emit::VecShape shape, int first_slot, int count) const;
 
   emit::Binary combine() const { return totalling_.combine; }

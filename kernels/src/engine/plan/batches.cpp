@@ -9,8 +9,8 @@ namespace benchjit::engine {
 
 bool suits(const RowGeometry& geometry, const RowWork& work, int lanes) {
   if (geometry.is_consecutive()) return true;
-  // One pass has nothing to keep in the cache, and is fastest in the order of memory. A total of a column takes a
-  // vector of neighbouring columns.
+  // A single pass has nothing to keep in the cache, and is fastest in memory order. Totals of columns need neighbouring
+  // columns in one vector, which only consecutive rows give.
   if (work.passes == 1 || work.has_column_totals) return false;
   if (geometry.piece == 1) return geometry.neighbours.count >= lanes / 2;
   return geometry.piece >= lanes / 2 && geometry.piece <= max_piece;
@@ -32,8 +32,8 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
     batching.rows =
         std::min(std::int64_t{lanes} * (work.most_row_totals > 1 ? 2 : 4), next_multiple(neighbours, lanes));
   } else {
-    // A batch's rows share the work on their totals, one to a lane, and stay in the first cache between passes.
-    // From memory, smaller batches mix reading and writing better.
+    // A batch should be large, since its rows' totals are processed together, one to a lane. But it must stay in L1
+    // between passes. If the tensors come from memory, smaller batches mix reading and writing better.
     const bool from_memory = std::cmp_greater(work.elements * work.bytes, machine.caches.last());
     const std::int64_t eighths = from_memory ? 3 : 6;
     const auto room = static_cast<std::int64_t>(std::max<std::size_t>(machine.caches.l1, 32 << 10)) * eighths / 8;
@@ -42,14 +42,16 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
     batching.lanes = Rowwise::Lanes::along;
     batching.rows = std::clamp<std::int64_t>(std::min({fitting, for_each_share, neighbours}), 1, max_batch_rows);
     if (batching.rows > lanes && batching.rows < neighbours) batching.rows -= batching.rows % lanes;
-    // A slab beyond the first cache is one more stream. But a result that goes to memory should be written only once.
+    // If a row doesn't fit L1, a temporary in the slab is one more stream through the caches, so it is kept in the
+    // result instead. But not if the result goes to memory, where it should be written only once.
     batching.uses_hosts = fitting == 0 && !from_memory && geometry.is_consecutive();
   }
-  // Taken one at a time, steps can share even a single row among the threads.
+  // With too few batches for the threads, run each step over the whole tensor, so that threads can share a row.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;
   if (2 * batches <= shares) return std::nullopt;
   batching.shares = static_cast<int>(std::min<std::int64_t>(shares, batches));
-  // A slab has room for dead lanes too. Where that outweighs the tensor, whole temporaries are smaller.
+  // A slab has room for a whole batch, even where lanes are unused. If the slabs would be larger than the tensor,
+  // temporaries of the tensor's size take less memory.
   const std::int64_t in_slabs = batching.rows * geometry.length * batching.shares;
   if (work.temporaries != 0 && in_slabs > std::max(work.elements, max_spare_elements)) return std::nullopt;
   return batching;

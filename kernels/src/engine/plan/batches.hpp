@@ -1,4 +1,4 @@
-// Chooses how a Rowwise routine takes its rows: which way round in the lanes, and how many at a time.
+// Chooses how a Rowwise routine takes its rows: whether the lanes run along or across them, and how many make a batch.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +14,12 @@ struct RowWork {
   int passes = 0;             // Steps that walk the elements.
   int most_row_totals = 0;    // In one step.
   bool has_column_totals = false;
-  int dense_operands = 0;  // That aren't temporaries.
-  std::int64_t bytes = 0;  // For each element, of all dense operands.
+  int dense_operands = 0;  // Not counting temporaries.
+  std::int64_t bytes = 0;  // The element sizes of all dense operands, added up.
   int temporaries = 0;     // Dense ones, which take room in the slab.
 };
 
-// Whether rows that lie so are worth taking as they lie.
+// Whether a Rowwise routine is worth running on rows with this geometry, without copying them first.
 bool suits(const RowGeometry& geometry, const RowWork& work, int lanes);
 
 struct Batching {
@@ -27,10 +27,10 @@ struct Batching {
   bool turns;  // Each batch is transposed.
   std::int64_t rows;
   int shares;
-  bool uses_hosts = false;  // Temporaries are kept in their hosts where the types agree.
+  bool uses_hosts = false;  // Keep a temporary in its Operand::host if their types agree.
 };
 
-// Empty if the steps are better taken one at a time.
+// Empty if it is better to run each step over the whole tensor before the next.
 std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWork& work, int lanes,
                                         const Machine& machine);
 

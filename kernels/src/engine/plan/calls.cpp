@@ -11,7 +11,8 @@ std::vector<Call> calls_of(const Routine& routine, int share, int shares) {
   if (fill != nullptr && fill->target.buffer == slab_buffer) return share_of(routine.walk, 0, 1);
   std::vector<Call> calls = share_of(routine.walk, share, shares);
   if (const auto* rows = std::get_if<Rows>(&routine.work)) {
-    // A call that starts inside its run does so inside a row.
+    // A call may start partway through a run. Move `b` to the row that it starts in, and count `skipped` from that
+    // row's start.
     for (Call& call : calls) {
       call.origin.b += call.skipped / rows->row_length;
       call.skipped %= rows->row_length;
@@ -65,7 +66,8 @@ std::int64_t element_cost(const Arithmetic& arithmetic) {
   for (const Binding& binding : arithmetic.bindings) {
     if (binding.reach == Reach::dense || binding.reach == Reach::followed) moved += bytes_of(binding.view.type);
   }
-  // An instruction of six or seven bytes takes about as long as moving twenty through a core's own cache.
+  // Arithmetic is estimated from its code size: an instruction of six or seven bytes takes about as long as moving
+  // twenty bytes through a core's own cache.
   return std::max(moved, divide_up(3L * arithmetic.fit.code_bytes, arithmetic.fit.lanes()));
 }
 

@@ -9,7 +9,8 @@
 
 namespace benchjit::engine {
 
-// A routine that fills the slab is done whole by every share, and any other is divided evenly.
+// Each routine is divided evenly among the shares, except one that fills the slab: every share runs that whole, on its
+// own slab.
 std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int shares);
 
 // What a formula costs for each element, as the bytes that could be moved in that time.

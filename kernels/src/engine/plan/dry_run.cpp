@@ -16,7 +16,8 @@ struct Needs {
   int code_bytes;
 };
 
-// One register stands for all that the routine would hold, and one for all its pointers.
+// Emits the formula for one chunk, and measures it. `held` stands in for every value that the routine would keep in a
+// register, and `pointer` for every address.
 Needs run_dry(const Formula& formula, const Planning& planning, const Fit& fit, const Holdable& holdable,
               const std::function<const Binding*(OperandId, Use)>& binding_of) {
   std::optional<emit::Generator>& shared = planning.dry_generator();
@@ -44,7 +45,8 @@ Needs run_dry(const Formula& formula, const Planning& planning, const Fit& fit, 
     formula(chunk);
     code_bytes = generator.getSize() - start;
   });
-  // A partial vector takes one register more than a whole one, which makes up for `held`.
+  // The peak includes `held`, which isn't the formula's. It is left in, because a partial vector needs one register
+  // more than the whole ones here.
   return {generator.vector_pool().peak() + (generator.detours().borrowed ? 1 : 0), generator.general_pool().peak(),
           static_cast<int>(code_bytes) / fit.parts};
 }
@@ -59,7 +61,7 @@ std::optional<Needs> needs_of(const Arithmetic& arithmetic, const Planning& plan
   }
 }
 
-// What can be told from the operands alone.
+// The parts of a Fit that follow from the operands alone, without a dry run.
 Fit outline(emit::VecShape shape, const Step& step, std::span<const Binding> bindings) {
   Fit fit{.shape = shape, .accumulators = std::max(2, step.interleave), .narrowest_bytes = bytes_of(shape.type)};
   for (const Binding& binding : bindings) {
@@ -100,7 +102,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
   const Machine& machine = planning.machine();
   const Fit least = outline(planning.shape(step.computed), step, bindings);
   const auto held = static_cast<int>(std::ranges::count_if(bindings, holdable));
-  // Fewer parts than fill a register of the narrowest type waste its conversions.
+  // A chunk should fill a whole register of its narrowest type, or the conversions work on half-empty registers.
   const int filling = std::min(bytes_of(step.computed) / least.narrowest_bytes, max_parts);
 
   Arithmetic arithmetic{step.formula, least, std::move(bindings)};
@@ -117,7 +119,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
       if (fit.vectors + surroundings(fit) <= machine.registers()) return arithmetic;
     }
   }
-  // One part, with nothing held, is the least that there is.
+  // Nothing fitted, so return the smallest form: one part, with no input held.
   return arithmetic;
 }
 

@@ -1,4 +1,4 @@
-// Learns what a formula uses and needs by emitting it into a generator that is then thrown away.
+// Finds which operands and how many registers a formula uses, by a dry run: emitting it, and throwing the code away.
 #pragma once
 
 #include <functional>
@@ -8,17 +8,18 @@
 
 namespace benchjit::engine {
 
-// One for each operand that the step uses. Each is dense, and has a view with nothing but its type.
+// A first binding for each operand that the step uses. It is marked dense, and its view has only a type as yet.
 std::vector<Binding> bindings_of(Planning& planning, const Step& step);
 
-// The vector registers that a routine would take around a formula with this fit.
+// Gives how many vector registers the routine needs for itself, around a formula with this fit.
 using Surroundings = std::function<int(const Fit&)>;
 
-// The inputs that a routine could keep in registers. Each is counted as taking one.
+// Says whether the routine could keep an input in registers. Each such input is counted as taking one.
 using Holdable = std::function<bool(const Binding&)>;
 bool is_slotted_or_scalar(const Binding& binding);
 
-// When registers are short, it gives up vectors of a chunk first, and then held inputs.
+// Chooses the chunk size, and whether inputs stay in registers. If registers are short, it first makes the chunk
+// smaller, and then stops holding inputs.
 Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<Binding> bindings,
                        const Holdable& holdable, const Surroundings& surroundings);
 

@@ -26,19 +26,20 @@ Reach reach_of(const Operand& operand, Use use, const Axes& axes, const Dims& wa
   return varies(axes.front()) ? Reach::dense : Reach::scalar;
 }
 
-// Empty for rows that lie in no such way.
+// Empty if a RowGeometry can't describe how the rows lie.
 std::optional<RowGeometry> row_geometry(const Axes& axes, const Dims& walked, const Dims& rows) {
-  std::vector<Loop> spans;  // Along a row.
+  std::vector<Loop> spans;  // The loops that run along a row.
   std::vector<Loop> groups;
   for (const Axis& axis : axes) add_loop(rows[axis.dim] == walked[axis.dim] ? groups : spans, {axis.size, axis.stride});
-  // Vectors run along the first axis, so every operand must keep step there.
+  // Vectors run along the first axis, so every operand must be consecutive there.
   if (spans.empty() || axes.front().stride.a != 1 || axes.front().stride.drifts()) return std::nullopt;
   const bool starts_along = spans[0].stride.a == 1;
   if (spans.size() > (starts_along ? 2U : 1U)) return std::nullopt;
 
   const std::int64_t length = product(walked) / product(rows);
   const std::int64_t padded_length = spans[0].count * (spans.size() == 2 ? spans[1].count : 1);
-  // Only along a single dimension does all the padding come after all the elements.
+  // A row may have padding only if it is a single dimension, since only then does all the padding follow all the
+  // elements.
   const bool one_dimension = std::ranges::count(walked, length) != std::ranges::count(rows, length);
   if (padded_length != length && !one_dimension) return std::nullopt;
 
@@ -52,7 +53,8 @@ std::optional<RowGeometry> row_geometry(const Axes& axes, const Dims& walked, co
   return RowGeometry{length, piece, piece_stride, neighbours, groups};
 }
 
-// A row in the slab takes whole vectors for each piece, and a column one for each of the batch's vectors.
+// How many elements a batch takes in the slab. If the lanes run along rows, each piece of a row is padded to whole
+// vectors.
 std::int64_t local_elements(const RowGeometry& geometry, const Batching& batching, int lanes) {
   if (batching.lanes == Rowwise::Lanes::across) return batching.rows * geometry.length;
   return batching.rows * divide_up(geometry.length, geometry.piece) * next_multiple(geometry.piece, lanes);
@@ -83,7 +85,8 @@ RowOperands reach_operands(Planning& planning, Operands operands, const TensorDe
     follow(planning, binding, axes, walked);
   }
   RowOperands reached{std::move(operands), {columns, {}, product(walked.dims)}, axes.front().stride * 0};
-  // A track can't lead through padding.
+  // Without a geometry, this layout is refused. Rows of padding must not be added into totals of columns, and an
+  // operand with its own strides has no elements there.
   if (sums_padding || (has_tracks(axes) && elements_of(walked) != product(walked.dims))) return reached;
   reached.geometry = row_geometry(axes, walked.dims, rows);
   return reached;

@@ -11,10 +11,11 @@
 
 namespace benchjit::engine {
 
-// Each operand once, as its first step uses it.
+// One binding for each operand, with the use that it has in the first step that touches it.
 using Operands = std::map<OperandId, Binding>;
 
-// The operands as they are reached when the rows are walked in one layout. Nothing is planned yet.
+// How each operand would be reached if the rows were walked in one particular layout. Nothing has been added to the
+// plan yet, so another layout can still be tried.
 struct RowOperands {
   Operands operands;
   Table columns;
@@ -22,11 +23,11 @@ struct RowOperands {
   std::optional<RowGeometry> geometry{};
 };
 
-// `rows` has 1 for each of the walked dimensions that is along a row.
+// `rows` is the walked tensor's dimensions, with 1 for each that runs along a row.
 RowOperands reach_operands(Planning& planning, Operands operands, const TensorDesc& walked, const Dims& rows);
 
-// Gives each operand its view, and `rowwise` room for those that are local. Adds the stages that copy inputs, and
-// returns the routines that must go before it.
+// Gives each operand its view, and reserves room on the stack and in the slab for the temporaries. Adds the stages that
+// copy inputs. Returns the routines that must run before `rowwise`, which clear its totals.
 std::vector<Routine> bind_operands(Planning& planning, RowOperands& reached, const Batching& batching, Rowwise& rowwise,
                                    std::int64_t& slab_bytes);
 

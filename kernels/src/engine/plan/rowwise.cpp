@@ -1,4 +1,4 @@
-// Plans all the steps of a computation as one routine.
+// Plans all the steps of a computation as one Rowwise routine, which takes a batch of rows through them all.
 #include <algorithm>
 #include <utility>
 
@@ -24,7 +24,7 @@ int row_totals_of(const RowwiseStep& step, const Operands& operands) {
   return count_of(step, operands, Use::total, Reach::local_row);
 }
 
-// Such a step has registers and loads to spare.
+// A step that reads only one dense tensor has registers and load slots to spare.
 bool reads_one_tensor(const RowwiseStep& step, const Operands& operands) {
   return count_of(step, operands, Use::input, Reach::dense) == 1;
 }
@@ -47,10 +47,11 @@ RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands,
 int accumulators_for(const RowwiseStep& step, const Operands& operands, const Batching& batching, std::int64_t length,
                      int lanes, bool only_reads_memory) {
   if (batching.lanes == Rowwise::Lanes::across) return static_cast<int>(batching.rows) / lanes;
-  // From memory, a loop that runs far ahead of its data gets it more slowly than one that waits for each addition.
+  // When a sum only reads from memory, one accumulator is fastest: a loop that runs far ahead of its data gets it more
+  // slowly than one that waits for each addition.
   const Binding* total = step.arithmetic.first(Use::total);
   if (only_reads_memory && total != nullptr && total->totalling.combine == emit::Binary::add) return 1;
-  // Short rows overlap one another in the CPU without help.
+  // Short rows need fewer accumulators, since the CPU overlaps one row's additions with the next's.
   const std::int64_t vectors = length / lanes;
   if (vectors >= 16 && (row_totals_of(step, operands) == 1 || reads_one_tensor(step, operands))) return 4;
   return vectors >= 6 ? 2 : 1;
@@ -78,8 +79,8 @@ int fit_step(const Planning& planning, const Step& step, const Operands& operand
   return std::max(rowwise.arithmetic.fit.vectors + around, folding + around);
 }
 
-// While a long formula computes, the next batch can be on its way. Beside a short one, asking only takes the loads'
-// place, unless rows lie in pieces, whose strides the CPU doesn't follow.
+// The step with the longest formula prefetches the next batch. A short formula doesn't, since prefetches would only
+// compete with its loads. The exception is rows that lie in pieces, whose strides the CPU's prefetcher doesn't follow.
 void choose_prefetches(Routine& routine, const Operands& operands, std::int64_t bytes, const Caches& caches) {
   auto& rowwise = std::get<Rowwise>(routine.work);
   const auto code_bytes = [](const RowwiseStep& step) {
@@ -88,7 +89,7 @@ void choose_prefetches(Routine& routine, const Operands& operands, std::int64_t 
   RowwiseStep& longest = *std::ranges::max_element(rowwise.steps, {}, code_bytes);
   const bool is_long = code_bytes(longest) >= long_formula_bytes;
   if (!is_long && rowwise.geometry.is_consecutive()) return;
-  // Rows taken several at a time leave room in the first cache, for the lines that a later step writes too.
+  // A batch of several rows leaves room in L1, so the lines that a later step will write can be prefetched too.
   const bool has_room = is_long && reads_one_tensor(longest, operands) && rowwise.lanes == Rowwise::Lanes::along &&
                         routine.walk.stretch > rowwise.geometry.pitch();
   if (std::cmp_less_equal(bytes, has_room ? 2 * caches.l1 : caches.l2)) return;
@@ -109,12 +110,12 @@ Streaming streaming_of(const Routine& routine, const Operands& operands, const T
   Stores stores{{geometry.piece_stride},
                 vector_bytes,
                 geometry.is_consecutive() && (!may_have_gaps || geometry.length >= min_streamed_row)};
-  // Across the lanes a store follows the stretch; along them it starts a piece.
+  // If the lanes run along rows, each row starts a new store, so the stride between rows affects alignment too.
   if (rowwise.lanes == Rowwise::Lanes::along) stores.strides.push_back(geometry.neighbours.stride);
   return streaming_for(bindings, elements_of(walked), routine.walk, stores, machine);
 }
 
-// The same order without blocks, but with the dimensions along a row innermost.
+// The walked tensor's order without its blocks, and with the dimensions that run along a row moved innermost.
 Layout with_consecutive_rows(const TensorDesc& walked, const Dims& rows) {
   Layout layout{walked.layout.order, {}};
   std::stable_partition(layout.order.begin(), layout.order.end(),

@@ -31,14 +31,14 @@ std::int64_t visits_per_slot(const Routine& routine, const Fit& fit) {
   return visits * (walk.following.b == 0 ? divide_up(walk.length, walk.stretch) : 1);
 }
 
-// The table's axes, where its rows are repeated.
+// The axes of a table in which each row is stored `repeats.count` times.
 Axes repeated_axes(const TensorDesc& table, const Repeats& repeats) {
   Axes axes = axes_of(table);
   for (Axis& axis : axes) axis.stride.a *= axis.stride.a >= repeats.row ? repeats.count : 1;
   return axes;
 }
 
-// One of the two is a table with repeats, or a table in each slab.
+// The source and the target of a copy. One of them is a table with repeats, or has a copy in each thread's slab.
 struct Ends {
   Binding from;
   Axes from_axes;
@@ -71,7 +71,7 @@ bool is_worth_preparing(const TensorDesc& input, const Dims& walked) {
 }
 
 void bring_in_slotted(Planning& planning, Binding& input, const Table& table) {
-  // Repeating converts too.
+  // The copy that makes the repeats can convert the type too, so no separate converted copy is needed.
   if (table.repeats.count > 1 && same_offsets(planning.tensor(input.operand), table.tensor)) input.stand_in.reset();
   bring_in(planning, input);
   if (table.repeats.count == 1) return;
@@ -88,7 +88,7 @@ TallyChoice tally_for(std::span<const Routine> routines, const Table& table, con
   const bool chained = std::ranges::any_of(routines, is_chained);
   std::int64_t visits = 0;
   for (const Routine& routine : routines) visits += visits_per_slot(routine, fit);
-  // Routines meet in a slot if a broadcast dimension was cut to make them.
+  // Several routines add to the same slot if they were made by cutting a broadcast dimension.
   const bool routines_meet = routines.size() != element_nests(axes_of(table.tensor), table.tensor.dims).size();
   if (std::cmp_equal(visits, routines.size()) && !routines_meet && !chained && table.repeats.count == 1) {
     return {Tally::assign, false};
@@ -118,7 +118,8 @@ std::vector<Routine> bind_total(Planning& planning, Binding& total, const Table&
     bring_in(planning, total);
     return {};
   }
-  // Each share fills and folds a table of its own, which must stay small beside its part of the tensor.
+  // Each thread clears and later adds up a table of its own. Use few enough threads that this stays small beside each
+  // one's part of the tensor.
   sharing.shares = static_cast<int>(
       std::clamp<std::int64_t>(table.served / (2 * table.slots()), 1, std::min(sharing.shares, max_slabs)));
   std::int64_t slab_bytes = 0;

@@ -1,4 +1,4 @@
-// Tables with an element for each slot: those that hold broadcast inputs, and those in which totals gather.
+// Tables with one element for each slot. They hold the values of broadcast inputs, or collect totals.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,9 @@
 namespace benchjit::engine {
 
 struct Table {
-  TensorDesc tensor;  // Of the computing type.
+  TensorDesc tensor;  // Its type is the one that the step computes in.
   Repeats repeats;
-  std::int64_t served;  // How many walked elements share its slots.
+  std::int64_t served;  // How many elements of the walked tensor use the table.
 
   std::int64_t slots() const { return elements_of(tensor) * repeats.count; }
 };
@@ -21,7 +21,7 @@ struct Table {
 // Whether the values of a broadcast input are used often enough to be converted once, ahead of the step.
 bool is_worth_preparing(const TensorDesc& input, const Dims& walked);
 
-// As bring_in, and on to a table with the repeats, if there are any.
+// Does what bring_in does. If the table has repeats, it also adds a stage that copies the input into that form.
 void bring_in_slotted(Planning& planning, Binding& input, const Table& table);
 
 struct TallyChoice {
@@ -31,14 +31,16 @@ struct TallyChoice {
 
 TallyChoice tally_for(std::span<const Routine> routines, const Table& table, const Fit& fit);
 
-// Takes its tables from the slab at `slab_bytes`, which grows. Returns the routine that makes them neutral.
+// Places the total's tables in the slab at offset `slab_bytes`, and advances that. Returns the routine that fills them
+// with neutral values.
 Routine bind_total_in_slab(const Planning& planning, Binding& total, const Table& table, TallyChoice choice,
                            std::int64_t& slab_bytes);
-// The same with slabs of its own, for which it may lower the number of shares; or without, if the total is assigned.
+// The same, but it allocates the slabs too, and may lower the number of shares. With Tally::assign no slab is needed,
+// and no routine is returned.
 std::vector<Routine> bind_total(Planning& planning, Binding& total, const Table& table, TallyChoice choice,
                                 Sharing& sharing);
 
-// Adds the stages that take the total from where it gathered to its own tensor.
+// Adds the stages that combine the threads' tables and write the total to its own tensor.
 void finish_total(Planning& planning, Binding total, const Table& table, const Sharing& sharing);
 
 }  // namespace benchjit::engine
