@@ -24,7 +24,7 @@ typedef enum {
   BENCHJIT_S64,
   BENCHJIT_F8_E5M2,
   BENCHJIT_F8_E4M3,
-  BENCHJIT_S4 = 12, /* These two lie two to a byte, the first in the low half. */
+  BENCHJIT_S4 = 12, /* S4 and U4 are stored two to a byte, the first in the low half. */
   BENCHJIT_U4
 } benchjit_type;
 
@@ -35,8 +35,9 @@ typedef struct {
   int64_t size;
 } benchjit_block;
 
-/* In memory, the dimensions lie in `order` and then come the `blocks`, both outermost first. A blocked dimension is
-   padded to a whole number of its blocks. `aBcd16b` is the order 0, 1, 2, 3 with the block {1, 16}. */
+/* In memory, the dimensions are nested as in `order`, and the `blocks` come inside them all. Both lists are outermost
+   first. A blocked dimension is padded to a whole number of its blocks. `aBcd16b` is the order 0, 1, 2, 3 with the
+   block {1, 16}. */
 typedef struct {
   benchjit_type type;
   size_t rank; /* 1 to 8. */
@@ -45,7 +46,8 @@ typedef struct {
   size_t block_count;
   const benchjit_block* blocks;
   size_t bytes; /* With padding. */
-  /* Of an attribute's tensor: a bit for each dimension that its policy names, even one of size 1. Otherwise 0. */
+  /* For scales, zero points and a post-op's tensors: oneDNN's mask, with a bit for each dimension along which the
+     values vary, even one of size 1. For other tensors it is 0. */
   uint32_t mask;
   /* Null unless the tensor is a view, with gaps between its elements. Then it has each dimension's stride in elements,
      there are no blocks, and `bytes` includes the gaps. */
@@ -82,7 +84,7 @@ enum {
   BENCHJIT_ARG_DIFF_SHIFT = 256,
   BENCHJIT_ARG_SCALES = 4096,      /* Plus the number of the tensor that they apply to. */
   BENCHJIT_ARG_ZERO_POINTS = 8192, /* The same. */
-  BENCHJIT_ARG_POST_OP = 32768     /* Times the post-op's index plus one, plus SRC1, CONDITION or WEIGHTS. */
+  BENCHJIT_ARG_POST_OP = 32768     /* Times (the post-op's index + 1), plus SRC1, CONDITION or WEIGHTS. */
 };
 
 /* All of a problem's tensors have one rank, with 1 for a dimension that is broadcast or reduced. */
@@ -101,7 +103,7 @@ typedef enum {
 
 typedef struct {
   benchjit_post_op_kind kind;
-  const char* algorithm; /* Of eltwise or binary, as benchjit_problem's. */
+  const char* algorithm; /* For eltwise and binary; spelt as in benchjit_problem. */
   float alpha;           /* Of eltwise. */
   float beta;
   float scale; /* A sum adds scale * (dst - zero_point), with dst read as `type`. */
@@ -115,7 +117,7 @@ enum {
   BENCHJIT_LNORM_RMS = 2               /* --flags=M */
 };
 
-/* Valid during `create` alone. */
+/* The problem, and all that it points to, is valid only during `create`. */
 typedef struct {
   benchjit_direction direction;
   const benchjit_tensor* src;     /* In PReLU, it also describes dst, diff_dst and diff_src. */
@@ -125,8 +127,9 @@ typedef struct {
   const char* isa;                /* The highest to use: "sse41", "avx", "avx2", "avx512_core", ... */
   int isa_is_native;              /* No ISA was named, so the kernel may use all that this CPU has. */
 
-  /* Without BENCHJIT_EVERY_DRIVER, every problem is a PReLU, and the fields above tell all. With it, `src` and
-     `weights` are null where the problem has no such argument, and a driver without directions is inference. */
+  /* Without BENCHJIT_EVERY_DRIVER, every problem is a PReLU, and the fields above describe it fully. With that flag,
+     `src` and `weights` are null if the problem has no such argument, and an operation without directions has
+     BENCHJIT_FORWARD_INFERENCE. */
   benchjit_driver_kind driver;
   const char* algorithm; /* --alg in lower case: "gelu_erf", "add", "logsoftmax". Empty for a driver without it. */
   float alpha;           /* Of eltwise. */
@@ -141,11 +144,12 @@ typedef struct {
   const benchjit_post_op* post_ops;
   const benchjit_tensor* dst; /* Backward, it describes diff_dst. */
 
-  /* Of matmul, whose `src` is M by K and `weights` K by N, after any dimensions of a batch. A group of their elements
-     may share a scale or a zero point. The last two dimensions of the scales then divide those of the tensor. */
-  int may_pack_weights;  /* --wtag=any: `set_weights` is timed apart. Otherwise it is part of every call. */
+  /* The rest are for matmul, whose `src` is M by K and `weights` K by N, after any dimensions of a batch. A group of
+     their elements may share a scale or a zero point. The last two dimensions of the scales then divide those of the
+     tensor. */
+  int may_pack_weights;  /* If set (--wtag=any), `set_weights` is timed separately, not in every call. */
   const char* fpmath;    /* What the inputs may be rounded to: "strict", "bf16", "f16", "tf32" or "any". */
-  int64_t dynamic_quant; /* Unless it is 0, src may be quantized to s8 in blocks of so many along K. */
+  int64_t dynamic_quant; /* If not 0, src may be quantized to s8 in blocks of this many along K. */
 } benchjit_problem;
 
 /* The place of an argument in `problem->arguments`, and so in a call's `addresses`; -1 if there is none. */
@@ -157,7 +161,7 @@ static inline int benchjit_find_argument(const benchjit_problem* problem, int ar
   return -1;
 }
 
-/* A tensor is aligned only as its element is, and the scratch not at all. What the problem lacks is null. */
+/* A tensor is aligned only to its element's size, and the scratch not at all. An absent tensor is null. */
 typedef struct {
   void* state;
   const void* src;
@@ -167,7 +171,7 @@ typedef struct {
   void* diff_src;
   void* diff_weights;
   void* scratch;
-  void* const* addresses; /* Of each of the problem's `arguments`, in their order. */
+  void* const* addresses; /* One for each of the problem's `arguments`, in their order. */
   void* packed; /* The kernel's `packed_bytes`, aligned to 64: `set_weights` writes them, and `run` reads them. */
 } benchjit_call;
 
@@ -178,18 +182,20 @@ typedef struct {
   const char* impl;                       /* The implementation's name, for the report. */
   const char* isa;                        /* The ISA really used, if not the problem's. The audit then uses it. */
   size_t scratch_bytes;
-  const void* code; /* Instructions, without data, to audit and to disassemble. */
+  const void* code; /* Optional: generated instructions, with no data among them, to audit and disassemble. */
   size_t code_bytes;
-  /* For a library that packs its weights ahead: called before any `run` on new weights, and timed apart. The addresses
-     are final, but only the weights have their values yet. What it writes to an output or the scratch is lost. */
+  /* For a library that packs its weights ahead: called before any `run` on new weights, and timed separately. The
+     addresses are final, but only the weights have their values yet. What it writes to an output or the scratch is
+     lost. */
   void (*set_weights)(const benchjit_call* call);
   void (*destroy)(void* state);
-  /* Room for the packed weights. If they are kept there, with no pointers into it, --cold-cache can make them cold. */
+  /* The size of the memory for packed weights, which each call gets as `packed`. Keep no pointer into it, because
+     --cold-cache gives each call another copy. */
   size_t packed_bytes;
 } benchjit_kernel;
 
 enum {
-  BENCHJIT_EVERY_ISA = 1, /* Create a kernel for each ISA in --isa. Otherwise a process sees one, the highest. */
+  BENCHJIT_EVERY_ISA = 1, /* Create a kernel for each ISA in --isa. Otherwise only for the highest. */
   /* What the check lets through for every kernel of this plugin, as --allow does. The value 2 is unused. */
   BENCHJIT_ALLOW_SIGNED_ZERO = 4,
   BENCHJIT_ALLOW_SUBNORMALS = 8,

@@ -37,7 +37,7 @@ inline const benchjit_tensor* find_tensor(const benchjit_problem& problem, int a
   return place < 0 ? nullptr : problem.arguments[place].tensor;
 }
 
-// The tensor's dimensions in the order in which `model` lies, which must be its own order too.
+// The tensor's dimensions in the memory order of `model`. Declines the problem if the tensor has another order.
 inline Shape shape_in_order_of(const benchjit_tensor& model, const benchjit_tensor& tensor,
                                const std::string& library) {
   require(tensor.block_count == 0, library + " has no blocked layouts");
@@ -53,13 +53,13 @@ inline Shape shape_in_order_of(const benchjit_tensor& model, const benchjit_tens
   return shape;
 }
 
-// Where a dimension stands in that order.
+// The position of dimension `dim` in the memory order of `model`.
 inline std::size_t place_in_order(const benchjit_tensor& model, std::size_t dim) {
   return static_cast<std::size_t>(std::find(model.order, model.order + model.rank, dim) - model.order);
 }
 
-// A plugin's `create`. `make` gives a State with `impl()` and `run(call)`, or throws the reason for declining. One
-// that may pack also has `packs_weights()`, `packed_bytes()` and `set_weights(call)`.
+// Does the work of a plugin's `create`. `make` returns a State that has `impl()` and `run(call)`, or throws the reason
+// for declining. A State that may pack also has `packs_weights()`, `packed_bytes()` and `set_weights(call)`.
 template <class State, class Make>
 const char* create_kernel(benchjit_kernel& kernel, const Make& make) {
   try {

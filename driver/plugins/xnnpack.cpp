@@ -22,7 +22,7 @@ using peer::product;
 using peer::require;
 using peer::Shape;
 
-// A problem as rows that threads can share, and the operator for some of them.
+// A problem as rows that threads can share, with the functions that create and set up an operator for some of the rows.
 struct Work {
   const char* impl;
   std::size_t rows;
@@ -107,7 +107,7 @@ class Problem {
     const std::size_t channels = product(first_varying, slopes.end());
     require(std::equal(first_varying, slopes.end(), shape.begin() + (first_varying - slopes.begin())),
             "XNNPACK takes only slopes that vary along the innermost dimensions");
-    // Its caller would have to repeat the slope, and choose a width for the rows.
+    // XNNPACK needs a slope for each channel. To share one, we would have to repeat it and choose a row width.
     require(channels != 1 || elements() == 1, "XNNPACK has no shared slope");
     if (all_are(BENCHJIT_F16))
       return of_rows("prelu_nc_f16", channels, xnn_create_prelu_nc_f16, xnn_setup_prelu_nc_f16, Weights<void>{});
@@ -115,7 +115,7 @@ class Problem {
     return of_rows("prelu_nc_f32", channels, xnn_create_prelu_nc_f32, xnn_setup_prelu_nc_f32, Weights<float>{});
   }
 
-// An operator's name and its two functions; and the same with the width of one on single elements.
+// OPERATOR gives an operator's name and its two functions. ELEMENTS also gives a row width of 1, for of_rows.
 #define OPERATOR(name) #name, xnn_create_##name, xnn_setup_##name
 #define ELEMENTS(name) #name, 1, xnn_create_##name, xnn_setup_##name
 
@@ -163,7 +163,8 @@ class Problem {
     return of_rows("softmax_nc_f32", *axis, xnn_create_softmax_nc_f32, xnn_setup_softmax_nc_f32);
   }
 
-  // Global average pooling, where the pixels are one run of dimensions.
+  // The mean is XNNPACK's global average pooling, in which the reduced dimensions, which must be adjacent, are the
+  // pixels.
   Work mean() const {
     const bool half = all_are(BENCHJIT_F16);
     require(algorithm_ == "mean" && (half || all_are(BENCHJIT_F32)),
@@ -198,7 +199,8 @@ class Problem {
             }};
   }
 
-  // The rows are the channels of one image. The kernel then takes four at a time, where a batch costs a call for each.
+  // Passes the rows as the channels of one image. The kernel then takes four at a time, whereas a batch of images would
+  // cost a call for each.
   Work mean_of_rows(std::size_t length) const {
     return {"global_average_pooling_ncw_f32", elements(),
             [](const void*, std::size_t rows, xnn_operator_t* made) {
@@ -263,15 +265,15 @@ class Problem {
   std::string_view algorithm_;
 };
 
-// XNNPACK chooses for itself, and can't be held lower. This is the most that it uses, under our names.
+// XNNPACK chooses its own ISA, which can't be limited. This is the highest that it uses, under our names.
 const char* isa_in_use(benchjit_type type) {
   if (type == BENCHJIT_F16) return "avx2";
   if (__builtin_cpu_supports("avx512f")) return "avx512_core";
   return __builtin_cpu_supports("avx") ? "avx" : "sse41";
 }
 
-// XNNPACK would split the rows over a pthreadpool. Its threads and OpenMP's both spin between calls, and would fight
-// for the cores, so each of the OpenMP threads that every backend shares has an operator for some of the rows.
+// XNNPACK would split the rows over a pthreadpool. Its threads and OpenMP's both spin between calls, and would compete
+// for the cores. So instead each OpenMP thread has its own operator for some of the rows.
 class Team {
  public:
   Team(Work work, const benchjit_problem& problem) : work_(std::move(work)), addresses_(problem.argument_count) {

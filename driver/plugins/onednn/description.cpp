@@ -31,11 +31,11 @@ class Description {
     return *problem_.arguments[benchjit_find_argument(&problem_, arg)].tensor;
   }
   memory::desc at(int arg) const { return describe_argument(problem_, arg); }
-  // oneDNN chooses its kernel by the mask, so it gets the one that was written, as from benchdnn.
+  // oneDNN chooses its kernel by the mask, so pass the mask that the user wrote, as benchdnn does.
   int mask_of(int arg) const { return static_cast<int>(tensor(arg).mask); }
   bool backward() const { return problem_.direction == BENCHJIT_BACKWARD; }
 
-  // Backward too, for the forward primitive that oneDNN wants as a hint.
+  // A backward problem needs this too, for the forward primitive that oneDNN wants as a hint.
   dnnl::prop_kind forward_kind() const {
     return problem_.direction == BENCHJIT_FORWARD_INFERENCE ? dnnl::prop_kind::forward_inference
                                                             : dnnl::prop_kind::forward_training;
@@ -159,7 +159,7 @@ class Description {
 
   dnnl::primitive_desc_base matmul() const {
     dnnl::primitive_attr all = attributes();
-    // It takes integer weights with a floating source only when it is told to convert them.
+    // oneDNN takes integer weights with a floating source only when it is told to convert them.
     all.set_fpmath_mode(fpmath_mode_of(problem_.fpmath),
                         peer::is_integer(problem_.weights->type) && !peer::is_integer(problem_.src->type));
     memory::desc weights = at(DNNL_ARG_WEIGHTS);
@@ -175,7 +175,8 @@ class Description {
 
 }  // namespace
 
-// We give every tensor the problem's rank, where oneDNN wants some flat and the statistics one dimension shorter.
+// Our tensors all have the problem's rank. oneDNN wants scales, shifts and zero points flat, and the statistics one
+// dimension shorter.
 memory::desc describe_argument(const benchjit_problem& problem, int arg) {
   const benchjit_tensor& own = *peer::find_tensor(problem, arg);
   const bool is_quantization = arg >= BENCHJIT_ARG_SCALES && arg < BENCHJIT_ARG_POST_OP;

@@ -17,7 +17,8 @@ std::string isa_name(dnnl_cpu_isa_t isa) {
   return std::string(name.substr(std::string_view("cpu_isa_").size()));
 }
 
-// oneDNN takes a limit only before it first looks at the CPU.
+// Sets oneDNN's ISA limit, and returns the ISA that it will use. The limit can be set only before oneDNN first looks at
+// the CPU.
 std::string settle_isa(const benchjit_problem& problem) {
   constexpr std::array ours{dnnl_cpu_isa_sse41,
                             dnnl_cpu_isa_avx,

@@ -50,7 +50,7 @@ memory::desc describe(const benchjit_tensor& tensor) {
   return {dims, data_type_of(tensor.type), strides};
 }
 
-// benchdnn's names are oneDNN's, but for a prefix and the `_dst` forms.
+// oneDNN's name for an algorithm is benchdnn's with a prefix, and with `_use_dst_for_bwd` for `_dst`.
 dnnl::algorithm algorithm_of(const std::string& family, std::string_view name) {
   const std::string wanted = family + "_" +
                              std::string(name.ends_with("_dst") ? name.substr(0, name.size() - 4) : name) +

@@ -38,7 +38,7 @@ struct Tensor {
   std::optional<int> arg{};       // The benchjit argument that is bound to it.
   std::string constant{};         // Otherwise its elements.
   std::size_t offset = 0;         // In bytes, from the argument's address.
-  bool serves_every_row = false;  // Its first dimension isn't the result's, even if it is as long.
+  bool serves_every_row = false;  // Don't split it among threads, even if it has as many rows as the result.
 };
 
 using Attribute = std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>>;

@@ -52,7 +52,7 @@ class Translation {
     return {type_of(tensor(arg)), peer::shape_in_order_of(*problem_.src, tensor(arg), "ONNX Runtime"), arg};
   }
 
-  // With one dimension.
+  // The argument as a tensor of one dimension.
   Tensor flat(int arg) const {
     Tensor whole = bound(arg);
     whole.shape = {product(whole.shape.begin(), whole.shape.end())};
@@ -159,7 +159,7 @@ class Translation {
     return {"Transpose", {bound(BENCHJIT_ARG_SRC)}, output, {{"perm", permutation}}};
   }
 
-  // Scales and zero points are of the narrow tensor, and vary along one dimension at most.
+  // `narrow` is the quantized tensor. Its scales and zero points may vary along one dimension at most.
   Operator quantization(const char* name, int narrow) const {
     Operator made{name, {bound(BENCHJIT_ARG_SRC), scalar(1)}, bound(BENCHJIT_ARG_DST)};
     const auto along_one_axis = [&](int arg) {
@@ -241,7 +241,8 @@ class Translation {
   std::string_view algorithm_;
 };
 
-// Rows can be shared only along the first dimension. Broadcasting aligns the last ones, so a first one of 1 can go.
+// Threads can share only the first dimension, so leading dimensions of 1 are dropped. That is safe because broadcasting
+// aligns the last dimensions.
 void drop_leading_ones(Operator& made) {
   const auto axis = made.attributes.find("axis");
   std::int64_t* const place = axis == made.attributes.end() ? nullptr : &std::get<std::int64_t>(axis->second);

@@ -1,7 +1,7 @@
 // ONNX Runtime as a peer, for the forward operators that it has.
 //
-// Its own threads and OpenMP's would fight for the cores. So wherever the work can be divided, each of the OpenMP
-// threads that every backend shares has a session for some of it. Elsewhere the one session has that many threads.
+// Its own threads would compete for the cores with OpenMP's, which every backend shares. So if the work can be divided,
+// each OpenMP thread gets a session for part of it. If not, one session runs on its own threads.
 #include <cstring>
 #include <deque>
 
@@ -21,7 +21,7 @@ void run_shares(Shares& shares, const Work& work) {
   for (auto& share : shares) work(share);
 }
 
-// For some indices of the result's first dimension.
+// The operator for one thread's part of the result's first dimension.
 Operator share_of(const Operator& whole, std::size_t share, std::size_t shares) {
   const std::size_t rows = whole.output.shape[0];
   const std::size_t first = rows * share / shares;
@@ -60,8 +60,8 @@ class SessionsByRows {
   std::deque<Session> shares_;
 };
 
-// ONNX Runtime packs a model's constants as it starts a session, so new weights take new sessions. Each has some of the
-// columns, as each of its own threads would.
+// ONNX Runtime packs a model's constants when it starts a session, so new weights need new sessions. Each session
+// computes some of the columns, as each of ONNX Runtime's own threads would.
 class SessionsByColumns {
  public:
   explicit SessionsByColumns(const benchjit_problem& problem)
@@ -113,7 +113,7 @@ class SessionsByColumns {
     std::size_t offset;  // These three are of its part of dst, in bytes.
     std::size_t row_bytes;
     std::size_t pitch;
-    std::vector<std::byte> result{};  // Where that part has gaps, which no tensor of ONNX's has.
+    std::vector<std::byte> result{};  // A dense buffer for that part, since ONNX can't write to a tensor with gaps.
     std::vector<void*> addresses{};
   };
 
@@ -130,7 +130,7 @@ const char* create_as(const benchjit_problem& problem, benchjit_kernel& kernel) 
 }
 
 const char* create(const benchjit_problem* problem, benchjit_kernel* kernel) {
-  // It chooses for itself, and can't be held lower.
+  // ONNX Runtime chooses its own ISA, which can't be limited.
   kernel->isa = "native";
   return has_constant_weights(*problem) ? create_as<SessionsByColumns>(*problem, *kernel)
                                         : create_as<SessionsByRows>(*problem, *kernel);

@@ -9,7 +9,7 @@ using peer::require;
 
 peer::Shape shape_of(const benchjit_tensor& tensor) { return {tensor.dims, tensor.dims + tensor.rank}; }
 
-// Whether its dimensions lie in order, but for the last two if `transposed`.
+// Whether it is row-major, or row-major with its last two dimensions swapped if `transposed`.
 bool lies_plain(const benchjit_tensor& tensor, bool transposed = false) {
   peer::Shape wanted(tensor.rank);
   std::iota(wanted.begin(), wanted.end(), 0);
@@ -20,7 +20,7 @@ bool lies_plain(const benchjit_tensor& tensor, bool transposed = false) {
   return tensor.block_count == 0 && own == wanted;
 }
 
-// For weights that aren't quantized.
+// The operator's name, for weights that have no scales or zero points.
 std::string dense_name(const benchjit_problem& problem) {
   const benchjit_type type = problem.src->type;
   const benchjit_tensor* bias = peer::find_tensor(problem, BENCHJIT_ARG_BIAS);
@@ -37,7 +37,7 @@ std::string dense_name(const benchjit_problem& problem) {
   return bias != nullptr ? "Gemm" : "MatMul";
 }
 
-// From `columns.count` rows of `depth`.
+// Turns these columns of the weights, which are stored as N rows of K, into K rows.
 template <std::size_t ElementBytes>
 std::string transposed(const char* weights, std::size_t depth, Columns columns) {
   std::string elements(depth * columns.count * ElementBytes, '\0');

@@ -6,13 +6,13 @@
 
 namespace onnx {
 
-// With the weights as an input. Throws std::invalid_argument if there is none.
+// The operator that takes the weights as an ordinary input. Throws std::invalid_argument if there is none.
 Operator product_for(const benchjit_problem& problem);
 
-// Whether they may be a constant of the model, and are one matrix, which is all that ONNX Runtime packs.
+// Whether the weights may be packed and are a single matrix, which is all that ONNX Runtime packs.
 bool has_constant_weights(const benchjit_problem& problem);
 
-// A product with such weights. Any batch is taken as more rows.
+// A product whose weights are a constant of the model. Any batch is taken as more rows.
 class ConstantProduct {
  public:
   // Throws std::invalid_argument if no operator makes it.
@@ -22,7 +22,7 @@ class ConstantProduct {
   std::size_t rows() const { return rows_; }
   std::size_t columns() const { return columns_; }
 
-  // Its result is only those columns, with no gaps.
+  // The operator that computes only those columns, into a dense result.
   Operator for_columns(Columns columns, void* const* addresses) const;
 
  private:

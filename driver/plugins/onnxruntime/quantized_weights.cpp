@@ -21,7 +21,7 @@ float widened(benchjit_type type, const void* elements, std::size_t index) {
   if (type == BENCHJIT_F32) return element_at<float>(elements, index);
   const std::uint32_t bits = element_at<std::uint16_t>(elements, index);
   if (type == BENCHJIT_BF16) return std::bit_cast<float>(bits << 16);
-  // With its fields moved to an f32's places, an f16 is only 2^112 too small, unless its exponent is all ones.
+  // Moving an f16's fields to an f32's places gives its value divided by 2^112, unless its exponent is all ones.
   const std::uint32_t moved = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13;
   return (bits & 0x7c00) == 0x7c00 ? std::bit_cast<float>(moved | 0x7f800000) : std::bit_cast<float>(moved) * 0x1p112F;
 }

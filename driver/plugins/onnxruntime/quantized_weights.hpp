@@ -26,7 +26,7 @@ class QuantizedWeights {
   struct Groups {
     int place;
     benchjit_type type;
-    std::size_t depth;  // Of one group.
+    std::size_t depth;  // One group's size along K, and then along N.
     std::size_t columns;
     std::size_t across;  // How many lie along N.
 
@@ -42,7 +42,7 @@ class QuantizedWeights {
   Type arithmetic_;
   std::size_t depth_;
   std::size_t bits_;
-  unsigned sign_bit_;  // Of a signed type. Flipping it adds half the range, which makes the value unsigned.
+  unsigned sign_bit_;  // 0 for an unsigned type. Flipping it adds half the range, which makes the value unsigned.
   std::optional<Groups> scales_;
   std::optional<Groups> zero_points_;
   std::size_t block_;
