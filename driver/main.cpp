@@ -30,7 +30,7 @@ bool is_bare_word(std::string_view argument) {
   return !argument.empty() && std::ranges::all_of(argument, [](char letter) { return letter >= 'a' && letter <= 'z'; });
 }
 
-// To a run, a subcommand, help or the version. Throws for bad input.
+// Chooses among a run, a subcommand, help and the version. Throws for bad input.
 ExitStatus dispatch(std::span<const std::string> arguments) {
   if (arguments.empty()) {
     fmt::print(stderr, "{}\nbenchjit: no problem was selected; benchjit --help says more\n", usage());
@@ -44,7 +44,7 @@ ExitStatus dispatch(std::span<const std::string> arguments) {
     return show(driver == arguments.end() ? overall_help() : driver_help(*named_by(*driver)));
   }
   if (has("--version")) return show(fmt::format("benchjit {}\n", tool_version()));
-  // No problem of the default driver is a word.
+  // The default driver's problems have digits, so a bare word is most likely a misspelt command.
   if (driver == arguments.end() && is_bare_word(arguments[0])) {
     reject("unknown command {}{}; a batch file is run with --batch=FILE", excerpt(arguments[0]),
            suggestion(arguments[0], names_of(subcommand_table())));
@@ -66,9 +66,10 @@ void fill_closed_streams() {
 int main(int count, char** words) {
   using namespace benchjit::driver;
   fill_closed_streams();
-  // A limit on file size is then an error like a full disk, after which the old file is still whole.
+  // Passing a limit on file size is then an ordinary write error, like a full disk, and the old file stays whole.
   std::signal(SIGXFSZ, SIG_IGN);
-  // Each kernel's code buffer would make the allocator merge its lists of small blocks, a tenth of a small problem.
+  // Turn off malloc's fast bins. Each kernel's code buffer would make it consolidate them, which takes a tenth of a
+  // small problem's time.
   mallopt(M_MXFAST, 0);
   try {
     return static_cast<int>(dispatch(std::vector<std::string>(words + 1, words + count)));

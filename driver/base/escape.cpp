@@ -28,7 +28,8 @@ bool is_utf8(std::string_view text) {
 }
 
 void append_json_string(std::string& json, std::string_view text) {
-  // Nearly every string is ASCII, and the library's cost for each would be most of a large report's.
+  // ASCII is escaped here, because calling the JSON library for every string would take most of the time to write a
+  // large report.
   const std::size_t start = json.size();
   json += '"';
   for (const char byte : text) {
@@ -70,7 +71,7 @@ std::string xml_text(std::string_view text) {
         }
     }
   }
-  // XML has no way to write these two characters, as it has none for most controls.
+  // XML can't hold U+FFFE or U+FFFF, even as references.
   if (xml.find('\xef') == std::string::npos) return xml;
   return replaced(replaced(xml, "\xef\xbf\xbe", "\ufffd"), "\xef\xbf\xbf", "\ufffd");
 }
@@ -94,7 +95,7 @@ std::string markdown_text(std::string_view text) {
 }
 
 std::string markdown_code(std::string_view text) {
-  // A span of code can hold neither a backtick nor, in a table, every bar; and careless readers take its tags for HTML.
+  // Backticks can't safely quote a backtick, or a bar in a table, and careless renderers take a `<` in them for HTML.
   if (text.find_first_of("`|<") != std::string_view::npos) return "<code>" + markdown_text(text) + "</code>";
   return text.empty() ? "" : '`' + printable(text) + '`';
 }

@@ -1,4 +1,4 @@
-// Keeps users' text as text in each format.
+// Escapes users' text for each output format, so that it is never read as markup or as a command.
 #pragma once
 
 #include <string>
@@ -8,10 +8,10 @@ namespace benchjit::driver {
 
 bool is_utf8(std::string_view text);
 
-// With its quotes. Bytes that aren't UTF-8 become U+FFFD.
+// Appends the text in quotes. Bytes that aren't UTF-8 become U+FFFD.
 void append_json_string(std::string& json, std::string_view text);
 
-// Whether a shell, and a batch file, would take it as it is.
+// Whether a shell and a batch file would both take the text as one word, without quotes.
 bool is_shell_safe(std::string_view text);
 
 // Single-quoted unless it is safe.

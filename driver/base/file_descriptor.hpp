@@ -43,7 +43,7 @@ class MemoryFile {
 
   int descriptor() const { return file_.get(); }
 
-  // Opens it afresh, at its start.
+  // A path that opens the file again, at its start.
   std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor()); }
 
   std::string text() const {

@@ -7,17 +7,17 @@
 
 namespace benchjit::driver {
 
-// Thrown by work that is given up for a held signal.
+// Thrown to abandon work because a held signal is waiting.
 struct Interrupted : std::exception {};
 
-// A signal that came meanwhile takes effect at the end of this object's life.
+// Blocks the signals while it lives. One that arrives takes effect when this object dies.
 class HeldSignals {
  public:
   HeldSignals() {
     sigset_t held{};
     sigemptyset(&held);
     for (const int signal : signals) sigaddset(&held, signal);
-    // A blocked signal is kept even if it is ignored, which would undo nohup.
+    // Under nohup, SIGHUP is ignored and mustn't be blocked: a blocked signal stays pending even if it is ignored.
     struct sigaction on_hangup {};
     sigaction(SIGHUP, nullptr, &on_hangup);
     if (on_hangup.sa_handler == SIG_IGN) sigdelset(&held, SIGHUP);
@@ -37,8 +37,8 @@ class HeldSignals {
     return 0;
   }
 
-  // Whether one is waiting. If so, the process dies of it when it is no longer held: a shell stops its own script only
-  // for a child that died of the signal.
+  // Returns whether a signal is waiting, and if so makes sure that it kills the process once it is unblocked. That
+  // matters because a shell stops its own script only if the child died of the signal.
   static bool stop_for_pending() {
     const int signal = pending();
     if (signal != 0) std::signal(signal, SIG_DFL);

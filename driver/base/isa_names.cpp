@@ -56,7 +56,7 @@ std::vector<Isa> parse_isas(std::string_view item) {
   const bool all = equal_ignoring_case(item, "all");
   if (!all && !equal_ignoring_case(item, "native")) refuse_name("ISA", item, isa_choices());
   std::vector<Isa> usable = usable_isas();
-  // On a CPU that has none, the lowest is skipped with that reason.
+  // If the CPU has no ISA of ours, return the lowest, so that problems are skipped with that as the reason.
   if (usable.empty()) return {isa_table.front().isa};
   if (all) return usable;
   return {usable.back()};

@@ -8,7 +8,8 @@ namespace benchjit::driver::limits {
 inline constexpr std::size_t line_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t token_bytes = std::size_t{1} << 16;
 inline constexpr std::size_t name_bytes = 1024;
-inline constexpr std::size_t batch_bytes = std::size_t{1} << 29;  // Of all batch files, each time that one is read.
+// In all batch files together. A file counts each time that it is read.
+inline constexpr std::size_t batch_bytes = std::size_t{1} << 29;
 inline constexpr std::size_t include_depth = 32;
 inline constexpr std::size_t includes = 100'000;
 inline constexpr std::size_t problems = 4'000'000;

@@ -30,7 +30,7 @@ std::unique_ptr<std::istream> open_input(const std::string& path) {
   if (path != "-" && std::filesystem::is_directory(path, ignored)) refuse("it is a folder, not a file");
   auto stream = open_stream(path);
   if (!*stream) refuse(std::strerror(errno));
-  // UTF-8 never has the bytes of this byte-order mark.
+  // UTF-16's byte-order mark starts with 0xfe or 0xff, which never occur in UTF-8.
   if (stream->peek() >= 0xfe) refuse("it is UTF-16 or binary; save it as UTF-8 text");
   return stream;
 }
@@ -56,7 +56,7 @@ std::optional<Line> LineReader::next() {
   const bool ended = end != std::string_view::npos;
   std::string_view text = unread_.substr(0, end);
   unread_.remove_prefix(ended ? end + 1 : text.size());
-  // On any line, since files get joined with cat.
+  // A byte-order mark is dropped from any line, since files get joined with cat.
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   return Line{text, whole_ || ended};

@@ -27,7 +27,7 @@ class LineReader {
 
   std::optional<Line> next();
 
-  // Of the last line, from 1.
+  // The number of the line last read, from 1.
   std::size_t number() const { return number_; }
 
  private:

@@ -20,7 +20,7 @@
 namespace benchjit::driver {
 namespace {
 
-// The file at the end need not exist yet.
+// Follows symbolic links to the final path, where no file need exist yet.
 std::filesystem::path past_links(std::filesystem::path path) {
   std::error_code error;
   for (int links = 0; links < 40 && std::filesystem::is_symlink(path, error); ++links) {

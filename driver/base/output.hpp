@@ -34,7 +34,7 @@ class Output {
     if (buffer_.size() >= std::size_t{1} << 16) flush();
   }
 
-  // A pipe that stays full while a held signal waits is given up, with all later text.
+  // If a pipe stays full while a held signal is waiting, this text and all later text is dropped.
   void flush();
 
   // Puts the file in place. Without this call, what was at the path stays.
@@ -52,13 +52,13 @@ class Output {
   bool standard_;
   std::string target_;  // The path, past any symbolic links. Empty when writing directly.
   unsigned mode_ = 0;
-  FileDescriptor file_;  // For a target, a draft without a name, so that a killed run leaves nothing behind.
+  FileDescriptor file_;  // For a target, this is a draft with no name, so that a killed run leaves nothing behind.
   bool may_block_ = false;
   bool given_up_ = false;
   std::string buffer_;
 };
 
-// Whole or not at all.
+// Calls `write` on a new Output, and commits it only if that returns.
 template <class Write>
 void write_whole(const std::string& path, Write write) {
   Output output(path);
@@ -70,7 +70,7 @@ inline void print_text(std::string_view text) {
   write_whole("-", [&](Output& output) { output.write(text); });
 }
 
-// Text gives way to JSON on standard output.
+// Where text goes: to standard output, or to standard error if the JSON takes standard output.
 inline std::string text_path_beside(const std::string& json_path) { return json_path == "-" ? "/dev/stderr" : "-"; }
 
 }  // namespace benchjit::driver

@@ -19,7 +19,7 @@ void with_default_arithmetic(const std::function<void(const Share&)>& work, cons
   work(share);
 }
 
-// OpenMP knows nothing of quotas, and a team larger than one allows spends most of its time suspended.
+// OpenMP ignores a cgroup's CPU quota, and more threads than the quota allows would spend most of their time suspended.
 int threads_wanted() {
   const auto threads = static_cast<double>(omp_get_max_threads());
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return static_cast<int>(threads);
@@ -44,7 +44,7 @@ WithoutThreads::~WithoutThreads() { omp_set_max_active_levels(levels_); }
 void in_parallel(std::size_t count, std::size_t item_bytes, const std::function<void(const Share&)>& work,
                  int max_threads) {
   constexpr std::size_t least_share_bytes = std::size_t{128} * 1024;
-  // Several shares a thread, so that one that loses its CPU for a while holds up little.
+  // Each thread takes several shares, so that one that loses its CPU for a while delays the others little.
   const std::size_t most_shares = 8 * static_cast<std::size_t>(max_threads);
   const std::size_t shares = std::min({count * item_bytes / least_share_bytes, most_shares, count});
   if (shares < 2 || max_threads < 2) {

@@ -6,10 +6,10 @@
 
 namespace benchjit::driver {
 
-// The size of the team that OpenMP gives for that count, from now on.
+// How many threads OpenMP gives when asked for that many. It also turns off OpenMP's dynamic adjustment of the count.
 int granted_threads(int asked);
 
-// OpenMP's count within any quota of CPU time, as it was when first asked for, whatever a backend has set since.
+// OpenMP's thread count, within any CPU quota. The first answer is kept, whatever a backend sets later.
 int default_threads();
 
 // While one lives, every OpenMP region runs on the calling thread alone.

@@ -7,7 +7,8 @@
 
 namespace benchjit::driver {
 
-// Each is the tightest of the process's group and those above it, in either version. `root` holds proc/ and sys/.
+// Each is the tightest limit among the process's cgroup and those above it, in cgroup v1 or v2. `root` is the folder
+// that holds proc/ and sys/.
 std::optional<std::size_t> cgroup_memory_room(const std::filesystem::path& root = "/");
 std::optional<double> cgroup_cpus(const std::filesystem::path& root = "/");
 

@@ -17,8 +17,8 @@ double mean_of(std::span<const double> values);
 // McLaughlin.
 struct Trimmed {
   double mean;
-  double squares;  // About the mean of all the values, with those that were cut moved to the nearest that was kept.
-  int count;       // Of those kept.
+  double squares;  // The sum of squared deviations, after each value that was cut is replaced by the nearest one kept.
+  int count;       // How many values were kept.
 };
 
 Trimmed trimmed_of(std::vector<double> values);
@@ -29,7 +29,7 @@ double deviation_products(std::span<const double> a, std::span<const double> b);
 // The t that Student's distribution exceeds in magnitude with a given probability. Each is worked out once.
 class StudentBounds {
  public:
-  // With this many degrees of freedom the distribution is as good as normal, and more count as this.
+  // From this many degrees of freedom on, the distribution is as good as normal, so larger counts use this one.
   static constexpr int many_degrees = 200;
 
   explicit StudentBounds(double probability) : probability_(probability) {}

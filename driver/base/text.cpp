@@ -94,7 +94,7 @@ std::optional<std::string_view> nearest(std::string_view text, std::span<const s
   for (const std::string_view name : names) {
     const std::string candidate = lower_case(name);
     std::size_t cost = 2 * edit_distance(typed, candidate);
-    // A name cut short (`avx512`) is worse than one slip, but better than two.
+    // A name that is cut short (`avx512`) is a worse match than one typo, but better than two.
     if (typed.size() >= 3 && candidate.starts_with(typed)) cost = std::min<std::size_t>(cost, typed.size() > 3 ? 3 : 2);
     if (cost < best_cost) {
       best = name;

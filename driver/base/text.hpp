@@ -24,7 +24,7 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
-// Of ASCII letters.
+// These two know only ASCII letters.
 std::string lower_case(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
@@ -36,7 +36,7 @@ std::string printable(std::string_view text);
 // Printable, cut short and between quotes, for a message.
 std::string excerpt(std::string_view text);
 
-// The name that `text` is most likely a slip for, if any is close.
+// The name that `text` is most likely a misspelling of, if any is close.
 std::optional<std::string_view> nearest(std::string_view text, std::span<const std::string_view> names);
 
 // ` (did you mean PREFIXname?)`, or nothing.
@@ -50,13 +50,13 @@ std::string counted(std::size_t count, std::string_view noun);
 
 void warn(std::string_view message);
 
-// For a slip that many lines of a batch file may repeat: only the first of each topic is told.
+// Prints only the first warning on each topic, for a mistake that many lines of a batch file may repeat.
 void warn_once(std::string_view topic, std::string_view message);
 
-// From here on the input is not the user's.
+// Turns off later warnings. `explore` calls it before it parses options that it drew itself.
 void mute_warnings();
 
-// 8e-7 for 8e-07, as people type it.
+// Turns 8e-07 into 8e-7, as people type it.
 std::string without_padded_exponent(std::string number);
 
 }  // namespace benchjit::driver

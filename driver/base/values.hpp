@@ -50,14 +50,14 @@ std::vector<std::string_view> names_of(const Table& table) {
   return each_of(table, [](const auto& row) -> std::string_view { return row.name; });
 }
 
-// In any letter case. Null if there is none.
+// Ignores letter case. Null if no row has that name.
 template <class Table>
 const auto* find_named(std::string_view text, const Table& table) {
   const auto row = std::ranges::find_if(table, [&](const auto& each) { return equal_ignoring_case(each.name, text); });
   return row == std::end(table) ? nullptr : &*row;
 }
 
-// In any letter case.
+// The same, but it throws if no row has that name.
 template <class Table>
 const auto& parse_named(std::string_view what, std::string_view text, const Table& table) {
   const auto* row = find_named(text, table);

@@ -19,7 +19,7 @@ void add_once(std::vector<T>& values, const std::type_identity_t<T>& value) {
   if (!contains(values, value)) values.push_back(value);
 }
 
-// What `make`, a function or a member, gives for each item.
+// A vector of `make(item)` for each item. `make` may also be a pointer to a member.
 template <class Items, class Make>
 auto each_of(const Items& items, const Make& make) {
   std::vector<std::decay_t<decltype(std::invoke(make, *std::begin(items)))>> values;

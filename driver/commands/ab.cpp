@@ -20,7 +20,8 @@
 namespace benchjit::driver {
 namespace {
 
-// Libraries are executable files too, so they are told by name. A bare word is a backend.
+// Whether a side is a benchjit program rather than a backend. Libraries are executable too, so they are recognised by
+// their names.
 bool is_program(const std::string& side) {
   const std::string file = std::filesystem::path(side).filename();
   const bool is_library =
@@ -34,10 +35,10 @@ bool is_program(const std::string& side) {
 struct Case {
   Job job;
   BothSides<Target> targets;
-  std::string id;  // The same for both sides, whatever backend they are and whatever ISA a peer says it used.
+  std::string id;  // The same for both sides, so that their results can be matched.
 };
 
-// Each side runs in processes of its own. Two builds of one library would share their symbols in a single one.
+// Each side runs in its own processes, because two builds of one library would share their symbols in a single process.
 class Match {
  public:
   explicit Match(const Request& request)

@@ -1,4 +1,4 @@
-// The commands, and what each is asked.
+// The commands, and the arguments that they take.
 #pragma once
 
 #include <span>
@@ -22,7 +22,7 @@ ExitStatus run_command(std::span<const std::string> arguments);
 
 // A subcommand's arguments. Those that it doesn't declare keep their defaults. A path of `-` is a standard stream.
 struct Request {
-  std::vector<std::string> words;  // All of them, as they were typed.
+  std::vector<std::string> words;  // The whole command line, as it was typed.
   std::vector<std::string> reports;
   std::string log;
   std::string old_side;
@@ -70,7 +70,7 @@ struct Subcommand {
   std::vector<std::string_view> examples;
   void (*declare)(CLI::App&, Request&);
   ExitStatus (*perform)(const Request&);
-  bool takes_run_arguments = false;  // Whatever it doesn't declare.
+  bool takes_run_arguments = false;  // Whether the arguments that it doesn't declare go to `run_arguments`.
 };
 
 const std::vector<Subcommand>& subcommand_table();

@@ -10,7 +10,8 @@
 namespace benchjit::driver {
 namespace {
 
-// Bash breaks words at = and :, so the script takes the word from the line, and offers only what follows those.
+// Bash splits words at = and :, so the script reads the current word from the whole line, and offers only the part
+// after the last of those.
 constexpr std::string_view completion_script = R"bash(# Bash completion for benchjit, from: benchjit completion
 _benchjit() {
   local -A options=(

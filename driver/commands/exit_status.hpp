@@ -22,11 +22,11 @@ enum class ExitStatus : std::uint8_t { success = 0, failure = 1, bad_input = 2 }
 
 struct Shortfall {
   bool failed = false;
-  bool lost_work = false;  // All that --allow-missing excuses.
-  std::string idleness{};  // What ran nothing, if anything did.
+  bool lost_work = false;  // Some work that was asked for wasn't done. --allow-missing excuses this alone.
+  std::string idleness{};  // A complaint that the run, or a backend, ran nothing. Otherwise empty.
 };
 
-// Throws std::invalid_argument for idleness, unless something worse has happened.
+// If nothing ran, it throws std::invalid_argument with that complaint, unless the status is already a failure.
 inline ExitStatus exit_status_for(const Shortfall& shortfall, bool allow_missing) {
   if (shortfall.failed || (shortfall.lost_work && !allow_missing)) return ExitStatus::failure;
   if (!shortfall.idleness.empty()) throw std::invalid_argument(shortfall.idleness);
@@ -48,7 +48,7 @@ class Idleness {
     entry->second.has_run |= result.status != Status::skipped;
   }
 
-  // What ran nothing, or else empty.
+  // A message that says what ran nothing, or else empty.
   std::string complaint() const {
     if (by_backend_.empty()) return "no problem was run";
     if (std::ranges::none_of(by_backend_, [](const auto& entry) { return entry.second.has_run; })) {

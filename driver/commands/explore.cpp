@@ -58,7 +58,7 @@ class Exploration {
     seconds_searched_ = age_.seconds();
   }
 
-  // Among hundreds of timings, the worst are often only unlucky.
+  // Times the slowest problems again, since among hundreds of timings the worst are often only unlucky.
   void time_laggards_again() {
     constexpr std::size_t shown = 10;
     allow_more_time();

@@ -16,7 +16,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Empty if it is there.
+// Why the backend can't be used, or empty if it can.
 std::string why_missing(std::string_view name) {
   try {
     if (const Backend backend = parse_backend(name); backend.is_peer()) Plugin{backend};

@@ -41,7 +41,7 @@ void guard_report(const std::string& path, bool is_a_listing) {
   if (is_a_listing) refuse_replacing("--json", path, "with a mere listing");
 }
 
-// Nothing in a tensor file tells who wrote it.
+// Refuses to replace any tensor file, since nothing in one shows that benchjit wrote it.
 void guard_tensor_files(const std::string& prefix) {
   const fs::path start = prefix + '.';
   const std::string stem = start.filename();

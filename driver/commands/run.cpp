@@ -18,7 +18,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Timing takes about as long for a small problem as for a large one.
+// A job's weight in the estimate of time left. Timing adds about the same for a small problem as for a large one.
 double expected_effort(const Job& job) {
   if (!job.settings->is_timed() || job.piece) return cost_of(job);
   return cost_of(job) + (job.settings->mode == Mode::perf ? 2e8 : 2e7);
@@ -136,7 +136,7 @@ class Session {
   RunOutcome outcome_;
 };
 
-// Standard error may be a full pipe too.
+// It writes through Output, which gives up on a signal, because standard error may be a full pipe too.
 void print_remarks(const RunOutcome& outcome, std::size_t missing, bool allow_missing) {
   Output remarks("/dev/stderr");
   for (const std::string& note : outcome.notes) remarks.print("benchjit: note: {}\n", note);

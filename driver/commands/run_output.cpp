@@ -21,13 +21,13 @@ ReportHeader report_header(const RunPlan& plan, std::span<const std::string> arg
   return header;
 }
 
-// Whoever closes standard output and names a report wants no text.
+// If standard output was closed and a report is named, the text is dropped. main.cpp reopens a closed one as read-only.
 std::string text_path(const RunPlan& plan) {
   const bool is_closed = (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY;
   return is_closed && !plan.options.json_path.empty() ? "/dev/null" : "-";
 }
 
-// A listing, more detail and a template are all requests for lines.
+// --mode=L, -v and --perf-template all need a line for each result, rather than a summary.
 bool asks_for_lines(const Job& job) {
   return job.is_listing() || job.settings->verbosity > 0 || job.settings->has_own_template;
 }
@@ -45,7 +45,7 @@ std::unique_ptr<RunText> text_for(const RunPlan& plan, Output& output) {
 
 RunOutput::ReportFile::ReportFile(const RunPlan& plan, std::span<const std::string> arguments)
     : output(plan.options.json_path), writer(output, report_header(plan, arguments)) {
-  // Then whatever is printed, even by a plugin, stays out of the report.
+  // Send other output to standard error, so that even a plugin's printing stays out of the report.
   if (output.is_standard_output()) dup2(STDERR_FILENO, STDOUT_FILENO);
   // The report is still wanted when the text's reader has gone.
   std::signal(SIGPIPE, SIG_IGN);

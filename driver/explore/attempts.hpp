@@ -17,7 +17,7 @@ namespace benchjit::driver {
 struct Attempt {
   Draft draft;
   Job job;
-  std::int64_t elements = 0;      // That its shape was drawn for.
+  std::int64_t elements = 0;      // The count that its shape was drawn to have.
   std::vector<Result> results{};  // One for each target, and then any late crash.
 };
 
@@ -27,15 +27,16 @@ inline void sort_by_size(std::vector<Attempt>& attempts) {
 
 class Attempts {
  public:
-  // The jobs name every library that later ones will.
+  // `first_jobs` must name every library that later jobs will use.
   Attempts(std::span<const Job> first_jobs, bool single_process, std::function<void()> on_idle)
       : preparation_(prepare(first_jobs)), single_process_(single_process), on_idle_(std::move(on_idle)) {}
 
-  // From now. No problem starts after that, and one that is running gets long enough to show a hang.
+  // Sets the deadline, counted from now. No problem starts after it, and one that is running gets long enough to show a
+  // hang.
   void allow_seconds(double seconds) { deadline_ = age_.seconds() + seconds; }
   bool is_time_up() const { return age_.seconds() >= deadline_ || HeldSignals::pending() != 0; }
 
-  // In order, until one is the last or time is up. Those that didn't run are left out.
+  // Runs the attempts in order, until `is_last` is true of one or time is up. Returns those that ran.
   std::vector<Attempt> run(std::vector<Attempt> planned, const std::function<bool(const Attempt&)>& is_last) {
     if (planned.empty()) return planned;
     const double grace_seconds = 1 + planned.front().job.settings->timeout_seconds.value_or(5);

@@ -7,10 +7,10 @@
 namespace benchjit::driver {
 namespace {
 
-// Strides and post-ops have no end of values.
+// The most values kept for one option, since strides and post-ops have endless ones.
 constexpr std::size_t most_values = 64;
 
-// All of a few short values, and of the others a sample.
+// Lists all the values if they are few and short, and otherwise a sample.
 std::string values_text(std::vector<std::string> values) {
   constexpr std::size_t most_letters = 300;
   constexpr std::size_t sample = 4;
@@ -45,7 +45,7 @@ void Coverage::add(const Attempt& attempt) {
   ++problems_;
 }
 
-// An option with few values, such as a type, is likely to choose between whole kernels.
+// Options with few values get more weight, because one such as a type is likely to choose between whole kernels.
 const Draft& Coverage::any_draft(Chance& chance) const {
   if (options_.empty()) return latest_;
   const OptionValues& option = chance.pick_by_weight(options_, [](const OptionValues& each) {

@@ -1,4 +1,4 @@
-// What has run of one driver: its options' values, with a draft for each, and its range of sizes.
+// Records what has run of one driver: its range of sizes, and the values that each option had, with a draft for each.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ class Coverage {
 
   std::size_t problems() const { return problems_; }
 
-  // One that ran, most likely with a value that few others had.
+  // Picks a draft that has run, preferring one with a value that few others had.
   const Draft& any_draft(Chance& chance) const;
 
   // A line on the sizes, and one for each option.

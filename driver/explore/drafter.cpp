@@ -11,12 +11,12 @@ namespace {
 // Costs are measured in bytes checked. Even the smallest problem takes as long as checking this many.
 constexpr double least_cost = 200e3;
 
-// Until a size has been tried, it is taken to be a few passes over two f32 tensors.
+// The guess for a size that hasn't been tried: a few passes over two f32 tensors.
 constexpr double usual_cost_of_an_element = 64;
 
 int doublings_in(std::int64_t elements) { return std::ilogb(static_cast<double>(elements)); }
 
-// Two f32 tensors of so many are far past any core's share of the last cache.
+// Two f32 tensors of this size are far larger than any core's share of the last cache.
 constexpr double most_elements = 1 << 24;
 
 // Padding and gaps can make a tensor far larger than was meant.
@@ -34,7 +34,7 @@ Drafter::Drafter(const Subjects& subjects, std::uint64_t seed)
       chance_(derive_seed(seed, "choices"), 0, circumstances_),
       random_(derive_seed(seed, "genes")) {}
 
-// Rounds grow, since each starts new workers, but not so far that what is learnt comes late.
+// Later rounds are larger, since each round starts new workers. They are capped, since we learn only between rounds.
 std::vector<Attempt> Drafter::next_round() {
   const std::size_t wanted = std::clamp<std::size_t>(drawn_.size() / 4, 64, 1024);
   std::vector<Attempt> round;
@@ -96,7 +96,8 @@ std::int64_t Drafter::draw_elements() {
   return between(1, std::clamp(spent_ / 8 / usual_cost_of_an_element, 4096.0, most_elements));
 }
 
-// So each doubling of the size, in each driver, gets an equal share of the time.
+// Accepts a problem with a chance that falls as its cost rises. So each doubling of the size, in each driver, gets an
+// equal share of the time.
 bool Drafter::can_afford(Experience& experience, std::int64_t elements, Thoroughness thoroughness) {
   const Costs& known = experience.costs[{doublings_in(elements), thoroughness}];
   const double guess = least_cost + usual_cost_of_an_element * static_cast<double>(elements);

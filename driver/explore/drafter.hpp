@@ -1,5 +1,5 @@
-// Draws problems, and learns from those that run which others will. What it draws depends on the seed and on what ran,
-// and never on the clock.
+// Draws random problems, and learns from those that ran which others the backend is likely to accept. What it draws
+// depends on the seed and on what ran, and never on the clock.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,7 @@ class Drafter {
   // New problems, the smallest first. None if it finds no more.
   std::vector<Attempt> next_round();
 
-  // Of one that the backends took.
+  // Call it for each attempt that the backends accepted.
   void learn(const Attempt& attempt);
 
   std::vector<std::string> coverage_lines() const;
@@ -49,7 +49,7 @@ class Drafter {
   Circumstances circumstances_;
   Chance chance_;
   Random random_;
-  std::unordered_set<std::size_t> drawn_;  // Hashes.
+  std::unordered_set<std::size_t> drawn_;  // Hashes of the problems drawn so far.
   double spent_ = 0;
 };
 

@@ -13,13 +13,14 @@ std::optional<ViolationKind> violation_of(const Result& result) {
   return result.violations.empty() ? std::nullopt : std::optional(result.violations.front().kind);
 }
 
-// A gross error mustn't be shrunk into a matter of rounding, or be hidden by one.
+// Whether `result` fails in the same way as `known`. A gross error, which has no hint, mustn't be shrunk into a
+// rounding error or hidden by one.
 bool is_as_bad(const Result& result, const Result& known) {
   return result.status == Status::failed && result.backend == known.backend &&
          violation_of(result) == violation_of(known) && (result.passes_with.empty() || !known.passes_with.empty());
 }
 
-// The place of --alg, if the fault is that function's own.
+// The index of --alg, if the failure is of wrong values. Those belong to one algorithm, so shrinking keeps it.
 std::optional<std::size_t> function_option(const Attempt& failed) {
   const Subject& subject = *failed.draft.subject;
   for (std::size_t place = 0; place < subject.option_count() && !violation_of(failed.results.front()); ++place) {
@@ -34,14 +35,14 @@ std::string function_of(const Attempt& failed) {
   return std::ranges::find(problem.options, "alg", &OptionValue::option)->value;
 }
 
-// It has every option that the shrunk problem still needs.
+// Whether `other` is probably the same bug: it fails alike, and has every option that the shrunk problem still needs.
 bool is_explained_by(const Attempt& shrunk, const Attempt& other) {
   const Subject& subject = *shrunk.draft.subject;
   const std::vector<OptionValue> others = other.job.problem->describe().options;
   const auto is_shared = [&](const OptionValue& needed) {
     const auto found = std::ranges::find(others, needed.option, &OptionValue::option);
     for (std::size_t place = 0; place < subject.option_count(); ++place) {
-      // Such as post-ops, which are seldom the same twice.
+      // An option with no list of choices, such as post-ops, is seldom the same twice, so any value counts.
       if (subject.option(place).name == needed.option && subject.option(place).choices.empty())
         return needed.is_default || found != others.end();
     }
@@ -67,7 +68,7 @@ class Shrinker {
   }
 
  private:
-  // So that its hint is tested as a run would test it.
+  // Runs the smallest failure again with the whole check, so that its hint is tested as in an ordinary run.
   void check_in_full() {
     Draft draft = best_.draft;
     draft.thoroughness = Thoroughness::full;
@@ -132,7 +133,8 @@ std::vector<Attempt> Failures::shrunk(Attempts& attempts) && {
       const auto is_explained = [&](const Attempt& other) { return is_explained_by(small, other); };
       std::erase_if(alike, is_explained);
       if (!repros.insert(small.results.front().repro).second) continue;
-      // A failure that depends on its data may have stuck on its way to this one, which a wider type can enlarge.
+      // Drop earlier failures that this one explains: one that depends on its data may have stopped shrinking too soon.
+      // This one may be up to four times as large, since its type may be wider.
       std::erase_if(distinct, [&](const Attempt& other) {
         return kind_of(other) == kind.first && is_explained(other) &&
                small.job.problem->work() <= sizeof(float) * other.job.problem->work();

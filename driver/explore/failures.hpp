@@ -14,16 +14,16 @@ namespace benchjit::driver {
 
 class Failures {
  public:
-  // It may have none.
+  // Records the attempt's failed results, if it has any.
   void add(const Attempt& attempt);
 
   std::size_t problems() const { return problems_; }
 
-  // Each with its one failed result. Once time is up, the rest are given as they were found.
+  // The distinct failures, each shrunk and with its one failed result. Once time is up, the rest aren't shrunk.
   std::vector<Attempt> shrunk(Attempts& attempts) &&;
 
  private:
-  // Wrong values in two functions are two faults, while an overrun in both is most likely one.
+  // Wrong values under two algorithms count as two kinds, but a violation under both is most likely one bug.
   using Kind = std::tuple<std::string_view, std::string, std::optional<ViolationKind>, std::string>;
 
   static Kind kind_of(const Attempt& failed);

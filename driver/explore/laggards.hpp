@@ -16,15 +16,15 @@ struct Laggard {
   double ns;
   double best_ns;
   std::string best;   // A backend, or the limit.
-  std::string repro;  // It times both.
+  std::string repro;  // A command that times both.
 
   double lag() const { return ns / best_ns; }
 };
 
-// On the ISA and the thread count where it lags most. Nothing unless both sides were timed.
+// The lag on the ISA and thread count where it is worst. Empty unless both sides were timed.
 std::optional<Laggard> laggard_of(const Attempt& attempt, const Attempts& attempts);
 
-// The worst first.
+// Keeps the `count` worst, sorted with the worst first.
 void keep_worst(std::vector<Laggard>& laggards, std::size_t count);
 
 Table laggard_table(const std::vector<Laggard>& laggards);

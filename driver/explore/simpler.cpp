@@ -13,7 +13,8 @@ namespace {
 
 using Size = SizesInText::Size;
 
-// A chain without one of its entries, and a value such as `bf16:f16` with one part at its default.
+// Simpler forms of an option's value: a `+` chain without one of its entries, or a value such as `bf16:f16` with one
+// part at its default.
 std::vector<std::string> parts_of(std::string_view value, std::string_view usual) {
   std::vector<std::string> values;
   const std::vector<std::string_view> entries = split(value, '+');
@@ -32,7 +33,7 @@ std::vector<std::string> parts_of(std::string_view value, std::string_view usual
   return values;
 }
 
-// A fault may need one tail, or a size past some threshold, or both.
+// The smaller sizes to try. A fault may need a particular tail length, or a size past some threshold, or both.
 std::set<std::int64_t> sizes_below(std::int64_t size) {
   constexpr std::int64_t every_tail = 72;
   std::set<std::int64_t> sizes;
@@ -46,7 +47,8 @@ std::set<std::int64_t> sizes_below(std::int64_t size) {
   return sizes;
 }
 
-// Equal numbers may be one dimension of two tensors. The driver refuses what makes no sense.
+// Adds descriptors in which `size` is smaller. Equal numbers are changed together too, since they may be the same
+// dimension of two tensors. The driver will refuse any result that makes no sense.
 void add_resized(const SizesInText& text, const Size& size, bool keeps_form, std::set<std::string>& descriptors) {
   const auto add = [&](std::int64_t value, const auto& is_changed) {
     SizesInText changed = text;
@@ -59,12 +61,13 @@ void add_resized(const SizesInText& text, const Size& size, bool keeps_form, std
     add(value, [](const Size&) { return true; });
     if (keeps_form) continue;
     add(value, [&](const Size& other) { return other.dim == size.dim; });
-    // A lone 1 would be another broadcast, which a function can't be told of.
+    // Changing one number alone to 1 would make a new broadcast, and a plain function can't be told of that.
     if (value > 1) add(value, [&](const Size& other) { return &other == &size; });
   }
 }
 
-// The dimension is dropped, or joined to the next, since a fault may depend on the count of all elements.
+// Adds descriptors without dimension `dim`. It is dropped, or merged into the next, since a fault may depend on the
+// total count of elements.
 void add_without(const SizesInText& text, std::size_t dim, std::set<std::string>& descriptors) {
   for (const bool is_joined : {false, true}) {
     SizesInText changed = text;
@@ -105,7 +108,7 @@ std::vector<Attempt> with_plainer_options(const Attempt& failed, std::optional<s
   };
   add_with_plainest([](std::size_t) { return true; });
   for (std::size_t place = 0; place < values.size(); ++place) {
-    // Two types may have to agree.
+    // Options with the same value are reset together too, since two types may have to agree.
     if (std::ranges::count(values, values[place]) > 1 && !values[place].empty())
       add_with_plainest([&](std::size_t other) { return values[other] == values[place]; });
     add_with_plainest([&](std::size_t other) { return other == place; });

@@ -1,4 +1,4 @@
-// The drafts to try in place of one that fails.
+// Makes simpler drafts from one that fails, for shrinking.
 #pragma once
 
 #include <cstddef>
@@ -9,10 +9,10 @@
 
 namespace benchjit::driver {
 
-// With fewer or plainer options, the boldest first. The option at `kept` stays as it is.
+// Drafts with fewer or plainer options, the biggest change first. The option at index `kept` stays as it is.
 std::vector<Attempt> with_plainer_options(const Attempt& failed, std::optional<std::size_t> kept);
 
-// With smaller shapes, the smallest first.
+// Drafts with smaller shapes, the smallest first.
 std::vector<Attempt> with_smaller_shapes(const Attempt& failed);
 
 }  // namespace benchjit::driver

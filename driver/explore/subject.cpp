@@ -67,8 +67,9 @@ void Subject::read(const std::string& argument) {
   }
 }
 
-// A function can't decline a type or an algorithm that it wasn't written for. Its list does decline a direction or an
-// axis.
+// A plain function can't decline a type or an algorithm that it wasn't written for, so only the options in its argument
+// list are drawn. The direction, the axis and --inplace are drawn too: a problem that the list can't describe is
+// skipped.
 void Subject::keep_to_what_functions_are_told() {
   audience_.takes_broadcasts = false;
   for (Column& column : columns_) {
@@ -157,7 +158,7 @@ Subjects subjects_for(std::span<const std::string> arguments, Drivers drivers) {
   for (const DriverEntry* entry : named) subjects.push_back(std::make_unique<Subject>(*entry, drivers, rest));
   if (!named.empty()) return subjects;
 
-  // The driver that has most of the options says best what is wrong with them.
+  // If no driver takes the arguments, report the error of the one that has most of those options.
   std::map<std::ptrdiff_t, std::string> complaints;
   for (const DriverEntry& entry : drivers) {
     try {

@@ -1,4 +1,5 @@
-// A driver under exploration: which of its options are given and which are drawn, and how a draft becomes a job.
+// A Subject is a driver that is being explored. It knows which of its options the user gave and which are drawn, and
+// turns a draft into a job.
 #pragma once
 
 #include <cstddef>
@@ -17,25 +18,25 @@ namespace benchjit::driver {
 
 class Subject;
 
-// An option is kept as the seed that it was drawn from, so that its value can follow the shape: the last axis stays
-// the last, and strides keep their gaps.
+// One option of a draft. It is kept as a seed and not as a value, so that the value can be drawn again to suit another
+// shape: the last axis stays the last, and strides keep their gaps.
 struct Gene {
   std::uint64_t seed = 0;
   double oddness = 0;
-  std::optional<std::string> pinned{};  // Stands in place of the draw.
+  std::optional<std::string> pinned{};  // If set, this value is used instead of a drawn one.
 };
 
 enum class Thoroughness : std::uint8_t {
   full,
   light,      // Without the passes that search for one alignment or one place in a row.
-  impatient,  // And a call soon counts as hung.
+  impatient,  // As `light`, with a short timeout, for shrinking a hang.
 };
 
 // A problem that can be varied and shrunk.
 struct Draft {
   Subject* subject;
   std::uint64_t theme = 0;
-  Gene form{};  // Of the descriptor, apart from its sizes.
+  Gene form{};  // Draws the descriptor's form, but not its sizes.
   std::vector<Gene> options{};
   std::string descriptor{};
   Thoroughness thoroughness = Thoroughness::full;
@@ -57,16 +58,16 @@ class Subject {
   const Option& option(std::size_t place) const { return columns_[place].option; }
   bool is_given(std::size_t place) const { return !columns_[place].given.empty(); }
 
-  // Empty for the default.
+  // The first value that the user gave, or else empty, which means the default.
   std::string plainest_value(std::size_t place) const { return is_given(place) ? columns_[place].given.front() : ""; }
 
   std::string draw_descriptor(const Draft& draft, std::uint64_t sizes_seed, std::int64_t elements) const;
   std::vector<std::string> values_of(const Draft& draft) const;
 
-  // Nothing if it makes no problem, as when two of its options contradict each other.
+  // Empty if the draft isn't a valid problem, as when two of its options contradict each other.
   std::optional<Job> job_of(const Draft& draft);
 
-  // Why the first draft that made no problem didn't.
+  // The error of the first draft that wasn't a valid problem.
   const std::string& first_refusal() const { return first_refusal_; }
 
  private:

@@ -64,7 +64,7 @@ std::optional<Shard> parse_shard(Text text) {
   return Shard{parse_integer("the shard's number", parts[0], 1, count), count};
 }
 
-// benchdnn takes the nearer end of its range too.
+// A value outside the range is clamped to it, as in benchdnn.
 std::optional<double> parse_budget(Text text) {
   if (text.empty()) return std::nullopt;
   const double asked = parse_real("the time in ms", text, 1, 1e9);

@@ -31,8 +31,8 @@ struct RunOptions {
 
 struct CommonValues {
   Settings settings;
-  std::vector<int> threads_option;  // What is left in the settings when --ctx-exe is reset.
-  std::string template_option;      // `def` and `csv` mean something else to each driver.
+  std::vector<int> threads_option;  // The value of --threads, which comes back when --ctx-exe is reset.
+  std::string template_option;      // Kept as typed, since `def` and `csv` differ by driver.
   std::optional<Pattern> match;
   std::size_t start = 0;
   std::size_t repeats = 1;

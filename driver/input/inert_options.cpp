@@ -7,7 +7,7 @@
 namespace benchjit::driver {
 namespace {
 
-// With no values named, any is harmless.
+// An option that accepts only the `harmless` values, or any value if that list is empty.
 Option inert_option(std::string_view name, const std::vector<std::string_view>& harmless = {}) {
   const auto check = [name, harmless](std::string_view text) {
     const auto is_text = [&](std::string_view value) { return equal_ignoring_case(value, text); };

@@ -66,7 +66,7 @@ class OptionSet {
     }
   }
 
-  // Passes on the problems of the current driver that the descriptor stands for.
+  // Gives `sink` each problem that the descriptor stands for, under the current driver and options.
   void expand(std::string_view descriptor, const ProblemSink& sink) {
     filters_are_used_ = true;
     if (values_.settings.is_timed())
@@ -76,7 +76,7 @@ class OptionSet {
 
   void leave_file() { filters_are_used_ = true; }
 
-  // Whether the token bears only on the problems after it.
+  // Whether the token affects only the problems after it.
   bool acts_onwards(std::string_view token) const {
     return driver_named_by(token, table_) == nullptr && scope_of(option_name(token)) != Scope::whole_run;
   }
@@ -169,7 +169,8 @@ class OptionSet {
   std::vector<OptionGroup> groups_;
   std::vector<DriverState> drivers_;
   std::size_t current_ = 0;
-  // A change of driver goes back to these, unless a file has set its filters just before naming the driver.
+  // The filters given on the command line. Changing driver drops a batch file's filters and goes back to these, unless
+  // the file has only just set them, with no problem since.
   std::vector<std::pair<const Option*, std::string>> typed_filters_;
   bool has_filters_from_file_ = false;
   bool filters_are_used_ = false;

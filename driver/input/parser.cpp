@@ -22,7 +22,7 @@ bool names_batch(std::string_view token) {
   return equal_ignoring_case(token.substr(0, batch_option.size()), batch_option);
 }
 
-// Its message has a place already, so the files that include that place let it through.
+// An error whose message already has a file and line, so the files that include that one don't add theirs.
 class PlacedError : public std::runtime_error {
  public:
   // No file means the command line.
@@ -63,7 +63,7 @@ class Parser {
   void read_tokens(const std::vector<Token>& tokens, std::string_view file) {
     for (auto next = tokens.begin(); next != tokens.end();) {
       Token token = *next++;
-      // A space after a comma.
+      // Rejoin a list that has a space after a comma.
       while (token.text.ends_with(',') && next != tokens.end() && !next->text.starts_with('-') &&
              token.text.size() < limits::token_bytes && options_.takes_list(token.text)) {
         token.text += next++->text;
@@ -161,8 +161,8 @@ class Parser {
   std::size_t bytes_read_ = 0;
   std::set<std::string> files_read_;
   BatchOutputs batch_outputs_;
-  bool only_lists_ = false;           // The command line says so.
-  std::optional<Token> idle_option_;  // The first on the command line that no problem has followed.
+  bool only_lists_ = false;           // The command line has --mode=L.
+  std::optional<Token> idle_option_;  // The first option on the command line with no problem after it.
 };
 
 // A result line may be pasted as one argument, or as several. A script with Windows line ends leaves a CR on the last.
@@ -180,8 +180,8 @@ Statement argument_tokens(std::span<const std::string> arguments) {
 
 bool is_work(const Token& token) { return !token.text.starts_with('-') || names_batch(token.text); }
 
-// A driver's name may follow its options, or even its problems. Only with problems on both sides of it are the earlier
-// ones the default driver's.
+// The driver to start with. A driver's name may follow its options, or even its problems. Earlier problems go to the
+// default driver only if there are problems after the name too.
 const DriverEntry& first_driver(const std::vector<Token>& tokens, Drivers drivers) {
   const auto is_driver = [&](const Token& token) { return driver_named_by(token.text, drivers) != nullptr; };
   const auto named = std::ranges::find_if(tokens, is_driver);

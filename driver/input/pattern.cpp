@@ -32,7 +32,7 @@ double unrolled_copies(const std::string& pattern) {
   return most;
 }
 
-// Matching with one can take time that grows exponentially with the line.
+// Matching a back-reference can take time that grows exponentially with the line.
 bool has_back_reference(std::string_view pattern) {
   for (std::size_t at = 0; (at = pattern.find('\\', at)) < pattern.size() - 1; at += 2) {
     if (pattern[at + 1] >= '1' && pattern[at + 1] <= '9') return true;

@@ -1,4 +1,4 @@
-// Turns problems into jobs, leaving out what `--match`, `--start` and `--shard` do.
+// Turns problems into jobs, and drops those that `--match`, `--start` and `--shard` exclude.
 #pragma once
 
 #include <fmt/format.h>
@@ -22,11 +22,11 @@
 
 namespace benchjit::driver {
 
-// A job's work with the cost that even the smallest has, in the units of Problem::work.
+// A job's work plus the fixed cost that every job has, in the units of Problem::work.
 double cost_of(const Job& job);
 
-// Keeps the shard's share of the jobs, in their order, and fills in its `selection`. The shares depend on the problems
-// alone, and a problem that is listed twice has both its turns in one.
+// Keeps only this shard's jobs, in their order, and fills in its `selection`. The division depends on the problems
+// alone. A problem that is listed twice goes to the same shard both times.
 void keep_shard(std::vector<Job>& jobs, Shard& shard);
 
 // Where batch files, and not the command line, have asked for output.
@@ -87,7 +87,8 @@ class Selection {
   }
 
  private:
-  // Where nothing can be made cold the time is a warm one, and must have a warm one's id.
+  // Under --cold-cache=wei, a problem without weights is really timed warm, so it gets the settings and the id of a
+  // warm one.
   const std::shared_ptr<const Settings>& settings_for(const Problem& problem, const Settings& settings) {
     if (!settings.is_timed() || settings.cold_cache.tensors != ColdTensors::weights || problem.has_weights()) {
       return share(settings);
@@ -100,7 +101,7 @@ class Selection {
     return share(warm);
   }
 
-  // A file of repro lines goes back and forth between a few settings.
+  // Reuses a recent copy of the same settings, since a file of repro lines goes back and forth between a few.
   const std::shared_ptr<const Settings>& share(const Settings& settings) {
     constexpr std::size_t remembered = 32;
     for (const auto& recent : recent_settings_) {

@@ -34,7 +34,8 @@ std::string settings_line(const Settings& settings) {
                      allowances_text(settings.allowances), cold_cache_text(settings.cold_cache));
 }
 
-// The share of each cost, from 1: the largest first, each to the share that has the least so far.
+// Assigns each cost to a share, numbered from 1. It takes the largest first, and gives each to the share that has the
+// least so far.
 std::vector<int> balance(const std::vector<double>& costs, int shares) {
   std::vector<std::size_t> order(costs.size());
   std::iota(order.begin(), order.end(), 0);

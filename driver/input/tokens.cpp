@@ -45,7 +45,8 @@ Word take_word(std::string_view& rest) {
     if (opens) {
       const std::size_t close = rest.find(byte, at + 1);
       if (close == std::string_view::npos) reject("{}: the quote {} isn't closed on its line", excerpt(rest), byte);
-      // A name's own quotes are left for its driver, as they are when the whole token is quoted.
+      // Double quotes around a problem's name are kept for the driver to parse, as they are when the whole token is
+      // quoted.
       const bool keeps_quotes = byte == '"' && at != quote_end && !rest.starts_with('-');
       word.text += keeps_quotes ? rest.substr(at, close - at + 1) : rest.substr(at + 1, close - at - 1);
       at = quote_end = close + 1;
@@ -63,7 +64,8 @@ Word take_word(std::string_view& rest) {
   return word;
 }
 
-// What follows the marker in a result line; the marker in a comment or a name doesn't count.
+// Where the arguments start in a pasted result line, after its marker; 0 for any other line. A marker inside a comment
+// or a name doesn't count.
 std::size_t repro_start(std::string_view line) {
   const std::size_t at = line.find(repro_marker);
   if (at == std::string_view::npos) return 0;

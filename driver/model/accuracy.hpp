@@ -18,7 +18,7 @@ struct ErrorSummary {
   double max_ulp = 0;       // The plain error against the true value, over results that are normal numbers.
   double worst_input = 0;
 
-  // Of other inputs than these.
+  // Adds the summary of a different set of inputs.
   void add(const ErrorSummary& other) {
     if (inputs == 0 || other.max_ulp > max_ulp) {
       max_ulp = other.max_ulp;
@@ -36,8 +36,8 @@ struct ErrorSummary {
   }
 };
 
-// The inputs of one sign whose size is from 2^exponent up to twice that. Zero and the subnormals count as the exponent
-// below the type's least, and infinity and NaN as the one above its greatest.
+// The errors on the inputs of one sign whose magnitude is from 2^exponent up to twice that. Zero and the subnormals
+// count as the exponent below the type's least, and infinity and NaN as the one above its greatest.
 struct ExponentErrors {
   bool negative = false;
   int exponent = 0;
@@ -54,7 +54,8 @@ struct Accuracy {
     return sum;
   }
 
-  // Shards divide a sweep between exponents, so an exponent that both have is a repeat, of which the worse stands.
+  // Adds another part of the sweep. Shards never split an exponent, so one that both parts have was run twice, and the
+  // worse result is kept.
   void join(const Accuracy& other) {
     const auto severity = [](const ErrorSummary& errors) {
       return std::tie(errors.wrong, errors.max_ulp, errors.inputs);

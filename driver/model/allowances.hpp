@@ -1,4 +1,4 @@
-// How values are judged: by a rule, and with what an author allows by name beyond it.
+// How values are judged: by a rule, and by the allowances of --allow, each of which accepts more than the rule does.
 #pragma once
 
 #include <array>
@@ -24,15 +24,15 @@ struct SourceRange {
 };
 
 struct Allowances {
-  double abs = 0;  // With `rel`: a finite result within abs + rel * |true value|, where the rule is tighter.
+  double abs = 0;  // With `rel`: accepts a finite result within abs + rel * |true value|.
   double rel = 0;
-  SourceRange domain{};       // Unless it is unlimited, anything where a source element is outside it.
+  SourceRange domain{};       // Accepts anything where a source element is outside this range.
   bool rounded_mean = false;  // A layer norm's mean as f32 holds it.
   bool onnx = false;          // ONNX's ways to round to integers and to f8.
   bool signed_zero = false;   // Either sign of a zero.
   bool subnormals = false;    // Anything where an input is subnormal, and subnormal values flushed.
   bool nonfinite = false;     // Anything where an input is NaN or infinite, or the result overflows.
-  int ulp = 0;                // Units in the last place of the output's type, where the rule is tighter.
+  int ulp = 0;                // Accepts an error of this many ulp of the output's type.
 
   bool limits_domain() const { return domain != SourceRange{}; }
   bool any() const { return *this != Allowances{}; }
@@ -41,7 +41,7 @@ struct Allowances {
   auto operator<=>(const Allowances&) const = default;
 };
 
-// What either lets through.
+// The allowances that accept what either of the two does.
 Allowances operator|(const Allowances& a, const Allowances& b);
 
 inline constexpr std::array<std::string_view, 9> allowance_names{

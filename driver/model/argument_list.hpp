@@ -22,7 +22,7 @@ using ListedArgument = std::variant<Arg, SizeWord, ParameterWord, std::int64_t, 
 
 inline constexpr std::size_t max_listed_arguments = 32;
 
-// With its parentheses. Throws std::invalid_argument.
+// `text` includes its parentheses. Throws std::invalid_argument.
 std::vector<ListedArgument> parse_argument_list(std::string_view text);
 
 }  // namespace benchjit::driver

@@ -22,7 +22,7 @@ constexpr std::array<Choice<Backend::Source>, 5> named_backends{{
     {"onnxruntime", Backend::Source::plugin},
 }};
 
-// A list has one spelling, so that it gives one id.
+// The argument list loses its spaces and capitals, so that every spelling of it gives the same id.
 Backend function_backend(std::string_view text) {
   FunctionName function(text);
   if (function.arguments.empty()) return {Backend::Source::function, std::string(text)};
@@ -56,7 +56,7 @@ std::string Backend::file() const {
 Backend parse_backend(std::string_view text) {
   std::error_code ignored;
   const bool is_file = std::filesystem::is_regular_file(text, ignored);
-  // A symbol has neither a slash nor a dot, as the rest of a path with a colon in it would.
+  // A path may have a colon too. It is LIB:SYMBOL only if the part after the colon has no slash or dot.
   const bool ends_in_symbol =
       text.find(':') != std::string_view::npos && FunctionName(text).symbol.find_first_of("/.") == std::string::npos;
   if (!is_file && ends_in_symbol) return function_backend(text);

@@ -29,11 +29,11 @@ struct Backend {
   // Its code is someone else's, and lies in a library.
   bool is_foreign() const { return source == Source::plugin || source == Source::function; }
 
-  // That library. Empty for our own backends.
+  // The path of that library. Empty for our own backends.
   std::string file() const;
 
-  // A peer is a plugin that comes with the program. It is a yardstick and not the code under test, so it is trusted to
-  // load and not to race, and gets the loose rule.
+  // A peer is a plugin that comes with the program. It is there for comparison and isn't the code under test, so it is
+  // trusted to load and not to race, and gets the loose rule.
   bool is_peer() const;
   Rule usual_rule() const { return is_peer() ? Rule::loose : Rule::full; }
 
@@ -53,7 +53,7 @@ Backend parse_backend(std::string_view text);
 // A comma list, without repeats.
 std::vector<Backend> parse_backends(std::string_view text);
 
-// Of those that come with the program.
+// The names of the backends that come with the program.
 std::vector<std::string_view> backend_names();
 
 // Whether a result's backend is a plugin or a function that doesn't come with the program.

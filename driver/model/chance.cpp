@@ -9,7 +9,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Models have sizes such as 56, 768 and 4096: a few bits, and then zeros.
+// Rounds down to a size like those in real models, such as 56, 768 and 4096: a few bits, and then zeros.
 std::int64_t round_size(std::int64_t size, Chance& chance) {
   const auto top = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(size)));
   const std::int64_t step = std::max<std::int64_t>(top >> chance.below(3), 1);
@@ -18,7 +18,7 @@ std::int64_t round_size(std::int64_t size, Chance& chance) {
 
 }  // namespace
 
-// Each dimension gets a share of the elements' logarithm.
+// Each dimension gets a random share of the logarithm of the element count.
 std::vector<std::int64_t> Chance::sizes(std::size_t rank) const {
   Chance chance(circumstances_.sizes_seed, oddness_, circumstances_);
   const bool is_for_timing = audience().wants_model_sizes;

@@ -1,4 +1,4 @@
-// What a driver draws an option's value or a descriptor from, for `explore`.
+// The source of randomness from which a driver draws an option's value or a descriptor, for `explore`.
 #pragma once
 
 #include <cstddef>
@@ -14,10 +14,10 @@
 
 namespace benchjit::driver {
 
-// Whom the problems are for.
+// What sort of problems suit the backends that are being explored.
 struct Audience {
-  bool takes_extremes = false;     // Our own kernels, which promise the right value at any parameter.
-  bool takes_broadcasts = true;    // A function can't be told which one it has.
+  bool takes_extremes = false;     // Only our own kernels promise the right value for any parameter.
+  bool takes_broadcasts = true;    // A plain function can't be told how a tensor is broadcast.
   bool wants_model_sizes = false;  // For timing.
 };
 
@@ -26,12 +26,13 @@ struct Circumstances {
   Audience audience;
   std::uint64_t theme = 0;
   std::uint64_t sizes_seed = 0;
-  std::int64_t elements = 1;  // About as many as the largest tensor should have.
+  std::int64_t elements = 1;  // About how many the largest tensor should have.
   std::string descriptor{};
-  std::map<std::string_view, std::string> values{};  // Of the options so far, where they aren't the default.
+  std::map<std::string_view, std::string> values{};  // The options drawn so far, except those at their default.
 };
 
-// A draw is repeated with the same seed for another shape, and should then give a value of the same sort.
+// While a problem is shrunk, each option is drawn again with the same seed for the new shape. A driver's draw should
+// then give a value of the same sort.
 class Chance {
  public:
   Chance(std::uint64_t seed, double oddness, const Circumstances& circumstances)
@@ -41,7 +42,7 @@ class Chance {
   bool with(double probability) { return fraction() < probability; }
   std::size_t below(std::size_t limit) { return random_.below(limit); }
 
-  // Whether to draw what few kernels take, such as a post-op. In many problems it is never so.
+  // Whether to draw something that few kernels support, such as a post-op. For many problems it is never true.
   bool is_odd() { return with(oddness_); }
   bool is_extreme() { return is_odd() && audience().takes_extremes && with(0.5); }
 
@@ -66,18 +67,18 @@ class Chance {
     return items.back();
   }
 
-  // It draws alike for every option of the problem, so that their types or layouts can agree.
+  // A Chance that draws the same numbers for every option of this problem, so that their types or layouts can agree.
   Chance theme(std::string_view topic) const {
     return {derive_seed(circumstances_.theme, topic), oddness_, circumstances_};
   }
 
-  // As many dimensions as that, with the problem's elements between them.
+  // `rank` dimensions, whose product is about the problem's count of elements.
   std::vector<std::int64_t> sizes(std::size_t rank) const;
 
   const Audience& audience() const { return circumstances_.audience; }
   const std::string& descriptor() const { return circumstances_.descriptor; }
 
-  // Of an earlier option, in lower case. Empty at its default.
+  // The value drawn for an earlier option, in lower case. Empty if it has its default.
   std::string value_of(std::string_view option) const;
 
  private:

@@ -1,4 +1,4 @@
-// How closely a kernel's values were looked at.
+// How thoroughly a kernel's values were checked.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,7 @@ struct Check {
 
 Check weaker_of(const Check& a, const Check& b);
 
-// What sets it apart from the full check, as a report has it: `loose`, `signed-zero,ulp:4`, `executed`, or nothing.
+// How it differs from the full check, as a report spells it: `loose`, `signed-zero,ulp:4`, `executed`, or nothing.
 std::string check_text(const Check& check);
 Check parse_check(std::string_view text);  // Throws std::invalid_argument.
 

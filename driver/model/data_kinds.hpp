@@ -15,12 +15,12 @@ enum class Data : std::uint8_t {
   ordinary,        // Moderate sizes, with every significant bit in use.
   special_values,  // Any bits, with zeros, infinities, NaN, subnormals and each type's limits.
   wide,            // Finite values of many sizes, among them rounding ties.
-  small_numbers,   // Whole ones, which are often equal.
-  negative,        // All of them.
-  special_rows,    // Ordinary, but for some rows that are each of another kind.
+  small_numbers,   // Small whole numbers, which are often equal.
+  negative,        // Only negative values.
+  special_rows,    // Ordinary, except for some rows, each of which is of another kind.
   peaks,           // Ordinary, with one outstanding element in each row.
-  lone_terms,      // In each row one element differs, and the others change no result.
-  masked,          // With entries as a mask leaves them.
+  lone_terms,      // Very few elements in each row affect the result, and the others are neutral.
+  masked,          // With entries that are masked out, as in attention.
   cancelling,      // Terms whose sums are small and exact.
   large_mean,      // A row that lies far from zero.
   constant,        // A row of one value.
@@ -55,13 +55,13 @@ inline constexpr std::array<DataName, 16> data_names{{
     {"given", "the given inputs"},
 }};
 
-// The worst errors are those of the wrong values that are finite, or where none is wrong, of a sample of the right
-// ones.
+// A kernel's errors on one kind of data. The maxima cover the wrong values that are finite. If none is wrong, they
+// cover a sample of the right ones.
 struct DataErrors {
   std::string data;
   std::uint64_t wrong = 0;
-  std::uint64_t nan = 0;      // Of the wrong values.
-  std::uint64_t excused = 0;  // By an allowance that takes anything.
+  std::uint64_t nan = 0;      // How many of the wrong values are NaN.
+  std::uint64_t excused = 0;  // How many an allowance excused, whatever their value.
   double max_abs = 0;
   double max_rel = 0;
   double max_ulp = 0;
@@ -79,7 +79,7 @@ struct DataErrors {
   }
 };
 
-// To the entry of the same kind, or as a new one.
+// Adds to the entry for the same kind of data, or appends a new one.
 void add_errors(std::vector<DataErrors>& all, const DataErrors& more);
 
 }  // namespace benchjit::driver

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double most_modest = widest_hint.abs;
 
-// A hint must hold on other seeds too.
+// A hint allows at least this many times the worst error seen, so that it holds on other seeds too.
 constexpr double margin = 2;
 
 struct Rung {
@@ -30,7 +30,7 @@ constexpr std::array<Rung, 32> ladder{{
 double error_beyond(Rung rung, const Deviation& deviation) {
   if (rung.rel > 0) return std::max(deviation.error - rung.rel / margin * deviation.magnitude.size, 0.0);
   if (deviation.ulps <= std::min(rung.ulp / margin, deviation.plausible_ulps)) return 0;
-  // A zero of the other sign has no error, but only some `abs` or `rel` lets it through.
+  // A zero of the wrong sign has an error of 0, but still needs a nonzero `abs` or `rel` to be accepted.
   return std::max(deviation.error, static_cast<double>(std::numeric_limits<float>::denorm_min()));
 }
 
@@ -40,7 +40,7 @@ bool is_rounding(const Deviation& deviation) {
          margin * deviation.error <= most_modest * (1 + deviation.magnitude.size);
 }
 
-// Through text, so that it is the very number that the user will type.
+// It goes through text, so that it is exactly the number that the user will type.
 double rounded_up_to_one_digit(double value) {
   if (value == 0 || value > most_modest) return value;
   const int exponent = static_cast<int>(std::floor(std::log10(value)));

@@ -1,4 +1,4 @@
-// How a kernel's values depart from what the rule accepts, and the narrowest allowances that cover them: a hint.
+// Collects a kernel's wrong values, and works out the hint: the narrowest allowances that accept them all.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ struct Magnitude {
 struct Deviation {
   static constexpr double too_far = std::numeric_limits<double>::infinity();
 
-  // The allowances without a number that would each let it through.
+  // Which of the allowances that take no number would accept it.
   struct Excuses {
     bool signed_zero = false;
     bool subnormals = false;
@@ -32,16 +32,16 @@ struct Deviation {
   };
 
   Excuses excuses{};
-  double error = too_far;  // From the true value, where both are finite.
-  double ulps = too_far;   // From the true value rounded.
+  double error = too_far;  // The distance from the true value, if both are finite.
+  double ulps = too_far;   // The distance in ulp from the rounded true value.
   Magnitude magnitude{};
-  double plausible_ulps = 0;  // More are no matter of rounding in its type.
+  double plausible_ulps = 0;  // The most ulp that rounding could explain in this type.
   bool is_masked = false;     // Its true value is finite, and its row may hold infinities on purpose.
 
   bool is_allowed_by(const Allowances& allowances) const;
 };
 
-// Beyond these, an error is no matter of rounding or convention.
+// The most that a hint may allow. An error beyond this is more than rounding or convention.
 inline constexpr Allowances widest_hint{.abs = 0.01,
                                         .rel = 0.01,
                                         .rounded_mean = true,
@@ -51,12 +51,12 @@ inline constexpr Allowances widest_hint{.abs = 0.01,
                                         .nonfinite = true,
                                         .ulp = 1};
 
-// A summary of any number of them, of a fixed size.
+// A summary of any number of deviations, whose own size stays fixed.
 class Deviations {
  public:
   Deviations() = default;
 
-  // Of values that are wrong in spite of these allowances.
+  // `granted` is what was already allowed when the values were found wrong.
   explicit Deviations(const Allowances& granted) : granted_(granted) {}
 
   void add(Deviation deviation);
@@ -64,20 +64,21 @@ class Deviations {
 
   bool empty() const { return groups_.empty(); }
 
-  // What was granted, and the narrowest of modest allowances that cover them all twice over, if any do.
+  // The allowances already granted, plus the narrowest that accept twice every error. Empty if that would take too wide
+  // a tolerance.
   std::optional<Allowances> hint() const;
 
-  // For the wire. A report has only the hint.
+  // For the messages from workers. A saved report has only the hint.
   void parts(auto& visit) { visit(granted_, groups_); }
 
  private:
-  // A hint has one of this many values of `rel` or of `ulp`, or neither.
+  // A hint may have one value of `rel` or `ulp` from a fixed list, or neither. Each of those choices is a rung.
   static constexpr std::size_t rungs = 32;
 
   // Deviations with the same excuses.
   struct Group {
     Deviation::Excuses excuses;
-    std::array<double, rungs> errors_beyond{};  // For each rung, the `abs` that half of it leaves to be covered.
+    std::array<double, rungs> errors_beyond{};  // For each rung, the worst error left over by half of its tolerance.
     Magnitude least{Deviation::too_far};
     Magnitude greatest{-1};
 

@@ -32,7 +32,7 @@ struct Option {
   std::function<void(std::string_view)> set{};   // Throws std::invalid_argument, saying what would be right.
   std::optional<std::string_view> bare_value{};  // What `--name` alone means, if it may stand so.
   bool takes_list = false;
-  Draw draw{};  // Without one, any of its choices is drawn, and an option without those keeps its default.
+  Draw draw{};  // Without this, `explore` picks any of the choices, or keeps the default if there are none.
 };
 
 // The value that one of a driver's options has in one problem.
@@ -63,12 +63,12 @@ class Problem {
 
   virtual Description describe() const = 0;
 
-  // Roughly the bytes that one run touches, the same on every machine. Shards and time limits follow it.
+  // Roughly the bytes that one call touches, the same on every machine. Shards and time limits are based on it.
   virtual std::uint64_t work() const = 0;
 
   virtual Pieces pieces() const { return {}; }
 
-  // Whether --cold-cache=wei finds anything in it.
+  // Whether it has any tensor that --cold-cache=wei would make cold.
   virtual bool has_weights() const { return false; }
 
   // The LIB:SYMBOL that it is checked against, if the user names one.
@@ -93,7 +93,8 @@ class Driver {
 
   virtual std::string draw_descriptor(Chance& chance) const = 0;
 
-  // Throws std::invalid_argument for one that is bad under any options. Those are drawn only for one that isn't.
+  // Throws std::invalid_argument if the descriptor is bad under any options. `explore` checks this before it draws
+  // options for it.
   virtual void validate_descriptor(std::string_view descriptor) const = 0;
 };
 
@@ -114,7 +115,7 @@ using Drivers = std::span<const DriverEntry>;
 struct Job {
   std::shared_ptr<const Problem> problem;
   std::shared_ptr<const Settings> settings;
-  std::optional<std::size_t> piece{};  // Of the problem's sweep. None for its usual checks and timing.
+  std::optional<std::size_t> piece{};  // Which piece of a sweep. None for the problem's usual checks and timing.
 
   bool is_listing() const { return settings->mode == Mode::list; }
 };

@@ -33,10 +33,10 @@ using Reader = std::function<Spelt<T>(std::string_view)>;
 
 // When a problem's description has the option.
 enum class Shown : std::uint8_t {
-  unless_default,  // Which a repro line leaves out, but not the JSON or --canonical.
+  unless_default,  // A repro line leaves its default out, but the JSON and --canonical show it.
   always,
   when_set,        // Left out everywhere at its default.
-  in_timing_line,  // And nowhere else, since it only changes the descriptor.
+  in_timing_line,  // Only in the timing line, since the option only changes the descriptor.
 };
 
 struct Listing {
@@ -54,10 +54,10 @@ struct Field {
   Option option;
   std::function<Item(std::string_view)> read;
   Listing listing{};
-  // Where a descriptor limits the option: given the descriptor's Spec with an item assigned, the item that stands in
-  // its place, if any.
+  // For an option whose values depend on the descriptor. It gets the descriptor's Spec with one item assigned, and
+  // returns the item to use instead, or nothing to drop it.
   std::function<std::optional<std::string_view>(const Spec&)> restrict {};
-  // Where the other options leave this one without a meaning, its list makes one problem, which doesn't show it.
+  // True if the other options make this one meaningless. Its list then gives only one problem, which doesn't show it.
   bool (*is_moot)(const Spec&) = nullptr;
 };
 
@@ -135,7 +135,8 @@ class FieldDriver : public Driver {
   using Column = std::shared_ptr<const std::vector<Item>>;
   using Columns = std::vector<Column>;
 
-  // A batch file multiplies a few descriptors into very many problems, so a problem is only a number in a grid.
+  // A few descriptors can expand to very many problems. To save memory, each problem is only an index into this grid of
+  // all the combinations.
   struct Grid {
     Spec described;
     std::shared_ptr<const Columns> columns;
@@ -235,7 +236,7 @@ class FieldDriver : public Driver {
     return places;
   }
 
-  // A default that is a list is no one problem's.
+  // Each field's default, as a repro line spells it. None if the default is a list, since no one problem has that.
   static const std::vector<std::optional<std::string>>& default_texts() {
     static const auto texts = each_of(fields(), [](const Field<Spec>& each) {
       const Column column = read_column(each, each.option.default_value);
@@ -244,7 +245,7 @@ class FieldDriver : public Driver {
     return texts;
   }
 
-  // Where the default is nothing, an item may be nothing too: `--flags=,G`.
+  // If the default is empty, an item may be empty too: `--flags=,G`.
   static Column read_column(const Field<Spec>& field, std::string_view text) {
     const auto items = field.option.default_value.empty() ? split(text, ',') : split_list(text);
     return std::make_shared<const std::vector<Item>>(
@@ -284,7 +285,8 @@ class FieldDriver : public Driver {
   }
 
   Columns columns_ = Columns(fields().size());
-  mutable std::shared_ptr<const Columns> shared_columns_;  // A copy of them, made when a descriptor first needs it.
+  // A copy of `columns_`, made when a descriptor first needs it.
+  mutable std::shared_ptr<const Columns> shared_columns_;
 };
 
 }  // namespace benchjit::driver

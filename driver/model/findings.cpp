@@ -7,7 +7,8 @@ namespace {
 
 Findings take_findings(Result& result) { return {std::move(result.mismatches), std::move(result.violations)}; }
 
-// A saved report has no deviations, from which the narrowest could be found.
+// A hint that covers both. The narrowest needs the deviations, which a saved report lacks, so then the two hints are
+// just united.
 std::optional<Allowances> hint_for_both(const Mismatches& a, const Mismatches& b) {
   if (a.count == 0 || b.count == 0) return a.count == 0 ? b.covered_by : a.covered_by;
   if (!a.covered_by || !b.covered_by) return std::nullopt;
@@ -47,7 +48,7 @@ void join_sweep(Result& whole, Result part) {
   if (whole.accuracy && part.accuracy) whole.accuracy->join(*part.accuracy);
   if (!whole.accuracy) whole.accuracy = std::move(part.accuracy);
   const ErrorSummary swept = whole.swept();
-  // Each part would repeat a violation.
+  // Keep only the first part's violations, since every part would report the same ones.
   if (!whole.violations.empty()) part.violations.clear();
   const std::optional<Allowances> hint = hint_for_both(whole.mismatches, part.mismatches);
   if (whole.errors.empty()) whole.errors = std::move(part.errors);
@@ -57,7 +58,7 @@ void join_sweep(Result& whole, Result part) {
   Findings findings = take_findings(whole);
   const bool is_repeat = swept.inputs < inputs_of_both;
   if (!is_repeat) findings.append(take_findings(part));
-  // A repeat may have done worse.
+  // A repeated part wasn't appended, but may have found more wrong values.
   if (findings.violations.empty() && swept.wrong > findings.mismatches.count) {
     findings.mismatches.count = swept.wrong;
     findings.mismatches.compared = swept.inputs;

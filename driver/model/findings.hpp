@@ -16,8 +16,8 @@ struct Findings {
 
   Mismatches mismatches;  // A verifier adds to `compared` itself.
   std::vector<Violation> violations;
-  std::vector<DataErrors> errors{};       // In a survey.
-  std::optional<std::string> mistrust{};  // Why finding nothing says little.
+  std::vector<DataErrors> errors{};       // For each kind of data, when all kinds were tried.
+  std::optional<std::string> mistrust{};  // If set, why too few values could be judged to trust a pass.
 
   bool clean() const { return mismatches.count == 0 && violations.empty(); }
 
@@ -44,7 +44,7 @@ struct Findings {
   }
 };
 
-// Fails the result unless they are clean.
+// Stores the findings in the result, and fails it unless they are clean.
 void record_findings(Result& result, Findings findings);
 
 // Replaces the result's hint.

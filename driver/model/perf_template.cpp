@@ -86,7 +86,7 @@ constexpr std::array<Choice<std::string (*)(Source)>, 12> text_fields{{
     {"threads", [](Source from) { return std::to_string(from.result.threads); }},
 }};
 
-// Any key that no table has is a field of the problem.
+// Every key that a template may use: those of the two tables, and the problem's name and options.
 std::vector<std::string_view> template_keys(Drivers drivers) {
   std::vector<std::string_view> keys = names_of(text_fields);
   std::ranges::copy(names_of(number_fields), std::back_inserter(keys));
@@ -171,7 +171,8 @@ std::string PerfTemplate::line(const Result& result, const Description& problem,
     const auto* text = find_named(field.key, text_fields);
     const std::string value =
         text != nullptr ? text->value(source) : std::string(value_in_problem(result, problem, field.key));
-    // Scripts cut these lines at commas and expect no quotes, so a repro line gets them only for a comma.
+    // Scripts split these lines at commas and expect no quotes, so a field other than the name is quoted only if it has
+    // a comma.
     if (is_csv && field.key == "name") {
       line += csv_field(value);
     } else {

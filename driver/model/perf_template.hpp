@@ -27,7 +27,7 @@ class PerfTemplate {
   // The fields' names, in the template's layout.
   std::string header() const;
 
-  // Of a result that has a timing.
+  // The result must have a timing.
   std::string line(const Result& result, const Description& problem, std::size_t index) const;
 
  private:

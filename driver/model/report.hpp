@@ -64,9 +64,9 @@ struct Tally {
   std::size_t failed = 0;
   std::size_t skipped = 0;
   std::size_t listed = 0;
-  std::size_t unchecked = 0;  // Of those that passed.
-  std::size_t relaxed = 0;    // Of those that passed and were checked.
-  std::size_t missing = 0;    // Of those that were skipped.
+  std::size_t unchecked = 0;  // Passed without any check of their values.
+  std::size_t relaxed = 0;    // Passed under less than the full check.
+  std::size_t missing = 0;    // Skipped because this machine can't run them.
 
   void add(const Result& result);
 };

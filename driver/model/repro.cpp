@@ -62,7 +62,8 @@ class CommandLine {
 std::string descriptor_token(std::string_view descriptor, std::string_view name) {
   std::string token(descriptor);
   if (!name.empty()) token.append("_n\"").append(name).append(1, '"');
-  // A shell drops the double quotes, after which a curly one at the name's start would look like a typing error.
+  // Quote a name that starts with Unicode punctuation. A shell would drop the double quotes, and a curly quote at the
+  // name's start would then be refused as a typing error.
   const bool starts_with_punctuation = name.starts_with("\xe2\x80");
   return is_shell_safe(descriptor) && is_shell_safe(name) && !starts_with_punctuation ? token : shell_word(token);
 }
@@ -97,7 +98,7 @@ std::string repro_line(const Description& problem, const Settings& settings, con
   }
   if (settings.timeout_seconds) line.add("timeout", fmt::to_string(*settings.timeout_seconds));
   std::string text = std::move(line).finish(settings.canonical);
-  // First, where benchdnn's scripts look for it.
+  // The mode comes first, where benchdnn's scripts look for it.
   return settings.mode == Mode::check ? text : fmt::format("--mode={} {}", name_in(mode_names, settings.mode), text);
 }
 

@@ -23,11 +23,11 @@ std::string listing_line(const Description& problem, bool canonical);
 
 std::string repro_line(const Description& problem, const Settings& settings, const Target& target);
 
-// The `problem` of a result.
+// The value of Result::problem.
 std::vector<std::pair<std::string, std::string>> problem_fields(const Description& problem, const Settings& settings);
 
-// Gives each result an id that depends on nothing but its problem, where and how cold it ran, and how often it has
-// before.
+// Gives each result an id. That depends only on its problem, its target, its --cold-cache, and how many results had all
+// the same before it.
 class Identifier {
  public:
   std::string operator()(const Description& problem, const Settings& settings, const Result& result);

@@ -31,10 +31,10 @@ struct Mismatch {
   std::vector<std::pair<std::string, Value>> inputs;
   Value expected;
   Value got;
-  // Of the tensor and the inputs, by name, so that each number can be printed in its type's shortest form.
+  // The types of the tensor and the inputs, by name, so that each number can be printed in its type's shortest form.
   std::vector<std::pair<std::string, DataType>> types{};
   std::optional<double> ulp{};  // How far `got` is from `expected`, where both are finite.
-  bool never_written = false;   // `got` is still the poison.
+  bool never_written = false;   // `got` is still the junk that was there before the call.
 
   static void members(auto member) {
     member("tensor", &Mismatch::tensor, Saved::always);
@@ -52,11 +52,11 @@ struct Mismatches {
   std::uint64_t count = 0;
   std::uint64_t compared = 0;
   std::vector<Mismatch> first;
-  std::optional<Allowances> covered_by{};  // What would have let them all through.
+  std::optional<Allowances> covered_by{};  // The hint: allowances that would accept them all.
   bool after_timing = false;               // The kernel was right until it had been timed.
   bool comes_and_goes = false;             // It was right when the pass was repeated.
-  std::optional<Mismatch> beyond_hints{};  // One that no hint may cover, unless `first` begins with it.
-  Deviations deviations{};                 // For joining a sweep's pieces. Only the wire carries it.
+  std::optional<Mismatch> beyond_hints{};  // A mismatch too gross for a hint, unless it heads `first`.
+  Deviations deviations{};                 // For joining a sweep's pieces. It isn't saved in reports.
 
   static void members(auto member) {
     member("count", &Mismatches::count, Saved::always);
@@ -114,10 +114,10 @@ struct Timing {
   bool packed_stayed_warm = false;  // Under --cold-cache, since the kernel keeps its packed weights to itself.
   std::vector<RunTiming> runs{};    // Empty unless repeated runs were merged.
 
-  // Even the whole range of five samples holds the median less than 95% of the time.
+  // It takes six samples: even the whole range of five holds the median less than 95% of the time.
   bool has_interval() const { return runs.size() > 1 || samples_ns.size() >= 6; }
 
-  // One for a timing that was never merged.
+  // The merged runs, or this timing as the only one.
   std::vector<RunTiming> each_run() const {
     return runs.empty() ? std::vector<RunTiming>{{median_ns, limit_ns}} : runs;
   }
@@ -157,12 +157,12 @@ struct Result {
   std::vector<std::pair<std::string, std::string>> problem;  // `desc`, `name`, the driver's options, `cold-cache`.
   Mismatches mismatches;
   std::string passes_with{};         // The hint, as an option.
-  std::vector<DataErrors> errors{};  // After a failure of values alone.
+  std::vector<DataErrors> errors{};  // For each kind of data, if only values were wrong.
   std::vector<Violation> violations;
   std::optional<Timing> timing;
   std::optional<Accuracy> accuracy{};
   double elapsed_ms = 0;
-  std::uint32_t checked_calls = 0;  // What its check cost, on any machine. Only the wire carries it.
+  std::uint32_t checked_calls = 0;  // A machine-independent measure of its check's cost. It isn't saved in reports.
 
   // It ran, and nothing wrong was found. Only such a result has a timing.
   bool is_faultless() const { return status == Status::passed || status == Status::mistrusted; }
@@ -173,7 +173,7 @@ struct Result {
     if (!is_faultless()) timing.reset();
   }
 
-  // Of all the inputs that it swept, if any.
+  // The totals of its sweep, or zeros if it isn't one.
   ErrorSummary swept() const { return accuracy ? accuracy->total() : ErrorSummary{}; }
 
   static void members(auto member) {

@@ -1,4 +1,4 @@
-// How a type lists its members, once, for the JSON writer, the JSON reader and the wire:
+// A type lists its members once, and the JSON writer, the JSON reader and the workers' messages all follow that list:
 //
 //   static void members(auto member) { member("count", &Mismatches::count, Saved::always); }
 //
@@ -9,8 +9,9 @@
 
 namespace benchjit::driver {
 
-// An empty optional is never written. A reader leaves what is absent at its default, since each release may add
-// members. A double is a measurement, which has seven digits and no sign, unless it is saved exactly.
+// How a member is saved. An empty optional is never written. A reader leaves an absent member at its default, since
+// each release may add members, unless it is `required`. A double is taken to be a measurement, which keeps seven
+// digits and can't be negative, unless it is saved `exactly`.
 enum class Saved : std::uint8_t { always, required, unless_default, exactly };
 
 template <class T>

@@ -28,7 +28,8 @@ struct ColdCache {
   bool operator==(const ColdCache&) const = default;
 };
 
-// Keeps, or else skips, the kernels whose impl holds one of the parts. Without any it does nothing.
+// Keeps only the kernels whose impl contains one of the `parts`, or else skips just those. With no parts it does
+// nothing.
 struct ImplFilter {
   std::vector<std::string> parts;
   bool keeps = false;
@@ -50,12 +51,12 @@ struct Settings {
   std::optional<double> max_ms_per_problem;
   std::optional<std::int64_t> fixed_calls;
   bool checks_first = true;  // If not, a timed kernel is checked only afterwards.
-  // Whether someone else's kernel gets every alignment, and a deciding element all along its rows. Only `explore` ever
-  // does without, to afford more problems.
+  // Whether a plugin or function gets the extra passes that try every alignment, and every position in a row. Only
+  // `explore` turns this off, so that it can run more problems.
   bool searches = true;
   ColdCache cold_cache;
   ImplFilter impl_filter;
-  ImplFilter global_impl_filter;  // Replaces the other.
+  ImplFilter global_impl_filter;  // If set, it overrides `impl_filter`.
   bool fails_reference_impls = false;
   std::string buffer_prefix;
   std::string dump_prefix;
@@ -71,7 +72,8 @@ struct Settings {
 
   bool is_timed() const { return mode == Mode::perf || mode == Mode::fast_perf; }
 
-  // Whether someone else's kernel that runs for this ISA may use more: it only stands for this CPU's best.
+  // Whether this ISA only stands for "the CPU's best", since nobody named it. A plugin or function may then use any
+  // instruction that the CPU has.
   bool leaves_open(Isa isa) const { return isa == host_isa() && std::ranges::count(named_isas, isa) == 0; }
 
   bool operator==(const Settings&) const = default;

@@ -1,8 +1,8 @@
-// What a driver says about running one problem: its tensors, its kernels, its data and its truth.
+// What a driver must supply to run one problem: its tensors, its kernels, its data and its right answers.
 //
 // The harness does the rest. It creates a kernel for each target and audits its code. Then, for each pass, it places
-// the tensors between guard pages, has the inputs filled, and for each kernel poisons the outputs, makes a watched
-// call, and has the outputs verified. Kernels that pass are timed.
+// the tensors between guard pages and calls `fill`. For each kernel it fills the outputs with junk (the *poison*),
+// makes a checked call, and calls `verify`. Kernels that pass are timed.
 #pragma once
 
 #include <array>
@@ -41,8 +41,8 @@ struct Tensor {
   std::size_t alignment;  // The least that a kernel may count on: one element.
   // For an output written in place, the input that it replaces. Only the kernel sees the two at one address.
   std::optional<std::size_t> overwrites = std::nullopt;
-  std::size_t padding_bytes = 0;  // Of `bytes`. Bandwidth leaves them out.
-  std::size_t gap_bytes = 0;      // Of `bytes`, in a view. They are no part of the work either.
+  std::size_t padding_bytes = 0;  // How many of `bytes` are padding, which bandwidth leaves out.
+  std::size_t gap_bytes = 0;      // How many are a view's gaps, which it leaves out too.
 };
 
 inline std::size_t total_bytes(std::span<const Tensor> tensors) {
@@ -97,7 +97,8 @@ class Kernel {
   // One whole call. Each call of a generated or foreign function goes through `caller`, unless that is null.
   virtual void run(const Buffers& buffers, Caller* caller) = 0;
 
-  // What the clock sees; a reported time is this divided by `count`. Override it to loop inside the generated code.
+  // The code that is timed; a reported time is its time divided by `count`. Override it to loop inside the generated
+  // code.
   virtual void repeat(const Buffers& buffers, std::int64_t count) {
     for (; count > 0; --count) run(buffers, nullptr);
   }
@@ -113,11 +114,12 @@ class Kernel {
   // The offsets in its source at which one thread's share ends and the next begins, where they are known.
   virtual std::vector<std::int64_t> share_starts() const { return {}; }
 
-  // Whether it has `set_weights`, which is called off the clock whenever the weights have new values.
+  // Whether it has `set_weights`, which is called outside the timing whenever the weights have new values.
   virtual bool packs_weights() const { return false; }
   virtual void set_weights(const Buffers& /*buffers*/) {}
 
-  // Room that `set_weights` writes and `run` only reads. A kernel that packs in each call may write it then.
+  // The size of the memory that `set_weights` writes and `run` only reads. A kernel that packs in each call may write
+  // it then.
   virtual std::size_t packed_bytes() const { return 0; }
 };
 
@@ -150,18 +152,19 @@ struct Pass {
   Rule rule = Rule::full;
   Allowances allowances{};
   Data data = Data::ordinary;
-  int index = 0;           // Among the trial's passes, for values that take turns.
+  int index = 0;           // Its number among the trial's passes.
   std::uint64_t seed = 0;  // From --seed, the problem and the index.
   std::byte poison{};      // Every byte of an output holds this before the call, unless it is written in place.
-  // Trial::memo_bytes() in which `verify` may keep expected values for the next kernel, if there is one, and room.
+  // Memory of Trial::memo_bytes() in which `verify` may keep expected values for the next kernel. Empty if there is no
+  // next kernel, or no room.
   std::span<std::byte> memo{};
-  // Beyond the trial's own passes, one of which it repeats with a new seed: at another alignment, or after timing.
+  // An extra pass repeats one of the trial's own with a new seed: at another alignment, or after timing.
   bool extra = false;
-  std::span<const std::int64_t> deciding_places{};  // In a probe.
-  bool is_survey = false;                           // The errors on each kind of data are wanted.
+  std::span<const std::int64_t> deciding_places{};  // Probe::places, if this pass is a probe.
+  bool is_survey = false;                           // Measure the errors on each kind of data.
 };
 
-// A further pass, with the element that decides each row's result at these places in the rows.
+// A further pass that puts one outstanding value, such as the maximum, in each row. `places` are its positions.
 struct Probe {
   Data data;
   std::vector<std::int64_t> places;
@@ -170,22 +173,22 @@ struct Probe {
 };
 
 enum class Probing : std::uint8_t {
-  telling,   // The few places that tell most.
-  searching  // As many as can be afforded.
+  telling,   // Only the few positions that are most likely to show a fault.
+  searching  // As many positions as there is time for.
 };
 
 inline constexpr int min_passes = 3;
 
-// What all the passes of one piece of a sweep found of one kernel's values.
+// What one piece of a sweep found for one kernel, over all its passes.
 struct Swept {
   Accuracy accuracy;
   Findings findings;
 };
 
-// What a call computes, where that may take longer than moving its tensors.
+// The arithmetic in one call, for an operation in which that may take longer than moving its tensors.
 struct Arithmetic {
   std::uint64_t operations = 0;      // Two for each multiply-add.
-  Factors narrowest = Factors::f32;  // That a right kernel may multiply.
+  Factors narrowest = Factors::f32;  // The narrowest type that a correct kernel may multiply in.
 };
 
 // Making one must be cheap, even for a problem too large to run, and must start no threads.
@@ -204,7 +207,7 @@ class Trial {
   // Compares the outputs of one call with the reference. The inputs are as they were before the call.
   virtual void verify(const Pass& pass, const Target& target, const Buffers& buffers, Findings& findings) = 0;
 
-  // At least min_passes. Four or more also show a function every stack alignment.
+  // At least min_passes. With four or more, a function is also called at every stack alignment.
   virtual int passes() const { return min_passes; }
   virtual Data data_of(int pass) const { return pass == 1 ? Data::ordinary : Data::special_values; }
 
@@ -212,7 +215,7 @@ class Trial {
     return {};
   }
 
-  // Those of `rounded-mean` and `onnx` that make a difference to this problem.
+  // Which of the allowances `rounded-mean` and `onnx` make a difference to this problem.
   virtual Allowances conventions() const { return {}; }
 
   // `rsp` modulo 64 on entry to a checked function: 8, 24, 40 or 56.
@@ -223,11 +226,11 @@ class Trial {
 
   virtual Arithmetic arithmetic() const { return {}; }
 
-  // True where calls that follow one another on the same buffers would drive values to infinity, NaN or subnormals.
-  // Each timed call then needs the outputs that overwrite an input set to that input's values again, off the clock.
+  // True if repeated calls in place would drive values to infinity, NaN or subnormals. The overwritten inputs are then
+  // restored before each timed call, outside the timing.
   virtual bool drifts() const { return false; }
 
-  // Memory that filling and verifying need beyond the tensors, where that can be much.
+  // The memory that `fill` and `verify` need besides the tensors, if that can be large.
   virtual std::size_t working_bytes() const { return 0; }
 
   virtual std::size_t memo_bytes() const { return 0; }

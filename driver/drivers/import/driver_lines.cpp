@@ -1,4 +1,4 @@
-// How each driver spells a logged call.
+// Turns a logged call into the options of its driver.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -36,7 +36,7 @@ void add_src_and_dst(const LoggedTensor& src, const LoggedTensor& dst, BatchLine
   add_strides({src, dst}, line);
 }
 
-// A problem gives each gradient the type and the layout of its tensor.
+// In our problems a gradient has its tensor's type and layout, so a call where they differ can't be imported.
 void require_alike(const LoggedCall& call, std::initializer_list<std::string_view> gradient,
                    const LoggedTensor& tensor) {
   if (call.find_tensor(gradient).value_or(tensor) != tensor) {

@@ -17,15 +17,15 @@ using Parts = std::vector<std::string_view>;
 
 bool has_groups(const Parts& parts) { return parts.size() > 3 && parts[3] != "host_scalar"; }
 
-// ARG:MASK[:TYPE[:host_scalar | :GROUPS[:MODE]]]. Before oneDNN 3.4 there is no type. In its place oneDNN 2 has the
-// common value, or a star for one that is given at run time.
+// Turns a logged scale or zero point, ARG:MASK[:TYPE[:host_scalar | :GROUPS[:MODE]]], into an option's value. Before
+// oneDNN 3.4 there is no type. In its place oneDNN 2 has the common value, or a star if that is given at run time.
 std::string quantity_option(const Parts& parts, std::string_view value, std::string_view usual_type) {
   if (parts.size() < 2) reject("a scale or a zero point has no mask");
   const bool is_on_host = parts.size() == 4 && parts[3] == "host_scalar";
   if (parts.size() > 4) throw Inexpressible("calls that compute their own scales");
   const std::string_view third = parts.size() > 2 ? parts[2] : "*";
   const bool is_value = third.find_first_not_of("-.0123456789") == std::string_view::npos;
-  // A scale has six decimals, so a tiny one is lost.
+  // The log has only six decimals, so a tiny scale shows as zero, and then keeps the default.
   if (is_value && third != "0.000000") value = third;
   std::string option(parts[0] == "src0" ? "src" : parts[0]);
   if (parts[1] == "0") {
@@ -77,7 +77,7 @@ std::string post_op_option(const Parts& parts, MajorVersion version) {
 }
 
 std::string respelt_list(std::string_view logged, const std::function<std::string(const Parts&)>& respell) {
-  // A plus separates the items, but also stands in a large number.
+  // A plus separates the items, so first remove any that is in an exponent, as in 1e+06.
   std::string text(logged);
   for (std::size_t at = 0; (at = text.find("e+", at + 1)) != std::string::npos;) {
     if (is_numeral(text.substr(at - 1, 1))) text.erase(at + 1, 1);
@@ -92,7 +92,8 @@ LoggedFunction in_todays_terms(LoggedFunction logged, MajorVersion version) {
   if (logged.algorithm == "bounded_relu") return {"clip", "0", logged.alpha};
   if (logged.algorithm == "logsigmoid") return {"soft_relu", "-1", "0"};
   if (logged.algorithm == "soft_relu_v2") return {"soft_relu", logged.alpha, "0"};
-  // These two had no parameters in oneDNN 2. In 3, zeros make the first a constant and the second undefined.
+  // hardswish and soft_relu had no parameters in oneDNN 2. In 3, zeros would make the first constant and the second
+  // undefined, so zeros suggest version 2.
   const bool has_only_zeros = logged.alpha == "0" && logged.beta == "0";
   if (version == MajorVersion::two || (version == MajorVersion::unknown && has_only_zeros)) {
     if (logged.algorithm == "hardswish") return {"hardswish", "0.16666667", "0.5"};

@@ -35,7 +35,7 @@ std::string_view role_of(std::string_view tensor) {
   return tensor.substr(0, tensor.find_first_of("_:"));
 }
 
-// From one field to the record's end.
+// The record split at every comma, from one field to the end.
 using CommaParts = std::span<const std::string_view>;
 
 bool starts_with_digit(std::string_view text) { return is_numeral(text.substr(0, 1)); }
@@ -45,17 +45,18 @@ bool has_several_dimensions(std::string_view text) {
   return separator != std::string_view::npos && is_numeral(text.substr(0, separator));
 }
 
-// A real parameter's fraction must be told from the dimensions, which come next and also start with a digit.
+// Whether the next comma is a decimal comma inside a parameter such as alpha. It might also be the comma before the
+// dimensions, which start with a digit too.
 bool has_fraction_next(CommaParts parameters) {
   const std::string_view last = parameters[0].substr(parameters[0].rfind(' ') + 1);
   const std::string_view key = last.substr(0, last.find(':'));
   if (key != "alpha" && key != "beta" && key != "p" && key != "eps") return false;
   if (last.find('.') != std::string_view::npos || has_several_dimensions(parameters[1])) return false;
-  // Another parameter follows the fraction, or the dimensions do.
+  // It is a fraction if another parameter follows it, or the dimensions do.
   if (parameters[1].find(' ') != std::string_view::npos) return true;
   if (parameters.size() > 2 && has_several_dimensions(parameters[2])) return true;
-  // A single dimension looks like a fraction, so count what is left: a fraction, the dimension, and the time's two
-  // parts.
+  // A shape of one dimension looks like a fraction, so count the parts that are left. There must be a fraction, the
+  // dimension, and the two parts of the time.
   return parameters.size() > 4 && is_numeral(parameters[3]) && starts_with_digit(parameters[4]);
 }
 

@@ -13,13 +13,13 @@
 
 namespace benchjit::driver {
 
-// A well-formed call that no problem here makes. The message names its kind, in the plural: `calls on packed or sparse
-// tensors`.
+// Thrown for a well-formed call that none of our problems can express. The message names its kind, in the plural:
+// `calls on packed or sparse tensors`.
 struct Inexpressible : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Of the oneDNN that wrote a record. From 2.5 to 3.2, only the log's heading tells.
+// The version of the oneDNN that wrote a record. From 2.5 to 3.2, only the log's heading shows it.
 enum class MajorVersion : std::uint8_t { unknown, two, three };
 
 // Digits alone.
@@ -46,7 +46,8 @@ struct LoggedCall {
   std::string_view dimensions;
   MajorVersion version;
 
-  // The `index`th tensor with one of these roles, which versions name differently. Nothing if it is undefined.
+  // The `index`th tensor that has one of these roles. There are several because versions name them differently. Empty
+  // if it is missing or undefined.
   std::optional<LoggedTensor> find_tensor(std::initializer_list<std::string_view> roles, int index = 0) const;
   LoggedTensor tensor(std::initializer_list<std::string_view> roles, int index = 0) const;
 
@@ -68,7 +69,7 @@ struct BatchLine {
   }
 };
 
-// Counted from the one after `exec`. What stands before that differs between versions.
+// A record's fields, counted from the one after `exec`. Those before it differ between versions.
 enum LoggedField : std::size_t {
   engine_field,
   primitive_field,
@@ -81,17 +82,17 @@ enum LoggedField : std::size_t {
   time_field
 };
 
-// oneDNN writes numbers in its application's locale, so a comma may be a decimal one. Those become points in `record`,
-// which the fields refer to.
+// Splits a record at its commas. oneDNN writes numbers in its application's locale, so some may be decimal commas.
+// Those are changed to points in `record`, into which the returned fields point.
 std::vector<std::string_view> cut_into_fields(std::string& record);
 
 // Nothing if the record is cut short, or has no time.
 std::optional<double> logged_ms(const std::vector<std::string_view>& fields);
 
-// How each driver spells a logged call.
+// Whether one of our drivers runs this oneDNN primitive.
 bool has_driver(std::string_view primitive);
 
-// For a primitive that has one. Throws std::invalid_argument or Inexpressible.
+// The primitive must have a driver. Throws std::invalid_argument or Inexpressible.
 BatchLine line_for(const LoggedCall& call);
 
 struct LoggedFunction {
@@ -100,7 +101,7 @@ struct LoggedFunction {
   std::string_view beta;
 };
 
-// A function, of a primitive or a post-op, as oneDNN 3 has it.
+// Translates an eltwise function, of a primitive or a post-op, to oneDNN 3's name and parameters.
 LoggedFunction in_todays_terms(LoggedFunction logged, MajorVersion version);
 
 // `eltwise_relu_use_dst_for_bwd` is `relu_dst`, and `binary_add` is `add`.

@@ -19,7 +19,7 @@ std::size_t find_record(std::string_view text, std::size_t from) {
   return std::min(text.find("onednn_verbose,", from), text.find("dnnl_verbose,", from));
 }
 
-// The driver's own parsers have the last word, so that a batch file never holds a line that they would refuse.
+// Runs the line through its driver's own parsers, so that the batch file never gets a line that they would refuse.
 void require_one_problem(const BatchLine& line, Drivers drivers) {
   const std::unique_ptr<Driver> driver = parse_named("driver", line.driver, drivers).create();
   const std::vector<Option> options = driver->options();
@@ -80,7 +80,7 @@ class LogReader {
     CallTotal total;
   };
 
-  // A place among the distinct problems, or why the call has none.
+  // What a record comes to: an index into `distinct_`, or why it can't be imported.
   using Meaning = std::variant<std::size_t, Inexpressible, std::invalid_argument>;
 
   void read_heading(std::string_view record) {
@@ -98,7 +98,7 @@ class LogReader {
     constexpr std::string_view exec = ",exec,";
     const std::size_t start = record.find(exec);
     if (start == std::string_view::npos) return read_heading(record);
-    // A partition's primitives have records of their own, which hold its time.
+    // A graph partition's time isn't counted, because its primitives have their own records.
     if (record.find(",graph,") < start) return log_.left_out["graph partitions"].add({1, 0});
     std::string text(record.substr(start + exec.size()));
     const std::vector<std::string_view> fields = cut_into_fields(text);

@@ -23,7 +23,8 @@ struct CallTotal {
 };
 
 struct LoggedProblem {
-  // One problem, with its count of calls in its name. It sets every option that another of its driver's lines does.
+  // A batch line for one problem, with its count of calls in its name. Options stick, so it sets or clears every option
+  // that any other line for its driver sets.
   std::string arguments;
   CallTotal total;
 };
@@ -38,7 +39,7 @@ struct VerboseLog {
   std::map<std::string, CallTotal> left_out;  // By primitive, or by what else they have in common.
   std::vector<UnusableLine> first_unusable;
   std::size_t unusable = 0;
-  std::set<std::string> other_logs;  // The marks of other kinds of log among its lines.
+  std::set<std::string> other_logs;  // The prefixes of other kinds of log that were seen.
   bool has_verbose_lines = false;
   bool has_zero_bytes = false;
 };

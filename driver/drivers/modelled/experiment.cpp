@@ -12,7 +12,7 @@ namespace {
 
 std::string hexadecimal(std::uint64_t word) { return fmt::format("{:#018x}", word); }
 
-// The register, or the like, that holds a word, and the word's place in it.
+// Names a word of the machine state: its register (or the flags, or the stack), and its index there.
 Mismatch locate(const reference::RegisterFile& file, std::size_t word) {
   const auto at = [](std::string name, std::size_t index) {
     return Mismatch{std::move(name), {static_cast<std::int64_t>(index)}, {}, {}, {}};
@@ -28,7 +28,7 @@ using reference::Register;
 using reference::RegisterKind;
 
 constexpr int state_word_bytes = sizeof(std::uint64_t);
-// The locals start with the state's stack words, so that those lie next to whatever is pushed.
+// The locals start with the state's stack words, so that a push or pop that strays will hit them.
 constexpr int rounds_offset = (reference::state_words - reference::first_stack_word) * state_word_bytes;
 constexpr int destination_offset = rounds_offset + state_word_bytes;
 constexpr int locals_bytes = destination_offset + state_word_bytes;
@@ -70,7 +70,7 @@ class StateMover {
     }
   }
 
-  // Both addresses see rsp as it was.
+  // Memory to memory, without a register or flags. Either address may be relative to rsp.
   void copy_word(const Xbyak::Address& to, const Xbyak::Address& from) {
     g_.push(from);
     g_.pop(to);
@@ -180,7 +180,7 @@ void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, con
 
 void ExperimentKernel::run(const Buffers& buffers, Caller* caller) {
   watch(buffers, caller);
-  // The loop that will be timed is held to the ABI too.
+  // Under a check, also run two rounds of the loop that will be timed, so that its ABI is checked too.
   if (caller != nullptr) call({buffers.tensors, 2}, caller);
 }
 

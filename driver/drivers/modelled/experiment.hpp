@@ -1,5 +1,6 @@
-// A generated function that runs a few instructions in one of two ways: once, between a load and a store of the whole
-// machine's state, or many times in a bare loop for the clock.
+// An experiment is a generated function that runs a few instructions in one of two ways. The *watched* run, for
+// checking, loads every register from a tensor, runs them once, and stores every register. The other, for timing, runs
+// many *rounds* of them in a bare loop.
 #pragma once
 
 #include <array>
@@ -32,7 +33,7 @@ inline Tensor state_tensor(std::string_view name, int file_id, Role role) {
 // Random bits. Each flag is set in one pass and clear in the next.
 void fill_state(const Pass& pass, reference::MachineState& state);
 
-// Zero where any value is right.
+// Writes the model's state, with zero for any word whose value doesn't matter.
 void write_state(const reference::Machine& model, reference::MachineState& state);
 
 void verify_state(const reference::Machine& model, const reference::MachineState& before,
@@ -44,10 +45,11 @@ struct ExperimentArguments {
 };
 
 struct Experiment {
-  std::size_t state_before;  // Tensors.
+  std::size_t state_before;  // Indices of the two state tensors.
   std::size_t state_after;
-  std::span<const reference::Register> spared{};  // They keep the generator's own values in place of the state's.
-  std::optional<Xbyak::Reg64> counter;  // One that a round leaves alone. Without it, rounds are counted in memory.
+  // Registers that the generator needs, so they aren't loaded or stored.
+  std::span<const reference::Register> spared{};
+  std::optional<Xbyak::Reg64> counter;  // A register that rounds leave alone. Without one, they are counted in memory.
   std::function<void()> watched;
   std::function<void()> before_rounds{};
   std::function<void()> round;
@@ -63,7 +65,7 @@ inline Xbyak::RegExp tensor_address(const emit::Gpr& arguments, std::size_t tens
   return arguments + offsetof(ExperimentArguments, tensors) + tensor * sizeof(void*);
 }
 
-// `arguments` is lost before any of the experiment's own code runs.
+// The register `arguments` is overwritten before the experiment's own code runs.
 void emit_experiment(emit::Generator& generator, const emit::Gpr& arguments, const Experiment& experiment);
 
 class ExperimentKernel : public Kernel {

@@ -1,4 +1,4 @@
-// The trial of a driver whose truth is a scalar model of its own, as those of --pushpop, --simd and --tail are.
+// The base for a trial that takes its right answers from a scalar model of its own, as --pushpop, --simd and --tail do.
 #pragma once
 
 #include <memory>

@@ -27,7 +27,7 @@ enum class TailOperation : std::uint8_t { copy, sum, max };
 constexpr auto tail_operation_names = std::to_array<Choice<TailOperation>>(
     {{"copy", TailOperation::copy}, {"sum", TailOperation::sum}, {"max", TailOperation::max}});
 
-// Terms of up to 4 then sum exactly in f32.
+// With at most this many terms, each up to 4, a sum is exact in f32.
 constexpr int max_tail_count = 1 << 22;
 constexpr int max_counts_in_range = 1 << 16;
 
@@ -146,7 +146,7 @@ reference::Reduction reduction_of(const TailSpec& spec, const Buffers& buffers) 
   return reduce(to_reference(spec.type), buffers.at(tail_src), spec.count, to_reference(spec.result_type()));
 }
 
-// Whole numbers that are never zero, so that every one shows in a sum, which is exact in any order.
+// Fills in small whole numbers, whose sum is exact in any order. None is zero, so a missed element always shows.
 void fill_small(const TailSpec& spec, bool all_negative, Random& random, void* elements) {
   const bool can_be_negative = info(spec.type).kind != NumberKind::unsigned_integer;
   std::array<Number, 8> choices{};
@@ -160,7 +160,7 @@ void fill_small(const TailSpec& spec, bool all_negative, Random& random, void* e
   }
 }
 
-// What a maximum makes of NaN depends on the order.
+// NaN is left out of a maximum's data, because the result would depend on the order.
 void remove_nans(const TailSpec& spec, void* elements) {
   const reference::Type type = to_reference(spec.type);
   for (std::size_t index = 0; index < spec.count; ++index) {

@@ -9,7 +9,8 @@ extern "C" void benchjit_destroy_legacy();
 extern "C" void benchjit_destroy_vex();
 extern "C" void benchjit_destroy_evex();
 
-// Every register that System V leaves to the callee, and some stack. Each entry falls through to the next.
+// These overwrite every register that System V lets a callee destroy, and some stack. Each entry falls through to the
+// next.
 asm(R"(
   .pushsection .text
   .irp name, evex, vex, legacy
@@ -43,11 +44,11 @@ benchjit_destroy_legacy:
 namespace benchjit::driver {
 namespace {
 
-// Every register holds data under test, so none is left in which to pass a place for this.
+// A thread-local, because every register holds data under test, and none is left to pass an address in.
 thread_local unsigned call_misalignment = 0;
 
 void note_alignment(const void* rsp_at_call) {
-  // Volatile, or the compiler would take the ABI's word for the remainder.
+  // Volatile, or the compiler would assume the ABI's alignment and drop the test.
   const volatile auto address = reinterpret_cast<std::uintptr_t>(rsp_at_call);
   if (const unsigned excess = address % 16; excess != 0) call_misalignment = excess;
 }

@@ -13,14 +13,14 @@ using Overwrite = void (*)(emit::Generator&, const reference::Step&);
 
 emit::Vec whole_vector(emit::Generator& g, int index) { return {g, {g.vector_pool(), index}, g.widest(DataType::f64)}; }
 
-// As a signal handler may, or an interrupt on Windows.
+// Overwrites the stack below rsp, as a signal handler may, or an interrupt on Windows.
 void scribble_below_rsp(emit::Generator& g) {
   constexpr int red_zone_bytes = 128;
   const emit::StackArea area(g.stack(), red_zone_bytes);
   for (int offset = 0; offset < red_zone_bytes; offset += 16) g.move(g.ptr[area.at(offset)], g.xmm15);
 }
 
-// As the model does, keeping flags.
+// Overwrites the registers in the same way as the model does, without changing the flags.
 void scramble(emit::Generator& g, const reference::Step& step) {
   for (const reference::Register& reg : step.registers) {
     if (reg.kind == reference::RegisterKind::vector) {
@@ -36,7 +36,7 @@ void scramble(emit::Generator& g, const reference::Step& step) {
   scribble_below_rsp(g);
 }
 
-// The cheapest overwriting there is, so that the clock sees the pushes and pops.
+// The cheapest way to overwrite registers, so that a timing measures mostly the pushes and pops.
 void set_to_zero(emit::Generator& g, const reference::Step& step) {
   for (const reference::Register& reg : step.registers) {
     if (reg.kind == reference::RegisterKind::vector) {
@@ -49,7 +49,7 @@ void set_to_zero(emit::Generator& g, const reference::Step& step) {
   }
 }
 
-// One that the program doesn't name and that no call destroys.
+// A register to count rounds in: one that the program doesn't name and that no call destroys.
 std::optional<Xbyak::Reg64> spare_counter(const reference::Program& program) {
   using namespace Xbyak::util;
   for (const Xbyak::Reg64& candidate : {rbx, rbp, r12, r13, r14, r15}) {

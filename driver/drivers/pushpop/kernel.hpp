@@ -13,7 +13,7 @@ namespace benchjit::driver {
 
 enum class Style : std::uint8_t { list, each, scope, naive };
 
-// The `list` style, from which the others differ.
+// Saves and restores registers. This base class is the `list` style, and the other styles override it.
 class Saver {
  public:
   explicit Saver(emit::Generator& generator) : g_(generator) {}
@@ -23,7 +23,7 @@ class Saver {
   virtual void pop(const emit::RegisterList& registers) { g_.pop(registers); }
   virtual void call(const emit::Call& call, const emit::RegisterList& live) { emit::call_function(g_, call, live); }
 
-  // If not, it starts with rsp as it was on entry, modulo 64.
+  // If false, the program starts with rsp as it was on entry, modulo 64.
   virtual bool aligns_stack() const { return true; }
 
  protected:
@@ -32,11 +32,11 @@ class Saver {
 
 std::unique_ptr<Saver> make_saver(Style style, emit::Generator& generator);
 
-// Of a function that destroys all that its ABI lets it, among this ISA's registers. The Win64 one is the compiler's own
-// `ms_abi`, which shares no table with ours.
+// A call to a function that destroys every register of this ISA that its ABI permits. The Win64 one uses the compiler's
+// `ms_abi`, so it doesn't depend on the toolkit's table of that ABI.
 emit::Call destructive_call(emit::Abi abi, Isa isa);
 
-// Since this thread last asked: `rsp` modulo 16 at a call where that was not 0, or else 0.
+// Returns and clears this thread's record of a misaligned call: `rsp` modulo 16 at that call, or 0 if there was none.
 unsigned take_call_misalignment();
 
 inline constexpr std::size_t pushpop_before = 0;

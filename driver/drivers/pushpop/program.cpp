@@ -24,7 +24,8 @@ class ProgramWriter {
     }
   }
 
-  // A pop hides any fault in its registers since their push, so the stack is kept shallow and is often empty.
+  // Writes a random program. A pop hides any damage to its registers since their push, so the stack is kept shallow and
+  // is often empty.
   void wander(int steps) {
     for (int left = steps; left > 0; --left) {
       const auto depth = static_cast<int>(open_.size());

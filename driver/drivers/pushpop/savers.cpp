@@ -10,7 +10,7 @@ namespace {
 
 using emit::RegisterList;
 
-// Also saves around a call in its own style.
+// A saver that also uses its own push and pop around a call, rather than leaving that to call_function.
 class ManualSaver : public Saver {
  public:
   using Saver::Saver;

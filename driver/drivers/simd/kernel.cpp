@@ -1,4 +1,4 @@
-// The kernel that applies one uniform operation to each logical vector of its inputs.
+// The kernel of --simd, which applies one verb to its inputs, a group of registers at a time.
 #include <fmt/format.h>
 
 #include "driver/drivers/modelled/experiment.hpp"
@@ -13,7 +13,7 @@ void claim_the_rest(emit::RegisterPool& pool, Claims& claims) {
   for (int left = pool.free_count(); left > 0; --left) claims.push_back(pool.take());
 }
 
-// The function handles one logical vector.
+// The generated function handles one group's worth of elements.
 class SimdGenerator : public emit::Generator {
  public:
   SimdGenerator(Isa isa, const SimdSpec& spec, const SimdPlan& plan) : Generator(isa), spec_(spec), plan_(plan) {}
@@ -59,7 +59,7 @@ class SimdGenerator : public emit::Generator {
     return groups_[static_cast<std::size_t>(form.groups[index])];
   }
 
-  // `dst` starts as the output's poison, and not as the last form's result.
+  // `dst` is loaded with the junk in the output, so that the last form's result can't hide a verb that writes nothing.
   void load_operands(std::size_t form) {
     emit::load(groups_[0], row(simd_dst, form), plan_.shape.width);
     for (std::size_t index = 0; index < plan_.inputs; ++index) {
@@ -101,7 +101,7 @@ class SimdKernel final : public ExperimentKernel {
         inputs_(plan.inputs) {}
 
  private:
-  // A loop in the kernel would hide what the verb does to the flags.
+  // Calls the function once for each group of elements. A loop inside it would hide what the verb does to the flags.
   void watch(const Buffers& buffers, Caller* caller) override {
     ExperimentArguments arguments{buffers.tensors, 0};
     for (std::size_t offset = 0; offset < row_bytes_; offset += vector_bytes_) {

@@ -1,4 +1,4 @@
-// The table of uniform operations: for each, its verb and its scalar model.
+// The operations of --simd: for each, its verb and its scalar model.
 #include <array>
 
 #include "benchjit/emit/tables.hpp"

@@ -14,7 +14,7 @@ GroupNumbers groups_under(Alias alias) {
   return by_alias[static_cast<std::size_t>(alias)];
 }
 
-// The edges of the lane and of its halves, where an emulation would go wrong.
+// Shift counts at the edges of the lane and of its halves, where an emulation is most likely to go wrong.
 std::vector<int> shifts_for(DataType type) {
   return bytes_of(type) == 4 ? std::vector{7, 0, 1, 16, 31} : std::vector{7, 0, 1, 31, 32, 33, 63};
 }

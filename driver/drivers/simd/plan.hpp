@@ -1,4 +1,4 @@
-// The uniform operations, one problem of --simd, where its operands are on each ISA, and its kernel.
+// The parts of --simd: its operations, one problem, and the plan of where its operands lie on each ISA.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@
 
 namespace benchjit::driver {
 
-// Those that an operation doesn't read are `dst`.
+// An operand that the operation doesn't read is set to `dst`.
 struct SimdOperands {
   emit::Group dst;
   emit::GroupSource a;
@@ -47,7 +47,7 @@ enum class Alias : std::uint8_t { none, dst_a, dst_b, a_b, all };
 enum class Pressure : std::uint8_t { none, full };
 inline constexpr int native_lanes = 0;
 
-// In each input: several logical vectors of any width.
+// The elements in each input, which are enough for several groups of any width.
 inline constexpr std::size_t simd_elements = 128;
 inline constexpr std::size_t max_simd_inputs = 3;
 
@@ -61,16 +61,16 @@ struct SimdSpec {
   std::uint64_t work() const;
   std::unique_ptr<Trial> start(TrialContext& context) const;
 
-  // Of `simd_elements`.
+  // The bytes of `simd_elements` elements.
   std::size_t row_bytes() const { return simd_elements * static_cast<std::size_t>(bytes_of(type)); }
-  // The input whose values an operand has: its own, but for b under `a=b`.
+  // Which input tensor an operand reads: its own, except that b reads a's when the two are aliased.
   std::size_t input_of(std::size_t operand) const;
 };
 
-// What is left of an aliasing when the operation has no b, or no a either.
+// The aliasing that `alias` comes down to for an operation that has no b, or no a either.
 Alias alias_within(const SimdOperation& operation, Alias alias);
 
-// Groups are numbered from dst's, which is 0.
+// In SimdForm::groups, an operand that is in memory. Any other has the number of its group, and dst's is 0.
 inline constexpr int in_memory = -1;
 
 // One use of the verb. A kernel has several, each with a row of its own in the outputs.
@@ -79,7 +79,7 @@ struct SimdForm {
   int shift;
 };
 
-// They are as many on every ISA.
+// The count is the same on every ISA.
 std::size_t count_forms(const SimdSpec& spec);
 
 struct SimdPlan {
@@ -93,7 +93,7 @@ struct SimdPlan {
   std::size_t inputs;
   std::vector<SimdForm> forms;  // The first is timed.
   int groups;
-  int registers;  // Of all the groups, in one run.
+  int registers;  // How many the groups take together. They are consecutive.
   int first_register;
 };
 
@@ -103,7 +103,7 @@ inline constexpr std::size_t simd_operands_after = 4;  // A row for each form an
 inline constexpr std::size_t simd_state_before = 5;
 inline constexpr std::size_t simd_state_after = 6;
 
-// For tensors 0 to 4. Every other register holds the machine state under test.
+// The registers that point to tensors 0 to 4. Every other register holds the machine state under test.
 inline constexpr auto simd_pointers = std::to_array<reference::Register>({{reference::RegisterKind::general, 0},
                                                                           {reference::RegisterKind::general, 5},
                                                                           {reference::RegisterKind::general, 12},

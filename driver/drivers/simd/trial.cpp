@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, max_simd_inputs> input_names{"a", "b", "c
 
 std::uint64_t lane_ones(DataType type) { return ~std::uint64_t{0} >> (64 - 8 * bytes_of(type)); }
 
-// Random values seldom tie. So some of b become a, or a with another sign, or a with one half changed.
+// Random values are seldom equal or close. So some elements of b become a, or a with its sign flipped, or a with one
+// half changed.
 void bring_close(DataType type, const void* a, void* b, Random& random) {
   const std::uint64_t low_half = lane_ones(type) >> 4 * bytes_of(type);
   for (std::size_t index = 0; index < simd_elements; ++index) {
@@ -86,7 +87,8 @@ class SimdTruth {
     }
   }
 
-  // Without pressure, the registers that no group has are free for scratch.
+  // The registers that the verb must leave unchanged. Without pressure, it may use any vector or opmask that holds no
+  // operand.
   reference::Machine bystanders() const {
     reference::Machine machine(register_file(isa_), *buffers_.at<MachineState>(simd_state_before));
     for (const reference::Register& reg : simd_pointers) machine.forget(reg);
@@ -98,8 +100,8 @@ class SimdTruth {
     return machine;
   }
 
-  // An exponent that isn't finite may give anything, and so may a lane of a mask that is neither all ones nor all
-  // zeros, which only a user's file holds.
+  // Whether the result may differ from the model's. `scale` may give anything for an exponent that isn't finite. So may
+  // `select` for a mask lane that is neither all ones nor all zeros, which only a user's file can hold.
   bool may_differ(std::size_t index, const Number& expected, const Number& got) const {
     const reference::LaneOperation model = spec_.operation->model;
     if (plan_.inputs == 0) return false;
@@ -187,13 +189,13 @@ class SimdTrial final : public ModelledTrial {
     const Spread spread = pass.data == Data::ordinary && is_floating(spec_.type) ? Spread::ordinary : Spread::wild;
     for (std::size_t input = 0; input < inputs; ++input) {
       if (pass.purpose == Purpose::timing) {
-        set_each(input, [&] { return Number::rounded(type, 1); });  // Fed back, it never leads to a subnormal.
+        set_each(input, [&] { return Number::rounded(type, 1); });  // Ones never become subnormal.
       } else {
         values_.fill({buffers.at(input), spec_.row_bytes()}, spec_.type, spread, random.next());
       }
     }
     if (inputs >= 2 && pass.purpose != Purpose::timing) bring_close(spec_.type, buffers.at(0), buffers.at(1), random);
-    // Most wild exponents overflow or change nothing, so these span the type's range twice over, in halves.
+    // Most random exponents would overflow or change nothing. These span twice the type's range, in steps of a half.
     if (spec_.operation->model == reference::LaneOperation::scale && pass.data == Data::special_values) {
       const int reach = spec_.type == DataType::f32 ? 600 : 4400;
       set_each(1, [&] { return Number::rounded(type, random.between(-reach, reach) / 2.0); });

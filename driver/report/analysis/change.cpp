@@ -1,8 +1,9 @@
-// Times drift between processes far more than within one, so each run counts as one observation, in logarithms.
+// Times vary far more between processes than within one, so each run (one process) counts as one observation. All the
+// arithmetic is on the logarithms of times.
 //
 // For `compare`, whose two sides were timed apart:
-// - Drift slows the limit too, so a kernel's time is regressed on the limit's. The change is what the limit doesn't
-//   explain. The further the limit has moved, the wider the interval.
+// - A slower machine also slows the limit (the time of only moving the bytes), so a kernel's time is regressed on the
+//   limit's. The change is what the limit doesn't explain. The further the limit has moved, the wider the interval.
 // - Noise is estimated from repeated runs. With one run on each side, it is estimated from how the problems disagree.
 //
 // For `ab`, whose runs come in pairs, the change is the 20% trimmed mean of the pairs' ratios.
@@ -45,7 +46,8 @@ double least_variance(int degrees) {
   return std::max(square(least_noise), square(unrepeated_noise) / (1 + degrees / 2.0));
 }
 
-// `excess` is the logarithm of a run's time over its limit, and `limit` that of the limit.
+// What the runs of one problem show. `excess` is log(time / limit), `limit` is log(limit), and a shift is the new
+// side's mean minus the old side's.
 struct Evidence {
   double excess_shift = 0;
   double limit_shift = 0;
@@ -111,7 +113,7 @@ double typical_variance(std::span<const Evidence> all) {
   return square(deviation_per_median_deviation * median_of(shifts)) / 2;
 }
 
-// For one of many intervals (Bonferroni).
+// The bounds that make this many intervals hold at once (Bonferroni).
 StudentBounds bounds_for(std::size_t intervals) {
   return StudentBounds(family_risk / static_cast<double>(std::max<std::size_t>(intervals, 1)));
 }

@@ -25,7 +25,8 @@ bool did_less(const Result& old, const Result& now) {
          (was_checked(old) && !was_checked(now));
 }
 
-// Our own kernels are always audited, so that is no standard for another backend. A crash may come before the audit.
+// Whether `old` had an ISA audit and `now` doesn't. Our own kernels are always audited, so another backend isn't held
+// to that. If `old` had any other violation, it may never have reached its audit.
 bool lost_its_audit(const Result& old, const Result& now) {
   const bool was_reached = old.violations.empty() || old.violations.front().kind == ViolationKind::isa;
   const bool is_comparable = was_reached && (old.backend == now.backend || is_users_backend(old.backend));

@@ -46,12 +46,12 @@ struct Comparison {
   std::vector<ResultPair> less_accurate;  // Sweeps whose error has grown, past its bound.
   std::vector<ResultPair> less_checked;   // They pass now, but under a weaker check than before.
   std::vector<const Result*> fixed;
-  std::vector<const Result*> missing;  // Of the old report: gone from the new one, or no longer run, checked or timed.
+  std::vector<const Result*> missing;     // Old results that are now gone, or not run, checked or timed.
   std::vector<const Result*> mistrusted;  // Of the new report.
   std::vector<const Result*> added;
   std::vector<GroupMean> means;
   std::vector<std::string> warnings;
-  bool complete = true;  // Both reports are.
+  bool complete = true;  // Both reports are complete.
 
   std::size_t count(Verdict verdict) const;
   std::size_t slower_means() const;

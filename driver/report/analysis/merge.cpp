@@ -17,7 +17,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Notes start with these, so that a later merge can tell what more shards would mend.
+// Notes about gaps start with these, so that a later merge can tell which gaps more shards would fill.
 constexpr std::string_view missing_mark = "Missing ";
 constexpr std::string_view interrupted_mark = "Incomplete: ";
 
@@ -38,7 +38,7 @@ void pool_timing(Timing& into, const Timing& other) {
   into.runs = into.each_run();
   const std::size_t before = into.runs.size();
   for (const RunTiming& run : other.each_run()) {
-    // The same run given twice would pass for two that agree perfectly.
+    // Ignore a run that is given twice, which would look like two that agree perfectly.
     const auto is_same = [&](const RunTiming& held) {
       return held.median_ns == run.median_ns && held.limit_ns == run.limit_ns;
     };
@@ -106,7 +106,7 @@ bool are_different_shards_of_one_run(const ReportHeader& a, const ReportHeader& 
   return !a.shards.empty() && !b.shards.empty();
 }
 
-// The skipped results that other shards' passes mustn't hide, since no repeat has made up for them.
+// Parts of a sweep that one shard skipped and no repeated run made up for. The other shards' passes mustn't hide them.
 std::vector<Result> lost_parts(std::span<const Report> reports) {
   std::unordered_multimap<std::string_view, const ReportHeader*> ran_in;
   for (const Report& report : reports) {
@@ -161,7 +161,8 @@ std::vector<Result> join_results(std::vector<Report>& reports) {
   return results;
 }
 
-// A divided run may be there several times, as repeats or on several ISAs; then each shard must be there as often.
+// Notes on the shards that are missing. A sharded run may be given several times, as repeats or on several ISAs, and
+// then every shard must appear equally often.
 std::vector<std::string> missing_shards(const std::vector<Shard>& shards) {
   std::map<std::pair<std::string, int>, std::map<int, int>> copies_by_run;
   for (const Shard& shard : shards) ++copies_by_run[{shard.selection, shard.count}][shard.index];

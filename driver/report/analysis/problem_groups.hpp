@@ -15,7 +15,7 @@ namespace benchjit::driver {
 
 struct ProblemGroup {
   std::string label;
-  std::vector<const Result*> results;  // At most one for each ISA, backend and thread count, and value of that option.
+  std::vector<const Result*> results;  // At most one for each target and value of `varied`.
 };
 
 // In order of first appearance. A problem that ran twice makes two groups. Results may also differ in the option

@@ -35,8 +35,8 @@ bool is_baseline(const Baseline& baseline, const Result& result) {
                              }));
 }
 
-// The baseline that differs from the result in nothing else. A peer runs at one ISA of its own naming, so against a
-// backend another ISA will do where there is no choice.
+// The baseline result that differs from this one in nothing else. A peer runs on a single ISA of its own choosing, so a
+// backend baseline may have another ISA if it has only one.
 const Result* baseline_for(const Result& result, const ProblemGroup& group, const Baseline& baseline) {
   std::vector<const Result*> on_other_isas;
   for (const Result* other : group.results) {

@@ -1,5 +1,5 @@
-// A report as Google Benchmark's JSON, with one row for each timed result. Its own tools average all rows alike, and
-// github-action-benchmark takes each for a benchmark, so neither could be given the samples, or a row for a failure.
+// A report as Google Benchmark's JSON, with one row for each timed result. Samples and failures get no rows, because
+// Google's tools average all rows alike, and github-action-benchmark takes each for a benchmark.
 #include <fmt/format.h>
 
 #include <algorithm>

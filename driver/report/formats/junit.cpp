@@ -17,12 +17,12 @@ struct Suite {
   double ms = 0;
 };
 
-// What couldn't run is an error. What ran without a check is no pass, and JUnit has only `skipped` for that.
+// What couldn't run counts as an error. What ran without a check didn't pass, and JUnit has only `skipped` for that.
 std::string total_attributes(const Tally& counts) {
   return fmt::format(R"(tests="{}" failures="{}" errors="{}")", counts.tests, counts.failed, counts.missing);
 }
 
-// Jenkins's schema allows `skipped` here alone.
+// Jenkins's schema allows `skipped` on a suite, but not on the root element.
 std::string suite_attributes(const Tally& counts) {
   return fmt::format(R"({} skipped="{}")", total_attributes(counts),
                      counts.skipped - counts.missing + counts.listed + counts.unchecked + counts.mistrusted);

@@ -16,7 +16,7 @@ struct Measured {
   double value;
 };
 
-// Inside a script element, text mustn't hold a tag.
+// `in_html` escapes `<`, since text inside a script element mustn't hold a tag.
 enum class JsonStyle : std::uint8_t { plain, in_html };
 
 class JsonWriter {

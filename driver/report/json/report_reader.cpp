@@ -211,7 +211,7 @@ class ReportParser {
     try {
       if (first_fault_.empty()) report_.results.push_back(Node(parsed, "it").as<Result>());
     } catch (const std::invalid_argument& error) {
-      // It may only be newer, which the schema will tell.
+      // Don't refuse it yet: the report may just be newer, which its schema number will show.
       first_fault_ = fmt::format("in result {}, {}", report_.results.size() + 1, error.what());
     }
     return false;
@@ -230,7 +230,7 @@ class ReportParser {
   void finish(const Json& json) {
     const Node root(json, "the report");
     if (!first_fault_.empty()) throw std::invalid_argument(first_fault_);
-    // The objects among them have been taken out.
+    // keep() has removed every object from `results`, so anything left there is an error.
     root.member("results", Saved::required);
     if (json["results"] != Json::array()) reject("results must be an array of objects");
     read_header(root, report_.header);

@@ -33,7 +33,7 @@ void write_provenance(JsonWriter& json, const ReportHeader& header);
 // `-` is standard input. Throws std::invalid_argument, saying whether the file is damaged, newer, or no report.
 Report read_report(const std::string& path);
 
-// Side by side.
+// Reads them in parallel.
 std::vector<Report> read_reports(std::span<const std::string> paths);
 
 }  // namespace benchjit::driver

@@ -15,7 +15,7 @@ class RunText {
  public:
   virtual ~RunText() = default;
 
-  // One job's.
+  // Takes the results of one job.
   virtual void add(std::span<const Result> results, const Description& problem, const Settings& settings) = 0;
   virtual void finish(const Tally& tally, const Summary& summary) = 0;
 

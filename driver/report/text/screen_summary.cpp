@@ -20,7 +20,7 @@ constexpr std::string_view timing_row = "{:>9} {:>9} {:>7}{} {:>8} {:>14}  {}\n"
 std::string spread_text(const Timing& timing) {
   if (!timing.has_interval()) return "unknown";
   const double spread = std::max(timing.ci95_ns.high - timing.median_ns, timing.median_ns - timing.ci95_ns.low);
-  // Samples that fall on one tick of the clock aren't exact.
+  // Show at least 0.1%: samples that all fall on one tick of the clock agree, but aren't exact.
   return spread < timing.median_ns ? fmt::format("+-{:.1f}%", std::max(100 * spread / timing.median_ns, 0.1)) : "wide";
 }
 
@@ -57,7 +57,7 @@ void ScreenSummary::add_mistrusted(const Result& result) {
 }
 
 void ScreenSummary::add_timings(std::span<const Result> results) {
-  // The first product brings a column more, and a new heading.
+  // The first matmul adds a column, so the heading is printed again.
   const bool adds_gflops = !shows_gflops_ && std::ranges::any_of(results, [](const Result& result) {
     return result.timing && result.timing->operations != 0;
   });

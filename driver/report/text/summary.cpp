@@ -13,7 +13,7 @@
 namespace benchjit::driver {
 namespace {
 
-// Of what is positive. Zero if nothing is.
+// It ignores values that aren't positive, and is 0 if there are no others.
 double geometric_mean(std::vector<double> values) {
   std::erase_if(values, [](double value) { return !(value > 0); });
   return values.empty() ? 0 : std::exp(mean_of(each_of(values, [](double value) { return std::log(value); })));
@@ -32,7 +32,7 @@ void Summary::add(const Result& result) {
   add_once(backends_, result.backend);
   tallies->second[*targets_.emplace(result).first].add(result);
   if (result.status == Status::skipped) ++skips_[result.reason];
-  // One that stayed warm can't be compared with those that were cold.
+  // A time with warm packed weights can't be compared with those that were cold.
   if (result.timing && !result.timing->packed_stayed_warm) add_timing(result, *result.timing);
   if (result.accuracy) sweeps_.push_back(result);
 }

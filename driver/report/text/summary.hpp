@@ -64,7 +64,7 @@ class Summary {
   Problems timed_problems(std::optional<std::string_view> driver) const;
   static Problems timed_on(const TargetKey& target, Problems problems);
 
-  // The first target of the first backend that timed any of them, if that backend did.
+  // The first backend's first target that timed any of the problems, if it has one.
   std::optional<TargetKey> baseline_for(const Problems& problems) const;
 
   void add_timing(const Result& result, const Timing& timing);

@@ -29,7 +29,7 @@ struct Table {
     for (const char* title : titles) add_column(title, kind);
   }
 
-  // For a figure that few drivers have.
+  // Removes a column whose cells are all empty, such as a figure that few drivers have.
   void drop_if_blank(std::string_view title);
 };
 
@@ -51,7 +51,7 @@ struct Document {
   std::vector<Section> sections{};
 };
 
-// Upside down, so that the headline and what is urgent stay on the screen.
+// Prints the sections in reverse and the headline last, so that what is urgent stays on the screen.
 void write_plain(Output& output, const Document& document);
 
 // Cut to under half of the 1 MiB that a CI step's summary may hold, so that a report and a comparison fit together.

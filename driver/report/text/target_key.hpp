@@ -26,7 +26,7 @@ struct TargetKey {
   }
 };
 
-// Its ISA, and whatever else tells it from the others.
+// Its ISA, with its backend and thread count where those are needed among these targets.
 std::string target_name(const TargetKey& target, const std::set<TargetKey>& among);
 
 }  // namespace benchjit::driver

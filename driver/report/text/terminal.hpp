@@ -32,12 +32,12 @@ class Palette {
   bool enabled_;
 };
 
-// A last line that is rewritten in place, from the first second of a command on.
+// A last line that is rewritten in place. It first appears after a second.
 class ProgressLine {
  public:
   explicit ProgressLine(Output& output) : output_(output), enabled_(takes_escapes(output)) {}
 
-  // Whether `show` would print. It is false again for a moment after each time.
+  // Whether `show` would print. It prints at most ten times a second.
   bool is_due() const { return enabled_ && seconds() >= due_at_seconds_; }
 
   void show(std::string_view text) {

@@ -37,7 +37,7 @@ double rounded_to(const Precision& precision, double value) {
 // The number with the fewest decimal digits that rounds to `value`, which is one of the type's.
 double shortest_in(DataType type, double value) {
   const auto* precision = std::ranges::find(narrow_precisions, type, &Precision::type);
-  // A small whole number is no longer than its neighbours.
+  // A small whole number is already as short as it can be.
   const bool is_plain = value == std::trunc(value) && std::fabs(value) < 1e5;
   if (precision == narrow_precisions.end() || !std::isfinite(value) || is_plain) return value;
   for (int digits = 1; digits <= 9; ++digits) {
@@ -83,7 +83,8 @@ std::string error_text(double error) {
   return without_padded_exponent(fmt::format("{:.{}g}", error, error < 10 ? 2 : 4));
 }
 
-// Near zero a small error is a great many ulp, and among large values a small share is a great error.
+// Chooses the most telling unit: near zero a tiny error is a great many ulp, and among large values a tiny relative
+// error is a large absolute one.
 std::string worst_error_text(const DataErrors& errors) {
   if (errors.max_ulp < 0.05) return "";
   if (errors.max_ulp < 1000) return fmt::format("{:.{}f} ulp", errors.max_ulp, errors.max_ulp < 10 ? 1 : 0);
@@ -261,7 +262,7 @@ std::string hint_text(const Result& result) {
   if (!result.passes_with.empty()) return printable("passes with " + result.passes_with);
   if (result.mismatches.comes_and_goes)
     return "the same call was right when it was repeated, so the fault comes and goes";
-  // A report of 0.2 has a hint for one pass.
+  // A report saved by release 0.2 has only `covered_by`, which was found from one pass.
   if (const auto& allowances = result.mismatches.covered_by; allowances && allowances->any()) {
     return fmt::format("--allow={} would let these through", allowances_text(*allowances));
   }

@@ -32,12 +32,12 @@ std::string worst_input_text(const Result& result);
 // `worst error 0.502 ulp at -1.5; 0 of 65536 inputs wrong`, for a sweep.
 std::string accuracy_text(const Result& result);
 
-// What sets it apart from the full check, for a person. Empty if nothing does, or if nothing was checked.
+// How it differs from the full check, in words. Empty if it doesn't, or if nothing was checked.
 std::string relaxation_text(const Check& check);
 
 inline constexpr std::string_view warm_remark = "its packed weights couldn't be made cold";
 
-// The relaxation and that remark, as far as they apply.
+// relaxation_text and warm_remark, where they apply.
 std::string caveats_text(const Result& result);
 
 // `passed`, or `executed` or `initialized` where nothing was compared.
@@ -62,10 +62,10 @@ std::string cause_text(const Result& result);
 // A line for each violation and for each of the first mismatches, and what they have in common.
 std::vector<std::string> finding_lines(const Result& result, std::size_t most_mismatches = 10);
 
-// The repro line as a command to paste.
 // The line that says what would let a failure through, or that nothing would. Empty if values weren't all that failed.
 std::string hint_text(const Result& result);
 
+// The repro line as a command to paste.
 std::string repro_command(const Result& result);
 
 }  // namespace benchjit::driver
