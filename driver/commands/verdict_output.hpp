@@ -19,7 +19,7 @@ class VerdictOutput {
     if (!request.json_path.empty()) json_.emplace(request.json_path);
   }
 
-  // As a fraction.
+  // A fraction, not a percentage.
   double threshold() const { return threshold_; }
 
   template <class Verdicts>

@@ -28,7 +28,7 @@ double moved_bytes(Source from) { return static_cast<double>(from.timing.input_b
 
 double operations_done(Source from) { return static_cast<double>(from.timing.operations); }
 
-// Of the time-stamp counter, which is what benchdnn counts in.
+// The rate of the time-stamp counter, which is what benchdnn counts in.
 double ticks_per_ns() {
   static const double rate = [] {
     const Stopwatch stopwatch;
@@ -40,7 +40,7 @@ double ticks_per_ns() {
   return rate;
 }
 
-// Those that aren't at their defaults.
+// The --attr options that aren't at their defaults.
 std::string attribute_options(Source from) {
   std::string options;
   for (const std::string_view token : split(from.result.repro, ' ')) {

@@ -28,7 +28,7 @@ struct MatmulProblem {
   Factor weights;  // K by N.
   Operand dst;
   std::optional<Operand> bias{};
-  Chain chain{};  // Its `src` is unused: the factors have their own quantization.
+  Chain chain{};  // Its `src` must be empty: the factors have their own quantization.
   Precision precision{};
   bool may_flush = false;          // Subnormal inputs and sums may become zero, as in bf16 dot products.
   std::int64_t dynamic_quant = 0;  // If not 0, src may be quantized to s8 in blocks of this many along K.

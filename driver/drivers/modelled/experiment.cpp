@@ -44,7 +44,7 @@ class StateMover {
         [&](const Register& reg) { return reg != own() && std::ranges::find(spared, reg) == spared.end(); });
   }
 
-  // From the tensor that `pointer` points to.
+  // Loads the state from the tensor that `pointer` points to.
   void load() {
     for (std::size_t index = reference::first_stack_word; index < reference::state_words; ++index) {
       copy_word(on_stack(index), word(index));
@@ -56,7 +56,7 @@ class StateMover {
     load(own());
   }
 
-  // To the tensor whose address is in the locals.
+  // Stores the state to the tensor whose address is in the locals.
   void store() {
     g_.pushf();
     g_.push(pointer_);

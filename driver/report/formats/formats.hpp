@@ -40,7 +40,7 @@ inline constexpr std::array<Format, 5> format_table{{
 inline constexpr std::string_view incomplete_remark =
     "The report is incomplete: its run was interrupted, or a shard is missing.";
 
-// That the report is incomplete, or only one shard.
+// A remark if the report is incomplete, or is only one shard.
 std::vector<std::string> coverage_remarks(const Report& report);
 
 // What went wrong in each, and how to see it again.

@@ -48,8 +48,8 @@ Group exp(Group x, DataType result) {
   const Accuracy accuracy = accuracy_for(result);
   if (accuracy != Accuracy::full) return exp2(mul(std::move(x), log2e), accuracy, Exponents::any);
   if (has_exponent_instructions(x)) return exp_by_table(std::move(x));
-  // Clamping at -88 makes the power of two 0. Above 88 that power would overflow before the result does, so those lanes
-  // compute half of the result and double it.
+  // Clamping at -88 makes the power of two 0. Soon after 88 that power overflows, before the result does, so those
+  // lanes compute half of the result and double it.
   const Group own = std::move(x);
   return mend_where(product_below(-1, -88), own, exp_by_polynomial(max_or_nan(own, -88), 0),
                     [](const Group& large) { return mul(exp_by_polynomial(min(large, 89), 1), 2); });

@@ -85,8 +85,8 @@ RowOperands reach_operands(Planning& planning, Operands operands, const TensorDe
     follow(planning, binding, axes, walked);
   }
   RowOperands reached{std::move(operands), {columns, {}, product(walked.dims)}, axes.front().stride * 0};
-  // Without a geometry, this layout is refused. Rows of padding must not be added into totals of columns, and an
-  // operand with its own strides has no elements there.
+  // No geometry, which rules this layout out, if rows of padding would be added into totals of columns, or if an
+  // operand with strides of its own would have to be followed through padding.
   if (sums_padding || (has_tracks(axes) && elements_of(walked) != product(walked.dims))) return reached;
   reached.geometry = row_geometry(axes, walked.dims, rows);
   return reached;
