@@ -269,6 +269,7 @@ class Problem {
 const char* isa_in_use(benchjit_type type) {
   if (type == BENCHJIT_F16) return "avx2";
   if (__builtin_cpu_supports("avx512f")) return "avx512_core";
+  if (__builtin_cpu_supports("avx2")) return "avx2";
   return __builtin_cpu_supports("avx") ? "avx" : "sse41";
 }
 
