@@ -12,41 +12,71 @@
 namespace benchjit::emit {
 namespace {
 
-// A conversion out of range gives the most negative integer, which is right below the range but not above.
-Vec f32_to_s32(Vec value, DataType stored, Values values) {
-  if (values == Values::in_range || (values == Values::bounded_products && stored != DataType::s32)) {
-    return to_integer(std::move(value));
+// Lanes of f32 or f64 as whole registers of s32. NaN, and what is out of range, give the most negative integer.
+Parts converted(Parts parts) {
+  if (parts[0].type() == DataType::f32) {
+    for (Vec& part : parts) part = to_integer(std::move(part));
+    return parts;
   }
-  if (stored != DataType::s32) return to_integer(at_most(255, std::move(value)));
-  const Condition too_large = compare(Comparison::not_less, value, splat(value, 0x1p31));
-  Vec converted = to_integer(std::move(value));
-  const Source one = splat(converted, 1);
-  if (const auto* all_ones = std::get_if<Vec>(&too_large)) return bit_xor(std::move(converted), *all_ones);
-  return compute_where(too_large, Binary::sub, std::move(converted), one);
+  const int live_bytes = parts[0].bytes() / 2;
+  for (Vec& part : parts) {
+    Vec result = result_for(part).as({DataType::s32, std::max(16, live_bytes)});
+    BENCHJIT_EITHER_FORM(part.generator(), cvtpd2dq, result, part);
+    part = std::move(result);
+  }
+  return joined_pairs(std::move(parts), live_bytes);
 }
 
-Vec f64_to_s32(Vec value, Values values) {
-  if (values != Values::in_range) {
-    value = at_most(std::numeric_limits<std::int32_t>::max(), std::move(value));
+// The same with saturation, and 0 for NaN.
+Parts saturated(Parts parts) {
+  for (Vec& part : parts) {
+    const Condition number = is_number(part);
+    part = keep_where(number, std::move(part));
+    if (part.type() == DataType::f64) part = at_most(std::numeric_limits<std::int32_t>::max(), std::move(part));
   }
-  Vec result = result_for(value).as({DataType::s32, std::max(16, value.bytes() / 2)});
-  BENCHJIT_EITHER_FORM(value.generator(), cvtpd2dq, result, value);
-  return result;
+  if (parts[0].type() == DataType::f64) return converted(std::move(parts));
+  // No f32 is 2^31 - 1, so that is made from the most negative integer.
+  for (Vec& part : parts) {
+    const Condition too_large = compare(Comparison::not_less, part, splat(part, 0x1p31));
+    part = to_integer(std::move(part));
+    const Source all_ones = splat(part, -1);
+    part = compute_where(too_large, Binary::add, std::move(part), all_ones);
+  }
+  return parts;
+}
+
+// Few values are NaN or beyond s32. Looking for the mark that they leave takes less than guarding against them.
+Parts converted_or_saturated(Parts parts) {
+  Parts integers = converted(parts);
+  std::vector<Condition> marked;
+  for (const Vec& each : integers) {
+    marked.push_back(compare(Comparison::equal, each, splat(each, std::numeric_limits<std::int32_t>::min())));
+  }
+  if_any(parts[0].generator(), std::move(marked), [&] {
+    for (std::size_t index = 0; const Vec& mended : saturated(std::move(parts))) copy(integers[index++], mended);
+  });
+  return integers;
+}
+
+// Lanes of f32 as s32 that saturate rightly when they are packed to bytes.
+Parts converted_for_bytes(Parts parts, DataType stored) {
+  // NaN converts to the most negative integer, which for u8 is as good as 0.
+  if (stored != DataType::u8) replace_nans(parts, 0);
+  for (Vec& part : parts) part = at_most(255, std::move(part));
+  return converted(std::move(parts));
 }
 
 // From lanes of f32, f64 or s32, to s32, s8 or u8.
 Vec to_integers(Parts parts, DataType stored, Values values) {
-  if (parts[0].type() == DataType::s32) return packed_bytes(std::move(parts), stored);
-  // NaN converts to the most negative integer, which for u8 is as good as 0.
-  if ((values == Values::any || values == Values::flushable) && stored != DataType::u8) {
-    replace_nans(parts, 0);
-  }
-  if (parts[0].type() == DataType::f64) {
-    const int live_bytes = parts[0].bytes() / 2;
-    for (Vec& part : parts) part = f64_to_s32(std::move(part), values);
-    parts = joined_pairs(std::move(parts), live_bytes);
+  const DataType lanes = parts[0].type();
+  if (lanes == DataType::s32) return packed_bytes(std::move(parts), stored);
+  if (values == Values::in_range || values == Values::exact ||
+      (values == Values::bounded_products && stored != DataType::s32)) {
+    parts = converted(std::move(parts));
+  } else if (lanes == DataType::f32 && stored != DataType::s32) {
+    parts = converted_for_bytes(std::move(parts), stored);
   } else {
-    for (Vec& part : parts) part = f32_to_s32(std::move(part), stored, values);
+    parts = converted_or_saturated(std::move(parts));
   }
   return stored == DataType::s32 ? std::move(parts[0]) : packed_bytes(std::move(parts), stored);
 }
@@ -65,7 +95,8 @@ Vec rounded(Parts parts, DataType stored, Values values) {
   if (!is_floating(stored)) return to_integers(std::move(parts), stored, values);
   if (parts[0].type() == DataType::f64) {
     const int live_bytes = parts[0].bytes() / 2;
-    for (Vec& part : parts) part = to_f32(stored == DataType::f32 ? std::move(part) : rounded_to_odd(std::move(part)));
+    const bool rounds_again = stored != DataType::f32 && values != Values::exact;
+    for (Vec& part : parts) part = to_f32(rounds_again ? rounded_to_odd(std::move(part)) : std::move(part));
     parts = joined_pairs(std::move(parts), live_bytes);
   }
   switch (stored) {
@@ -106,11 +137,11 @@ void store_as(DataType stored, const Xbyak::RegExp& to, Vec value, int count) {
 
 bool needs_bounded_factors(Isa isa, DataType stored) {
   if (stored == DataType::bf16) return !info(isa).bf16;
-  return !is_floating(stored) && stored != DataType::s64;
+  return stored == DataType::s8 || stored == DataType::u8;
 }
 
-// Past 2^bits, a factor saturates every product but zero's. For NaN and for infinity times zero, the result is 0
-// anyway.
+// Past 2^8, a factor saturates its product with every byte but zero. For NaN and for infinity times zero, the result is
+// 0 anyway.
 Vec bounded_factor(Vec factor, DataType stored) {
   if (!needs_bounded_factors(factor.generator().isa().isa, stored)) return factor;
   const Condition number = is_number(factor);
@@ -119,9 +150,8 @@ Vec bounded_factor(Vec factor, DataType stored) {
     return select(number, std::move(factor), nan);
   }
   factor = keep_where(number, std::move(factor));
-  const double bound = stored == DataType::s32 ? 0x1p32 : 0x1p8;
-  const Source low = splat(factor, -bound);
-  const Source high = splat(factor, bound);
+  const Source low = splat(factor, -0x1p8);
+  const Source high = splat(factor, 0x1p8);
   return min(max(std::move(factor), low), high);
 }
 

@@ -1,5 +1,7 @@
 // Rounding to bf16.
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "emit/narrowing.hpp"
 
@@ -60,9 +62,27 @@ Vec native_bf16(Parts parts, Values values) {
   return result;
 }
 
+Vec high_halves(Parts parts) {
+  Generator& g = parts[0].generator();
+  if (g.encodes(Encoding::evex)) {
+    std::array<std::uint16_t, 32> odd_words{};
+    for (std::uint16_t word = 1; std::uint16_t & index : odd_words) index = std::exchange(word, word + 2);
+    const VecShape shape = parts[0].shape();
+    const Vec control = in_register(g, shape, g.constants().frequent(shape, std::bit_cast<VecImage>(odd_words)));
+    Vec result = result_for(parts[0]);
+    copy(result, parts[0]);
+    g.vpermt2w(result, control, parts.back());
+    return result;
+  }
+  parts = in_integer_registers(std::move(parts));
+  for (Vec& part : parts) part = shift_right(std::move(part).as(DataType::s32), 16);
+  return in_part_order(std::move(packed_pairs(BENCHJIT_INSTRUCTION(packssdw, matters), std::move(parts))[0]), 2);
+}
+
 }  // namespace
 
 Vec to_bf16(Parts parts, Values values) {
+  if (values == Values::exact) return high_halves(std::move(parts));
   if (parts[0].generator().isa().bf16) return native_bf16(std::move(parts), values);
   if (values == Values::any || values == Values::flushable) {
     replace_nans(parts, plain_nan);

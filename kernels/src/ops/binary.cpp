@@ -30,6 +30,25 @@ bool suits_integers(const BinaryDesc& desc) {
   return desc.algorithm != BinaryAlgorithm::div && (desc.algorithm != BinaryAlgorithm::mul || !has_wide_source(desc));
 }
 
+bool chooses_a_source(BinaryAlgorithm algorithm) {
+  return algorithm == BinaryAlgorithm::min || algorithm == BinaryAlgorithm::max || algorithm == BinaryAlgorithm::select;
+}
+
+// Rounding keeps the order of values, so a source that is only chosen may be rounded to an f32 dst first.
+DataType floating_type_for(const BinaryDesc& desc) {
+  const bool may_round_first =
+      chooses_a_source(desc.algorithm) && desc.dst.type == DataType::f32 && desc.attributes.empty();
+  return may_round_first ? DataType::f32 : computing_type({desc.src.type, desc.src1.type});
+}
+
+// Whether each result is 0, 1, or a source's value in dst's own type.
+bool needs_no_rounding(const BinaryDesc& desc) {
+  using enum BinaryAlgorithm;
+  const BinaryAlgorithm algorithm = desc.algorithm;
+  if (algorithm == add || algorithm == sub || algorithm == mul || algorithm == div) return false;
+  return !chooses_a_source(algorithm) || (desc.src.type == desc.dst.type && desc.src1.type == desc.dst.type);
+}
+
 // The verb for a problem that can be worked on bytes as they are stored.
 std::optional<emit::Binary> byte_verb(const BinaryDesc& desc) {
   const auto is_like_dst = [&](const TensorDesc& input) {
@@ -86,16 +105,17 @@ Computation computation_of(const BinaryDesc& desc) {
   const bool in_integers = suits_integers(desc);
   const bool may_wrap =
       in_integers && has_wide_source(desc) && (algorithm == BinaryAlgorithm::add || algorithm == BinaryAlgorithm::sub);
+  const Values values = needs_no_rounding(desc) ? Values::exact : Values::any;
   const auto formula = [=](Chunk& chunk) {
     Group a = first.load(chunk);
     Group b = second.load(chunk);
     if (may_wrap) b = within_room(algorithm, a, std::move(b));
     Group value = condition ? choose(chunk.load(*condition), std::move(a), std::move(b))
                             : combine(algorithm, std::move(a), std::move(b));
-    if (!in_integers) return dst.store(chunk, std::move(value));
+    if (!in_integers) return dst.store(chunk, std::move(value), values);
     chunk.store(dst.operand(), rectifies ? max(std::move(value), 0) : std::move(value));
   };
-  const DataType computed = in_integers ? DataType::s32 : computing_type({desc.src.type, desc.src1.type});
+  const DataType computed = in_integers ? DataType::s32 : floating_type_for(desc);
   computation.steps.push_back({dst.operand(), computed, formula, dst.interleave()});
   return computation;
 }

@@ -1,4 +1,6 @@
 //   y = f(x)        dx = dy * f'(x)
+#include <cmath>
+#include <optional>
 #include <utility>
 
 #include "benchjit/math/activations.hpp"
@@ -8,14 +10,42 @@
 
 namespace benchjit::ops {
 
+namespace {
+
+// Whether each result is zero or an input, at most with another sign, and so needs no rounding.
+bool only_chooses(const EltwiseDesc& desc) {
+  using enum EltwiseAlgorithm;
+  const EltwiseFunction& function = desc.function;
+  if (function.algorithm == abs) return is_floating(desc.src.type);
+  return (function.algorithm == relu || function.algorithm == relu_dst) && function.alpha == 0;
+}
+
+// A function that only clamps integers gives the same on integer lanes, once its bounds are rounded.
+std::optional<EltwiseFunction> on_integers(const EltwiseDesc& desc) {
+  using enum EltwiseAlgorithm;
+  if (is_floating(desc.src.type) || desc.direction != Direction::forward || !desc.attributes.empty())
+    return std::nullopt;
+  if (only_chooses(desc)) return desc.function;
+  const EltwiseFunction& function = desc.function;
+  if (function.algorithm != clip && function.algorithm != clip_v2 && function.algorithm != clip_v2_dst)
+    return std::nullopt;
+  const auto is_within_s32 = [](float bound) { return std::fabs(bound) < 0x1p31F; };
+  if (!is_within_s32(function.alpha) || !is_within_s32(function.beta)) return std::nullopt;
+  return EltwiseFunction{clip, std::nearbyint(function.alpha), std::nearbyint(function.beta)};
+}
+
+}  // namespace
+
 Computation computation_of(const EltwiseDesc& desc) {
   validate(desc);
-  const EltwiseFunction function = desc.function;
-  const DataType computed = computing_type({desc.src.type});
+  const std::optional<EltwiseFunction> integer_form = on_integers(desc);
+  const EltwiseFunction function = integer_form.value_or(desc.function);
+  const DataType computed = integer_form ? DataType::s32 : computing_type({desc.src.type});
   const DataType rounded_to = desc.attributes.empty() ? desc.src.type : computed;
   const bool is_long = is_transcendental(function.algorithm);
   // A cheaper form may land just below the smallest normal where the true value is just above it.
-  const Values values = is_long && rounded_to == computed ? Values::flushable : Values::any;
+  Values values = is_long && rounded_to == computed ? Values::flushable : Values::any;
+  if (only_chooses(desc)) values = Values::exact;
   Computation computation{"eltwise"};
 
   if (desc.direction == Direction::forward) {

@@ -21,6 +21,7 @@ struct PreluFormula {
   OperandId result;
   std::optional<OperandId> diff_weights;
   DataType stored;
+  Values products;
 
   void add_terms(Chunk& chunk, int part, const Condition& takes_slope, const Vec& x, const Vec& dy) const {
     chunk.update(*diff_weights, part, [&](const Vec& sum) { add_product_where(takes_slope, sum, x, dy); });
@@ -44,16 +45,16 @@ struct PreluFormula {
 
   // Only the product is converted. The choice is made among stored values, so what passes through is untouched.
   void converting(Chunk& chunk) const {
-    std::vector<Vec> products;
+    std::vector<Vec> parts;
     for (int part = 0; part < chunk.parts(); ++part) {
       Vec value = chunk.load(passed, part);
       if (diff_weights) {
         const Vec x = chunk.load(src, part);
         add_terms(chunk, part, not_positive(x), x, value);
       }
-      products.push_back(mul(std::move(value), chunk.load(weights, part)));
+      parts.push_back(mul(std::move(value), chunk.load(weights, part)));
     }
-    std::vector<Vec> results = chunk.narrow(std::move(products), stored, Values::bounded_products);
+    std::vector<Vec> results = chunk.narrow(std::move(parts), stored, products);
     const std::vector<Vec> values = chunk.load_bits(passed);
     const std::vector<Vec> x = diff_weights ? chunk.load_bits(src) : values;
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -87,15 +88,19 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
 
   Computation computation{broadcast_kind(desc)};
   engine::Operand weights{desc.weights, Arg::weights};
-  if (needs_bounded_factors(isa, stored))
-    weights.prepare = [stored](Vec slopes) { return bounded_factor(std::move(slopes), stored); };
+  // Slopes that are bytes are bounded already, and one that is used just once costs more to bound than its product.
+  const bool are_bounded =
+      !needs_bounded_factors(isa, stored) || engine::values_of(desc.weights.type) == Values::in_range;
+  const bool bounds = !are_bounded && desc.weights.dims != desc.src.dims;
+  if (bounds) weights.prepare = [stored](Vec slopes) { return bounded_factor(std::move(slopes), stored); };
   const OperandId src = computation.argument(Arg::src, desc.src);
   PreluFormula formula{src,
                        backward ? computation.argument(Arg::diff_dst, desc.src) : src,
                        computation.add(weights),
                        computation.argument(backward ? Arg::diff_src : Arg::dst, desc.src),
                        std::nullopt,
-                       stored};
+                       stored,
+                       are_bounded || bounds ? Values::bounded_products : Values::flushable};
   if (backward) formula.diff_weights = computation.total(emit::Binary::add, desc.weights, Arg::diff_weights);
   const auto form = stored == computed ? &PreluFormula::as_stored : &PreluFormula::converting;
   engine::Step& step = computation.steps.emplace_back(engine::Step{src, computed, std::bind_front(form, formula)});

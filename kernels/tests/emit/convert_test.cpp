@@ -75,7 +75,8 @@ void expect_same(DataType from_type, const void* from, DataType to_type, const v
   }
 }
 
-void expect_narrowing(Isa isa, VecShape shape, int parts, DataType stored, const std::vector<std::uint64_t>& lanes) {
+void expect_narrowing(Isa isa, VecShape shape, int parts, DataType stored, const std::vector<std::uint64_t>& lanes,
+                      Values values) {
   SCOPED_TRACE(testing::Message() << parts << " parts of " << shape.bytes << " bytes");
   const int step = parts * shape.lanes();
   const std::size_t count = whole_steps(lanes.size(), step);
@@ -86,28 +87,48 @@ void expect_narrowing(Isa isa, VecShape shape, int parts, DataType stored, const
          offset += static_cast<std::size_t>(shape.bytes)) {
       loaded.push_back(load(g, shape, from + offset, shape.lanes()));
     }
-    return narrow(std::move(loaded), stored, Values::any);
+    return narrow(std::move(loaded), stored, values);
   });
   expect_same(shape.type, lanes.data(), stored, results.data(), count);
 }
 
+void expect_narrowing_everywhere(DataType computed, DataType stored, const std::vector<std::uint64_t>& lanes,
+                                 Values values) {
+  on_each_isa([&](Isa isa) {
+    for (int bytes = 16; bytes <= info(isa).vector_bytes; bytes *= 2) {
+      const VecShape shape{computed, bytes};
+      for (const int parts : {1, 2, 3, 4, 8}) {
+        if (parts * shape.lanes() * bytes_of(stored) <= bytes)
+          expect_narrowing(isa, shape, parts, stored, lanes, values);
+      }
+    }
+  });
+}
+
+std::vector<std::uint64_t> as_lanes(const std::vector<double>& values, DataType computed) {
+  std::vector<std::uint64_t> lanes(values.size());
+  reference::round_all(values.data(), values.size(), to_reference(computed), lanes.data());
+  return lanes;
+}
+
 TEST(Conversions, NarrowingRoundsOnceToNearestEven) {
-  const std::vector<double> values = hard_values();
   for (const DataType computed : {DataType::f32, DataType::f64}) {
-    std::vector<std::uint64_t> lanes(values.size());
-    reference::round_all(values.data(), values.size(), to_reference(computed), lanes.data());
+    std::vector<std::uint64_t> lanes = as_lanes(hard_values(), computed);
     // NaNs whose bits would carry into the sign, or round to infinity.
     if (computed == DataType::f32) lanes[9] = 0x7fffffff'ff800001;
-    on_each_isa([&](Isa isa) {
-      for (const DataType stored : stored_types) {
-        for (int bytes = 16; bytes <= info(isa).vector_bytes; bytes *= 2) {
-          const VecShape shape{computed, bytes};
-          for (const int parts : {1, 2, 3, 4, 8}) {
-            if (parts * shape.lanes() * bytes_of(stored) <= bytes) expect_narrowing(isa, shape, parts, stored, lanes);
-          }
-        }
-      }
-    });
+    for (const DataType stored : stored_types) expect_narrowing_everywhere(computed, stored, lanes, Values::any);
+  }
+}
+
+TEST(Conversions, ExactValuesAreNarrowedUnchanged) {
+  for (const DataType computed : {DataType::f32, DataType::f64}) {
+    for (const DataType stored : stored_types) {
+      // An f32 lane can't hold every s32.
+      if (computed == DataType::f32 && stored == DataType::s32) continue;
+      std::vector<double> values = hard_values();
+      for (double& value : values) value = Number::rounded(to_reference(stored), value).value();
+      expect_narrowing_everywhere(computed, stored, as_lanes(values, computed), Values::exact);
+    }
   }
 }
 

@@ -23,6 +23,7 @@ enum class Values : std::uint8_t {
   // Products of a value of the stored type and a factor from bounded_factor(). They need fewer instructions, and a bf16
   // result below the smallest normal may become zero.
   bounded_products,
+  exact,  // Values of the stored type, so that there is nothing to round.
 };
 
 // Rounds to nearest even; integers saturate, and NaN becomes 0. The lanes of all `parts`, in order, must fit one
