@@ -5,6 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "benchjit/emit/scratch.hpp"
 #include "benchjit/emit/shuffles.hpp"
@@ -25,12 +26,15 @@ int live_bytes(const Vec& vec, int count) {
   return count * bytes_of(vec.type());
 }
 
-Opmask byte_opmask(Generator& g, Scratch& scratch, int bytes) {
-  const std::uint64_t bits = (std::uint64_t{1} << bytes) - 1;
+Opmask opmask_of(Generator& g, Scratch& scratch, std::uint64_t bits) {
   if (const std::optional<Opmask> hoisted = g.constants().frequent(bits)) return *hoisted;
   Opmask mask = scratch.opmask();
   g.kmovq(mask, g.constants().address(repeated(bits)));
   return mask;
+}
+
+Opmask byte_opmask(Generator& g, Scratch& scratch, int bytes) {
+  return opmask_of(g, scratch, (std::uint64_t{1} << bytes) - 1);
 }
 
 Source byte_mask(Generator& g, int bytes) {
@@ -89,6 +93,17 @@ void load_pieces(const Vec& to, const RegExp& from, int bytes) {
   });
 }
 
+// Piece number `lane` of a 16-byte register.
+void store_piece(const Xbyak::Address& to, const Vec& from, int piece, std::uint8_t lane) {
+  Generator& g = from.generator();
+  if (piece == 8 && lane == 0) return BENCHJIT_EITHER_FORM(g, movsd, to, from);
+  if (piece == 8) return BENCHJIT_EITHER_FORM(g, pextrq, to, from, lane);
+  if (piece == 4 && lane == 0) return BENCHJIT_EITHER_FORM(g, movss, to, from);
+  if (piece == 4) return BENCHJIT_EITHER_FORM(g, pextrd, to, from, lane);
+  if (piece == 2) return BENCHJIT_EITHER_FORM(g, pextrw, to, from, lane);
+  BENCHJIT_EITHER_FORM(g, pextrb, to, from, lane);
+}
+
 void store_pieces(const RegExp& to, const Vec& from, int bytes) {
   Generator& g = from.generator();
   if (bytes >= 16 && bytes == piece_at_most(bytes)) return g.move(g.ptr[to], from.resized(bytes));
@@ -101,12 +116,26 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
   }
   const Vec low = from.resized(16);
   for_each_piece(to, bytes, [&](int piece, const Xbyak::Address& address, std::uint8_t lane) {
-    if (piece == 8) return BENCHJIT_EITHER_FORM(g, movsd, address, low);
-    if (piece == 4 && lane == 0) return BENCHJIT_EITHER_FORM(g, movss, address, low);
-    if (piece == 4) return BENCHJIT_EITHER_FORM(g, pextrd, address, low, lane);
-    if (piece == 2) return BENCHJIT_EITHER_FORM(g, pextrw, address, low, lane);
-    BENCHJIT_EITHER_FORM(g, pextrb, address, low, lane);
+    store_piece(address, low, piece, lane);
   });
+}
+
+// Each store holds as many of the lanes as fit its register, spread out under a mask.
+void store_spread(const RegExp& to, const Vec& value, int count, int spacing) {
+  Generator& g = value.generator();
+  const int per_store = (value.lanes() - 1) / spacing + 1;
+  for (int first = 0; first < count; first += per_store) {
+    std::vector<int> from(static_cast<std::size_t>(value.lanes()), any_lane);
+    std::uint64_t written = 0;
+    for (int lane = first; lane < std::min(first + per_store, count); ++lane) {
+      const int place = (lane - first) * spacing;
+      from[static_cast<std::size_t>(place)] = lane;
+      written |= std::uint64_t{1} << place;
+    }
+    const Vec spread = permute(value, from, Reuse::frequent);
+    Scratch scratch(spread, {value});
+    g.vmovups(g.ptr[past(to, first * spacing * 4)] | opmask_of(g, scratch, written), spread);
+  }
 }
 
 // A masked move spans its whole register, so a narrower one crosses fewer cache lines.
@@ -135,6 +164,21 @@ void store(const RegExp& to, const Vec& value, int count) {
   // AVX's masked store is microcoded on AMD's CPUs before Zen 4, and nowhere much faster than pieces.
   const bool masks = g.encodes(Encoding::evex) && uses_mask(g.isa().isa, value.type(), count);
   masks ? store_masked(to, narrowest_view(value, bytes), bytes) : store_pieces(to, value, bytes);
+}
+
+void store_spaced(const RegExp& to, const Vec& value, int count, int spacing) {
+  const int lane_bytes = bytes_of(value.type());
+  // A masked store pays if it holds three lanes.
+  if (lane_bytes == 4 && value.generator().encodes(Encoding::evex) && 2 * spacing < value.lanes())
+    return store_spread(to, value, count, spacing);
+  const int per_unit = 16 / lane_bytes;
+  for (int first = 0; first * lane_bytes < live_bytes(value, count); first += per_unit) {
+    const Vec unit = extract(value, 16, first / per_unit);
+    for (int lane = first; lane < std::min(first + per_unit, count); ++lane) {
+      store_piece(Xbyak::util::ptr[past(to, lane * spacing * lane_bytes)], unit, lane_bytes,
+                  static_cast<std::uint8_t>(lane - first));
+    }
+  }
 }
 
 void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral) {
@@ -172,6 +216,19 @@ void store_streaming(const RegExp& to, const Vec& value, int count, int alignmen
   for (int index = 0; index < bytes / piece; ++index) {
     BENCHJIT_EITHER_FORM(g, movntps, g.ptr[past(to, index * piece)], extract(value, piece, index));
   }
+}
+
+void move_string(Generator& generator, const Xbyak::Reg64& to, const Xbyak::Reg64& from, const Xbyak::Reg64& bytes) {
+  using namespace Xbyak::util;
+  const auto saved = generator.push_for_scope({rdi, rsi, rcx});
+  // The operands may be in any of the instruction's own registers, so they go there by way of the stack.
+  const StackArea operands(generator.stack(), 3 * 8);
+  for (int offset = 0; const Xbyak::Reg64& operand : {to, from, bytes})
+    generator.mov(qword[operands.at(std::exchange(offset, offset + 8))], operand);
+  for (int offset = 0; const Xbyak::Reg64& own : {rdi, rsi, rcx})
+    generator.mov(own, qword[operands.at(std::exchange(offset, offset + 8))]);
+  generator.rep();
+  generator.movsb();
 }
 
 }  // namespace benchjit::emit

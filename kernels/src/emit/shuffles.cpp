@@ -141,6 +141,28 @@ Vec permute(Vec value, std::span<const int> from, Reuse reuse) {
   return bit_and(std::move(value), kept);
 }
 
+Vec permute(Vec first, Vec second, std::span<const int> from) {
+  Generator& g = first.generator();
+  const int lanes = first.lanes();
+  const DwordPermutation permutation = in_dwords(from, bytes_of(first.type()) / 4);
+  if (g.encodes(Encoding::evex)) {
+    Vec result = g.vec(first.shape());
+    copy(result, pattern(first, permutation.from, Reuse::rare));
+    g.vpermi2ps(result, first, second);
+    return result;
+  }
+  std::vector<int> of_first(from.begin(), from.end());
+  std::vector<int> of_second = of_first;
+  for (int& lane : of_first) lane = lane >= 0 && lane < lanes ? lane : any_lane;
+  for (int& lane : of_second) lane = lane >= lanes ? lane - lanes : any_lane;
+  unsigned from_second = 0;
+  for (std::size_t dword = 0; const int source : permutation.from)
+    from_second |= (source >= first.bytes() / 4 ? 1U : 0U) << dword++;
+  first = permute(std::move(first), of_first);
+  return applied(BENCHJIT_INSTRUCTION_WITH_IMMEDIATE(blendps), std::move(first), permute(std::move(second), of_second),
+                 static_cast<std::uint8_t>(from_second));
+}
+
 Vec extract(const Vec& value, int piece_bytes, int index) {
   if (index == 0) return value.resized(piece_bytes);
   Vec piece = value.generator().vec({value.type(), piece_bytes});

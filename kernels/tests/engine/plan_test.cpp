@@ -93,6 +93,47 @@ TEST(Plan, AFullInputInAnotherLayoutIsTransposedOnItsWay) {
   EXPECT_EQ(plan.scratch_bytes, 0);
 }
 
+Plan reorder_plan(const TensorDesc& src, const TensorDesc& dst, const Machine& machine = server()) {
+  return make_plan(ops::computation_of(ReorderDesc{src, dst}), machine);
+}
+
+TensorDesc strided(const Dims& dims, const Dims& strides) {
+  return {dims, DataType::f32, strided_layout(dims, strides)};
+}
+
+TEST(Plan, ElementsWithGapsBetweenThemAreGatheredIntoVectors) {
+  const TensorDesc dense = tensor({1000}, "a");
+  EXPECT_EQ(reorder_plan(strided({1000}, {3}), dense).name, "jit:reorder:gathering");
+  for (const TensorDesc& src : {dense, strided({1000}, {3})}) {
+    const Plan plan = reorder_plan(src, strided({1000}, {3}));
+    EXPECT_EQ(std::get<Gathering>(plan.stages[0].routines[0].work).spacing, 3);
+  }
+}
+
+TEST(Plan, ASmallTileThatConvertsIsGatheredInstead) {
+  const auto to_bytes = [](const Dims& dims) {
+    return reorder_plan(tensor(dims, "axb"), tensor(dims, "abx", DataType::s8)).name;
+  };
+  EXPECT_EQ(to_bytes({91, 2, 14}), "jit:reorder:gathering");
+  EXPECT_EQ(to_bytes({91, 64, 64}), "jit:reorder:tiles");
+}
+
+TEST(Plan, ShortRunsAreUnrolled) {
+  const Plan plan = reorder_plan(tensor({1, 32, 100}, "aBx8b"), tensor({1, 32, 100}, "aBx16b"));
+  EXPECT_EQ(std::get<Straight>(plan.stages[0].routines[0].work).runs.size(), max_unrolled_runs);
+}
+
+TEST(Plan, OnlyCopiesInTheSecondCacheUseTheStringInstruction) {
+  const auto moves_string = [](std::int64_t size, DataType to, const Machine& machine = server()) {
+    return reorder_plan(tensor({size}, "a"), tensor({size}, "a", to), machine).stages[0].routines[0].moves_string;
+  };
+  EXPECT_TRUE(moves_string(100000, DataType::f32));
+  EXPECT_FALSE(moves_string(1000, DataType::f32));
+  EXPECT_FALSE(moves_string(1000000, DataType::f32));
+  EXPECT_FALSE(moves_string(100000, DataType::s32));
+  EXPECT_FALSE(moves_string(100000, DataType::f32, {Isa::avx2, 1, server().caches}));
+}
+
 Plan softmax_plan(const Dims& dims, std::string_view tag, int threads = 1) {
   const SoftmaxDesc desc{.axis = 1, .src = tensor(dims, tag), .dst = tensor(dims, tag)};
   return make_plan(ops::computation_of(desc), server(threads));

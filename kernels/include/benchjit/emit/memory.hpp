@@ -28,6 +28,8 @@ constexpr bool uses_mask(Isa isa, DataType type, int count) {
 Vec load(Generator& generator, VecShape shape, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void load(const Vec& dst, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void store(const Xbyak::RegExp& to, const Vec& value, int count);
+// The first `count` lanes, each `spacing` elements after the last. The gaps are left alone.
+void store_spaced(const Xbyak::RegExp& to, const Vec& value, int count, int spacing);
 
 // Gives the lanes from `count` on, which must be zero, the bits `neutral`.
 void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral);
@@ -39,5 +41,8 @@ void load_broadcast(const Vec& dst, const Xbyak::RegExp& from);
 // A store that bypasses the caches, for an address that is a multiple of `alignment` (16 or more). An `sfence` must
 // follow before another thread reads the data.
 void store_streaming(const Xbyak::RegExp& to, const Vec& value, int count, int alignment);
+
+// Copies memory with `rep movsb`. Every register keeps its value.
+void move_string(Generator& generator, const Xbyak::Reg64& to, const Xbyak::Reg64& from, const Xbyak::Reg64& bytes);
 
 }  // namespace benchjit::emit

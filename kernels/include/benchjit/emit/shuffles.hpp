@@ -20,6 +20,8 @@ enum class Reuse : std::uint8_t { rare, frequent };
 
 // Lane i of the result is lane `from[i]` of `value`. There is an entry for each lane.
 Vec permute(Vec value, std::span<const int> from, Reuse reuse = Reuse::rare);
+// The same from two registers, with the lanes of `second` numbered after those of `first`. A `zero_lane` counts as any.
+Vec permute(Vec first, Vec second, std::span<const int> from);
 
 // Piece number `index` of `value`, for pieces of 16 or 32 bytes.
 Vec extract(const Vec& value, int piece_bytes, int index);

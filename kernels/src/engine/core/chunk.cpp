@@ -54,6 +54,7 @@ Vec broadcast_value(Generator& generator, VecShape shape, const Location& from) 
 }
 
 void store_at(const Location& to, int first, const Vec& bits, int count) {
+  if (to.spacing != 1) return store_spaced(to.at(first), bits, count, static_cast<int>(to.spacing));
   if (to.stream_alignment != 0) return store_streaming(to.at(first), bits, count, to.stream_alignment);
   store(to.at(first), bits, count);
 }
@@ -81,6 +82,7 @@ Vec Chunk::load(OperandId input, const std::optional<Location>& from, int part) 
 
 std::vector<Vec> Chunk::load_bits(OperandId input) {
   const Location from = site_.locate(input, Use::input).value();
+  has_loaded_bits_ = true;
   const int per_register = parts_per_register(from.type) * shape_.lanes();
   std::vector<Vec> bits;
   for (int first = 0; first < count_; first += per_register) {

@@ -15,7 +15,7 @@ namespace benchjit::engine {
 
 enum class Use : std::uint8_t { input, result, total };
 
-// Consecutive elements in memory.
+// Evenly spaced elements in memory.
 struct Location {
   Xbyak::RegExp address;
   DataType type;
@@ -24,8 +24,11 @@ struct Location {
   bool is_uniform = false;   // Its one element serves every lane.
   bool has_slack = false;    // A partial vector may be moved whole.
   std::optional<emit::Gpr> pointer = std::nullopt;  // Keeps a register that the address needs.
+  std::int64_t spacing = 1;                         // From one element to the next. Only a result's may be more than 1.
 
-  Xbyak::RegExp at(std::int64_t element) const { return address + static_cast<std::size_t>(element * bytes_of(type)); }
+  Xbyak::RegExp at(std::int64_t element) const {
+    return address + static_cast<std::size_t>(element * spacing * bytes_of(type));
+  }
 };
 
 // Converted and prepared: `count` elements from number `first`, or one element in every lane.
@@ -65,6 +68,7 @@ class Chunk {
   // The same without conversions, in as few registers as hold the elements. The input must not be broadcast.
   std::vector<emit::Vec> load_bits(OperandId input);
   void store_bits(OperandId result, std::vector<emit::Vec> bits);
+  bool has_loaded_bits() const { return has_loaded_bits_; }
   // From the computing type to those registers.
   std::vector<emit::Vec> narrow(std::vector<emit::Vec> parts, DataType stored, emit::Values values) const;
 
@@ -84,6 +88,7 @@ class Chunk {
   emit::VecShape shape_;
   int count_;
   std::span<const int> slots_;
+  bool has_loaded_bits_ = false;
 };
 
 // What is known of a tensor's values from its type alone.

@@ -11,6 +11,7 @@ namespace {
 // The narrowest type through which the values reach `to` with one rounding.
 DataType type_between(DataType from, DataType to) {
   if (from == DataType::s64) return from;
+  if (!is_floating(from) && !is_floating(to)) return DataType::s32;
   const bool needs_double = from == DataType::s32 && is_floating(to) && to != DataType::f32;
   return needs_double || from == DataType::f64 || to == DataType::f64 ? DataType::f64 : DataType::f32;
 }
@@ -34,10 +35,13 @@ TensorDesc reduced_to(const TensorDesc& tensor, const Dims& dims, DataType type)
 Step copy_step(const Computation& computation, OperandId from, OperandId to) {
   const TensorDesc& source = computation[from].tensor;
   const TensorDesc& target = computation[to].tensor;
-  const DataType computed = type_between(source.type, target.type);
   if (source.type == target.type && source.dims == target.dims && !computation[from].prepare) {
-    return {to, computed, [=](Chunk& chunk) { chunk.store_bits(to, chunk.load_bits(from)); }, 1, true};
+    // Elements that are lanes themselves are loaded as such, which lets a transfer gather them.
+    if (bytes_of(source.type) >= 4)
+      return {to, source.type, [=](Chunk& chunk) { chunk.store(to, chunk.load(from)); }, 1, true};
+    return {to, DataType::f32, [=](Chunk& chunk) { chunk.store_bits(to, chunk.load_bits(from)); }, 1, true};
   }
+  const DataType computed = type_between(source.type, target.type);
   const emit::Values values = values_of(source.type);
   return {to, computed, [=](Chunk& chunk) { chunk.store(to, chunk.load(from), values); }};
 }

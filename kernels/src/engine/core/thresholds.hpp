@@ -24,6 +24,8 @@ inline constexpr std::int64_t min_uses_to_prepare = 8;
 // In a view, stores that bypass the caches would leave too many lines of shorter rows half written.
 inline constexpr std::int64_t min_streamed_row = 1024;
 
+// A formula's cost is told from the size of its code.
+inline constexpr int usual_instruction_bytes = 6;
 // The vectors of f32 that fill one register of bytes.
 inline constexpr int max_parts = 4;
 // A stretch of this many vectors hides the loop's own instructions, and so does a formula of more bytes than this.
@@ -51,6 +53,10 @@ inline constexpr std::int64_t min_chained_runs = 16;
 
 // A transfer with more operands would run out of pointers.
 inline constexpr std::size_t max_transfer_operands = 8;
+// This many short runs hide their loop's own instructions.
+inline constexpr std::int64_t max_unrolled_runs = 8;
+// Unrolled code reaches its elements by 32-bit displacements, which hold 64 strides of this many elements.
+inline constexpr std::int64_t max_unrolled_stride = std::int64_t{1} << 22;
 // A tile is unrolled, so these keep its code within the cache of instructions: its cells a side, and its formula.
 inline constexpr std::int64_t max_side = 64;
 inline constexpr std::int64_t max_tile_code_bytes = 8 << 10;

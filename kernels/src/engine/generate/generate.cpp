@@ -1,8 +1,10 @@
 #include "engine/generate/generate.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <type_traits>
 
+#include "benchjit/emit/memory.hpp"
 #include "engine/generate/routines.hpp"
 
 namespace benchjit::engine {
@@ -20,6 +22,27 @@ void jump_unless_streamable(Walker& walker, const Streaming& streaming, int alig
   g.lea(result, g.ptr[element(result, walker.a(), 0, streaming.result.type)]);
   g.test(result, static_cast<std::uint32_t>(alignment - 1));
   g.jnz(target);
+}
+
+// The string instruction is many times slower on some CPUs if the two addresses differ within a cache line.
+void move_string_if_aligned(Walker& walker, const Routine& routine, const Xbyak::Label& done) {
+  emit::Generator& g = walker.generator();
+  const View& input = routine.arithmetic->first(Use::input)->view;
+  const View& result = routine.arithmetic->first(Use::result)->view;
+  Xbyak::Label misaligned;
+  const emit::Gpr from = walker.pointer(input);
+  const emit::Gpr to = walker.pointer(result);
+  const emit::Gpr bytes = g.gpr();
+  g.mov(bytes, from);
+  g.xor_(bytes, to);
+  g.jz(done);  // In place there is nothing to do.
+  g.test(bytes, static_cast<std::uint32_t>(cache_line - 1));
+  g.jnz(misaligned);
+  for (const emit::Gpr* pointer : {&from, &to}) g.lea(*pointer, g.ptr[element(*pointer, walker.a(), 0, input.type)]);
+  g.imul(bytes, walker.call_field(offsetof(Call, length)), bytes_of(input.type));
+  emit::move_string(g, to, from, bytes);
+  g.jmp(done);
+  g.L(misaligned);
 }
 
 template <class Work>
@@ -47,6 +70,7 @@ void emit_routine(Walker& walker, const Routine& routine, const Machine& machine
     std::visit([&](const auto& work) { emit_variant(walker, routine, work, stream_alignment, machine); }, routine.work);
   };
   Xbyak::Label done;
+  if (routine.moves_string) move_string_if_aligned(walker, routine, done);
   for (const int alignment : routine.streaming.alignments) {
     Xbyak::Label next;
     jump_unless_streamable(walker, routine.streaming, alignment, next);

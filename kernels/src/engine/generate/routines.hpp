@@ -10,6 +10,7 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Rows& rows);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Pattern& pattern);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const LookUp& look_up);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& straight);
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Gathering& gathering);
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles);
 
 void emit_fill(Walker& walker, const Walk& walk, const Fill& fill);

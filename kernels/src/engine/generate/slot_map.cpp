@@ -1,6 +1,7 @@
 #include "engine/generate/slot_map.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <optional>
 
@@ -19,6 +20,22 @@ static_assert(padding_slot == zero_lane, "padding takes a value of zero, whateve
 std::optional<std::ranges::minmax_result<int>> range_of(std::vector<int> slots) {
   std::erase_if(slots, [](int slot) { return slot < 0; });
   return slots.empty() ? std::nullopt : std::optional(std::ranges::minmax(slots));
+}
+
+struct Window {
+  int first;
+  int count;
+};
+
+// A window that holds the lowest of the wanted elements. A narrower load crosses fewer cache lines, but can't be part
+// of a conversion's own instruction.
+Window window_on(std::span<const int> wanted, int lowest, int lanes, int extent, bool may_narrow) {
+  int last = lowest;
+  for (const int element : wanted) last = element < lowest + lanes ? std::max(last, element) : last;
+  const auto needed = static_cast<int>(std::bit_ceil(static_cast<unsigned>(last - lowest + 1)));
+  const int count = std::min(may_narrow ? needed : lanes, extent);
+  const int aligned = lowest / count * count;
+  return {std::min(last < aligned + count ? aligned : lowest, extent - count), count};
 }
 
 // As `permute`, but the lanes that it would make zero are neutral.
@@ -74,29 +91,35 @@ std::vector<int> SlotMap::slots_of(int vector) const {
   return slots;
 }
 
-// Loads a vector of consecutive elements, and permutes the wanted ones into their lanes. It repeats this until all
-// lanes are filled, but one load is nearly always enough.
+// Loads a window of consecutive elements, and permutes the wanted ones into their lanes. It repeats this until all
+// lanes are filled.
 Vec gather(Generator& generator, VecShape shape, Location from, std::vector<int> wanted, int extent) {
   const int lanes = shape.lanes();
   std::optional<Vec> values;
+  std::vector<int> picks = wanted;  // Where each lane is in `values`, once a window has held it.
+  for (int& pick : picks) pick = pick == zero_lane ? zero_lane : any_lane;
   while (const auto range = range_of(wanted)) {
     if (!values && range->min == range->max) {
       from.address = from.at(range->min);
       return broadcast_value(generator, shape, from);
     }
-    const int aligned = range->min / lanes * lanes;
-    const int first = std::max(0, std::min(range->max < aligned + lanes ? aligned : range->min, extent - lanes));
-    std::vector<int> picks = wanted;
+    const Window window = window_on(wanted, range->min, lanes, extent, from.type == shape.type);
     for (std::size_t lane = 0; lane < wanted.size(); ++lane) {
-      if (wanted[lane] < 0) continue;
-      const bool in_window = wanted[lane] < first + lanes;
-      picks[lane] = in_window ? wanted[lane] - first : zero_lane;
-      if (in_window) wanted[lane] = zero_lane;
+      if (wanted[lane] < 0 || wanted[lane] >= window.first + window.count) continue;
+      picks[lane] = std::exchange(wanted[lane], any_lane) - window.first + (values ? lanes : 0);
     }
-    Vec taken = permute(load_values(generator, shape, from, first, std::min(lanes, extent)), picks);
-    values = values ? bit_or(std::move(taken), *values) : std::move(taken);
+    Vec loaded = load_values(generator, shape, from, window.first, window.count);
+    if (!values) {
+      values = std::move(loaded);
+      continue;
+    }
+    values = permute(std::move(*values), std::move(loaded), picks);
+    for (int lane = 0; int& pick : picks) {
+      if (pick >= 0) pick = lane;
+      ++lane;
+    }
   }
-  return values ? std::move(*values) : zeros(generator, shape);
+  return values ? permute(std::move(*values), picks) : zeros(generator, shape);
 }
 
 Vec SlotMap::gather(const Binding& input, int vector) const {

@@ -29,18 +29,24 @@ Vec fold_over(Generator& g, VecShape shape, std::span<const Loop> loops, emit::B
   return total;
 }
 
-// A vector of a broadcast input, among `count` elements.
+// A vector of an input, among `count` elements. `offset_of` counts from where the input is now, and gives none for
+// padding.
 template <class OffsetOf>
 Vec gathered(const Evaluator& evaluator, const Binding& input, int vector, int count, const OffsetOf& offset_of) {
   const VecShape shape = evaluator.fit().shape;
-  Dims offsets;
+  std::vector<std::optional<std::int64_t>> offsets;
   for (int element = vector * shape.lanes(); element < std::min(count, (vector + 1) * shape.lanes()); ++element)
     offsets.push_back(offset_of(element));
-  const auto [lowest, highest] = std::ranges::minmax(offsets);
+  const std::optional<std::int64_t> highest = std::ranges::max(offsets);
+  if (!highest) return zeros(evaluator.generator(), shape);
+  std::int64_t lowest = *highest;
+  for (const std::optional<std::int64_t>& offset : offsets) lowest = std::min(lowest, offset.value_or(lowest));
   std::vector<int> wanted(static_cast<std::size_t>(shape.lanes()), any_lane);
-  for (std::size_t lane = 0; lane < offsets.size(); ++lane) wanted[lane] = static_cast<int>(offsets[lane] - lowest);
-  return gather(evaluator.generator(), shape, evaluator.locate(input, lowest), wanted,
-                static_cast<int>(highest - lowest) + 1);
+  std::ranges::transform(offsets, wanted.begin(),
+                         [&](const auto& offset) { return offset ? static_cast<int>(*offset - lowest) : any_lane; });
+  const Location from = input.reach == Reach::followed ? evaluator.locate(input, evaluator.walker().b(), lowest)
+                                                       : evaluator.locate(input, lowest);
+  return gather(evaluator.generator(), shape, from, wanted, static_cast<int>(*highest - lowest) + 1);
 }
 
 void store_repeatedly(const Location& to, const Vec& value, std::int64_t count) {
@@ -110,21 +116,49 @@ void evaluate_tile(const Evaluator& evaluator, const Tiles& tiles, const Binding
 void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& straight) {
   Walker& walker = evaluator.walker();
   const VecShape shape = evaluator.fit().shape;
-  const auto locate = [&](const Binding& input) {
-    const bool is_read_in_place = input.reach == Reach::followed && straight.folds.empty();
-    return is_read_in_place ? std::optional(evaluator.locate(input, walker.b())) : std::nullopt;
-  };
-  walker.each_stretch(walk, [&](int count) {
+  const auto take = [&](const Position& run, int count) {
+    const auto locate = [&](const Binding& input) {
+      const bool is_read_in_place = input.reach == Reach::followed && straight.folds.empty();
+      return is_read_in_place ? std::optional(evaluator.locate(input, walker.b(), run.b)) : std::nullopt;
+    };
     const auto value = [&](const Binding& input, int vector) {
       const std::int64_t stride = input.view.drift_at(walk.following) / walk.stretch;
       if (input.reach == Reach::gathered)
-        return gathered(evaluator, input, vector, count, [&](int element) { return element * stride; });
+        return gathered(evaluator, input, vector, count,
+                        [&](int element) { return input.view.drift_at(run) + element * stride; });
       const int first = vector * shape.lanes();
       return fold_over(walker.generator(), shape, straight.folds, straight.combine,
                        evaluator.locate(input, walker.b(), first), std::min(shape.lanes(), count - first));
     };
-    evaluator.evaluate({0, count}, {.locate = locate, .value = value});
-    clear_padding(evaluator, Dims{0}, count, straight.padding);
+    evaluator.evaluate({run.a, count}, {.locate = locate, .value = value});
+    clear_padding(evaluator, Dims{run.a}, count, straight.padding);
+  };
+  walker.each_stretch(walk, [&](int count) {
+    for (const Position& run : straight.runs) take(run, count);
+  });
+}
+
+void emit_work(const Evaluator& evaluator, const Walk& walk, const Gathering& gathering) {
+  Walker& walker = evaluator.walker();
+  const auto count = static_cast<int>(gathering.elements.size());
+  std::vector<int> slots(gathering.elements.size());
+  std::ranges::transform(gathering.elements, slots.begin(),
+                         [](const auto& element) { return element ? 0 : padding_slot; });
+  const auto locate = [&](const Binding& result) -> std::optional<Location> {
+    if (result.use != Use::result) return std::nullopt;
+    Location location = evaluator.locate(result, walker.a());
+    location.spacing = gathering.spacing;
+    return location;
+  };
+  const auto value = [&](const Binding& input, int vector) {
+    return gathered(evaluator, input, vector, count, [&](int index) -> std::optional<std::int64_t> {
+      const std::optional<Position>& element = gathering.elements[static_cast<std::size_t>(index)];
+      if (!element) return std::nullopt;
+      return input.reach == Reach::followed ? element->b : input.view.drift_at(*element);
+    });
+  };
+  walker.each_stretch(walk, [&](int) {
+    evaluator.evaluate({.offset = 0, .count = count, .slots = slots}, {.locate = locate, .value = value});
   });
 }
 

@@ -34,6 +34,8 @@ std::optional<Axes> common_axes(const Axes& a, const Axes& b, const Dims& dims);
 std::vector<std::optional<std::int64_t>> strides_along(const Axes& axes, const Dims& dims, const TensorDesc& tensor);
 
 inline bool is_view(const TensorDesc& tensor) { return !tensor.layout.strides.empty(); }
+// Whether it has gaps between single elements.
+inline bool is_scattered(const TensorDesc& tensor) { return is_view(tensor) && axes_of(tensor).front().stride.a != 1; }
 
 // Whether each element has the same offset in both.
 bool same_offsets(const TensorDesc& a, const TensorDesc& b);

@@ -14,6 +14,7 @@ struct Needs {
   int vectors;
   int generals;
   int code_bytes;
+  bool loads_bits;
 };
 
 // Emits the formula for one chunk, and measures it. `held` stands in for every value that the routine would keep in a
@@ -39,16 +40,16 @@ Needs run_dry(const Formula& formula, const Planning& planning, const Fit& fit, 
     if (const Binding* total = binding_of(operand, Use::total)) update(total->totalling.combine, held);
   };
   std::size_t code_bytes = 0;
+  Chunk chunk(generator, site, fit.shape, fit.parts * fit.lanes());
   generator.constants().hoisting(0, [&] {
     const std::size_t start = generator.getSize();
-    Chunk chunk(generator, site, fit.shape, fit.parts * fit.lanes());
     formula(chunk);
     code_bytes = generator.getSize() - start;
   });
   // The peak includes `held`, which isn't the formula's. It is left in, because a partial vector needs one register
   // more than the whole ones here.
   return {generator.vector_pool().peak() + (generator.detours().borrowed ? 1 : 0), generator.general_pool().peak(),
-          static_cast<int>(code_bytes) / fit.parts};
+          static_cast<int>(code_bytes) / fit.parts, chunk.has_loaded_bits()};
 }
 
 std::optional<Needs> needs_of(const Arithmetic& arithmetic, const Planning& planning, const Holdable& holdable) {
@@ -116,6 +117,7 @@ Arithmetic fit_formula(const Planning& planning, const Step& step, std::vector<B
       fit.vectors = needs->vectors + (holds ? held : 0);
       fit.generals = needs->generals;
       fit.code_bytes = needs->code_bytes;
+      fit.loads_bits = needs->loads_bits;
       if (fit.vectors + surroundings(fit) <= machine.registers()) return arithmetic;
     }
   }

@@ -62,8 +62,7 @@ bool pays_to_tabulate(const Arithmetic& arithmetic, emit::ByteDomain domain, Isa
   }
   const Fit& fit = arithmetic.fit;
   if (fit.has_total || dense != decltype(dense){{Use::input, 1}, {Use::result, 1}}) return false;
-  constexpr int instruction_bytes = 6;
-  const int formula_instructions = fit.code_bytes * info(isa).integer_bytes / fit.lanes() / instruction_bytes;
+  const int formula_instructions = fit.instructions() * info(isa).integer_bytes / fit.lanes();
   return formula_instructions >= 2 * look_up_instructions(isa, domain);
 }
 
@@ -148,7 +147,10 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   }
 
   const auto shared = std::make_shared<const Arithmetic>(std::move(arithmetic));
-  for (Routine& routine : computing) equip(routine, shared, walked, machine);
+  for (Routine& routine : computing) {
+    equip(routine, shared, walked, machine);
+    routine.moves_string = step.copies && suits_string_move(routine, team);
+  }
   append(routines, std::move(computing));
   for (const Binding& binding : shared->bindings) {
     if (binding.use != Use::result || binding.stand_in) continue;

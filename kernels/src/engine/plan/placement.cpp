@@ -13,8 +13,6 @@ namespace {
 
 TensorDesc packed(const TensorDesc& tensor) { return reduced_to(tensor, tensor.dims, tensor.type); }
 
-bool is_scattered(const TensorDesc& tensor) { return is_view(tensor) && axes_of(tensor).front().stride.a != 1; }
-
 // For each axis, in elements.
 Dims drifts_of(const TensorDesc& tensor, Reach reach, const Axes& axes, const Dims& dims) {
   Dims drifts;

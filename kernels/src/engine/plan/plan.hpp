@@ -100,6 +100,7 @@ struct Fit {
   int generals = 0;
   int code_bytes = 0;  // For each part.
   int slotted_inputs = 0;
+  bool loads_bits = false;  // It reads an input unconverted, so that input must be consecutive in memory.
   bool gathers = false;
   bool has_total = false;
   int accumulators = 2;  // For a long run of one total, so that one addition needn't wait for the last.
@@ -107,6 +108,8 @@ struct Fit {
   int narrowest_bytes = 4;                                   // Of the elements that are loaded or stored in order.
 
   int lanes() const { return shape.lanes(); }
+  // Roughly, for each part.
+  int instructions() const { return code_bytes / usual_instruction_bytes; }
   // Elements after which this many accumulators must be added to the table and started afresh.
   std::int64_t span(int registers) const { return std::int64_t{max_register_additions} * registers * lanes(); }
 };
@@ -152,7 +155,15 @@ struct LookUp {
 struct Straight {
   std::vector<Loop> folds{};  // The followed input is combined over these loops of `b`, innermost first.
   emit::Binary combine = emit::Binary::add;
-  std::int64_t padding = 0;  // Zeros to write after each run.
+  std::int64_t padding = 0;                // Zeros to write after each run.
+  std::vector<Position> runs{Position{}};  // Short runs are unrolled, so that each point of the walk takes all these.
+};
+
+// A transfer that writes a few whole vectors at each point of its walk. It loads windows on the followed input, and
+// permutes their lanes into place.
+struct Gathering {
+  std::vector<std::optional<Position>> elements;  // In the result's order. Padding has no position.
+  std::int64_t spacing = 1;                       // From one element of the result to the next: more than 1 in a view.
 };
 
 // A transfer that transposes a tile at each point of its walk.
@@ -234,10 +245,11 @@ struct Streaming {
 
 struct Routine {
   Walk walk;
-  std::variant<Rows, Pattern, LookUp, Straight, Tiles, Fill, Rowwise> work;
+  std::variant<Rows, Pattern, LookUp, Straight, Gathering, Tiles, Fill, Rowwise> work;
   std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // For all but the last two kinds.
   int registers = 0;  // The vector registers that it takes. Constants get the rest.
   Streaming streaming{};
+  bool moves_string = false;  // It is a plain copy, which the CPU's string instruction does if the call is aligned.
 };
 
 // Each thread's own part of scratch.

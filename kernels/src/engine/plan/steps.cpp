@@ -40,13 +40,19 @@ bool follows_one_input(const Planning& planning, const Step& step, std::vector<B
     if (same_places(tensor, walked)) continue;
     if (binding.use == Use::result) return false;
     if (tensor.dims == walked.dims) {
-      if (lies_in_order(tensor, walked, {.padding = true})) return false;
+      if (lies_in_order(tensor, walked, {.padding = true}) && !is_scattered(walked)) return false;
       binding.reach = Reach::followed;
     } else {
       if (!is_easy_to_gather(tensor, walked)) return false;
       binding.reach = product(tensor.dims) == 1 ? Reach::scalar : Reach::gathered;
     }
   }
+  // Only a transfer fills vectors from a view with gaps between single elements, so there a lone input is followed too.
+  const auto is_whole_input = [](const Binding& each) {
+    return each.use == Use::input && (each.reach == Reach::dense || each.reach == Reach::followed);
+  };
+  if (is_scattered(walked) && std::ranges::count_if(bindings, is_whole_input) == 1)
+    std::ranges::find_if(bindings, is_whole_input)->reach = Reach::followed;
   return std::ranges::count(bindings, Reach::followed, &Binding::reach) == 1 &&
          bindings.size() <= max_transfer_operands;
 }
@@ -75,6 +81,11 @@ Innermost mark_padding(std::vector<Nest>& nests, const TensorDesc& walked) {
   return Innermost::whole;
 }
 
+std::string_view transfer_name(const Routine& routine) {
+  if (std::holds_alternative<Tiles>(routine.work)) return "tiles";
+  return std::holds_alternative<Gathering>(routine.work) ? "gathering" : "straight";
+}
+
 std::string_view plan_following(Planning& planning, const Step& step, std::vector<Binding> bindings) {
   const TensorDesc& walked = planning.tensor(step.walked);
   const auto plain = [&](const Dims& dims) { return TensorDesc{dims, step.computed, {walked.layout.order, {}}}; };
@@ -97,13 +108,13 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   const Innermost innermost = mark_padding(nests, walked);
   std::vector<Routine> routines = plan_transfer(planning, step, bindings, nests);
   const Sharing sharing = sharing_for(routines, product(walked.dims), planning.machine());
-  const bool transposes = std::holds_alternative<Tiles>(routines.front().work);
+  const std::string_view method = transfer_name(routines.front());
   for (const Binding& binding : bindings) {
     if (binding.use == Use::result)
       append(routines, plan_zero_padding(planning, binding.operand, axes_of(walked), innermost));
   }
   planning.add_stage(std::move(routines), sharing);
-  return transposes ? "tiles" : "straight";
+  return method;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace benchjit::engine {
 namespace {
@@ -49,6 +50,17 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
   if (best > least) streaming.alignments.push_back(best);
   if (best >= least) streaming.alignments.push_back(least);
   return streaming;
+}
+
+bool suits_string_move(const Routine& routine, const Machine& machine) {
+  // The instruction is slow on some CPUs from before AVX-512.
+  if (info(machine.isa).vector_bytes < cache_line || !std::holds_alternative<Rows>(routine.work) ||
+      !routine.walk.loops.empty())
+    return false;
+  const std::int64_t bytes =
+      routine.walk.length * bytes_of(routine.arithmetic->first(Use::result)->view.type) / machine.threads;
+  // Beyond the second cache it is faster on some CPUs and slower on others.
+  return routine.streaming.alignments.empty() && std::cmp_greater(2 * bytes, machine.caches.l1) && std::cmp_less_equal(bytes, machine.caches.l2);
 }
 
 }  // namespace benchjit::engine

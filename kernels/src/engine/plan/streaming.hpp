@@ -1,4 +1,4 @@
-// Decides whether a routine's result should bypass the caches.
+// Decides whether a routine's result should bypass the caches, or be written by the CPU's string instruction.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,9 @@ struct Stores {
 // For a step over `elements`. Without alignments if the result should stay in the caches.
 Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
                         const Machine& machine);
+
+// For a routine that copies. The string instruction writes whole lines without reading them first, which beats vector
+// stores once the tensors outgrow the first cache.
+bool suits_string_move(const Routine& routine, const Machine& machine);
 
 }  // namespace benchjit::engine

@@ -6,95 +6,21 @@
 #include <optional>
 #include <utility>
 
+#include "engine/plan/unrolling.hpp"
+
 namespace benchjit::engine {
 
 namespace {
 
 constexpr std::int64_t unit_bytes = 16;
 
-using Index = std::int64_t Position::*;
-
-std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_t stride) {
-  const auto found = std::ranges::find(loops, stride, [&](const Loop& loop) { return loop.stride.*index; });
-  if (found == loops.end()) return std::nullopt;
-  const Loop loop = *found;
-  loops.erase(found);
-  return loop;
-}
-
-// The loops that make one side of a tile, whose cells are consecutive in one of the two tensors. All but the last are
-// taken whole, and the last is cut into tiles.
-class TileSide {
- public:
-  TileSide(Index consecutive, int cell) : consecutive_(consecutive), cell_(cell) {}
-
-  std::int64_t cells() const { return inner_cells() * last_.count; }
-
-  // Takes the loop that continues this side, if it has fewer than `wanted` cells.
-  bool extend(std::vector<Loop>& loops, std::int64_t wanted) {
-    if (cells() >= wanted) return false;
-    const std::optional<Loop> next = take_loop(loops, consecutive_, cells() * cell_);
-    if (!next) return false;
-    inner_ = offsets(last_.count);
-    last_ = *next;
-    return true;
-  }
-
-  // The tiles along this side that have one size.
-  struct Part {
-    Position origin;
-    Loop tiles;
-    std::vector<Position> offsets;  // Of each cell.
-  };
-
-  // Tiles of about `wanted` cells, in a multiple of `unit` if that takes no more than max_side; then what is left.
-  std::vector<Part> parts(std::int64_t wanted, std::int64_t unit) const {
-    const std::int64_t to_whole_units = unit / std::gcd(unit, inner_cells());
-    const std::int64_t least = to_whole_units * inner_cells() <= max_side ? to_whole_units : 1;
-    const std::int64_t turns = std::max(wanted / inner_cells() / least * least, least);
-    const std::int64_t whole = last_.count / turns;
-    std::vector<Part> parts;
-    if (whole != 0) parts.push_back({Position{}, Loop{whole, last_.stride * turns}, offsets(turns)});
-    if (const std::int64_t left = last_.count % turns; left != 0) {
-      parts.push_back({last_.stride * (whole * turns), Loop{}, offsets(left)});
-    }
-    return parts;
-  }
-
- private:
-  std::int64_t inner_cells() const { return static_cast<std::int64_t>(inner_.size()); }
-
-  std::vector<Position> offsets(std::int64_t turns) const {
-    std::vector<Position> all;
-    all.reserve(inner_.size() * static_cast<std::size_t>(turns));
-    for (std::int64_t turn = 0; turn < turns; ++turn) {
-      for (const Position& position : inner_) all.push_back(position + last_.stride * turn);
-    }
-    return all;
-  }
-
-  Index consecutive_;
-  int cell_;
-  std::vector<Position> inner_{Position{}};
-  Loop last_;
-};
-
-// The walk's first loop goes `block` turns at a time, with its second loop between the blocks.
-std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
-  const Loop first = walk.loops[0];
-  std::vector<Walk> walks;
-  if (first.count / block != 0) {
-    Walk& whole = walks.emplace_back(walk);
-    whole.loops[0].count = block;
-    whole.loops.insert(whole.loops.begin() + 2, Loop{first.count / block, first.stride * block});
-  }
-  if (const std::int64_t left = first.count % block; left != 0) {
-    Walk& rest = walks.emplace_back(walk);
-    rest.origin = rest.origin + first.stride * (first.count - left);
-    rest.loops[0].count = left;
-  }
-  for (Walk& part : walks) std::erase_if(part.loops, [](const Loop& loop) { return loop.count == 1; });
-  return walks;
+// One side of a tile, whose cells are consecutive in one of the two tensors, takes the loop that continues it, unless
+// it has the cells that are wanted.
+bool extend(Unrolling& side, Index consecutive, int cell, std::vector<Loop>& loops, std::int64_t wanted) {
+  if (side.cells() >= wanted) return false;
+  const std::optional<Loop> next = take_loop(loops, consecutive, side.cells() * cell);
+  if (next) side.add(*next);
+  return next.has_value();
 }
 
 // The fewest turns in which the formula's code stays short, if the columns repeat so and leave no more dead lanes.
@@ -115,7 +41,7 @@ Loop column_turns(const Tiles& tiles, const Fit& fit) {
 
 // How many tiles to take along the rows before moving down. Reads like long bursts, but columns whose distance is a
 // large power of two are written to few of the cache's sets.
-std::int64_t tiles_abreast(const emit::Tile& tile, const TileTypes& types) {
+std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
   const std::vector<std::int64_t>& columns = tile.column_offsets;
   const std::int64_t distance = columns.size() > 1 ? (columns[1] - columns[0]) * bytes_of(types.to) : cache_line;
   const std::int64_t sets = cache_way_bytes / std::gcd(distance, cache_way_bytes);
@@ -138,13 +64,14 @@ std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, 
 
 }  // namespace
 
-bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types) {
+bool is_worth_tiles(const Nest& nest, std::int64_t run, const TransferTypes& types) {
   const auto bytes = static_cast<std::uint64_t>(run * bytes_of(types.from));
-  const auto continues_a_side = [&](const Loop& loop) { return loop.stride.a == run || loop.stride.b == run; };
-  return bytes < unit_bytes && std::has_single_bit(bytes) && std::ranges::any_of(nest.loops, continues_a_side);
+  if (bytes >= unit_bytes || !std::has_single_bit(bytes)) return false;
+  // Without a loop that continues the result's runs, a tile would write each of its cells to another cache line.
+  return std::ranges::any_of(nest.loops, [&](const Loop& loop) { return loop.stride.a == run; });
 }
 
-std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Fit& fit,
+std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes& types, const Fit& fit,
                                 const Machine& machine) {
   const auto cell = static_cast<int>(run.count);
   const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
@@ -156,30 +83,30 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
   const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
   std::int64_t rows_wanted = std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
 
-  TileSide rows(&Position::a, cell);
-  TileSide columns(&Position::b, cell);
+  Unrolling rows;
+  Unrolling columns;
   // Many rows of small cells make a large tile even at one unit each. From memory, each must still use its whole line.
   const auto columns_wanted = [&] {
     return rows.cells() <= per_unit || cell_bytes >= 4 || from_memory ? per_register : per_unit;
   };
   for (bool grew = true; grew;) {
-    grew = rows.extend(nest.loops, rows_wanted);
-    grew = columns.extend(nest.loops, columns_wanted()) || grew;
+    grew = extend(rows, &Position::a, cell, nest.loops, rows_wanted);
+    grew = extend(columns, &Position::b, cell, nest.loops, columns_wanted()) || grew;
   }
 
   // Columns that end inside a line are better taken whole, so that no line is written twice.
   if (from_memory && rows.cells() % rows_wanted != 0 && rows.cells() <= 2 * max_side)
     rows_wanted = next_multiple(rows.cells(), per_unit);
 
-  const auto least_beside = [&](const TileSide& other) {
+  const auto least_beside = [&](const Unrolling& other) {
     const auto cells = static_cast<std::uint64_t>(types.copies ? 0 : min_formula_cells / other.cells());
     return std::min(static_cast<std::int64_t>(std::bit_floor(cells)), max_side);
   };
 
   std::vector<Routine> routines;
-  for (const TileSide::Part& down : rows.parts(std::max(rows_wanted, least_beside(columns)), per_unit)) {
-    for (const TileSide::Part& across : columns.parts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
-      Walk walk{nest.origin + down.origin + across.origin, {across.tiles, down.tiles}};
+  for (const Unrolling::Part& down : rows.parts(std::max(rows_wanted, least_beside(columns)), per_unit)) {
+    for (const Unrolling::Part& across : columns.parts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
+      Walk walk{nest.origin + down.origin + across.origin, {across.pieces, down.pieces}};
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
       Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
@@ -189,7 +116,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
       tiles.padding = nest.padding_after;
-      const std::int64_t block = down.tiles.count == 1 ? across.tiles.count : tiles_abreast(tiles.tile, types);
+      const std::int64_t block = down.pieces.count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
         routines.push_back({std::move(part), tiles});
@@ -197,18 +124,6 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& typ
     }
   }
   return routines;
-}
-
-std::vector<Walk> blocked_for_short_runs(Walk walk, const TileTypes& types, const Caches& caches) {
-  const std::int64_t run_bytes = walk.length * bytes_of(types.from);
-  if (run_bytes >= 4 * cache_line || walk.loops.size() < 2 || walk.loops[0].count <= max_streams) return {walk};
-  if (walk.loops[0].stride.b == walk.length) return {walk};
-  const std::optional<Loop> reading_on = take_loop(walk.loops, &Position::b, walk.length);
-  if (!reading_on) return {walk};
-  walk.loops.insert(walk.loops.begin() + 1, *reading_on);
-  // Within a core's own caches, the loops' own instructions matter more.
-  const bool is_near = std::cmp_less_equal(2 * walk.runs() * run_bytes, caches.l2);
-  return blocked(walk, is_near ? 64 : std::min(divide_up(4 * cache_line, run_bytes), max_streams));
 }
 
 int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine) {

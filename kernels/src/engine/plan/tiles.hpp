@@ -6,24 +6,16 @@
 
 #include "engine/plan/axes.hpp"
 #include "engine/plan/plan.hpp"
+#include "engine/plan/runs.hpp"
 
 namespace benchjit::engine {
 
-struct TileTypes {
-  DataType from;
-  DataType to;
-  bool copies;
-};
-
 // `nest` is what lies around runs of `run` elements that are consecutive on both sides.
-bool is_worth_tiles(const Nest& nest, std::int64_t run, const TileTypes& types);
+bool is_worth_tiles(const Nest& nest, std::int64_t run, const TransferTypes& types);
 
 // The runs are the tiles' cells.
-std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TileTypes& types, const Fit& fit,
+std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes& types, const Fit& fit,
                                 const Machine& machine);
-
-// The same walk in another order, where its runs are too short to use up the lines that they read.
-std::vector<Walk> blocked_for_short_runs(Walk walk, const TileTypes& types, const Caches& caches);
 
 // The most that transposing it takes.
 int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine);

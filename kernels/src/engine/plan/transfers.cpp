@@ -6,6 +6,7 @@
 #include "engine/core/team.hpp"
 #include "engine/plan/calls.hpp"
 #include "engine/plan/dry_run.hpp"
+#include "engine/plan/runs.hpp"
 #include "engine/plan/streaming.hpp"
 #include "engine/plan/tiles.hpp"
 
@@ -21,50 +22,80 @@ Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&
   return run;
 }
 
+// A tile of one line has nothing to transpose, and a formula waits longer for a small tile than it works on it.
+bool is_poor(const Tiles& tiles) {
+  const emit::Tile& tile = tiles.tile;
+  const std::int64_t rows = std::ssize(tile.row_offsets);
+  const std::int64_t columns = std::ssize(tile.column_offsets);
+  return rows == 1 || columns == 1 || (!tiles.copies && 2 * rows * columns < min_formula_cells);
+}
+
+// Chooses among the three kinds of transfer.
+std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const TransferTypes& types,
+                               const Arithmetic& arithmetic, const Machine& machine) {
+  const Fit& fit = arithmetic.fit;
+  Nest around = nest;
+  const Loop run = take_run(around.loops, [](const Position& stride) { return stride.a == 1 && stride.b == 1; });
+  if (straight.folds.empty() && is_worth_tiles(around, run.count, types)) {
+    std::vector<Routine> tiles = plan_tiles(around, run, types, fit, machine);
+    if (!is_poor(std::get<Tiles>(tiles.front().work))) return tiles;
+    std::optional<GatheringPlan> gathering = plan_gathering(nest, types, arithmetic, machine);
+    // With a window for every lane or two, gathering is slower than even a poor tile.
+    if (gathering && 2 * gathering->windows_per_vector <= fit.lanes()) return std::move(gathering->routines);
+    return tiles;
+  }
+  if (straight.folds.empty() && run.count < fit.lanes()) {
+    std::optional<GatheringPlan> gathering = plan_gathering(nest, types, arithmetic, machine);
+    const int run_instructions = fit.instructions() + (nest.padding_after != 0 ? 3 : 0);
+    if (gathering && gathering->instructions_per_element * static_cast<double>(run.count) < run_instructions)
+      return std::move(gathering->routines);
+  }
+  return plan_straight(around, run, straight, types, fit, machine);
+}
+
+// Where the stores at one point of a transfer's walk start and end.
+Stores stores_of(const Routine& routine, int vector_bytes) {
+  if (const auto* tiles = std::get_if<Tiles>(&routine.work))
+    return {{{store_spacing(tiles->tile)}}, vector_bytes, false};
+  if (const auto* gathering = std::get_if<Gathering>(&routine.work))
+    return {{{gathering->spacing == 1 ? std::ssize(gathering->elements) : 1}}, vector_bytes, false};
+  Stores stores{std::get<Straight>(routine.work).runs, vector_bytes, false};
+  stores.in_order = routine.walk.loops.empty() && stores.strides.size() == 1;
+  if (!stores.in_order) stores.strides.push_back({routine.walk.length});
+  return stores;
+}
+
 }  // namespace
 
 std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, std::vector<Binding> bindings,
                                    const std::vector<Nest>& nests, const Straight& straight) {
   const Machine& machine = planning.machine();
   const auto folding = static_cast<int>(straight.folds.size());
-  // Gathering takes a register for a window on the values, and one to permute it.
-  const auto beside = [&](const Fit& fit) { return folding + (fit.gathers ? 2 : 0); };
+  // Gathering takes a register for a window on the values, and two to permute it.
+  const auto beside = [&](const Fit&) { return folding + 3; };
   const auto arithmetic = std::make_shared<const Arithmetic>(
       fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, beside));
   const Fit& fit = arithmetic->fit;
-  const TileTypes types{std::ranges::find(arithmetic->bindings, Reach::followed, &Binding::reach)->view.type,
-                        arithmetic->first(Use::result)->view.type, step.copies};
+  const TransferTypes types{std::ranges::find(arithmetic->bindings, Reach::followed, &Binding::reach)->view.type,
+                            arithmetic->first(Use::result)->view.type, step.copies};
   const std::int64_t elements = product(planning.tensor(step.walked).dims);
 
   std::vector<Routine> routines;
-  for (Nest nest : nests) {
-    const Loop run = take_run(nest.loops, [](const Position& stride) { return stride.a == 1 && stride.b == 1; });
-    if (folding == 0 && is_worth_tiles(nest, run.count, types)) {
-      append(routines, plan_tiles(nest, run, types, fit, machine));
-      continue;
-    }
-    const std::int64_t chunk = std::int64_t{fit.parts} * fit.lanes();
-    const std::int64_t stretch = folding != 0 ? chunk : min_stretch_parts * fit.shape.bytes / fit.narrowest_bytes;
-    const Walk walk{nest.origin, nest.loops, run.count, stretch, Position{0, 1, run.stride.drift} * stretch};
-    for (Walk& part : blocked_for_short_runs(walk, types, machine.caches))
-      routines.push_back({std::move(part), Straight{straight.folds, straight.combine, nest.padding_after}});
-  }
+  for (const Nest& nest : nests) append(routines, plan_nest(nest, straight, types, *arithmetic, machine));
 
   for (Routine& routine : routines) {
     routine.arithmetic = arithmetic;
     const auto* tiles = std::get_if<Tiles>(&routine.work);
     const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : beside(fit);
     routine.registers = fit.vectors + around;
-    const bool in_order = tiles == nullptr && routine.walk.loops.empty();
-    const std::int64_t spacing = tiles != nullptr ? store_spacing(tiles->tile) : in_order ? 0 : routine.walk.length;
-    routine.streaming = streaming_for(arithmetic->bindings, elements, routine.walk,
-                                      {{Position{spacing}}, fit.shape.bytes, in_order}, machine);
+    routine.streaming =
+        streaming_for(arithmetic->bindings, elements, routine.walk, stores_of(routine, fit.shape.bytes), machine);
   }
   return routines;
 }
 
 Sharing sharing_for(const std::vector<Routine>& transfer, std::int64_t elements, const Machine& machine) {
-  const bool transposes = std::holds_alternative<Tiles>(transfer.front().work);
+  const bool transposes = !std::holds_alternative<Straight>(transfer.front().work);
   return {shares_for(elements * element_cost(*transfer.front().arithmetic) * (transposes ? 2 : 1), machine.threads)};
 }
 

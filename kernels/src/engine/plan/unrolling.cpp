@@ -1,0 +1,62 @@
+#include "engine/plan/unrolling.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/core/thresholds.hpp"
+
+namespace benchjit::engine {
+
+void Unrolling::add(const Loop& loop) {
+  inner_ = offsets(last_.count);
+  last_ = loop;
+}
+
+std::vector<Unrolling::Part> Unrolling::parts(std::int64_t wanted, std::int64_t unit) const {
+  const std::int64_t to_whole_units = unit / std::gcd(unit, inner_cells());
+  const std::int64_t least = to_whole_units * inner_cells() <= max_side ? to_whole_units : 1;
+  const std::int64_t turns = std::max(wanted / inner_cells() / least * least, least);
+  const std::int64_t whole = last_.count / turns;
+  std::vector<Part> parts;
+  if (whole != 0) parts.push_back({Position{}, Loop{whole, last_.stride * turns}, offsets(turns)});
+  if (const std::int64_t left = last_.count % turns; left != 0) {
+    parts.push_back({last_.stride * (whole * turns), Loop{}, offsets(left)});
+  }
+  return parts;
+}
+
+std::vector<Position> Unrolling::offsets(std::int64_t turns) const {
+  std::vector<Position> all;
+  all.reserve(inner_.size() * static_cast<std::size_t>(turns));
+  for (std::int64_t turn = 0; turn < turns; ++turn) {
+    for (const Position& position : inner_) all.push_back(position + last_.stride * turn);
+  }
+  return all;
+}
+
+std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_t stride) {
+  const auto found = std::ranges::find(loops, stride, [&](const Loop& loop) { return loop.stride.*index; });
+  if (found == loops.end()) return std::nullopt;
+  const Loop loop = *found;
+  loops.erase(found);
+  return loop;
+}
+
+std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
+  const Loop first = walk.loops[0];
+  std::vector<Walk> walks;
+  if (first.count / block != 0) {
+    Walk& whole = walks.emplace_back(walk);
+    whole.loops[0].count = block;
+    whole.loops.insert(whole.loops.begin() + 2, Loop{first.count / block, first.stride * block});
+  }
+  if (const std::int64_t left = first.count % block; left != 0) {
+    Walk& rest = walks.emplace_back(walk);
+    rest.origin = rest.origin + first.stride * (first.count - left);
+    rest.loops[0].count = left;
+  }
+  for (Walk& part : walks) std::erase_if(part.loops, [](const Loop& loop) { return loop.count == 1; });
+  return walks;
+}
+
+}  // namespace benchjit::engine
