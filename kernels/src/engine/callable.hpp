@@ -17,7 +17,7 @@ namespace benchjit::engine {
 
 inline constexpr std::size_t scratch_alignment = 64;
 
-// Its public members are as Operation's.
+// Its public members do what Operation's of the same names do.
 class Callable {
  public:
   virtual ~Callable() = default;

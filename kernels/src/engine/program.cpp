@@ -9,8 +9,8 @@ namespace benchjit::engine {
 
 namespace {
 
-// A dry run can't see every partial vector that a routine will meet. If one of them needs more, the planner starts
-// again with less.
+// The planner counts registers in dry runs of each formula, which don't try every partial vector. If the real code runs
+// out, it is planned again with one register fewer.
 Code plan_and_generate(const Computation& computation, Machine machine, Plan& plan) {
   for (;; ++machine.withheld_registers) {
     plan = make_plan(computation, machine);

@@ -130,7 +130,8 @@ void Chunk::accumulate(OperandId total, const Group& terms) {
   for (int part = 0; const Vec& term : terms.parts()) {
     site_.update(total, part, [&](emit::Binary combine, const Vec& accumulator) {
       const Vec live = with_neutral_dead_lanes(term, live_lanes(part), combine);
-      // These test their first operand for NaN. Testing the term needn't wait for the one before it.
+      // These two test their first operand for NaN. The term goes first, so that the test needn't wait for the
+      // accumulator.
       if (combine == emit::Binary::min_or_nan || combine == emit::Binary::max_or_nan) {
         return copy(accumulator, result_of(combine, live, accumulator));
       }

@@ -8,7 +8,7 @@ namespace benchjit::engine {
 
 namespace {
 
-// The narrowest type through which the values reach `to` with one rounding.
+// The narrowest computing type through which values of type `from` reach `to` with one rounding.
 DataType type_between(DataType from, DataType to) {
   if (from == DataType::s64) return from;
   if (!is_floating(from) && !is_floating(to)) return DataType::s32;
@@ -19,7 +19,7 @@ DataType type_between(DataType from, DataType to) {
 }  // namespace
 
 OperandId Computation::add(Operand operand) {
-  // The planner relies on a view's order being that of its strides.
+  // The planner expects a view's dimensions to be ordered by their strides.
   Layout& layout = operand.tensor.layout;
   if (!layout.strides.empty()) layout = strided_layout(operand.tensor.dims, layout.strides);
   operands.push_back(std::move(operand));
@@ -36,7 +36,8 @@ Step copy_step(const Computation& computation, OperandId from, OperandId to) {
   const TensorDesc& source = computation[from].tensor;
   const TensorDesc& target = computation[to].tensor;
   if (source.type == target.type && source.dims == target.dims && !computation[from].prepare) {
-    // Elements that are lanes themselves are loaded as such, which lets a transfer gather them.
+    // Elements of 4 or 8 bytes can be loaded as lanes without conversion. Unlike load_bits, that lets a routine gather
+    // them.
     if (bytes_of(source.type) >= 4)
       return {to, source.type, [=](Chunk& chunk) { chunk.store(to, chunk.load(from)); }, 1, true};
     return {to, DataType::f32, [=](Chunk& chunk) { chunk.store_bits(to, chunk.load_bits(from)); }, 1, true};

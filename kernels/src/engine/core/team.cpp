@@ -9,7 +9,7 @@
 namespace benchjit::engine {
 namespace {
 
-// A forked child has libgomp's list of threads without the threads, and a team would wait for them for ever.
+// A forked child inherits libgomp's list of threads but not the threads, so a parallel region would hang in it.
 struct ThreadHistory {
   std::atomic<bool> has_started_threads = false;
   bool has_lost_threads = false;
@@ -37,7 +37,7 @@ Team::Team(std::optional<int> threads)
 
 int Team::enlist() const {
   if (thread_history.has_lost_threads) return 1;
-  // Only the program knows whether it lost threads of its own in a fork, and it says so by lowering OpenMP's count.
+  // A fork may also lose threads that the program started itself. It tells us so by lowering OpenMP's thread count.
   const bool is_capped = follows_openmp_ || forks_at_creation_ != thread_history.forks;
   const int size = is_capped ? std::min(threads_, omp_get_max_threads()) : threads_;
   if (size > 1 && !thread_history.has_started_threads) thread_history.has_started_threads = true;

@@ -1,4 +1,4 @@
-// When work is worth sharing among threads, and how the shares are run.
+// Decides how many shares to cut work into, one for each thread, and runs them.
 #pragma once
 
 #include <omp.h>
@@ -18,14 +18,15 @@ inline int shares_for(std::int64_t bytes, int threads) {
 // The OpenMP threads that a kernel's calls run on.
 class Team {
  public:
-  // Without a count, it is OpenMP's, and follows that down. Throws std::invalid_argument for one below 1.
+  // Without a count, the team takes OpenMP's, and shrinks if that is lowered later. Throws std::invalid_argument for a
+  // count below 1.
   explicit Team(std::optional<int> threads);
 
-  // The most that a call uses.
+  // The most threads that a call uses.
   int threads() const { return threads_; }
 
-  // The team isn't made smaller for fewer shares: libgomp ends and restarts threads when its size changes.
-  // The shares are the same whatever its size, and so are the results.
+  // Calls `work(share)` for each share. Two shares or more start the whole team, since libgomp ends and restarts
+  // threads when a team's size changes. A smaller team runs the same shares, so it gives the same results.
   template <class Work>
   void run_shares(int shares, const Work& work) const {
     const int size = shares == 1 ? 1 : enlist();
@@ -38,7 +39,7 @@ class Team {
   }
 
  private:
-  // How many threads the call that is starting takes.
+  // Returns how many threads to use for the call that is starting.
   int enlist() const;
 
   int threads_;

@@ -1,4 +1,4 @@
-// The numbers at which the planner changes its mind, each with its reason.
+// The sizes at which the planner changes method, each with its reason. plan/plan.hpp explains the terms.
 #pragma once
 
 #include <cstddef>
@@ -8,80 +8,86 @@ namespace benchjit::engine {
 
 inline constexpr std::int64_t cache_line = 64;
 
-// The bound on a sum's error, 256 roundings, limits how many additions any term may pass through. With the tree over a
-// vector's lanes, these add up to less.
+// A sum's error bound allows each term 256 roundings, so a sum is added up in stages: in a register, in a table in
+// memory, over that table's repeats, and over the threads' slabs. These limit the additions in each stage. With those
+// that combine a vector's lanes, they come to less than 256.
 inline constexpr int max_register_additions = 64;
 inline constexpr int max_table_additions = 48;
 inline constexpr int max_repeats = 64;
 inline constexpr int max_slabs = 64;
-// In a Rowwise routine, where softmax has a bound of its own.
+// The limit for a register in a Rowwise routine, where softmax has an error bound of its own.
 inline constexpr int max_rowwise_additions = 32;
 
 // Waking a thread costs about as much as moving this many bytes through a core's own cache.
 inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
 // Broadcast values that are used this often are worth converting once, ahead of the step.
 inline constexpr std::int64_t min_uses_to_prepare = 8;
-// In a view, stores that bypass the caches would leave too many lines of shorter rows half written.
+// A view's rows must be this long for stores to bypass the caches. Shorter rows leave too many lines half written.
 inline constexpr std::int64_t min_streamed_row = 1024;
 
-// A formula's cost is told from the size of its code.
+// A formula's instruction count is estimated from the size of its code.
 inline constexpr int usual_instruction_bytes = 6;
-// The vectors of f32 that fill one register of bytes.
+// The most vectors in a chunk. Four vectors of f32 narrow to one full register of bytes.
 inline constexpr int max_parts = 4;
-// A stretch of this many vectors hides the loop's own instructions, and so does a formula of more bytes than this.
+// A loop's own instructions cost little beside a stretch of this many vectors, or beside a formula of more bytes than
+// this, which is therefore not unrolled.
 inline constexpr std::int64_t min_stretch_parts = 4;
 inline constexpr int max_unrolled_code_bytes = 160;
-// A stretch is unrolled whole, so this bounds the time to generate it.
+// A stretch is unrolled whole, so this limit on its vectors bounds the time to generate it.
 inline constexpr std::int64_t max_stretch_parts = 64;
-// Below this, finding a row's end costs more than permuting slotted values.
+// In a shorter row, finding the row's end (Rows) costs more than permuting the broadcast values (Pattern).
 inline constexpr std::int64_t min_row_length = 32;
 // A broadcast input that would cut the run shorter than this is gathered, so that vectors stay full.
 inline constexpr std::int64_t min_cut_run = 16;
-// A table of bytes pays for a row this many times as long.
+// Filling a table of bytes pays if a row has this many elements for each entry.
 inline constexpr std::int64_t min_uses_of_entry = 5;
-// Repeated slots must outlast the tensors flowing past them in the first cache; that matters more than alignment.
+// The most that repeated tables of slots may take. They must stay in L1 while the tensors flow through it, which
+// matters more than the alignment that repeating gains.
 inline constexpr std::int64_t max_repeated_bytes = 10 << 10;
-// Slotted inputs of more than this come from the second cache for each run, unless runs go side by side.
+// Slotted inputs larger than this are read from L2 again for each run, so several runs are walked side by side.
 inline constexpr std::int64_t max_reread_bytes = 48 << 10;
-// More runs side by side upset prefetchers, and they are reached by 32-bit displacements.
+// More runs side by side upset the prefetchers. Their stride is limited because 32-bit displacements reach them.
 inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
 // A few runs this close together are one stream to a prefetcher.
 inline constexpr std::int64_t max_close_stride = 128;
-// Fewer runs don't pay for emptying a table of recent totals.
+// Runs are chained (see Pattern) only if there are this many. Fewer don't pay for emptying the table of recent totals.
 inline constexpr std::int64_t min_chained_runs = 16;
 
-// A transfer with more operands would run out of pointers.
+// A transfer with more operands would run out of registers for its pointers.
 inline constexpr std::size_t max_transfer_operands = 8;
-// This many short runs hide their loop's own instructions.
+// With this many short runs unrolled, the loop's own instructions cost little.
 inline constexpr std::int64_t max_unrolled_runs = 8;
 // Unrolled code reaches its elements by 32-bit displacements, which hold 64 strides of this many elements.
 inline constexpr std::int64_t max_unrolled_stride = std::int64_t{1} << 22;
-// A tile is unrolled, so these keep its code within the cache of instructions: its cells a side, and its formula.
+// A tile's code is unrolled. To keep it in the instruction cache, these limit the cells along a side and the bytes of
+// the formula's code.
 inline constexpr std::int64_t max_side = 64;
 inline constexpr std::int64_t max_tile_code_bytes = 8 << 10;
-// A formula waits for its tile to reach the stack, which costs more than a tile of fewer cells takes.
+// A formula has to wait for its transposed tile to reach the stack. With fewer cells, the wait outweighs the work.
 inline constexpr std::int64_t min_formula_cells = 256;
-// Prefetchers follow this many streams of reads, if each is read this far before the next have their turn.
+// Prefetchers can follow this many streams of reads, if this many bytes of each are read before moving to the next.
 inline constexpr std::int64_t max_streams = 16;
 inline constexpr std::int64_t min_burst_bytes = 1024;
-// Addresses this far apart share a set of the first cache, and writing more lines of one set in a row stalls.
+// Addresses this far apart share a set of L1. Writing more than this many lines of one set in succession stalls.
 inline constexpr std::int64_t cache_way_bytes = 4096;
 inline constexpr std::int64_t max_lines_in_set = 4;
 
-// No cache holds a longer row, so taking its steps together gains nothing.
+// No cache holds a longer row, so a Rowwise routine would gain nothing.
 inline constexpr std::int64_t max_row_length = std::int64_t{1} << 22;
-// The rows of a batch are reached by 32-bit displacements.
+// The greatest distance between the rows of a batch, which are reached by 32-bit displacements.
 inline constexpr std::int64_t max_pitch = std::int64_t{1} << 24;
-// A piece of a row is unrolled whole.
+// The most elements in a piece of a row (see RowGeometry), since a piece is unrolled whole.
 inline constexpr std::int64_t max_piece = 256;
-// A pass over a row this short pays as much for its empty lanes and its own totals as a tensor does for transposing.
+// Short rows are transposed, so that each lane has its own row. Transposing one tensor costs about as much as one pass
+// over rows of this length wastes on empty lanes and on combining each row's lanes.
 inline constexpr std::int64_t turning_length = 16;
-// The work on a batch's totals is one long chain of instructions. With this many rows, several chains overlap.
+// The most rows in a batch. The work on a row's totals is one long chain of dependent instructions, and with this many
+// rows several chains overlap.
 inline constexpr std::int64_t max_batch_rows = 32;
-// Slabs for this many elements are too small to matter.
+// Slabs of up to this many elements in all are allowed even if they are larger than the tensor.
 inline constexpr std::int64_t max_spare_elements = std::int64_t{1} << 16;
-// Beside a shorter formula, prefetches only take the loads' place.
+// A formula of this many bytes has time to spare for prefetches. In a shorter one they only compete with the loads.
 inline constexpr int long_formula_bytes = 80;
 
 }  // namespace benchjit::engine

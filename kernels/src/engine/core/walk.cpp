@@ -5,7 +5,7 @@
 namespace benchjit::engine {
 namespace {
 
-// Steps [first, end) of the nest made of the innermost `depth` loops.
+// Appends the calls that cover stretches [first, end) of the nest made of the innermost `depth` loops.
 void cover(const Walk& walk, std::size_t depth, const Position& origin, std::int64_t first, std::int64_t end,
            std::vector<Call>& calls) {
   if (first == end) return;

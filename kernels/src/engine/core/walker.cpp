@@ -6,7 +6,7 @@
 namespace benchjit::engine {
 namespace {
 
-// A displacement has only 32 bits.
+// Offsets below this safely fit an address's 32-bit displacement.
 constexpr std::int64_t within_reach = std::int64_t{1} << 29;
 
 // What each outer loop keeps on the stack.
@@ -55,7 +55,7 @@ emit::Gpr Walker::pointer(const View& view) {
 }
 
 void Walker::keep(const View& view, int reserved) {
-  // Two more stay free for the pointers that aren't kept.
+  // Two more registers stay free, for loading the pointers that aren't kept.
   if (kept_for(view) == nullptr && generator_.general_pool().free_count() > reserved + 2)
     kept_.push_back({view, pointer(view)});
 }
@@ -142,7 +142,7 @@ void Walker::nest(const Walk& walk, std::size_t first, const Emission& body) {
     g.mov(a_, local(level, offsetof(LoopState, a)));
     g.mov(b_, local(level, offsetof(LoopState, b)));
     move(walk.loops[level].stride);
-    // If there is another turn, the loop inside this one has run whole.
+    // Undo the drift that the loop inside this one added. If this loop has another turn, that one ran all of its own.
     const Loop inner = level == 0 ? Loop{walk.length / walk.stretch, walk.following} : walk.loops[level - 1];
     drift(inner.stride * -inner.count);
     g.sub(local(level, offsetof(LoopState, turns_left)), 1);

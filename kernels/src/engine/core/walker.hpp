@@ -1,4 +1,5 @@
-// Emits a function made of routines, each of which walks a Walk as a Call directs.
+// Emits a kernel's function and its loops. The function is a set of routines, one for each Walk. A Call says which
+// routine to run, and over which part of its walk.
 #pragma once
 
 #include <array>
@@ -20,7 +21,8 @@ inline constexpr std::size_t max_buffers = 96;
 struct Frame {
   const Call* call;
   std::array<const void*, max_buffers> buffers;
-  std::array<std::int64_t, max_buffers> drift;  // The call's at first. The code updates it, or a kept pointer.
+  // Each track's drift. It starts as the call's, and the code updates it unless the track's pointer is in a register.
+  std::array<std::int64_t, max_buffers> drift;
 };
 
 using Emission = std::function<void()>;
@@ -31,36 +33,38 @@ class Walker {
   // Begins the function, with a jump to the routine that the call names.
   explicit Walker(emit::Generator& generator);
 
-  // Returns the routine's offset, for Call::routine.
+  // Emits a routine, and returns its offset for Call::routine.
   std::int64_t routine(const Emission& body);
   Code finish();
 
-  // To the view's start, with its drift so far.
+  // Loads the address of the view's start, plus its drift so far.
   emit::Gpr pointer(const View& view);
-  // Keeps that in a register until `release`, if `reserved` general registers are left for others. The register
-  // alone then follows the view's track, so any drift must be undone before `release` if the routine goes on.
+  // Keeps the view's pointer in a register until `release`, if that leaves `reserved` general registers for others.
+  // Drift is then added to the register and not to the Frame, so a routine that goes on after `release` must undo it
+  // first.
   void keep(const View& view, int reserved);
   void release() { kept_.clear(); }
-  // Element `offset`, or `index + offset`. A pointer that isn't kept is loaded.
+  // The location of element `offset`, or `index + offset`. If the view's pointer isn't kept, this loads it.
   Location locate(const View& view, std::int64_t offset = 0);
   Location locate(const View& view, const Xbyak::Reg64& index, std::int64_t offset = 0);
   void move(const Position& by);
-  // The same for the tracks alone.
+  // Like `move`, but it leaves a() and b() alone.
   void drift(const Position& by);
 
   Xbyak::Address call_field(std::size_t offset) const { return generator_.qword[call_ + offset]; }
 
-  // `run` finds a() and b() at a run's start, and may change all three registers.
+  // Emits the walk's loops around `run`, which finds a() and b() at a run's start. It may change them, and last().
   void each_run(const Walk& walk, const Emission& run);
   // Repeats `body`, moving on by `advance`, while a() is at most `last`.
   void stretches_until(const Xbyak::Reg64& last, const Position& advance, const Emission& body);
-  // Emits `body` for a partial stretch, where the walk has one and the call reaches it.
+  // Emits `body` for the partial stretch at a run's end, if the walk has one and the call reaches it.
   void tail(const Walk& walk, const Emission& body);
   // Sets a() to the start of the run that last() belongs to.
   void rewind(const Walk& walk);
-  // A run whose stretches are all alike, as far as `last`; and its partial stretch, if that is next.
+  // Emits a loop over a run's whole stretches while a() is at most `last`, and then its partial stretch, if that is
+  // next.
   void stretches(const Walk& walk, const Xbyak::Reg64& last, const StretchEmission& stretch);
-  // The whole of every run of a walk.
+  // Emits all the loops of a walk, with `stretch` as their body.
   void each_stretch(const Walk& walk, const StretchEmission& stretch);
 
   emit::Generator& generator() const { return generator_; }

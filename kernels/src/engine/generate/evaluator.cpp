@@ -81,7 +81,7 @@ void Evaluator::evaluate(const Extent& extent, const Supply& supply) const {
     if (total == nullptr) return;
     if (const auto* registers = registers_of(*total, supply))
       return update(total->totalling.combine, in_turn(*registers, part));
-    // A table is whole cache lines, and dead lanes add nothing.
+    // Whole vectors are safe here: a table fills whole cache lines, and dead lanes add nothing.
     const Location table = site.locate(operand, Use::total).value();
     const Vec totals = load(generator(), fit().shape, table.at(std::int64_t{part} * lanes), lanes);
     update(total->totalling.combine, totals);

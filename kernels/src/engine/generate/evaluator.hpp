@@ -14,39 +14,41 @@
 namespace benchjit::engine {
 
 struct Extent {
-  std::int64_t offset;  // From the walker's `a`.
+  std::int64_t offset;  // Where the elements start, counted from the walker's `a`.
   int count;
-  std::optional<int> parts = std::nullopt;  // Of a chunk, if fewer than fit.
-  std::span<const int> slots = {};          // Of each element, where some may be padding.
+  std::optional<int> parts = std::nullopt;  // The vectors in a chunk, if fewer than Fit::parts.
+  std::span<const int> slots = {};          // Each element's slot, needed only if some are padding.
 };
 
 // The operands that are in registers: an input's values, or a total's accumulators. The vectors of an extent use them
 // in rotation.
 using Held = std::map<const Binding*, std::vector<emit::Vec>>;
 
-// What the routine knows of the operands, in the order in which it is asked. Otherwise a dense operand is at `a`, and a
-// slotted one has the slot `b`.
+// How a routine supplies its operands. The members are tried in order. If none has an operand, a dense one is at `a`,
+// and a slotted one is at slot `b`.
 struct Supply {
   const Held* held = nullptr;
-  std::function<std::optional<Location>(const Binding&)> locate{};  // The extent's first element.
-  std::function<emit::Vec(const Binding&, int vector)> value{};     // Of an input that is neither dense nor scalar.
+  std::function<std::optional<Location>(const Binding&)> locate{};  // Where the extent's first element is.
+  // A vector of an input that is neither dense nor scalar.
+  std::function<emit::Vec(const Binding&, int vector)> value{};
 };
 
 class Evaluator {
  public:
-  // Results bypass the caches if `stream_alignment`, which all their addresses then have, isn't 0. Operands with the
-  // reaches `kept` get pointers in that order, as long as `reserved` general registers are left for the routine.
+  // If `stream_alignment` isn't 0, results bypass the caches, and their addresses must be multiples of it. Operands
+  // whose reach is in `kept` have their pointers kept in registers, in that order, while that leaves `reserved` general
+  // registers for the routine.
   Evaluator(Walker& walker, const Arithmetic& arithmetic, int stream_alignment, std::initializer_list<Reach> kept,
             int reserved);
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
   ~Evaluator() { walker_.release(); }
 
-  // Loads them now, if the fit allows, for all later extents.
+  // Broadcasts the constant inputs into registers for all later calls of `evaluate`, if the fit has room for them.
   void hold_constants();
   void evaluate(const Extent& extent, const Supply& supply) const;
 
-  // As the walker's, with what the binding does to values on their way.
+  // Walker::locate, with the binding's preparation and the result's streaming added.
   template <class... Element>
   Location locate(const Binding& binding, const Element&... element) const {
     Location location = walker_.locate(binding.view, element...);
@@ -61,7 +63,7 @@ class Evaluator {
   emit::Generator& generator() const { return walker_.generator(); }
   const Arithmetic& arithmetic() const { return arithmetic_; }
   const Fit& fit() const { return arithmetic_.fit; }
-  // Those that the fit keeps in registers.
+  // The slotted inputs, if the fit keeps them in registers, and otherwise none.
   std::vector<const Binding*> held_slotted_inputs() const;
   const Binding* total() const { return arithmetic_.first(Use::total); }
   int stream_alignment() const { return stream_alignment_; }

@@ -11,7 +11,7 @@ namespace benchjit::engine {
 
 namespace {
 
-// In place, the result's lines are in the cache already.
+// Streaming needs an aligned result that isn't also an input. In place, its lines are in the cache already.
 void jump_unless_streamable(Walker& walker, const Streaming& streaming, int alignment, const Xbyak::Label& target) {
   emit::Generator& g = walker.generator();
   const emit::Gpr result = walker.pointer(streaming.result);
@@ -24,7 +24,7 @@ void jump_unless_streamable(Walker& walker, const Streaming& streaming, int alig
   g.jnz(target);
 }
 
-// The string instruction is many times slower on some CPUs if the two addresses differ within a cache line.
+// On some CPUs, `rep movsb` is many times slower if the two addresses have different offsets in a cache line.
 void move_string_if_aligned(Walker& walker, const Routine& routine, const Xbyak::Label& done) {
   emit::Generator& g = walker.generator();
   const View& input = routine.arithmetic->first(Use::input)->view;
@@ -63,7 +63,7 @@ void emit_variant(Walker& walker, const Routine& routine, const Work& work, int 
   });
 }
 
-// A variant for each alignment that can stream, and an ordinary one.
+// Emits a variant of the routine for each alignment that can stream, and an ordinary one. Each call picks among them.
 void emit_routine(Walker& walker, const Routine& routine, const Machine& machine) {
   emit::Generator& g = walker.generator();
   const auto variant = [&](int stream_alignment) {

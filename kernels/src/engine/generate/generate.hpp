@@ -6,7 +6,7 @@
 
 namespace benchjit::engine {
 
-// One function holds all the routines. Each call of the plan is given its routine's offset in it.
+// One function holds all the routines. This also sets each Call::routine in the plan to its routine's offset.
 Code generate(Plan& plan, const Machine& machine);
 
 }  // namespace benchjit::engine

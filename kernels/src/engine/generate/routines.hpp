@@ -1,4 +1,4 @@
-// The code of each kind of routine.
+// Emits each kind of routine that plan.hpp describes.
 #pragma once
 
 #include "engine/generate/evaluator.hpp"

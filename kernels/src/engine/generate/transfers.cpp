@@ -1,4 +1,4 @@
-// The code for the routines that follow an input in another layout, and for those that fill memory.
+// Emits the transfers (Straight, Gathering and Tiles), which read an input in another layout, and the Fill routine.
 #include <algorithm>
 #include <span>
 
@@ -29,8 +29,8 @@ Vec fold_over(Generator& g, VecShape shape, std::span<const Loop> loops, emit::B
   return total;
 }
 
-// A vector of an input, among `count` elements. `offset_of` counts from where the input is now, and gives none for
-// padding.
+// Gathers vector number `vector` of `count` elements of an input. `offset_of` gives each element's offset from the
+// input's current position, or nothing for padding.
 template <class OffsetOf>
 Vec gathered(const Evaluator& evaluator, const Binding& input, int vector, int count, const OffsetOf& offset_of) {
   const VecShape shape = evaluator.fit().shape;
@@ -65,7 +65,7 @@ void clear_padding(const Evaluator& evaluator, std::span<const std::int64_t> off
   }
 }
 
-// The first `columns` columns of a tile, which lie one after another from `cells`.
+// Runs the formula on the first `columns` columns of a transposed tile, which lie one after another from `cells`.
 void evaluate_columns(const Evaluator& evaluator, const Tiles& tiles, std::int64_t columns,
                       const Xbyak::RegExp& cells) {
   const std::int64_t column_size = tiles.tile.column_size();
