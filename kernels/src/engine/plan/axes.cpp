@@ -66,8 +66,8 @@ std::vector<Nest> nests_of(const Axes& axes, const std::vector<Box>& boxes, Inne
   return nests;
 }
 
-// The axes of one dimension, lowest digit first, without those that no element steps along or that only continue
-// another.
+// The axes of one dimension, lowest digit first. It leaves out an axis that only leads into padding, and one whose
+// stride just continues the axis before it.
 Axes digits_of(const Axes& axes, std::size_t dim, std::int64_t size) {
   Axes digits;
   for (const Axis& axis : axes) {

@@ -11,7 +11,8 @@
 
 namespace benchjit::engine {
 
-// One digit of a dimension's index: a step along it adds `unit` to the index.
+// An axis is one digit of a dimension's index, and a step along it adds `unit` to the index. In aBx16b the channels
+// have two: the place within a block, with a unit of 1, and the block, with a unit of 16.
 struct Axis {
   std::size_t dim;
   std::int64_t size;
@@ -22,28 +23,29 @@ struct Axis {
 // Innermost first, and none of size 1.
 using Axes = std::vector<Axis>;
 
-// The offsets are in stride.a.
+// The tensor's strides are in stride.a.
 Axes axes_of(const TensorDesc& tensor);
 
-// Axes along which both tensors advance evenly, in the order of `a`, with the strides of both. There are none where the
-// two cut a dimension into blocks of which neither divides the other.
+// Axes along which both tensors advance evenly, in the first one's order, with their strides in stride.a and stride.b.
+// There are none if the two cut a dimension into blocks of which neither size divides the other.
 std::optional<Axes> common_axes(const Axes& a, const Axes& b, const Dims& dims);
 
-// The tensor's stride along each of these axes of a tensor with `dims`, which must be as finely cut as its own. It is 0
-// where the tensor is broadcast, and missing where an axis only leads into padding.
+// The stride of `tensor` along each of `axes`. Those belong to a tensor with `dims`, and must cut each dimension
+// wherever `tensor`'s own axes do. A stride is 0 where `tensor` is broadcast, and missing where an axis only leads into
+// padding.
 std::vector<std::optional<std::int64_t>> strides_along(const Axes& axes, const Dims& dims, const TensorDesc& tensor);
 
 inline bool is_view(const TensorDesc& tensor) { return !tensor.layout.strides.empty(); }
-// Whether it has gaps between single elements.
+// Whether the tensor is a view with gaps between single elements.
 inline bool is_scattered(const TensorDesc& tensor) { return is_view(tensor) && axes_of(tensor).front().stride.a != 1; }
 
 // Whether each element has the same offset in both.
 bool same_offsets(const TensorDesc& a, const TensorDesc& b);
-// The same, with as much padding, so that whole vectors can be moved in either.
+// Whether they also have the same amount of padding, so that whole vectors can be moved in either.
 bool same_places(const TensorDesc& a, const TensorDesc& b);
 
 std::int64_t product(const Dims& dims);
-// With padding.
+// The number of elements, padding included.
 inline std::int64_t elements_of(const TensorDesc& tensor) { return product(padded_dims(tensor)); }
 
 struct Nest {
@@ -58,12 +60,12 @@ inline bool broadcasts(const Loop& loop) { return loop.stride.b == 0; }
 // Adds an outer loop, or lengthens the last if this one continues it.
 void add_loop(std::vector<Loop>& loops, const Loop& loop);
 
-// The innermost axis may be kept whole, padding and all, so that vectors stay full.
+// Whether the innermost axis stops at the last element, or is kept whole with its padding so that vectors stay full.
 enum class Innermost : std::uint8_t { split, whole };
 
 std::vector<Nest> element_nests(const Axes& axes, const Dims& dims, Innermost innermost = Innermost::split);
 
-// The padding that element_nests leaves out. Where two dimensions are padded, the nests overlap.
+// Nests that cover the padding that element_nests leaves out. Where two dimensions are padded, the nests overlap.
 std::vector<Nest> padding_nests(const Axes& axes, const Dims& dims, Innermost innermost = Innermost::split);
 
 }  // namespace benchjit::engine

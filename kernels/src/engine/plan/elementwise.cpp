@@ -17,8 +17,8 @@ namespace benchjit::engine {
 
 namespace {
 
-// The operand that the slots are made for. That is the total or, without one, the broadcast input that would otherwise
-// cut the run shortest.
+// The tensor for which slots are numbered. That is the step's total if it has one. Otherwise it is the broadcast input
+// that would cut the run shortest if it had no slots.
 TensorDesc slotted_tensor(const Planning& planning, const TensorDesc& walked, const std::vector<Binding>& bindings) {
   const Axes axes = axes_of(walked);
   TensorDesc chosen{Dims(walked.dims.size(), 1), walked.type, {walked.layout.order, {}}};
@@ -36,7 +36,8 @@ TensorDesc slotted_tensor(const Planning& planning, const TensorDesc& walked, co
   return chosen;
 }
 
-// Gives an operand its reach, its place and its track. A total's place has to wait for the method.
+// Gives an operand its reach, and a stand-in and a track if it needs them. A total is placed later, once the method is
+// known.
 void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots& slots, bool may_gather) {
   const Dims& dims = planning.tensor(binding.operand).dims;
   if (binding.use == Use::total || (dims != walked.dims && product(dims) == 1)) {
@@ -54,7 +55,8 @@ void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots
   follow(planning, binding, slots.of_walked, walked);
 }
 
-// Whether the step is from one dense input of bytes to one result of bytes, and takes much longer than looking up.
+// Whether the step maps one dense input of bytes to one result of bytes, in at least twice the instructions of a table
+// look-up.
 bool pays_to_tabulate(const Arithmetic& arithmetic, emit::ByteDomain domain, Isa isa) {
   std::multiset<std::pair<Use, int>> dense;
   for (const Binding& binding : arithmetic.bindings) {
@@ -75,7 +77,7 @@ struct Cover {
 
 Cover cover_of(const TensorDesc& walked, const Slots& slots, const Fit& fit, const Machine& machine) {
   const bool short_innermost = !slots.of_walked.empty() && slots.of_walked.front().size <= max_group(fit);
-  // An operand with a track has no padding to read, and knows nothing of repeats.
+  // An operand with a track has strides of its own, so it may have no padding to read, and its slots can't be repeated.
   const bool is_tracked = has_tracks(slots.of_walked);
   const Innermost innermost = short_innermost && !is_tracked ? Innermost::whole : Innermost::split;
   Cover cover{element_nests(slots.of_walked, walked.dims, innermost), innermost};
@@ -116,7 +118,7 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   walked.type = step.computed;
   const std::int64_t elements = elements_of(walked);
   Slots slots = number_slots(walked, slotted_tensor(planning, walked, bindings), step.computed);
-  // Gathering joins short rows, so there must be nothing between them.
+  // Gathering joins short rows into one vector, so there must be no padding or gaps between them.
   const bool may_gather = elements == product(walked.dims) && std::ranges::none_of(bindings, [&](const Binding& each) {
                             return each.use == Use::total || is_view(planning.tensor(each.operand));
                           });

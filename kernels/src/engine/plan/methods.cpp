@@ -30,7 +30,7 @@ std::size_t contiguous_loops(const Nest& nest) {
   return count;
 }
 
-// The loop around the group is the run, if it is among the first `contiguous`.
+// Makes the innermost `grouped` loops the group. The next loop is the run, if it is among the first `contiguous`.
 Grouping group_loops(const Nest& nest, std::size_t grouped, std::size_t contiguous) {
   Grouping grouping;
   for (std::size_t level = 0; level < grouped; ++level) {
@@ -79,7 +79,8 @@ Routine pattern_routine(const Nest& nest, const Grouping& grouping, const Fit& f
   return {{nest.origin, grouping.outer, grouping.length(), groups * grouping.size(), following}, std::move(pattern)};
 }
 
-// Channels last, or blocked: the same few vectors of slots serve a whole run.
+// A Pattern that keeps its slots in registers, if the same few vectors of them serve a whole run, as in channels-last
+// and blocked layouts.
 std::optional<Routine> with_resident_slots(const Nest& nest, std::size_t grouped, const Fit& fit,
                                            const Machine& machine) {
   if (!fit.holds || grouped >= contiguous_loops(nest) || !broadcasts(nest.loops[grouped])) return std::nullopt;
@@ -95,7 +96,7 @@ std::optional<Routine> with_resident_slots(const Nest& nest, std::size_t grouped
   return routine;
 }
 
-// Takes the innermost outer loop `at_once` turns at a time, as the pattern's `together`.
+// Takes the loop just around the run `at_once` turns at a time. `together` is Pattern::abreast or Pattern::chained.
 std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together, std::int64_t at_once) {
   std::vector<Loop>& loops = routine.walk.loops;
   const Loop runs = loops.front();
@@ -114,13 +115,15 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
   return routines;
 }
 
-// Walking runs side by side upsets prefetchers, so it must save much: folding lanes, or a table beyond the first cache.
+// Takes runs that have the same slots together, where that pays. Walking them side by side upsets the prefetchers, so
+// it must save a lot: combining the lanes that share a slot, or passes over a table that doesn't fit L1.
 std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping, const Fit& fit,
                                        const Machine& machine) {
   if (grouping.outer.empty() || !broadcasts(grouping.outer.front()) || grouping.outer.front().stride.drifts())
     return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
-  // A few short runs upset nothing, and one by one each would wait for the last one's partial store to the table.
+  // A few short runs are one stream to a prefetcher. Taken one by one, each would wait for the previous one's partial
+  // store to the table of totals.
   if (fit.has_total && runs.stride.a <= max_close_stride && runs.count < min_chained_runs) {
     return with_runs_together(std::move(routine), &Pattern::abreast, runs.count);
   }
@@ -133,7 +136,7 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   if (pays && runs.stride.a <= max_abreast_stride)
     return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
   if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
-  // Equal chains for each thread, so that none is cut lengthwise.
+  // Each thread gets the same number of chains of runs, so that no chain is split between threads.
   const std::int64_t chains =
       divide_up(runs.count, std::int64_t{max_register_additions} * machine.threads) * machine.threads;
   return with_runs_together(std::move(routine), &Pattern::chained, std::max(runs.count / chains, min_chained_runs / 2));
@@ -149,7 +152,7 @@ Routine rows_routine(const Nest& nest, const Fit& fit) {
                   {nest.loops.begin() + static_cast<std::ptrdiff_t>(in_run), nest.loops.end()},
                   outermost.count * outermost.stride.a,
                   std::int64_t{parts} * fit.lanes()};
-  // Short rows overlap one another in the CPU without help.
+  // Short rows need fewer accumulators, since the CPU overlaps one row's additions with the next's.
   const auto accumulators = static_cast<int>(
       std::clamp<std::uint64_t>(std::bit_floor(static_cast<std::uint64_t>(row_length / (4L * fit.lanes()))), 1,
                                 static_cast<std::uint64_t>(fit.accumulators)));
@@ -185,7 +188,7 @@ std::int64_t max_group(const Fit& fit) { return std::int64_t{4} * fit.lanes(); }
 
 std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machine& machine) {
   if (fit.gathers) {
-    // No other operand drifts in these loops.
+    // The loops that are joined into one run. Only gathered inputs drift in them.
     const auto joined = static_cast<std::size_t>(
         std::ranges::count_if(nest.loops, [](const Loop& loop) { return loop.stride.a < min_cut_run; }));
     return {pattern_routine(nest, group_loops(nest, joined - 1, joined), fit)};
@@ -222,7 +225,7 @@ Repeats worthwhile_repeats(const Nest& nest, const Fit& fit, const Machine& mach
   if (with_resident_slots(nest, 1, fit, machine)) return {};
   const std::int64_t max_table_bytes = max_repeated_bytes / std::max(fit.slotted_inputs + (fit.has_total ? 1 : 0), 1);
   const std::int64_t least_unit = std::min(fit.lanes(), 16 / fit.narrowest_bytes);
-  // Under outer loops the table may be large, and costs a pass of its own.
+  // With further outer loops the table of slots may be large, and repeating it costs a pass of its own.
   const std::int64_t min_uses = nest.loops.size() == 2 ? 4 : 16;
   const std::int64_t row = nest.loops[0].count;
   const std::int64_t min_row = 2 * min_stretch_parts * fit.lanes();

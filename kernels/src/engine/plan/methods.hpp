@@ -1,4 +1,4 @@
-// Chooses how to compute one nest of the walked tensor, whose `b` is the slot, with full vectors throughout.
+// Chooses the routine for one nest of the walked tensor, so that vectors stay full. A nest's `b` is the slot.
 #pragma once
 
 #include <cstdint>
@@ -9,29 +9,31 @@
 
 namespace benchjit::engine {
 
-// Rows, Patterns or a LookUp, without their arithmetic.
+// Returns routines of kind Rows, Pattern or LookUp. The caller sets their `arithmetic`.
 std::vector<Routine> choose_method(const Nest& nest, const Fit& fit, const Machine& machine);
 
 // The vector registers that each method takes beside the formula's.
 int registers_around(const Rows& rows, const Fit& fit);
 int registers_around(const Pattern& pattern, const Fit& fit);
-// The most for any Rows, and for any Pattern that isn't resident.
+// The most registers that any Rows takes, or any Pattern that isn't resident.
 int most_registers_around(const Fit& fit);
 
 // The most elements that may repeat as a unit within a Pattern. More would leave more totals unfinished at a time than
 // there are registers.
 std::int64_t max_group(const Fit& fit);
 
-// Each `row` of slots stands `count` times in a row, so that rows of an odd length come to whole vectors.
+// The table of slots holds each `row` of slots `count` times over, so that rows of an awkward length add up to whole
+// vectors.
 struct Repeats {
   std::int64_t row = 1;
   std::int64_t count = 1;
 };
 
-// A count of 1 where repeating the slots doesn't pay.
+// Returns a count of 1 where repeating the slots doesn't pay.
 Repeats worthwhile_repeats(const Nest& nest, const Fit& fit, const Machine& machine);
 
-// For a nest whose inner loops are a row of slots and a broadcast.
+// Rewrites a nest to use the repeated table. Its innermost loop must run along the slots, and the next must broadcast
+// them.
 std::vector<Nest> with_repeats(const Nest& nest, const Repeats& repeats);
 
 }  // namespace benchjit::engine

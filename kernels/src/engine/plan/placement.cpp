@@ -13,7 +13,7 @@ namespace {
 
 TensorDesc packed(const TensorDesc& tensor) { return reduced_to(tensor, tensor.dims, tensor.type); }
 
-// For each axis, in elements.
+// For each axis, by how many elements the tensor's stride exceeds that of the index which `reach` names.
 Dims drifts_of(const TensorDesc& tensor, Reach reach, const Axes& axes, const Dims& dims) {
   Dims drifts;
   for (const std::optional<std::int64_t> stride : strides_along(axes, dims, tensor)) {
@@ -34,7 +34,8 @@ std::size_t axes_in_step(const Dims& drifts) {
 Slots number_slots(const TensorDesc& walked, const TensorDesc& varying, DataType computed) {
   const Dims walked_padded = padded_dims(walked);
   const Dims varying_padded = padded_dims(varying);
-  // A dimension of 1 may count as either. Where both tensors pad it alike it varies, so that their layouts can agree.
+  // A dimension of 1 may count as varying or as broadcast. It varies if both tensors pad it alike, so that their
+  // layouts can agree.
   const auto varies = [&](std::size_t dim) {
     return varying.dims[dim] != 1 || (walked.dims[dim] == 1 && varying_padded[dim] == walked_padded[dim]);
   };

@@ -1,4 +1,5 @@
-// Where a routine finds an operand: in its own tensor, with its own strides, or in a copy in the walk's order.
+// Decides where a routine finds each operand: in its own tensor, with its own strides, or in a stand-in, which is a
+// copy in the walk's order.
 #pragma once
 
 #include "engine/plan/axes.hpp"
@@ -6,7 +7,7 @@
 
 namespace benchjit::engine {
 
-// The walked tensor's axes along which a broadcast operand varies, packed.
+// A numbering of a broadcast operand's elements, without gaps, in the walked tensor's order. Each number is a slot.
 struct Slots {
   Axes of_walked;    // The walked tensor's axes, with their strides in slots as `b`.
   TensorDesc table;  // An element for each slot, of the computing type.
@@ -15,7 +16,7 @@ struct Slots {
 // `varying` is the operand that the slots are made for.
 Slots number_slots(const TensorDesc& walked, const TensorDesc& varying, DataType computed);
 
-// What a routine asks of an operand, beside the order.
+// What a routine needs of an operand, besides that its elements are in the right order.
 struct Demands {
   bool padding = false;  // Whole vectors are moved, so it must have all the padding.
   bool ready = false;    // Its values are used so often that they are best converted and prepared ahead.
@@ -24,14 +25,15 @@ struct Demands {
 // Whether the two differ only in gaps between rows. Gaps between single elements pass if `wanted` has such too.
 bool lies_in_order(const TensorDesc& own, const TensorDesc& wanted, Demands demands);
 
-// Gives the binding a stand-in if its operand won't do. `wanted` has the operand's dimensions and the computing type.
+// Gives the binding a stand-in if its operand isn't in `wanted`'s order, or doesn't meet the demands. `wanted` has the
+// operand's dimensions and the computing type.
 void choose_place(Planning& planning, Binding& binding, const TensorDesc& wanted, Demands demands);
 
-// Of dense, slotted and scalar, the reach that keeps step with this tensor along most of the inner axes. Where
-// that is for less than min_cut_run elements, it is better gathered.
+// Returns the reach (dense, slotted or scalar) whose index keeps step with `tensor` along the most inner axes. If that
+// lasts for fewer than min_cut_run elements and `may_gather` is set, it returns `gathered`.
 Reach best_reach(const Axes& axes, const Dims& dims, const TensorDesc& tensor, bool may_gather);
 
-// Gives the binding a track, and the axes its drift, if its strides aren't those of its reach.
+// If the operand's strides aren't those of its reach's index, gives it a track and adds its drift to each axis.
 void follow(const Planning& planning, Binding& binding, Axes& axes, const TensorDesc& walked);
 inline bool has_tracks(const Axes& axes) { return !axes.empty() && !axes.front().stride.drift.empty(); }
 

@@ -1,8 +1,9 @@
 // A computation as a few loop nests with strides: a plain value, which the generator turns into code.
 //
-// Generated code keeps two indices. `a` is an element's offset in the walked tensor. `b` is usually its slot: its
-// offset in the same layout with the broadcast dimensions taken out. Within a run, each operand keeps step with one of
-// the two, or stands still. In the loops around the run it has strides of its own: see Position.
+// Generated code keeps two indices. `a` is an element's offset in the walked tensor, whose order the loops follow. `b`
+// is usually its slot: its offset in the same layout with the broadcast dimensions taken out. The innermost loop covers
+// a run of consecutive elements, a stretch at a time. Within a run, each operand keeps step with `a` or `b`, or stands
+// still. In the loops around the run it may have strides of its own: see Position.
 //
 // For example, take y = x * w, with x and y of 2x19x50 in aBx16b, and w of 1x19x1:
 //
@@ -52,30 +53,32 @@ struct Machine {
   int registers() const { return info(isa).vector_registers - withheld_registers; }
 };
 
-// How an operand's element is found, its drift aside.
+// How an operand's element is found, before any drift is added.
 enum class Reach : std::uint8_t {
   dense,     // At `a`.
   slotted,   // At its slot. In a Rowwise routine, that is the number of its row.
-  scalar,    // There is only one.
-  gathered,  // A broadcast input, which is found by its drift alone.
-  followed,  // In a transfer, the input in another layout, which `b` follows.
-  // In Rowwise routines alone:
+  scalar,    // It stays the same throughout a run.
+  gathered,  // A broadcast input whose values are permuted into place. Only its drift locates them.
+  followed,  // At `b`. It is the one input in another layout, in a transfer (see Straight).
+  // The rest are only for Rowwise routines.
   column,       // At its place along the row.
-  local_dense,  // Temporaries that last only while their rows are worked on: one in the slab, one on the stack.
-  local_row,
+  local_dense,  // A temporary in the slab, with a value for each element of the current batch of rows.
+  local_row,    // A temporary on the stack, with a value for each row of the batch.
 };
 
-// How terms enter a table of totals.
+// How terms are added to a table of totals, which is in memory and has an entry for each slot.
 enum class Tally : std::uint8_t {
-  assign,      // Each slot is reached once.
-  combine,     // With what the table holds, which starts neutral.
-  compensated  // The same for a sum of more than max_table_additions, by Kahan's method.
+  assign,      // They are stored, since each slot is reached only once.
+  combine,     // They are combined with the entry, which starts as neutral_term().
+  compensated  // The same by Kahan's method, for a sum of more than max_table_additions.
 };
 
 struct Totalling {
   emit::Binary combine = emit::Binary::add;
   Tally tally = Tally::assign;
-  View carries{};  // These two tables are in the slab too, where they are needed.
+  // Two more tables in the slab, where needed: Kahan's corrections, and the totals of recent terms, which are added to
+  // the main table from time to time.
+  View carries{};
   std::optional<View> recent = std::nullopt;
 };
 
@@ -84,37 +87,39 @@ struct Binding {
   Use use;
   Reach reach;
   View view;
-  Preparation prepare{};                             // Unless the view holds prepared values.
+  Preparation prepare{};                             // Empty if the view's values are prepared already.
   Totalling totalling{};                             // For a total.
-  std::optional<OperandId> stand_in = std::nullopt;  // The temporary that the view is of, if not of the operand.
+  std::optional<OperandId> stand_in = std::nullopt;  // Set if `view` is of a temporary copy of the operand.
 
   bool is_constant() const { return reach == Reach::scalar && !view.track; }
 };
 
-// A formula's place in the registers, as its dry runs found it.
+// What a formula needs, and how it fits the registers. Dry runs find this: they emit its code and throw that away.
 struct Fit {
   emit::VecShape shape;
   int parts = 1;       // The most vectors in a chunk.
   bool holds = false;  // Broadcast inputs stay in registers. Otherwise the formula reads each when it asks for it.
-  int vectors = 0;     // What the formula itself takes, with one for each input that is held.
+  int vectors = 0;     // Vector registers for the formula itself, and one for each input that is held.
   int generals = 0;
-  int code_bytes = 0;  // For each part.
+  int code_bytes = 0;  // The size of the formula's code for each vector.
   int slotted_inputs = 0;
   bool loads_bits = false;  // It reads an input unconverted, so that input must be consecutive in memory.
   bool gathers = false;
   bool has_total = false;
-  int accumulators = 2;  // For a long run of one total, so that one addition needn't wait for the last.
-  std::optional<emit::ByteDomain> tabulates = std::nullopt;  // Set if looking up is cheaper than the formula.
-  int narrowest_bytes = 4;                                   // Of the elements that are loaded or stored in order.
+  // How many registers a long run of one total is spread over, so that one addition needn't wait for the last.
+  int accumulators = 2;
+  std::optional<emit::ByteDomain> tabulates = std::nullopt;  // Set if a table of bytes beats the formula.
+  // The smallest element size among the computing type and the operands that are loaded or stored as whole vectors.
+  int narrowest_bytes = 4;
 
   int lanes() const { return shape.lanes(); }
-  // Roughly, for each part.
+  // An estimate of the formula's instructions for each vector.
   int instructions() const { return code_bytes / usual_instruction_bytes; }
-  // Elements after which this many accumulators must be added to the table and started afresh.
+  // How many elements this many accumulators may take, before they must be added to the table of totals and emptied.
   std::int64_t span(int registers) const { return std::int64_t{max_register_additions} * registers * lanes(); }
 };
 
-// A step with its operands found.
+// A step's formula, with where each of its operands is.
 struct Arithmetic {
   Formula formula{};
   Fit fit{};
@@ -124,8 +129,9 @@ struct Arithmetic {
   const Binding* first(Use use) const;
 };
 
-// Rows of a chunk or more, each with one slot. The run is walked in whole chunks whatever the row length, so a chunk
-// may hold the end of one row and the start of the next. Where nothing is slotted, the run is one row.
+// A routine for rows that each have one slot, and are at least a chunk long. The run is walked in whole chunks whatever
+// the row length, so a chunk may hold the end of one row and the start of the next. Where nothing is slotted, the run
+// is one row.
 struct Rows {
   int parts;
   std::int64_t row_length;
@@ -133,47 +139,52 @@ struct Rows {
   int unrolled;  // Chunks in a turn of the main loop.
 };
 
-// Any arrangement of slots that repeats with each stretch.
+// A routine for any arrangement of slots that repeats with each stretch.
 struct Pattern {
   int parts;
   std::vector<int> slots;     // For each element of a stretch, counted from `b`.
-  std::vector<Loop> loops{};  // The nest's, by which gathered inputs are found.
-  int resident_vectors = 0;   // If slotted inputs and totals stay in registers for a whole run, how many of each.
-  int accumulators = 0;       // In that case.
-  // Runs with the same slots are taken together, so that slotted inputs are read once for them all, and their
-  // terms reach the table of totals as one.
-  Loop abreast{};  // Side by side, combining in registers.
-  Loop chained{};  // One after another, combining in a table of recent totals.
+  std::vector<Loop> loops{};  // The nest's loops, whose strides locate the gathered inputs.
+  // If not 0, each slotted input and total stays in registers for a whole run, and the slots fill this many vectors.
+  int resident_vectors = 0;
+  int accumulators = 0;  // The registers for a resident total.
+  // Several runs with the same slots may be taken together, in one of two ways. Abreast, they are walked side by side:
+  // slotted inputs are read once for them all, and their terms are combined in registers. Chained, they are walked one
+  // after another, and their terms are combined in the table of recent totals.
+  Loop abreast{};
+  Loop chained{};
 };
 
-// Runs that each have one slot, from bytes to bytes. The formula fills a table for each, in which the run is looked up.
+// A routine from bytes to bytes, for runs that each have one slot. For each run, the formula fills a table with the
+// result for every byte, and the run's elements are looked up in it.
 struct LookUp {
   emit::ByteDomain domain;
 };
 
-// A transfer whose runs are consecutive on both sides.
+// A transfer is a routine with one input in another layout than the result: the followed input. This one copies runs
+// that are consecutive in both.
 struct Straight {
-  std::vector<Loop> folds{};  // The followed input is combined over these loops of `b`, innermost first.
+  // Loops of `b`, innermost first, over which the followed input's values are reduced with `combine`.
+  std::vector<Loop> folds{};
   emit::Binary combine = emit::Binary::add;
   std::int64_t padding = 0;                // Zeros to write after each run.
-  std::vector<Position> runs{Position{}};  // Short runs are unrolled, so that each point of the walk takes all these.
+  std::vector<Position> runs{Position{}};  // The starts of the short runs that are unrolled at each point of the walk.
 };
 
-// A transfer that writes a few whole vectors at each point of its walk. It loads windows on the followed input, and
-// permutes their lanes into place.
+// A transfer that writes a few whole vectors at each point of its walk. It loads vectors of consecutive elements
+// (windows) from the followed input, and permutes their lanes into place.
 struct Gathering {
-  std::vector<std::optional<Position>> elements;  // In the result's order. Padding has no position.
-  std::int64_t spacing = 1;                       // From one element of the result to the next: more than 1 in a view.
+  std::vector<std::optional<Position>> elements;  // Where each element of the result is read. Padding has none.
+  std::int64_t spacing = 1;                       // The stride between the result's elements: more than 1 in a view.
 };
 
 // A transfer that transposes a tile at each point of its walk.
 struct Tiles {
-  emit::Tile tile;               // Counted in the followed input's elements.
-  bool copies;                   // If not, the tile goes to the stack, and the formula takes it from there.
-  std::vector<Position> down;    // Each element of a column.
-  std::vector<Position> across;  // Each column.
-  Loop turns{};  // A long formula takes the columns in this loop, and is unrolled only for those of one turn.
-  std::vector<std::int64_t> prefetched{};  // Lines of the followed input to ask for, counted from `b`.
+  emit::Tile tile;  // Counted in the followed input's elements.
+  bool copies;      // The step only copies. Otherwise the tile is transposed to the stack, where the formula reads it.
+  std::vector<Position> down;    // The position of each element within a column.
+  std::vector<Position> across;  // The position of each column's start.
+  Loop turns{};  // A loop over groups of columns, so that a long formula is unrolled for only one group.
+  std::vector<std::int64_t> prefetched{};  // Offsets from `b` in the followed input to prefetch.
   std::int64_t padding = 0;                // Zeros to write after each column.
 };
 
@@ -182,8 +193,9 @@ struct Fill {
   std::uint64_t bits = 0;
 };
 
-// A row is `length` elements in pieces of `piece`. Its `neighbours` start a pitch apart, and `groups` repeat those.
-// `b` counts rows.
+// Where the rows of a Rowwise routine lie. A row is `length` elements, in pieces of `piece` consecutive ones.
+// `neighbours` is the innermost loop over rows, whose stride is the pitch, and `groups` are the loops around it. `b`
+// counts rows.
 //
 //   rows along c of     piece   piece_stride   pitch   neighbours
 //   nc                  C       0              C       N
@@ -200,7 +212,8 @@ struct RowGeometry {
   bool is_consecutive() const { return piece_stride.a == 0; }
 };
 
-// Whether an input of a Rowwise step has one value for all the chunks of a pass, given how the lanes run.
+// Whether an input of a Rowwise step has the same value in every chunk along a row. `lanes_along` is true for
+// Lanes::along.
 inline bool is_same_along_row(const Binding& binding, bool lanes_along) {
   const bool of_a_row = binding.reach == Reach::slotted || binding.reach == Reach::local_row;
   return binding.use == Use::input && (binding.is_constant() || (lanes_along && of_a_row));
@@ -213,19 +226,20 @@ struct Turned {
 };
 
 struct RowwiseStep {
-  bool over_rows;  // It walks the rows themselves, not their elements.
+  bool over_rows;  // The step has one element for each row, such as the reciprocal of its sum.
   Arithmetic arithmetic;
-  int accumulators = 0;                       // For each total of a row.
-  std::optional<View> needed = std::nullopt;  // On the stack. The step is skipped if it is 0 for the whole batch.
-  std::vector<Binding> prefetched{};          // Dense operands to ask for: an input's next batch, or a result's own.
+  int accumulators = 0;  // For each total of a row.
+  // Step::needed, on the stack. The step is skipped if it is 0 for the whole batch.
+  std::optional<View> needed = std::nullopt;
+  std::vector<Binding> prefetched{};  // Dense operands to prefetch: an input's next batch, or a result's current one.
 };
 
-// All the steps of a computation on one batch of rows, and then on the next. A stretch is a batch; `a` is the offset
-// of its first element, and `b` the number of its first row.
+// A routine that runs all the steps of a computation on one batch of rows, and then on the next. A stretch is a batch;
+// `a` is the offset of its first element, and `b` the number of its first row.
 struct Rowwise {
   enum class Lanes : std::uint8_t {
-    along,   // A vector holds neighbours in a row.
-    across,  // It holds one element from each of as many rows.
+    along,   // A vector holds consecutive elements of one row.
+    across,  // Each lane of a vector is in a different row.
   };
 
   Lanes lanes;
@@ -233,23 +247,28 @@ struct Rowwise {
   std::vector<RowwiseStep> steps{};
   std::vector<Turned> turned{};
   int stack_bytes = 0;
-  std::int64_t batches_per_pour = 0;  // If not 0, totals of columns gather in recent tables for this long.
+  // If not 0, the terms of each column's total go to the table of recent totals, which is added to the main table after
+  // this many batches.
+  std::int64_t batches_per_pour = 0;
 };
 
 // A result too large to stay in the caches bypasses them, unless a call has it in place or misaligned.
 struct Streaming {
   View result;
   std::vector<View> inputs;
-  std::vector<int> alignments;  // Those that all stores share if the first has them, the best first.
+  // The result's alignments for which a streaming variant is emitted, the best first. It is empty if the result never
+  // streams.
+  std::vector<int> alignments;
 };
 
 struct Routine {
   Walk walk;
   std::variant<Rows, Pattern, LookUp, Straight, Gathering, Tiles, Fill, Rowwise> work;
-  std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // For all but the last two kinds.
+  std::shared_ptr<const Arithmetic> arithmetic = nullptr;  // Null for a Fill and a Rowwise.
   int registers = 0;  // The vector registers that it takes. Constants get the rest.
   Streaming streaming{};
-  bool moves_string = false;  // It is a plain copy, which the CPU's string instruction does if the call is aligned.
+  // It is a plain copy, done by `rep movsb` if both addresses have the same offset in a cache line.
+  bool moves_string = false;
 };
 
 // Each thread's own part of scratch.
@@ -258,10 +277,12 @@ struct Slabs {
   std::int64_t bytes = 0;
 };
 
-// Its shares run at the same time, and the next stage starts when all have ended.
+// Routines that are shared among threads. The shares run at the same time, and the next stage starts when all have
+// ended.
 struct Stage {
   std::vector<Routine> routines;
-  std::vector<std::vector<Call>> shares{};  // Call::routine is an index here.
+  // Each thread's calls. Until the code is generated, Call::routine is an index into `routines`.
+  std::vector<std::vector<Call>> shares{};
   Slabs slabs{};
 };
 

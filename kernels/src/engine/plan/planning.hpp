@@ -10,7 +10,7 @@
 
 namespace benchjit::engine {
 
-// Threads for a stage.
+// How many threads share a stage, and their slabs of scratch.
 struct Sharing {
   int shares = 1;
   Slabs slabs{};
@@ -26,11 +26,12 @@ class Planning {
   bool is_argument(OperandId operand) const { return computation_[operand].arg.has_value(); }
   emit::VecShape shape(DataType computed) const { return {computed, vector_bytes_}; }
 
-  // A temporary gets its scratch when it is first asked for, unless it has been placed.
+  // Where an operand starts. A temporary that `place` hasn't placed is given scratch on the first call.
   View view(OperandId operand);
   void place(OperandId temporary, const View& view) { views_.emplace(temporary, view); }
   bool is_placed(OperandId temporary) const { return views_.contains(temporary); }
-  // A temporary to take an operand's place. All steps share those of an argument, which none but the last changes.
+  // Returns a temporary to hold a copy of the operand, laid out as `like`. Steps share the copies of an argument, since
+  // only the last step may change one.
   OperandId stand_in(OperandId operand, const TensorDesc& like);
 
   View allocate(std::int64_t elements, DataType type);
@@ -38,7 +39,8 @@ class Planning {
 
   void add_stage(std::vector<Routine> routines, const Sharing& sharing);
 
-  // Dry runs share one, since making it takes as long as a short formula. It is empty before the first.
+  // The generator that all dry runs share, since making one takes as long as emitting a short formula. It is empty
+  // before the first.
   std::optional<emit::Generator>& dry_generator() const { return dry_generator_; }
 
   void note_repacking() { repacks_ = true; }
@@ -57,7 +59,7 @@ class Planning {
   Plan plan_;
 };
 
-// Whole cache lines.
+// The size of a table, rounded up to whole cache lines.
 inline std::int64_t table_bytes(std::int64_t elements, DataType type) {
   return next_multiple(elements * bytes_of(type), cache_line);
 }

@@ -10,7 +10,8 @@ namespace benchjit::engine {
 
 namespace {
 
-// Unrolled code reaches each cell by a 32-bit displacement.
+// Whether the loop's strides are small enough to unroll, since unrolled code reaches each cell by a 32-bit
+// displacement.
 bool is_near(const Loop& loop) {
   const std::int64_t drift = loop.stride.drift.empty() ? 0 : std::ranges::max(loop.stride.drift);
   return std::max({loop.stride.a, loop.stride.b, drift}) <= max_unrolled_stride;
@@ -22,8 +23,8 @@ Loop take_first(std::vector<Loop>& loops) {
   return first;
 }
 
-// The walk over one part's pieces, inside the nest's other loops. Each piece reads `runs` runs of `length` elements.
-// Where those are too short to use up their cache lines, the loop that reads on in them comes soon after.
+// The walks over one part's pieces, inside the nest's other loops. Each piece reads `runs` runs of `length` elements.
+// If those are too short to use up their cache lines, the loop that reads the rest of those lines is moved inwards.
 std::vector<Walk> walks_over(const Unrolling::Part& part, const Nest& nest, Walk walk, std::int64_t runs,
                              std::int64_t length, DataType from, const Caches& caches) {
   walk.origin = nest.origin + part.origin;
@@ -37,13 +38,14 @@ std::vector<Walk> walks_over(const Unrolling::Part& part, const Nest& nest, Walk
     return {walk};
   const Loop reading_on = take_loop(walk.loops, &Position::b, least_stride).value();
   walk.loops.insert(walk.loops.begin() + 1, reading_on);
-  // Within a core's own caches, the loops' own instructions matter more.
+  // If both tensors fit L2, the loops' overhead matters more than the number of streams.
   const bool fits_core = std::cmp_less_equal(2 * walk.runs() * runs * run_bytes, caches.l2);
   const std::int64_t streams = fits_core ? 64 : std::min(divide_up(4 * cache_line, run_bytes), max_streams);
   return blocked(walk, divide_up(streams, runs));
 }
 
-// With runs of a cache line or less, the side that would be taken in many streams is better taken in its own order.
+// With runs of a cache line or less, follows the input's order in place of the result's, if that takes no more streams
+// of memory at once.
 void read_in_order_if_better(std::vector<Loop>& loops, std::int64_t run, const TransferTypes& types) {
   const auto reading_on = std::ranges::find(loops, run, [](const Loop& loop) { return loop.stride.b; });
   if (reading_on == loops.end() || run * bytes_of(types.from) > cache_line || run * bytes_of(types.to) < 16) return;

@@ -15,18 +15,19 @@ struct TransferTypes {
   bool copies;
 };
 
-// `nest` is what lies around the runs, which are consecutive on both sides. Short ones are unrolled several at a time.
+// `nest` is the loops around `run`, which is consecutive in both tensors. Short runs are unrolled several at a time.
 std::vector<Routine> plan_straight(Nest nest, const Loop& run, const Straight& straight, const TransferTypes& types,
                                    const Fit& fit, const Machine& machine);
 
-// A way to fill whole vectors of the result from windows on the input, with what it costs.
+// Gathering routines, with what they cost. A window is one load of consecutive elements from the input.
 struct GatheringPlan {
   std::vector<Routine> routines;
   double windows_per_vector;
   double instructions_per_element;
 };
 
-// For the whole nest, runs and all. There is none where the lanes can't carry the elements, or reach the result.
+// Here `nest` includes the runs. It returns nothing if the formula reads its input unconverted, or if the result's
+// elements can't be written from whole vectors.
 std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& types, const Arithmetic& arithmetic,
                                             const Machine& machine);
 

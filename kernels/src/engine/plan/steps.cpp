@@ -13,7 +13,7 @@ namespace benchjit::engine {
 
 namespace {
 
-// A total of no terms.
+// Plans a step over no elements, which only fills each total with its neutral value.
 void plan_empty(Planning& planning, const std::vector<Binding>& bindings) {
   for (const Binding& binding : bindings) {
     const TensorDesc& tensor = planning.tensor(binding.operand);
@@ -25,13 +25,14 @@ void plan_empty(Planning& planning, const std::vector<Binding>& bindings) {
   }
 }
 
-// Whether a vector of the walked tensor finds its values close together in a plain copy of this one.
+// Whether the broadcast values for one vector of the walked tensor lie close together, in an unblocked copy of them.
 bool is_easy_to_gather(const TensorDesc& broadcast, const TensorDesc& walked) {
   return !is_view(broadcast) &&
          (walked.layout.blocks.empty() || std::ranges::max(broadcast.dims) == product(broadcast.dims));
 }
 
-// Whether one input is in another order, and all else lies as the result does or is broadcast. If so, they are marked.
+// Whether the step can be a transfer: one input is in another order, and every other operand is laid out as the result
+// or is broadcast. It sets the bindings' reaches as it goes.
 bool follows_one_input(const Planning& planning, const Step& step, std::vector<Binding>& bindings) {
   const TensorDesc& walked = planning.tensor(step.walked);
   for (Binding& binding : bindings) {
@@ -47,7 +48,8 @@ bool follows_one_input(const Planning& planning, const Step& step, std::vector<B
       binding.reach = product(tensor.dims) == 1 ? Reach::scalar : Reach::gathered;
     }
   }
-  // Only a transfer fills vectors from a view with gaps between single elements, so there a lone input is followed too.
+  // Only a transfer can fill vectors from a view with gaps between single elements. So if the result is such a view, a
+  // lone full-sized input is followed even if it has the same layout.
   const auto is_whole_input = [](const Binding& each) {
     return each.use == Use::input && (each.reach == Reach::dense || each.reach == Reach::followed);
   };
@@ -58,8 +60,8 @@ bool follows_one_input(const Planning& planning, const Step& step, std::vector<B
 }
 
 // Padding that shares a cache line with elements is written with them, since a pass of its own would fetch each line
-// again. This marks the nests that it follows, if they account for all of it, and returns `whole` if so. No tile or
-// stretch is shorter than a line, so none ends before the elements do.
+// again. If that covers all of the innermost block's padding, this sets the nests' `padding_after` and returns `whole`.
+// No tile or stretch is shorter than a line, so the padding always comes right after its last element.
 Innermost mark_padding(std::vector<Nest>& nests, const TensorDesc& walked) {
   if (walked.layout.blocks.empty()) return Innermost::split;
   const Block& block = walked.layout.blocks.back();
@@ -92,7 +94,7 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   Binding& followed = *std::ranges::find(bindings, Reach::followed, &Binding::reach);
   std::optional<Axes> axes = common_axes(axes_of(walked), axes_of(planning.tensor(followed.operand)), walked.dims);
   if (!axes) {
-    // Layouts without common axes meet in a plain one, which has them with any.
+    // Two layouts without common axes go through an unblocked copy, which has common axes with any layout.
     choose_place(planning, followed, plain(walked.dims), {});
     axes = common_axes(axes_of(walked), axes_of(plain(walked.dims)), walked.dims);
   }
@@ -128,7 +130,8 @@ std::string_view plan_step(Planning& planning, const Step& step) {
   if (std::vector marked = bindings; follows_one_input(planning, step, marked)) {
     return plan_following(planning, step, std::move(marked));
   }
-  // Slots serve one total at a time. Results come with the last, since they may overwrite inputs.
+  // Slots are numbered for one total, so each total gets a pass of its own. Results are written in the last pass, since
+  // they may overwrite inputs.
   while (std::ranges::count(bindings, Use::total, &Binding::use) > 1) {
     const OperandId total = std::ranges::find(bindings, Use::total, &Binding::use)->operand;
     std::vector<Binding> for_total = bindings;

@@ -7,8 +7,9 @@
 namespace benchjit::engine {
 namespace {
 
-// The last cache is shared: beside inputs of 3/8 of it, results no longer stay there. A team waits until the tensors
-// can't fit at all, since the cache's bandwidth grows with threads and memory's doesn't.
+// The last cache is shared, so once the inputs or the result take 3/8 of it, the result no longer stays there. With
+// several threads, streaming pays only when the tensors can't fit at all, since the cache's bandwidth grows with
+// threads and memory's doesn't.
 bool crowds_last_cache(std::int64_t bytes_read, std::int64_t bytes_written, const Machine& machine) {
   const auto eighth = static_cast<std::int64_t>(machine.caches.last()) / 8;
   if (eighth == 0) return false;
@@ -33,7 +34,7 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
       bytes_read += elements * bytes_of(binding.view.type);
     }
   }
-  // A temporary is read again soon.
+  // A temporary never streams, since it is read again soon.
   if (results != 1 || streaming.result.buffer < first_argument_buffer) return {};
 
   const int result_bytes = bytes_of(streaming.result.type);
@@ -44,7 +45,8 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
   std::int64_t spacing = 0;
   for (const Position& stride : stores.strides)
     spacing = std::gcd(spacing, stride.a + streaming.result.drift_at(stride));
-  // The best that the walk allows, and the least that streams, which is what malloc gives.
+  // There are variants for the best alignment that the walk keeps, and for the least that can stream. For stores in
+  // order that is 16, which malloc gives.
   const int least = stores.in_order ? 16 : cache_line;
   const auto best = static_cast<int>(std::gcd(spacing * result_bytes, std::max(stores.vector_bytes, least)));
   if (best > least) streaming.alignments.push_back(best);
@@ -53,14 +55,15 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
 }
 
 bool suits_string_move(const Routine& routine, const Machine& machine) {
-  // The instruction is slow on some CPUs from before AVX-512.
+  // `rep movsb` is slow on some CPUs from before AVX-512.
   if (info(machine.isa).vector_bytes < cache_line || !std::holds_alternative<Rows>(routine.work) ||
       !routine.walk.loops.empty())
     return false;
   const std::int64_t bytes =
       routine.walk.length * bytes_of(routine.arithmetic->first(Use::result)->view.type) / machine.threads;
-  // Beyond the second cache it is faster on some CPUs and slower on others.
-  return routine.streaming.alignments.empty() && std::cmp_greater(2 * bytes, machine.caches.l1) && std::cmp_less_equal(bytes, machine.caches.l2);
+  // Beyond L2, it is faster than vector stores on some CPUs and slower on others.
+  return routine.streaming.alignments.empty() && std::cmp_greater(2 * bytes, machine.caches.l1) &&
+         std::cmp_less_equal(bytes, machine.caches.l2);
 }
 
 }  // namespace benchjit::engine

@@ -1,4 +1,4 @@
-// Decides whether a routine's result should bypass the caches, or be written by the CPU's string instruction.
+// Decides whether a routine's result should stream (bypass the caches), or be copied by `rep movsb`.
 #pragma once
 
 #include <cstdint>
@@ -11,17 +11,18 @@ namespace benchjit::engine {
 
 // What a routine's stores are like.
 struct Stores {
-  std::vector<Position> strides;  // Those that lead from the start of a stretch to where its stores start.
+  std::vector<Position> strides;  // The distances from a stretch's start to its stores, which limit their alignment.
   int vector_bytes;
-  bool in_order;  // Stores that bypass the caches are slow unless they follow one another, or fill whole lines.
+  // Whether the stores follow one another in memory. If not, streaming is fast only if each fills a cache line.
+  bool in_order;
 };
 
-// For a step over `elements`. Without alignments if the result should stay in the caches.
+// Plans streaming for a step over `elements`. There are no alignments if the result should stay in the caches.
 Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
                         const Machine& machine);
 
-// For a routine that copies. The string instruction writes whole lines without reading them first, which beats vector
-// stores once the tensors outgrow the first cache.
+// Whether a routine that only copies should use `rep movsb`. That writes whole lines without reading them first, which
+// beats vector stores once the tensors outgrow L1.
 bool suits_string_move(const Routine& routine, const Machine& machine);
 
 }  // namespace benchjit::engine

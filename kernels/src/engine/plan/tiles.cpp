@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::int64_t unit_bytes = 16;
 
-// One side of a tile, whose cells are consecutive in one of the two tensors, takes the loop that continues it, unless
-// it has the cells that are wanted.
+// Lengthens one side of a tile, unless it has `wanted` cells already. The side's cells are consecutive in one of the
+// two tensors, and it takes the loop that continues them. Returns whether the side grew.
 bool extend(Unrolling& side, Index consecutive, int cell, std::vector<Loop>& loops, std::int64_t wanted) {
   if (side.cells() >= wanted) return false;
   const std::optional<Loop> next = take_loop(loops, consecutive, side.cells() * cell);
@@ -23,7 +23,8 @@ bool extend(Unrolling& side, Index consecutive, int cell, std::vector<Loop>& loo
   return next.has_value();
 }
 
-// The fewest turns in which the formula's code stays short, if the columns repeat so and leave no more dead lanes.
+// A loop over groups of a tile's columns, with the fewest turns that keep the formula's unrolled code short. The
+// columns are halved only while the halves are evenly spaced, and halving adds no dead lanes.
 Loop column_turns(const Tiles& tiles, const Fit& fit) {
   const std::vector<Position>& columns = tiles.across;
   Loop turns;
@@ -39,8 +40,8 @@ Loop column_turns(const Tiles& tiles, const Fit& fit) {
   return turns;
 }
 
-// How many tiles to take along the rows before moving down. Reads like long bursts, but columns whose distance is a
-// large power of two are written to few of the cache's sets.
+// How many tiles to take along the rows before moving down. More give longer bursts of reads. But columns that are a
+// large power of two apart are written to few of the cache's sets, which then overflow.
 std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
   const std::vector<std::int64_t>& columns = tile.column_offsets;
   const std::int64_t distance = columns.size() > 1 ? (columns[1] - columns[0]) * bytes_of(types.to) : cache_line;
@@ -51,7 +52,7 @@ std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
   return std::clamp(lines / std::ssize(columns), std::int64_t{1}, for_bursts);
 }
 
-// A few lines further along each row, if the walk goes that way.
+// The offsets to prefetch: a few cache lines further along each row, if the walk goes that way.
 std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, DataType type) {
   const std::int64_t ahead = 4 * cache_line / bytes_of(type);
   if (walk.loops.empty() || walk.loops[0].stride.b != tile.row_size() ||
@@ -77,7 +78,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
   const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
   const std::int64_t per_unit = unit_bytes / cell_bytes;
   const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
-  // A column fills a cache line.
+  // A tile takes enough rows for each column to fill a cache line.
   std::int64_t bytes = std::int64_t{cell} * (bytes_of(types.from) + bytes_of(types.to));
   for (const Loop& loop : nest.loops) bytes *= loop.count;
   const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
@@ -85,7 +86,8 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
 
   Unrolling rows;
   Unrolling columns;
-  // Many rows of small cells make a large tile even at one unit each. From memory, each must still use its whole line.
+  // With many rows of small cells, 16 bytes of each row make a large enough tile. But rows that come from memory take a
+  // whole register each, to use more of their cache lines.
   const auto columns_wanted = [&] {
     return rows.cells() <= per_unit || cell_bytes >= 4 || from_memory ? per_register : per_unit;
   };

@@ -10,20 +10,21 @@
 
 namespace benchjit::engine {
 
-// `nest` is what lies around runs of `run` elements that are consecutive on both sides.
+// Whether to transpose in tiles. `nest` is the loops around runs of `run` elements, which are consecutive in both
+// tensors.
 bool is_worth_tiles(const Nest& nest, std::int64_t run, const TransferTypes& types);
 
-// The runs are the tiles' cells.
+// Each run becomes one cell of a tile.
 std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes& types, const Fit& fit,
                                 const Machine& machine);
 
-// The most that transposing it takes.
+// The most vector registers that transposing the tile takes.
 int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine);
 
-// Its columns follow one another where they are written.
+// Whether the tile's columns are written one right after another.
 bool is_packed(const emit::Tile& tile);
 
-// Its stores start and end at multiples of this many elements.
+// The tile's stores start and end at multiples of this many elements.
 std::int64_t store_spacing(const emit::Tile& tile);
 
 }  // namespace benchjit::engine

@@ -14,7 +14,7 @@ namespace benchjit::engine {
 
 namespace {
 
-// Removes and returns the loop with this stride; a single turn if there is none.
+// Removes and returns the innermost loop if it is consecutive. Otherwise returns a loop of one turn.
 Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&)>& is_consecutive) {
   if (loops.empty() || !is_consecutive(loops.front().stride)) return {1, {1, 1}};
   Loop run = loops.front();
@@ -22,7 +22,8 @@ Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&
   return run;
 }
 
-// A tile of one line has nothing to transpose, and a formula waits longer for a small tile than it works on it.
+// A tile of one row or column has nothing to transpose, and a formula waits longer for a small tile than it works on
+// it.
 bool is_poor(const Tiles& tiles) {
   const emit::Tile& tile = tiles.tile;
   const std::int64_t rows = std::ssize(tile.row_offsets);
@@ -30,7 +31,7 @@ bool is_poor(const Tiles& tiles) {
   return rows == 1 || columns == 1 || (!tiles.copies && 2 * rows * columns < min_formula_cells);
 }
 
-// Chooses among the three kinds of transfer.
+// Chooses among the three kinds of transfer: Tiles, Gathering and Straight.
 std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const TransferTypes& types,
                                const Arithmetic& arithmetic, const Machine& machine) {
   const Fit& fit = arithmetic.fit;
@@ -40,7 +41,7 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
     std::vector<Routine> tiles = plan_tiles(around, run, types, fit, machine);
     if (!is_poor(std::get<Tiles>(tiles.front().work))) return tiles;
     std::optional<GatheringPlan> gathering = plan_gathering(nest, types, arithmetic, machine);
-    // With a window for every lane or two, gathering is slower than even a poor tile.
+    // If it takes a load for every lane or two, gathering is slower than even a poor tile.
     if (gathering && 2 * gathering->windows_per_vector <= fit.lanes()) return std::move(gathering->routines);
     return tiles;
   }
@@ -71,7 +72,7 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
                                    const std::vector<Nest>& nests, const Straight& straight) {
   const Machine& machine = planning.machine();
   const auto folding = static_cast<int>(straight.folds.size());
-  // Gathering takes a register for a window on the values, and two to permute it.
+  // Each fold takes a register. Gathering takes one for the values that it loads, and two to permute them.
   const auto beside = [&](const Fit&) { return folding + 3; };
   const auto arithmetic = std::make_shared<const Arithmetic>(
       fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, beside));

@@ -9,21 +9,22 @@
 
 namespace benchjit::engine {
 
-// Loops that are to be unrolled, innermost first. Each turn of them all is a cell. All but the last loop are unrolled
-// whole, and the last is cut into pieces.
+// Loops that are to be unrolled, innermost first. A cell is one turn of the innermost. All but the last loop are
+// unrolled whole, and the last is cut into pieces.
 class Unrolling {
  public:
   std::int64_t cells() const { return inner_cells() * last_.count; }
   void add(const Loop& loop);
 
-  // The pieces that have one size.
+  // A loop over pieces of one size.
   struct Part {
     Position origin;
     Loop pieces;
-    std::vector<Position> offsets;  // Of each cell, within a piece.
+    std::vector<Position> offsets;  // The position of each cell within a piece.
   };
 
-  // Pieces of about `wanted` cells, in a multiple of `unit` if that takes no more than max_side; then what is left.
+  // Cuts the cells into pieces of about `wanted`, with a further Part for any that are left over. A piece's size is a
+  // multiple of `unit`, unless that would take more than max_side cells.
   std::vector<Part> parts(std::int64_t wanted, std::int64_t unit) const;
 
  private:
@@ -40,7 +41,7 @@ using Index = std::int64_t Position::*;
 // Removes and returns the loop that moves this index by `stride`.
 std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_t stride);
 
-// The walk's first loop goes `block` turns at a time, with its second loop between the blocks.
+// Cuts the walk's first loop into blocks of `block` turns, and runs its whole second loop on one block before the next.
 std::vector<Walk> blocked(const Walk& walk, std::int64_t block);
 
 }  // namespace benchjit::engine
