@@ -35,7 +35,7 @@ ByteTable::ByteTable(Generator& generator, ByteDomain domain, const std::functio
     }
     return;
   }
-  // Each row of a half holds its difference from the one before.
+  // The table is kept as rows of 16 entries, each XORed with the row before it in its half: see look_up_by_rows.
   for (int first = 0; first < entry_count(domain); first += row_entries) {
     const auto row_from = [&](int index) { return load(g, {DataType::u8, row_entries}, entry(index), row_entries); };
     Vec row = row_from(first);
@@ -58,7 +58,7 @@ Vec ByteTable::look_up_in_words(const Vec& bytes) const {
   Generator& g = generator_;
   const auto word_for = [&](const Vec& index) {
     if (words_.size() == 2) return g.vpermi2w(index, words_[0], words_[1]);
-    // Lanes that a permutation leaves alone keep their index for the next.
+    // Each permutation covers half of the words. The lanes that the first skips still hold their index for the second.
     const std::array masks{g.opmask(), g.opmask()};
     const Source second_pair = splat_bits(index, 64);
     g.vptestnmw(masks[0], index, second_pair.operand());
@@ -85,8 +85,9 @@ Vec ByteTable::look_up_in_words(const Vec& bytes) const {
   return even;
 }
 
-// pshufb reads a row of 16 entries, and gives 0 for a negative index. Counting an index down by 16 for each row makes
-// it read every row up to its own, whose differences add up to its entry.
+// pshufb reads a row of 16 entries, and gives 0 for a negative index. Lowering the index by 16 for each row makes it
+// read every row up to its own. Each row is stored XORed with the one before, so the XOR of all that it reads is its
+// entry.
 Vec ByteTable::look_up_by_rows(const Vec& bytes) const {
   Generator& g = generator_;
   std::optional<Vec> result;

@@ -16,8 +16,8 @@ using Op = Xbyak::Operand;
 struct Convention {
   std::span<const int> arguments;
   std::uint32_t kept_general;
-  std::uint32_t kept_xmm;  // The lanes above an xmm are never kept.
-  int home_bytes;          // Above the return address, for the function's own use.
+  std::uint32_t kept_xmm;  // The xmm registers that a callee preserves. It never preserves their upper lanes.
+  int home_bytes;          // The space that a callee may use above its return address.
 };
 
 constexpr std::array<int, 6> system_v_arguments{Op::RDI, Op::RSI, Op::RDX, Op::RCX, Op::R8, Op::R9};

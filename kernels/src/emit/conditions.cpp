@@ -49,7 +49,7 @@ struct IntegerComparisons {
   Instruction greater;
 };
 
-// By the logarithm of the lane's size.
+// Indexed by log2 of the lane's bytes.
 constexpr IntegerComparisons integer_comparisons[] = {
     {BENCHJIT_INSTRUCTION(pcmpeqb, commutes), BENCHJIT_INSTRUCTION(pcmpgtb, matters)},
     {BENCHJIT_INSTRUCTION(pcmpeqw, commutes), BENCHJIT_INSTRUCTION(pcmpgtw, matters)},
@@ -78,7 +78,7 @@ void integer_greater(const Vec& dst, const Vec& a, const Vec& b) {
   signed_greater(dst, dst, flipped_b);
 }
 
-// There are only `==` and `>` to build on.
+// Before AVX-512, integers have only `==` and `>`, so the other comparisons are built from those.
 void compare_integers(Comparison comparison, const Vec& dst, const Vec& a, const Source& b) {
   using enum Comparison;
   if (comparison == unordered) refuse_type("unordered", a.type());
@@ -125,7 +125,8 @@ void select_by_table(const Vec& dst, const Source& mask, const Vec& if_true, con
   g.vpternlogd(dst, bits, scratch(if_false).operand(), second_picks_first_or_third);
 }
 
-// The bias carries the greatest value to the largest integer, so that positive NaNs wrap round to negative.
+// Compares a narrow float's bits as an integer. The bias takes `greatest`, the bits of its greatest value, to the
+// largest integer, so that positive NaNs wrap round to negative.
 Condition small_float_not_positive(const Vec& x, std::uint64_t greatest) {
   const std::uint64_t bias = sign_bit(x.type()) - 1 - greatest;
   const Instruction sum =
@@ -207,7 +208,7 @@ Condition not_positive(const Vec& x) {
   }
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec select(const Condition& condition, Vec if_true, const Vec& if_false) {
   Vec result = result_for(if_true);
   select(result, condition, if_true, if_false);
@@ -229,7 +230,7 @@ void select(const Vec& dst, const Condition& condition, const Source& if_true, c
   }
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec select_by_bits(const Vec& mask, Vec if_true, const Vec& if_false) {
   Vec result = result_for(if_true);
   select_by_bits(result, mask, if_true, if_false);
@@ -277,7 +278,7 @@ Vec keep_where(const Condition& condition, Vec value) {
   return result;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec compute_where(const Condition& condition, Binary operation, Vec a, const Source& b) {
   const auto* mask = std::get_if<Opmask>(&condition);
   if (mask == nullptr || !is_floating(a.type())) return select(condition, result_of(operation, a, b), a);

@@ -11,7 +11,7 @@ void multiply_words(const Vec& dst, const Vec& a, const Source& b) {
   apply(BENCHJIT_INSTRUCTION(pmaddwd, commutes), dst, a, b);
 }
 
-// Each pair's sum saturates at 16 bits.
+// Multiplies unsigned by signed bytes, and adds neighbouring products. Each sum saturates at 16 bits.
 void multiply_bytes(const Vec& dst, const Vec& a, const Vec& b) {
   apply(BENCHJIT_INSTRUCTION(pmaddubsw, matters), dst, a, b);
 }
@@ -63,7 +63,8 @@ void add_dot(Dot dot, const Vec& sum, const Vec& a, const Vec& b) {
 
 void join_small_sums(const Vec& sum) { multiply_words(sum, sum, splat_bits(sum.as(DataType::s32), 0x00010001)); }
 
-// Interleaving stays within 16-byte units, so each row's pieces of four columns first go to the units that need them.
+// Interleaving stays within 16-byte units, so each row is first permuted, four columns at a time, into the units that
+// need them.
 std::vector<Vec> interleave_factors(std::vector<Vec> rows) {
   const int count = static_cast<int>(rows.size());
   const int units = rows.front().bytes() / 16;

@@ -1,4 +1,4 @@
-// Exact stand-ins for the instructions that only later ISAs have.
+// Exact emulations of the instructions that only later ISAs have.
 #include <cmath>
 
 #include "benchjit/emit/conditions.hpp"
@@ -50,7 +50,7 @@ void emulate_abs_s64(const Vec& dst, const Vec& a) {
   sub(dst, dst.as(DataType::s64), sign);
 }
 
-// After a logical shift, flipping the sign bit and subtracting it extends it.
+// Shifts in zeros, and then extends the sign by flipping the shifted sign bit and subtracting it.
 void emulate_shift_right_s64(const Vec& dst, const Vec& a, int bits) {
   dst.generator().detours().emulated = true;
   const Source sign = splat_bits(a, sign_bit(DataType::s64) >> bits);
@@ -59,8 +59,8 @@ void emulate_shift_right_s64(const Vec& dst, const Vec& a, int bits) {
   sub(dst, dst.as(DataType::s64), sign);
 }
 
-// Three normal powers of two span any exponent that matters. The one farthest from 1 comes last, so that only the last
-// product can round.
+// Multiplies by three normal powers of two, which together reach any exponent that matters. The one farthest from 1
+// comes last, so that only the last product can round.
 void emulate_scale(const Vec& dst, const Vec& a, const Source& b) {
   dst.generator().detours().emulated = true;
   const bool single = a.type() == DataType::f32;
@@ -83,7 +83,7 @@ void emulate_scale(const Vec& dst, const Vec& a, const Source& b) {
     clamp(factor, factors);
     clamp(later, factors - 1);
     sub(factor, factor, later);
-    // The sum's last bits are the biased exponent.
+    // This sum has the biased exponent in its low bits, and the shift makes a power of two of it.
     add(factor, factor, number(std::ldexp(1, fraction_bits) + bias));
     shift_left(factor, factor.as(single ? DataType::u32 : DataType::u64), fraction_bits);
     mul(dst, dst.as(a.type()), factor);

@@ -34,7 +34,7 @@ Group fraction_of(Group x, int bits) {
   });
 }
 
-// Only a whole zmm can name its own rounding.
+// Only an instruction on zmm registers can carry its own rounding mode.
 Group steps_in(Group x, int bits) {
   const Group shifter = constant(x, std::ldexp(1.5, 23 - bits));
   return each_result(std::move(x), [&](Generator& g, const Vec& dst, const Vec& a) {

@@ -6,16 +6,16 @@
 
 namespace benchjit::emit {
 
-// `scale` is then one instruction too, and also right for an infinite exponent.
+// With them, `scale` is one instruction too, and is right even for an infinite exponent.
 inline bool has_exponent_instructions(const Group& like) { return like.generator().encodes(Encoding::evex); }
-// `reciprocal_estimate` is then within 2^-14, and right for subnormals.
+// Whether `reciprocal_estimate` is within 2^-14, and right for subnormals.
 inline bool has_fine_estimates(const Group& like) { return like.generator().encodes(Encoding::evex); }
 
 // floor(log2(|x|)).
 Group exponent_of(Group x);
 // x / 2^exponent_of(x). It is 1 for zero and for infinity, and NaN for a negative x.
 Group mantissa_of(Group x);
-// What is left of x above a multiple of 2^-bits. It is 0 for infinity.
+// x minus the nearest multiple of 2^-bits at or below it. It is 0 for infinity.
 Group fraction_of(Group x, int bits);
 // floor(x * 2^bits) in the low bits of each lane, for |x| below 2^(22 - bits).
 Group steps_in(Group x, int bits);

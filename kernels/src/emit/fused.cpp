@@ -1,4 +1,4 @@
-// A multiplication and the addition after it.
+// The multiply-add verbs: one FMA instruction where the ISA has it, and otherwise a multiplication and an addition.
 #include "benchjit/emit/operations.hpp"
 #include "benchjit/emit/scratch.hpp"
 
@@ -17,7 +17,7 @@ struct FmaForms {
 #define BENCHJIT_FMA_FORMS(name, type) \
   FmaForms { &Generator::name##132##type, &Generator::name##213##type, &Generator::name##231##type }
 
-// By Fused, for f32 and f64.
+// Indexed by Fused, and then by type: f32 or f64.
 constexpr FmaForms fma_table[][2] = {{BENCHJIT_FMA_FORMS(vfmadd, ps), BENCHJIT_FMA_FORMS(vfmadd, pd)},
                                      {BENCHJIT_FMA_FORMS(vfmsub, ps), BENCHJIT_FMA_FORMS(vfmsub, pd)},
                                      {BENCHJIT_FMA_FORMS(vfnmadd, ps), BENCHJIT_FMA_FORMS(vfnmadd, pd)},

@@ -14,14 +14,14 @@
 namespace benchjit::emit {
 namespace {
 
-// One register's worth of a verb's operands.
+// A verb on groups is emitted one register at a time. A Row picks each operand's part for one register of `dst`.
 class Row {
  public:
   Row(const Group& dst, std::size_t index, Scratch& scratch) : dst_(dst), index_(index), scratch_(scratch) {}
 
   Vec operator()(const Group& group) const { return *GroupSource(group).part(dst_, index_).vec(); }
 
-  // An instruction would read a whole vector, so a single element is loaded first.
+  // A group of one lane loads its element first, since a memory operand would read a whole vector.
   Source fetch(const GroupSource& source) const {
     if (source.memory() == nullptr || dst_.width() > 1) return source.part(dst_, index_);
     const Vec element = scratch_.vec();
@@ -43,7 +43,7 @@ void for_each_row(const Group& dst, const GroupSource& a, const GroupSource& b, 
     return operand.memory() == nullptr ? operand.part(dst, 0) : Source(first);
   };
   for (std::size_t index = 0; index < dst.parts().size(); ++index) {
-    // Only a group of one row needs it.
+    // Only a group of one register can need scratch, so only the first parts are named as in use.
     Scratch scratch(first, {first_of(a), first_of(b), first_of(c)});
     emit(Row(dst, index, scratch));
   }

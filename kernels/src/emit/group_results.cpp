@@ -16,7 +16,8 @@ const Group& group_among(const GroupSource& a, const GroupSource& b) {
   return a.group() != nullptr ? *a.group() : *b.group();
 }
 
-// Part `index` of the first operand in which it is a temporary, or else a free register.
+// The register for part `index` of a result. It reuses that of the first operand whose part is a temporary, or else
+// takes a free one.
 template <std::size_t count>
 Vec register_for(const std::array<GroupSource, count>& operands, const Group& like, std::size_t index) {
   const VecShape shape = like.parts()[index].shape();
@@ -65,7 +66,8 @@ Group in_registers(const Group& like, GroupSource source) {
 
 Group group_result(Binary operation, GroupSource a, GroupSource b) {
   if (a.group() == nullptr && commutes(operation)) std::swap(a, b);
-  // Beside a number, the plain instruction hands on the only NaN that there can be.
+  // If one operand is a constant that isn't NaN, plain min or max will do, since it returns a NaN in its second
+  // operand.
   if ((operation == Binary::min_or_nan || operation == Binary::max_or_nan) && b.number() && !std::isnan(*b.number())) {
     return group_result(operation == Binary::min_or_nan ? Binary::min : Binary::max, std::move(b), std::move(a));
   }

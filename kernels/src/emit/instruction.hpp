@@ -1,5 +1,5 @@
-// Instructions across ISAs: one in both of its forms (SSE's, which overwrites its first operand, and the three-operand
-// one), and stand-ins for those that an ISA lacks.
+// Emits an instruction in the form that the ISA has: SSE's, which overwrites its first operand, or the three-operand
+// one. It also declares the emulations of instructions that an ISA lacks.
 #pragma once
 
 #include <cstdint>
@@ -36,14 +36,15 @@ struct Instruction {
 // dst = a op b, for any aliasing and any alignment.
 void apply(const Instruction& instruction, const Vec& dst, const Vec& a, const Source& b, std::uint8_t immediate = 0);
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 inline Vec applied(const Instruction& instruction, Vec a, const Source& b, std::uint8_t immediate = 0) {
   Vec dst = result_for(a);
   apply(instruction, dst, a, b, immediate);
   return dst;
 }
 
-// A constant that is never hoisted, for verbs that may borrow a hoisted one's register.
+// A constant that stays in memory. A verb that takes scratch registers needs this, since it may borrow the register
+// that holds a constant.
 inline Source in_memory(const Vec& like, const VecImage& image) {
   return {like.generator().constants().address(image), Alignment::vector};
 }
@@ -51,7 +52,8 @@ inline Source in_memory(const Vec& like, const VecImage& image) {
 // AVX has no integer instructions for its 32-byte registers.
 inline bool is_too_wide_for_integers(const Vec& vec) { return vec.bytes() > vec.generator().isa().integer_bytes; }
 
-// Does their work on each half. The halves have `a`'s lane type, and may alias as the operands do.
+// Applies `verb` to each 16-byte half of such a register. The halves have `a`'s lane type, and may alias as the
+// operands do.
 void by_halves(const Vec& dst, const Vec& a, const Source& b,
                const std::function<void(const Vec& dst, const Vec& a, const Vec& b)>& verb);
 
@@ -68,7 +70,8 @@ void compare(Comparison comparison, const Opmask& dst, const Vec& a, const Sourc
 // The lanes of `dst` outside the mask stay as they are.
 void compute_masked(Binary operation, const Vec& dst, const Opmask& mask, const Vec& a, const Source& b);
 
-// Each stand-in is exact, and right for every aliasing. This one is for `mul`, `min` and `max` of 64-bit lanes.
+// Each emulation is exact, and its operands may be the same register. This one is for `mul`, `min` and `max` of 64-bit
+// lanes.
 void emulate_64(Binary operation, const Vec& dst, const Vec& a, const Source& b);
 void emulate_abs_s64(const Vec& dst, const Vec& a);
 void emulate_shift_right_s64(const Vec& dst, const Vec& a, int bits);

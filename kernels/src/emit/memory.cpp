@@ -61,7 +61,8 @@ void store_masked(const RegExp& to, const Vec& from, int bytes) {
   g.vmovdqu8(g.ptr[scratch(to)] | mask, from);
 }
 
-// Pieces shrink as they go, so each starts at a multiple of its own size, and is a lane of that size.
+// Cuts `bytes` into powers of two, the largest first. Each piece then starts at a multiple of its own size, so it can
+// be moved as one lane of that size.
 template <class Move>
 void for_each_piece(const RegExp& start, int bytes, const Move& move) {
   for (int done = 0; done < bytes;) {
@@ -93,7 +94,7 @@ void load_pieces(const Vec& to, const RegExp& from, int bytes) {
   });
 }
 
-// Piece number `lane` of a 16-byte register.
+// Stores lane number `lane` of a 16-byte register whose lanes are `piece` bytes.
 void store_piece(const Xbyak::Address& to, const Vec& from, int piece, std::uint8_t lane) {
   Generator& g = from.generator();
   if (piece == 8 && lane == 0) return BENCHJIT_EITHER_FORM(g, movsd, to, from);
@@ -120,7 +121,7 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
   });
 }
 
-// Each store holds as many of the lanes as fit its register, spread out under a mask.
+// store_spaced with masked stores. Each one spreads out as many of the lanes as fit a register.
 void store_spread(const RegExp& to, const Vec& value, int count, int spacing) {
   Generator& g = value.generator();
   const int per_store = (value.lanes() - 1) / spacing + 1;
@@ -168,7 +169,7 @@ void store(const RegExp& to, const Vec& value, int count) {
 
 void store_spaced(const RegExp& to, const Vec& value, int count, int spacing) {
   const int lane_bytes = bytes_of(value.type());
-  // A masked store pays if it holds three lanes.
+  // A masked store pays if it holds at least three lanes.
   if (lane_bytes == 4 && value.generator().encodes(Encoding::evex) && 2 * spacing < value.lanes())
     return store_spread(to, value, count, spacing);
   const int per_unit = 16 / lane_bytes;

@@ -12,7 +12,7 @@
 namespace benchjit::emit {
 namespace {
 
-// Lanes of f32 or f64 as whole registers of s32. NaN, and what is out of range, give the most negative integer.
+// Converts lanes of f32 or f64 to whole registers of s32. NaN and values out of range give the most negative integer.
 Parts converted(Parts parts) {
   if (parts[0].type() == DataType::f32) {
     for (Vec& part : parts) part = to_integer(std::move(part));
@@ -35,7 +35,8 @@ Parts saturated(Parts parts) {
     if (part.type() == DataType::f64) part = at_most(std::numeric_limits<std::int32_t>::max(), std::move(part));
   }
   if (parts[0].type() == DataType::f64) return converted(std::move(parts));
-  // No f32 is 2^31 - 1, so that is made from the most negative integer.
+  // No f32 equals 2^31 - 1. A lane that is too large converts to the most negative integer, and adding -1 wraps it
+  // round.
   for (Vec& part : parts) {
     const Condition too_large = compare(Comparison::not_less, part, splat(part, 0x1p31));
     part = to_integer(std::move(part));
@@ -45,7 +46,8 @@ Parts saturated(Parts parts) {
   return parts;
 }
 
-// Few values are NaN or beyond s32. Looking for the mark that they leave takes less than guarding against them.
+// A NaN or a value beyond s32 converts to the most negative integer. They are rare, so it is cheaper to look for that
+// result and then convert again than to saturate every vector.
 Parts converted_or_saturated(Parts parts) {
   Parts integers = converted(parts);
   std::vector<Condition> marked;
@@ -58,7 +60,7 @@ Parts converted_or_saturated(Parts parts) {
   return integers;
 }
 
-// Lanes of f32 as s32 that saturate rightly when they are packed to bytes.
+// Converts lanes of f32 to s32, with just enough care that packing them to bytes saturates correctly.
 Parts converted_for_bytes(Parts parts, DataType stored) {
   // NaN converts to the most negative integer, which for u8 is as good as 0.
   if (stored != DataType::u8) replace_nans(parts, 0);
@@ -81,8 +83,8 @@ Vec to_integers(Parts parts, DataType stored, Values values) {
   return stored == DataType::s32 ? std::move(parts[0]) : packed_bytes(std::move(parts), stored);
 }
 
-// Keeps 14 bits, and sets the last if any after it was set. An f32 holds that exactly wherever a narrower type
-// doesn't round it to zero, and rounding it again gives what one rounding would have.
+// Rounds f64 lanes so that going through f32 to a narrower type doesn't round twice. It keeps 14 bits, and sets the
+// last if any after it was set. An f32 holds that exactly, unless the narrower type would round it to zero anyway.
 Vec rounded_to_odd(Vec value) {
   constexpr std::uint64_t dropped = (std::uint64_t{1} << 39) - 1;
   const Source low_bits = splat_bits(value, dropped);
@@ -109,7 +111,7 @@ Vec rounded(Parts parts, DataType stored, Values values) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec to_f32(Vec doubles) {
   Vec result = result_for(doubles).as({DataType::f32, std::max(16, doubles.bytes() / 2)});
   BENCHJIT_EITHER_FORM(result.generator(), cvtpd2ps, result, doubles);
@@ -140,8 +142,8 @@ bool needs_bounded_factors(Isa isa, DataType stored) {
   return stored == DataType::s8 || stored == DataType::u8;
 }
 
-// Past 2^8, a factor saturates its product with every byte but zero. For NaN and for infinity times zero, the result is
-// 0 anyway.
+// For bytes, the factor is clamped to 2^8 in size, which already saturates its product with every byte but zero. A NaN
+// factor becomes 0, which is what its products would narrow to.
 Vec bounded_factor(Vec factor, DataType stored) {
   if (!needs_bounded_factors(factor.generator().isa().isa, stored)) return factor;
   const Condition number = is_number(factor);

@@ -8,7 +8,8 @@
 namespace benchjit::emit {
 namespace {
 
-// high + 1 where the low half is above a tie, or at one with `high` odd.
+// Rounds f32 values to nearest even, given their high and low 16 bits. It adds 1 to `high` where `low` is above 0x8000,
+// or equals it and `high` is odd.
 Vec rounded_high_halves(Vec high, Vec low) {
   Generator& g = high.generator();
   const Source one = splat_bits(high, 1);
@@ -21,12 +22,12 @@ Vec rounded_high_halves(Vec high, Vec low) {
     g.vpaddw(Xbyak::Xmm(high) | round_up, high, one.operand());
     return high;
   }
-  // Taking 1 from the low half of an even number leaves its top bit set only where it rounds up.
+  // After taking 1 from `low` where `high` is even, the top bit of `low` says whether to round up.
   apply(BENCHJIT_INSTRUCTION(psubusw, matters), low, low, bit_andn(high, one));
   return applied(BENCHJIT_INSTRUCTION(paddw, commutes), std::move(high), shift_right(std::move(low), 15));
 }
 
-// Splitting the halves first lets one sequence round both parts.
+// The high halves of both parts go to one register and the low halves to another, so one sequence rounds them all.
 Vec emulated_bf16(Parts parts) {
   constexpr std::array<std::uint8_t, 16> low_then_high{0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
   const Source split = parts[0].generator().constants().frequent(parts[0].shape(), repeated(low_then_high));
@@ -38,7 +39,7 @@ Vec emulated_bf16(Parts parts) {
   return in_part_order(rounded_high_halves(std::move(high), std::move(low)), 2);
 }
 
-// The native instruction flushes subnormals, so a register that has one is converted again.
+// The native instruction flushes subnormals to zero, so a register that has one is converted again by emulation.
 Vec native_bf16(Parts parts, Values values) {
   Generator& g = parts[0].generator();
   Vec result = values == Values::any ? g.vec(parts[0].shape()) : result_for(parts[0]);

@@ -7,8 +7,8 @@
 namespace benchjit::emit {
 namespace {
 
-// The power of two whose last place is that of a type with these bits and this least normal, at `size`. Adding it makes
-// the FPU round to that type.
+// Returns a shifter: a power of two so large that adding it to `size` makes the FPU round `size` to a narrower type,
+// with these mantissa bits and this least normal value. The shifter's last place is that type's last place at `size`.
 Vec shifter_for(const Vec& size, int mantissa_bits, double least_normal) {
   return mul(max(bit_and(size, splat_bits(size, 0x7f800000)), splat(size, least_normal)),
              splat(size, std::ldexp(1, 23 - mantissa_bits)));
@@ -19,16 +19,16 @@ Vec rounded_to_f16(Vec size) {
   return sub(add(std::move(size), shifter), shifter);
 }
 
-// Rounding leaves the steps of the binade in the sum's low word, and the shifter's exponent in its high word.
+// The sum has the rounded f16 significand in its low word, and the shifter's exponent in its high word.
 Vec sum_with_f16_shifter(Vec value) {
   Vec size = at_most(65536, abs(std::move(value)));
   const Vec shifter = shifter_for(size, 10, 0x1p-14);
   return add(std::move(size), shifter);
 }
 
-// Without F16C. No step is an f32 subnormal, which FTZ would make zero.
+// For CPUs without F16C. No intermediate value is an f32 subnormal, which FTZ would make zero.
 Vec emulated_f16(Parts parts) {
-  // It keeps a sign, and makes a NaN of the large number that a NaN comes to.
+  // Saturation keeps each lane's sign. It also turns the large integer that a NaN gives below into 0x7fff, an f16 NaN.
   constexpr Instruction saturating_pack = BENCHJIT_INSTRUCTION(packssdw, matters);
   const Vec signs = packed_pairs(saturating_pack, in_integer_registers(parts))[0];
   bit_and(signs, signs, splat_bits(signs, 0x80008000));
@@ -49,11 +49,11 @@ Vec f8_bits(const Vec& value, DataType stored) {
   const bool is_e5m2 = stored == DataType::f8_e5m2;
   const int mantissa_bits = is_e5m2 ? 2 : 3;
   const double least_normal = is_e5m2 ? 0x1p-14 : 0x1p-6;
-  // Overflow gives what stands after the greatest value: e5m2's infinity, and e4m3's NaN.
+  // Overflow is clamped to the code after the greatest value, which is e5m2's infinity and e4m3's NaN.
   Vec size = at_most(is_e5m2 ? 65536 : 480, abs(value));
   size = rounded_to_f16(std::move(size));
   const Vec shifter = shifter_for(size, mantissa_bits, least_normal);
-  // The sum's last bits count the steps of the binade, and the shifter's exponent counts the binades.
+  // The sum's low bits are the rounded significand, and the shifter's exponent gives the f8's exponent.
   Vec steps = bit_and(add(std::move(size), shifter), splat_bits(value, 0xff)).as(DataType::s32);
   const int first_binade = std::ilogb(least_normal) + 127 + 23 - mantissa_bits;
   Vec binades = shift_right(shifter.as(DataType::u32), 23 - mantissa_bits);

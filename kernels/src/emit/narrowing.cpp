@@ -7,7 +7,8 @@
 
 namespace benchjit::emit {
 
-// Looking for one takes less than replacing it, and is done for two parts at once.
+// NaNs are rare, and testing for one is cheaper than replacing it: one comparison tests two parts. So the replacement
+// is behind a jump.
 void replace_nans(Parts& parts, std::uint64_t bits) {
   for (Vec& part : parts) {
     Vec own = result_for(part);
@@ -25,7 +26,7 @@ void replace_nans(Parts& parts, std::uint64_t bits) {
   });
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec at_most(double limit, Vec value) {
   const Vec first = in_register(value.generator(), value.shape(), splat(value, limit));
   Vec result = result_for(value);

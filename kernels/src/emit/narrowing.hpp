@@ -12,27 +12,27 @@ namespace benchjit::emit {
 
 using Parts = std::vector<Vec>;
 
-// A NaN with an empty low half, which rounding to bf16 leaves alone.
+// A NaN whose low 16 bits are zero, so that rounding to bf16 leaves it alone.
 inline constexpr std::uint64_t plain_nan = 0x7fc00000;
 
 inline Condition is_number(const Vec& value) { return compare(Comparison::equal, value, value); }
-// Makes the parts temporaries, with `bits` in the place of each NaN.
+// Replaces each NaN with `bits`. A part that isn't a temporary is copied first, so its own register is unchanged.
 void replace_nans(Parts& parts, std::uint64_t bits);
-// NaN stays NaN.
+// min(value, limit), in which NaN stays NaN.
 Vec at_most(double limit, Vec value);
 
-// Packs neighbours; an odd one out stands in for its missing partner.
+// Packs each two neighbouring parts into one. An odd part at the end is packed with itself.
 Parts packed_pairs(const Instruction& pack, Parts parts);
-// Packing instructions work within 16-byte units, which leaves `factor` parts interleaved.
+// Packing instructions work within 16-byte units, which leaves `factor` parts interleaved. This puts them in order.
 Vec in_part_order(Vec packed, int factor);
-// Joins neighbours whose first `live_bytes` count, into whole registers if there are several.
+// Joins the first `live_bytes` of each two neighbouring parts into one register. A single part is left as it is.
 Parts joined_pairs(Parts halves, int live_bytes);
-// AVX packs with its 16-byte integer instructions.
+// Splits each part into 16-byte halves on AVX, which has no wider integer instructions.
 Parts in_integer_registers(Parts parts);
-// From s32 lanes, with saturation.
+// Packs lanes of s32 to s8 or u8, with saturation.
 Vec packed_bytes(Parts parts, DataType stored);
 
-// From lanes of f32.
+// These three take lanes of f32.
 Vec to_bf16(Parts parts, Values values);
 Vec to_f16(Parts parts);
 Vec to_f8(Parts parts, DataType stored);

@@ -98,7 +98,7 @@ constexpr ShiftRow shift_table[] = {
 
 bool is_logic(Binary operation) { return operation >= Binary::bit_and && operation <= Binary::bit_andn; }
 
-// The plain instruction already hands on a NaN in `b`.
+// min or max that gives NaN if either operand is NaN. The plain instruction does so only for a NaN in `b`.
 void extreme_or_nan(Binary plain, const Vec& dst, const Vec& a, const Source& b) {
   if (!is_floating(a.type())) return compute(plain, dst, a, b);
   Generator& g = dst.generator();
@@ -188,7 +188,7 @@ void copy(const Vec& dst, const Source& from) {
 }
 
 void clear(const Vec& dst) {
-  const Vec low = dst.resized(16);  // Writing it zeroes the rest.
+  const Vec low = dst.resized(16);  // Writing the xmm zeroes the upper lanes too.
   bit_xor(low, low, low);
 }
 

@@ -76,7 +76,7 @@ Vec permute_by_halves(const Vec& value, const DwordPermutation& permutation) {
   return result;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec permute_across(Vec value, const DwordPermutation& permutation, Reuse reuse) {
   Generator& g = value.generator();
   if (g.isa().integer_bytes < value.bytes()) return permute_by_halves(value, permutation);
@@ -86,7 +86,8 @@ Vec permute_across(Vec value, const DwordPermutation& permutation, Reuse reuse) 
   return result;
 }
 
-// One step of a transposition. Units of 4 and 8 bytes interleave; units of 16 gather the even or the odd ones.
+// One step of a transposition. Pieces of 4 or 8 bytes are interleaved. With pieces of 16, it takes the even ones
+// (`low`) or the odd ones of `a`, and then of `b`.
 Vec exchange(Vec a, const Vec& b, int unit_bytes, Half half) {
   if (unit_bytes < 16) return interleave(std::move(a), b, unit_bytes, half);
   const bool low = half == Half::low;
@@ -100,7 +101,7 @@ Vec exchange(Vec a, const Vec& b, int unit_bytes, Half half) {
   return result;
 }
 
-// The vectors from `first`, `span` of them if there are so many, each folded into a `span`th of one vector.
+// Reduces up to `span` vectors, from number `first`, into one vector in which each has 1/`span` of the lanes.
 Vec reduce_span(Binary operation, int first, int span, int count, const std::function<Vec(int)>& vector) {
   if (span == 1) return vector(first);
   Vec a = reduce_span(operation, first, span / 2, count, vector);
@@ -113,7 +114,7 @@ Vec reduce_span(Binary operation, int first, int span, int count, const std::fun
 }  // namespace
 
 Vec interleave(Vec a, const Vec& b, int bytes, Half half) {
-  // By the logarithm of the size, then by the half.
+  // Indexed by log2 of `bytes`, and then by the half.
   static constexpr Instruction unpacks[][2] = {
       {BENCHJIT_INSTRUCTION(punpcklbw, matters), BENCHJIT_INSTRUCTION(punpckhbw, matters)},
       {BENCHJIT_INSTRUCTION(punpcklwd, matters), BENCHJIT_INSTRUCTION(punpckhwd, matters)},
@@ -215,12 +216,12 @@ void reduce_lanes(Binary operation, const Vec& dst, const Vec& value) {
   }
 }
 
-// Each step pairs registers at twice the distance, and settles one bit of the column that each will hold. Steps that
-// lead only to unwanted columns are left out.
+// Each step exchanges lanes between pairs of registers, twice as far apart as in the step before. That decides one bit
+// of the number of the column that each will hold. Steps that lead only to unwanted columns are left out.
 std::vector<Vec> transpose(std::vector<Vec> rows, int columns) {
   const int lanes = rows.front().lanes();
   const int lane_bytes = bytes_of(rows.front().type());
-  // Interleaving 4-byte lanes settles the second bit first.
+  // With 4-byte lanes the first step decides bit 1 and the second bit 0, so those two bits are swapped.
   const auto column_of = [&](int index) {
     return lane_bytes == 4 ? (index & ~3) | (index & 1) << 1 | (index & 2) >> 1 : index;
   };

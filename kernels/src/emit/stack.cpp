@@ -71,7 +71,8 @@ void Stack::push(std::span<const Reg> registers) {
   for (const Reg& reg : registers) slots_.push_back({reg, 0, 0});
   const std::span<Slot> added = std::span(slots_).last(registers.size());
   lay_out(added);
-  // CPUs rename a general register through their own push and pop, but lose track of it at a `lea rsp`.
+  // General registers use real pushes and pops. CPUs can forward a value from one to the other by renaming, but lose
+  // track of it at a `lea rsp`.
   for (const Slot& slot : added) {
     if (!slot.reg.isREG()) continue;
     generator_.Xbyak::CodeGenerator::push(slot.reg);
@@ -132,7 +133,7 @@ void Stack::pop_to(std::size_t slots) {
   }
   for (auto slot = slots_.rbegin(); slot != popped; ++slot) {
     if (!slot->reg.isREG()) continue;
-    if (slot->depth <= depth) {  // Part of its list stays, and lies deeper.
+    if (slot->depth <= depth) {  // Others that were pushed with it stay on the stack below it.
       generator_.mov(slot->reg, generator_.ptr[above_rsp(depth_ - slot->depth)]);
     } else {
       move_to(slot->depth);

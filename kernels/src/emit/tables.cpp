@@ -11,7 +11,7 @@
 namespace benchjit::emit {
 namespace {
 
-// The entries, again and again.
+// A vector's bytes, filled with the entries repeated.
 template <class Entry>
 VecImage image_of(std::span<const Entry> entries) {
   VecImage image;
@@ -24,7 +24,7 @@ std::size_t entries_at_once(const Vec& indices) {
   return static_cast<std::size_t>(native_table_entries(indices.generator().isa().isa, indices.bytes()));
 }
 
-// `dst` isn't `indices`.
+// Looks up in a table that one permutation covers. `dst` must not be `indices`.
 void look_up_at_once(const Vec& dst, const Vec& indices, std::span<const float> table) {
   Generator& g = dst.generator();
   const auto lanes = static_cast<std::size_t>(dst.bytes() / 4);

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int unit_size = 16;
 
-// The bytes in memory of one unit of a register.
+// Where one 16-byte unit of a register lies in memory, and how many of its bytes are used.
 struct UnitPlace {
   std::int64_t offset;
   int bytes;
@@ -26,7 +26,7 @@ struct UnitPlace {
 
 using UnitPlaces = std::vector<UnitPlace>;
 
-// Addresses at any distance from a base.
+// Gives addresses at any distance from a base, by moving its pointer when a 32-bit displacement might not reach.
 class FarAddress {
  public:
   FarAddress(Generator& generator, const Xbyak::RegExp& base) : generator_(generator), pointer_(generator.gpr()) {
@@ -44,7 +44,7 @@ class FarAddress {
   std::int64_t offset_ = 0;
 };
 
-// How many bytes the units are, if they follow one another in memory.
+// The units' total bytes, if they follow one another in memory.
 std::optional<int> adjoining_bytes(const UnitPlaces& units) {
   int bytes = 0;
   for (const UnitPlace& unit : units) {
@@ -72,8 +72,9 @@ class TileMover {
   void move() {
     if (is_few_and_packed(rows_, tile_.column_offsets)) return interleave_rows();
     if (is_few_and_packed(columns_, tile_.row_offsets)) return separate_columns();
-    // Squares of one unit a side go through a register side by side: down the columns if they are long enough, so that
-    // stores are whole, and else along the rows, so that loads are.
+    // The tile is cut into squares whose rows are one unit long, and a register takes several squares side by side.
+    // They are taken down the columns if those are long enough, so that stores are whole registers, and otherwise along
+    // the rows, so that loads are.
     const int span = per_unit_ * (cell_bytes_ >= 4 ? g_.isa().vector_bytes : g_.isa().integer_bytes) / unit_size;
     if (cell_bytes_ >= 4 && std::min(rows_, columns_) >= span) return transpose_registers(span);
     const bool down = rows_ > per_unit_;
@@ -94,7 +95,7 @@ class TileMover {
     int column;
   };
 
-  // Lines so short that a unit holds several, and with no gaps between them.
+  // Whether these rows or columns, of `cells` each, are shorter than a unit and have no gaps between them.
   bool is_few_and_packed(int cells, std::span<const std::int64_t> lines) const {
     if (cells >= per_unit_ || cells > 8) return false;
     const auto has_gap = [&](std::int64_t line, std::int64_t next) {
@@ -103,7 +104,7 @@ class TileMover {
     return lines.size() > 1 && std::ranges::adjacent_find(lines, has_gap) == lines.end();
   }
 
-  // The cells from `first` of a line with `cells` in all, as many as a unit holds.
+  // The place of the unit that starts at cell `first`, in the row or column at offset `line`, which has `cells` in all.
   UnitPlace place(std::int64_t line, int first, int cells) const {
     return {line * element_bytes_ + std::int64_t{first} * cell_bytes_,
             std::min(per_unit_, cells - first) * cell_bytes_};
@@ -144,7 +145,8 @@ class TileMover {
 
   static int register_for(std::size_t units) { return static_cast<int>(std::bit_ceil(units)) * unit_size; }
 
-  // Fewer loads than squares of a unit take, which lets more of them miss the cache at once.
+  // Transposes squares whose rows are a whole register. That takes fewer loads than squares of one unit, which lets
+  // more cache misses overlap.
   void transpose_registers(int lanes) {
     const VecShape shape{cell_bytes_ == 4 ? DataType::f32 : DataType::f64, lanes * cell_bytes_};
     for (int first_column = 0; first_column < columns_; first_column += lanes) {
@@ -188,14 +190,14 @@ class TileMover {
     split(row_of, rows, cell_bytes_, 0, columns, write_column);
   }
 
-  // Each of `count` registers has the same columns, from `first`, in groups of `bytes`. Interleaving them in pairs
-  // makes the groups twice as long, with the first half of the columns in one set of registers and the second in
-  // another.
+  // Transposes by repeated interleaving. Each of `count` registers has the same columns, from `first`, in groups of
+  // `bytes`. Interleaving them in pairs doubles the groups, and leaves the first half of the columns in one set of
+  // registers and the second half in another.
   void split(const std::function<Vec(int)>& take, int count, int bytes, int first, int columns,
              const std::function<void(int, const Vec&)>& write_column) {
     if (bytes == unit_size) return write_column(first, take(0));
     const int middle = first + unit_size / bytes / 2;
-    // Sixteen rows of bytes fill a small register file, so there each half loads them for itself.
+    // Sixteen rows of bytes don't fit 16 registers, so there each half of the columns loads the rows again.
     const bool one_at_a_time = count + 3 > g_.vector_pool().free_count() && bytes == cell_bytes_;
     std::array<std::vector<Vec>, 2> halves;
     const auto interleave_pairs = [&](bool low, bool high) {
@@ -217,7 +219,7 @@ class TileMover {
     go_on(halves[1], middle);
   }
 
-  // The units of `lines` registers, taken in turn, are consecutive in memory.
+  // Where the units of register number `line` lie, when `lines` registers take turns at consecutive units of memory.
   UnitPlaces packed_units(std::int64_t start, int line, int lines, int first, int end) const {
     UnitPlaces units;
     const int cells = (end - first) * lines;

@@ -22,7 +22,7 @@ struct Elements {
 
   bool fill_register() const { return count * 4 == bytes; }
   Vec loaded() const { return load(g, {type, std::max(16, bytes / 4 * bytes_of(type))}, from, count); }
-  // For an extending instruction, which reads no more than it needs and asks for no alignment.
+  // The source for an instruction such as pmovsx, which reads only the elements that it needs, at any alignment.
   Source operand() const { return fill_register() ? Source(g.ptr[from]) : Source(loaded()); }
 };
 
@@ -46,7 +46,7 @@ Vec widened_bf16(const Elements& elements) {
   const VecShape shape{DataType::f32, elements.bytes};
   std::array<std::uint32_t, 16> control{};
   if (elements.bytes == 64) {
-    // A 32-byte load has zeroed word 31.
+    // The load was of 32 bytes, so word 31 is zero. It supplies each lane's low half.
     for (std::uint32_t lane = 0; lane < 16; ++lane) control[lane] = lane << 16 | 31;
     Vec words = elements.loaded().as(shape);
     g.vpermw(words, in_register(g, shape, g.constants().frequent(shape, std::bit_cast<VecImage>(control))), words);
@@ -64,20 +64,22 @@ Vec widened_bf16(const Elements& elements) {
                  g.constants().frequent(shape, std::bit_cast<VecImage>(control)));
 }
 
-// The size of an f16 or an f8, from its sign-extended bits, as if every exponent had a leading 1.
+// The magnitude of an f16 or an f8 as an f32, from its sign-extended bits. It treats subnormals as if they had a
+// leading 1, which the caller corrects.
 Vec size_if_normal(const Vec& bits, DataType type) {
   Vec fields = shift_left(bits, type == DataType::f16 ? 13 : (type == DataType::f8_e5m2 ? 21 : 20));
   if (type == DataType::f8_e4m3) {
     bit_and(fields, fields, splat_bits(bits, 0x07f00000));
     return add(std::move(fields), splat_bits(bits, (127 - 7) << 23)).as(DataType::f32);
   }
-  // With every bit above the five set, the exponent of infinity and NaN is an f32's.
+  // Setting the top bits gives infinity and NaN the exponent that they have in f32. The product undoes the sign and the
+  // extra bias.
   Vec negative = bit_or(std::move(fields), splat_bits(bits, 0xf0000000)).as(DataType::f32);
   const Source rebias = splat(negative, -0x1p-112);
   return mul(std::move(negative), rebias);
 }
 
-// No step is an f32 subnormal, which DAZ would read as zero.
+// For CPUs without F16C. No intermediate value is an f32 subnormal, which DAZ would read as zero.
 Vec emulated_small_float(const Elements& elements) {
   const bool is_e4m3 = elements.type == DataType::f8_e4m3;
   Vec bits = extended(elements);
@@ -87,7 +89,7 @@ Vec emulated_small_float(const Elements& elements) {
   sub(other, other, splat(size, is_e4m3 ? 0x1p-6 : 0x1p-14));
   min(size, size, other);
   if (is_e4m3) {
-    // A mask of all ones is a NaN.
+    // e4m3's NaN has come out as 480. The comparison gives all ones there, which is an f32 NaN.
     compare(Comparison::equal, other, size, splat(size, 480));
     bit_or(size, size, other);
   }
@@ -101,14 +103,16 @@ Vec from_halves(const Elements& elements, const Source& halves) {
   return result;
 }
 
-// An e5m2 is the top byte of an f16. An e4m3 one bit lower reads as its value over 2^8, but for NaN.
+// Converts through f16. An e5m2 is the top byte of an f16. An e4m3 placed one bit lower is an f16 of its value / 2^8,
+// unless it is NaN.
 Vec widened_f8(const Elements& elements) {
   Generator& g = elements.g;
   const Vec words = g.vec({DataType::f16, std::max(16, elements.bytes / 2)});
   g.vpmovsxbw(words, elements.bytes == 16 ? Source(elements.loaded()).operand() : elements.operand().operand());
   g.vpsllw(words, words, elements.type == DataType::f8_e5m2 ? 8 : 7);
   if (elements.type == DataType::f8_e5m2) return from_halves(elements, words);
-  // The exponent's top bit now repeats the sign. It must be set for NaN alone, where adding 1 below carries into it.
+  // The f16 exponent's top bit now holds a copy of the sign, but must be set only for NaN. Adding 1 to the e4m3's last
+  // bit carries into it only for NaN, so the XOR sets it right.
   const Vec carried = applied(BENCHJIT_INSTRUCTION(paddw, commutes), words, splat_bits(words, 0x80));
   bit_and(carried, carried, splat_bits(words, 0x4000));
   bit_xor(words, words, carried);
@@ -117,7 +121,7 @@ Vec widened_f8(const Elements& elements) {
   return mul(std::move(value), rebias);
 }
 
-// As f32, or for integers as s32.
+// Loads floats as f32, and integers as s32.
 Vec in_four_bytes(const Elements& elements) {
   switch (elements.type) {
     case DataType::bf16: return widened_bf16(elements);
@@ -135,7 +139,7 @@ Vec in_four_bytes(const Elements& elements) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): shows a temporary
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a temporary's register can be reused
 Vec to_f64(Vec singles, VecShape shape) {
   Vec result = result_for(singles).as(shape);
   BENCHJIT_EITHER_FORM(result.generator(), cvtps2pd, result, singles);

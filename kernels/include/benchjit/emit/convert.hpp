@@ -9,10 +9,10 @@
 
 namespace benchjit::emit {
 
-// `count` elements of type `stored`, converted to the lanes of `shape`. The dead lanes are zero.
+// Loads `count` elements of type `stored`, and converts them to the lanes of `shape`. The other lanes are zero.
 Vec load_as(Generator& generator, VecShape shape, DataType stored, const Xbyak::RegExp& from, int count);
 
-// f64 lanes as the first lanes of a register of f32, and back.
+// These convert f64 lanes to the first lanes of a register of f32, and back.
 Vec to_f32(Vec doubles);
 Vec to_f64(Vec singles, VecShape shape);
 
@@ -20,17 +20,18 @@ enum class Values : std::uint8_t {
   any,
   flushable,  // Any value, but a result below the smallest normal f32 may become zero.
   in_range,   // Never NaN, and for an integer type within the range of s32. A subnormal may be flushed.
-  // Products of a value of the stored type and a factor from bounded_factor(). They need fewer instructions, and a bf16
-  // result below the smallest normal may become zero.
+  // Each is a value of the stored type times a factor from bounded_factor(). A bf16 result below the smallest normal
+  // may become zero.
   bounded_products,
   exact,  // Values of the stored type, so that there is nothing to round.
 };
 
-// Rounds to nearest even; integers saturate, and NaN becomes 0. The lanes of all `parts`, in order, must fit one
-// of their registers. Rare values are behind a jump, so the flags are lost.
+// Converts the lanes of all `parts`, in order, to one register of type `stored`, which must be no wider than a part. It
+// rounds to nearest even; integers saturate, and NaN becomes the integer 0. `values` is what the caller knows of the
+// lanes, which can save instructions. It may change the CPU's flags.
 Vec narrow(std::vector<Vec> parts, DataType stored, Values values);
 
-// `count` lanes, narrowed as any values.
+// Narrows `count` lanes with Values::any, and stores them.
 void store_as(DataType stored, const Xbyak::RegExp& to, Vec value, int count);
 
 // Returns a factor that gives the same results as `factor`, once its products with values of type `stored` are

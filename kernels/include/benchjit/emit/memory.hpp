@@ -12,29 +12,30 @@ enum class TailStrategy : std::uint8_t {
   pieces,  // Moves of 16, 8, 4, 2 and 1 bytes.
 };
 
-// A partial vector needs more than the hardware mask if there is none, or if its element is smaller than the granule.
+// How a partial vector is moved. It takes pieces if the ISA has no masks, or none for elements this small.
 constexpr TailStrategy tail_strategy(Isa isa, int element_bytes) {
   const int granule = info(isa).mask_granule;
   return granule != 0 && element_bytes >= granule ? TailStrategy::hardware_mask : TailStrategy::pieces;
 }
 
-// Whether a load of `count` lanes uses the hardware mask. One ordinary move of a power of two beats any mask. A store
-// uses it only from AVX-512 up.
+// Whether a load of `count` lanes uses a hardware mask. If `count` is a power of two, one ordinary move is faster.
+// Stores use a mask only from AVX-512 up.
 constexpr bool uses_mask(Isa isa, DataType type, int count) {
   return (count & (count - 1)) != 0 && tail_strategy(isa, bytes_of(type)) == TailStrategy::hardware_mask;
 }
 
-// The first `count` lanes. The dead lanes hold the bits `neutral`: see neutral_bits().
+// These move the first `count` lanes. A load fills the other lanes, the dead ones, with the bits `neutral`: see
+// neutral_bits().
 Vec load(Generator& generator, VecShape shape, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void load(const Vec& dst, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void store(const Xbyak::RegExp& to, const Vec& value, int count);
-// The first `count` lanes, each `spacing` elements after the last. The gaps are left alone.
+// Stores the first `count` lanes, `spacing` elements apart. The gaps are left alone.
 void store_spaced(const Xbyak::RegExp& to, const Vec& value, int count, int spacing);
 
-// Gives the lanes from `count` on, which must be zero, the bits `neutral`.
+// Sets the lanes from `count` on to the bits `neutral`. They must be zero beforehand.
 void fill_dead_lanes(const Vec& value, int count, std::uint64_t neutral);
 
-// One element of 4 or 8 bytes, in every lane.
+// Loads one element of 4 or 8 bytes into every lane.
 Vec load_broadcast(Generator& generator, VecShape shape, const Xbyak::RegExp& from);
 void load_broadcast(const Vec& dst, const Xbyak::RegExp& from);
 

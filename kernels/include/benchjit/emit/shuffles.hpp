@@ -15,12 +15,13 @@ namespace benchjit::emit {
 inline constexpr int zero_lane = -1;
 inline constexpr int any_lane = -2;
 
-// Whether a loop applies the same permutation on every turn, so that it deserves a register.
+// Whether a loop applies the same permutation on every turn, so that its indices are worth keeping in a register.
 enum class Reuse : std::uint8_t { rare, frequent };
 
 // Lane i of the result is lane `from[i]` of `value`. There is an entry for each lane.
 Vec permute(Vec value, std::span<const int> from, Reuse reuse = Reuse::rare);
-// The same from two registers, with the lanes of `second` numbered after those of `first`. A `zero_lane` counts as any.
+// The same from two registers, with the lanes of `second` numbered after those of `first`. Here `zero_lane` acts as
+// `any_lane`.
 Vec permute(Vec first, Vec second, std::span<const int> from);
 
 // Piece number `index` of `value`, for pieces of 16 or 32 bytes.
@@ -32,17 +33,18 @@ Vec concatenate(Vec low, const Vec& high, int half_bytes);
 
 enum class Half : std::uint8_t { low, high };
 
-// In each 16 bytes, one half of `a` and of `b`, taken in turns `bytes` at a time: 1, 2, 4 or 8.
+// Interleaves one half of `a` with the same half of `b`, `bytes` at a time: 1, 2, 4 or 8. Like `punpck`, it works
+// within each 16 bytes.
 Vec interleave(Vec a, const Vec& b, int bytes, Half half);
 
-// Lane i of the result combines all the lanes of `vector(i)`, for up to as many vectors as there are lanes.
+// Lane i of the result combines all the lanes of `vector(i)`. There are `count` vectors, at most one for each lane.
 Vec reduce_each(Binary operation, VecShape shape, int count, const std::function<Vec(int)>& vector);
 
-// The lanes combined as a halving tree, in the first lane of `dst`.
+// Combines all the lanes of `value` into the first lane of `dst`, by repeatedly combining two halves.
 void reduce_lanes(Binary operation, const Vec& dst, const Vec& value);
 
-// The first `columns` columns of the matrix with these rows; there are at most as many of either as lanes.
-// Lanes beyond the last row hold anything.
+// Returns the first `columns` columns of the matrix with these rows. Neither count may exceed a vector's lanes. Lanes
+// beyond the last row hold anything.
 std::vector<Vec> transpose(std::vector<Vec> rows, int columns);
 
 }  // namespace benchjit::emit

@@ -1,5 +1,5 @@
-// Transpositions of cells of any size. They work within 16-byte units, which every ISA can shuffle freely, and a wider
-// register takes several units at once.
+// Transposes a small matrix in memory. It works in units of 16 bytes, within which every ISA can shuffle freely. A
+// wider register takes several units at once.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace benchjit::emit {
 
 // A matrix of cells that is read a row at a time, and written a column at a time. Offsets and sizes count elements.
 struct Tile {
-  int cell = 1;                              // Elements that move as one, together 1, 2, 4 or 8 bytes.
+  int cell = 1;                              // How many elements move as one cell, of 1, 2, 4 or 8 bytes.
   std::vector<std::int64_t> row_offsets;     // Where each row is read: one cell for each column.
   std::vector<std::int64_t> column_offsets;  // Where each column is written: one cell for each row.
 
