@@ -1,6 +1,6 @@
 // The hyperbolic tangent.
 //
-// Worst error: 1.68 ulp at 0.00773038622 in pieces, and 1.64 ulp at 0.17791346 by addition.
+// Worst error: 1.68 ulp at 0.00773038622 for tanh_in_pieces, and 1.64 ulp at 0.17791346 for tanh_by_addition.
 #include "benchjit/emit/tables.hpp"
 #include "benchjit/math/functions.hpp"
 #include "math/coefficients.hpp"
@@ -30,7 +30,8 @@ Group tanh_in_pieces(Group size, Accuracy accuracy) {
 
 // With x = n ln(2) / 2 + r, s = 2^n and t = tanh(r), the formula for a sum gives
 //   tanh(x) = (s - 1 + t (s + 1)) / (s + 1 + t (s - 1)).
-// The guess n / 4, up to 1, is taken out of that quotient exactly, so that its roundings touch only the small rest.
+// A first guess, min(n / 4, 1), is subtracted from that quotient exactly and added back at the end, so that the
+// quotient's rounding errors affect only a small remainder.
 Group tanh_by_addition(Group size) {
   size = min_or_nan(std::move(size), tanh_saturation);
   Group shifted = mul_add(size, log2e / 2, exponent_shifter / 4);
@@ -40,7 +41,7 @@ Group tanh_by_addition(Group size) {
   Group bend = polynomial(square, fitted::tanh_small);
   t = mul_add(mul(std::move(square), t), std::move(bend), t);
   guess = min(std::move(guess), 1);
-  // Where s + 1 is rounded, the two still differ by 2.
+  // `below` is computed from `above`, so that they differ by 2 even where s + 1 is rounded.
   Group above = add(power_from_shifted(std::move(shifted)), 1);
   Group below = sub(above, 2);
   Group slope = neg_mul_add(guess, below, above);

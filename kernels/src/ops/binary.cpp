@@ -34,7 +34,8 @@ bool chooses_a_source(BinaryAlgorithm algorithm) {
   return algorithm == BinaryAlgorithm::min || algorithm == BinaryAlgorithm::max || algorithm == BinaryAlgorithm::select;
 }
 
-// Rounding keeps the order of values, so a source that is only chosen may be rounded to an f32 dst first.
+// min, max and select only choose a source, and rounding keeps values in order. So with an f32 dst, even s32 sources
+// can be rounded to f32 first.
 DataType floating_type_for(const BinaryDesc& desc) {
   const bool may_round_first =
       chooses_a_source(desc.algorithm) && desc.dst.type == DataType::f32 && desc.attributes.empty();
@@ -49,7 +50,7 @@ bool needs_no_rounding(const BinaryDesc& desc) {
   return !chooses_a_source(algorithm) || (desc.src.type == desc.dst.type && desc.src1.type == desc.dst.type);
 }
 
-// The verb for a problem that can be worked on bytes as they are stored.
+// The verb that computes the whole problem on unconverted bytes, if there is one.
 std::optional<emit::Binary> byte_verb(const BinaryDesc& desc) {
   const auto is_like_dst = [&](const TensorDesc& input) {
     return input.type == desc.dst.type && input.dims == desc.dst.dims;
@@ -75,7 +76,7 @@ engine::Formula byte_formula(emit::Binary verb, bool rectifies, OperandId a, Ope
   };
 }
 
-// b, held within the room that a leaves in s32, so that their sum or difference saturates.
+// Clamps b so that a + b, or a - b, stays within s32. That makes the result saturate.
 Group within_room(BinaryAlgorithm algorithm, const Group& a, Group b) {
   constexpr double lowest = std::numeric_limits<std::int32_t>::min();
   constexpr double highest = std::numeric_limits<std::int32_t>::max();

@@ -1,4 +1,4 @@
-// Each operation as the engine takes it. All validate their description first.
+// Turns each operation's descriptor into a Computation for the engine. Each function validates the descriptor first.
 #pragma once
 
 #include "benchjit/binary.hpp"

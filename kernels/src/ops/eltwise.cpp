@@ -20,7 +20,7 @@ bool only_chooses(const EltwiseDesc& desc) {
   return (function.algorithm == relu || function.algorithm == relu_dst) && function.alpha == 0;
 }
 
-// A function that only clamps integers gives the same on integer lanes, once its bounds are rounded.
+// For a function that only clamps integers, returns the same function for s32 lanes, with its bounds rounded.
 std::optional<EltwiseFunction> on_integers(const EltwiseDesc& desc) {
   using enum EltwiseAlgorithm;
   if (is_floating(desc.src.type) || desc.direction != Direction::forward || !desc.attributes.empty())
@@ -43,7 +43,8 @@ Computation computation_of(const EltwiseDesc& desc) {
   const DataType computed = integer_form ? DataType::s32 : computing_type({desc.src.type});
   const DataType rounded_to = desc.attributes.empty() ? desc.src.type : computed;
   const bool is_long = is_transcendental(function.algorithm);
-  // A cheaper form may land just below the smallest normal where the true value is just above it.
+  // Subnormal results may be flushed only with the full-accuracy forms. The cheaper ones, for narrow types, may land
+  // just below the smallest normal where the true value is just above it.
   Values values = is_long && rounded_to == computed ? Values::flushable : Values::any;
   if (only_chooses(desc)) values = Values::exact;
   Computation computation{"eltwise"};

@@ -1,4 +1,4 @@
-// The names that operations are written in, and the formulas that serve both as an operation and as a post-op.
+// What the operations' formulas share, including the arithmetic that serves both as an operation and as a post-op.
 #pragma once
 
 #include <initializer_list>
@@ -15,16 +15,16 @@ using engine::Chunk;
 using engine::Computation;
 using engine::OperandId;
 
-// For a formula whose instructions wait for one another, or that accumulates.
+// The Step::interleave for a formula with long chains of dependent instructions, or one that accumulates.
 inline constexpr int four_at_once = 4;
 
 // The ISA that a kernel with these options is for.
 Isa isa_of(const Options& options);
 
-// f32, or f64 where that can't hold a source.
+// f32, or f64 if a source is s32, which f32 can't hold exactly.
 DataType computing_type(std::initializer_list<DataType> sources);
 
-// Any algorithm but `select`.
+// Applies any algorithm but `select`, which is `choose`.
 Group combine(BinaryAlgorithm algorithm, Group a, Group b);
 Group choose(const Group& condition, Group a, Group b);
 
@@ -34,7 +34,7 @@ inline constexpr float least_overflowing_term = 0x1p103F;
 // x > 0 ? passed : slope * passed
 Group sloped(const GroupCondition& x_is_not_positive, Group passed, const Group& slope);
 
-// Whether it takes many instructions, and has a bound on its error in place of one right result.
+// Whether the function takes many instructions, and has an error bound in place of one right result.
 bool is_transcendental(EltwiseAlgorithm algorithm);
 
 }  // namespace benchjit::ops

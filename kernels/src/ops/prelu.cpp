@@ -13,7 +13,7 @@ namespace benchjit::ops {
 
 namespace {
 
-// Forward is backward with x for dy, and no sum.
+// One formula serves both directions. `passed` is x going forward and dy going backward, and only backward has a sum.
 struct PreluFormula {
   OperandId src;
   OperandId passed;
@@ -32,18 +32,19 @@ struct PreluFormula {
     const GroupCondition takes_slope = not_positive(x);
     Group value = diff_weights ? chunk.load(passed) : std::move(x);
     for (std::size_t part = 0; diff_weights && part < takes_slope.size(); ++part) {
-      // NOLINTNEXTLINE(bugprone-use-after-move): only forward is it moved
+      // NOLINTNEXTLINE(bugprone-use-after-move): x is moved only going forward, when this loop doesn't run
       add_terms(chunk, static_cast<int>(part), takes_slope[part], x.parts()[part], value.parts()[part]);
     }
     chunk.store(result, sloped(takes_slope, std::move(value), chunk.load(weights)));
   }
 
-  // Forward, a NaN gives NaN either way, so a 16-bit float's bits can be compared as an integer.
+  // Going forward, a NaN gives NaN with or without the slope, so a 16-bit float's bits can be compared as an integer.
   Condition stored_takes_slope(const Vec& x) const {
     return !diff_weights && bytes_of(stored) == 2 ? compare(Comparison::less, x, splat_bits(x, 1)) : not_positive(x);
   }
 
-  // Only the product is converted. The choice is made among stored values, so what passes through is untouched.
+  // For a stored type that isn't the computing type. Only the product is converted. The choice between it and `passed`
+  // is made in the stored type, so a value that passes through keeps its bits.
   void converting(Chunk& chunk) const {
     std::vector<Vec> parts;
     for (int part = 0; part < chunk.parts(); ++part) {
@@ -64,7 +65,7 @@ struct PreluFormula {
   }
 };
 
-// The kinds that oneDNN knows keep its names.
+// The kind of broadcast, for `impl`. Those that oneDNN has too are given its names.
 const char* broadcast_kind(const PreluDesc& desc) {
   constexpr std::size_t channel = 1;
   const Dims& weights = desc.weights.dims;
@@ -88,7 +89,8 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
 
   Computation computation{broadcast_kind(desc)};
   engine::Operand weights{desc.weights, Arg::weights};
-  // Slopes that are bytes are bounded already, and one that is used just once costs more to bound than its product.
+  // Bounded slopes make the products cheaper to narrow: see bounded_factor(). Slopes that are bytes are bounded
+  // already, and bounding one that is used only once costs more than it saves.
   const bool are_bounded =
       !needs_bounded_factors(isa, stored) || engine::values_of(desc.weights.type) == Values::in_range;
   const bool bounds = !are_bounded && desc.weights.dims != desc.src.dims;
@@ -104,7 +106,7 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
   if (backward) formula.diff_weights = computation.total(emit::Binary::add, desc.weights, Arg::diff_weights);
   const auto form = stored == computed ? &PreluFormula::as_stored : &PreluFormula::converting;
   engine::Step& step = computation.steps.emplace_back(engine::Step{src, computed, std::bind_front(form, formula)});
-  // An integer zero stays zero under any slope.
+  // An integer zero stays zero under any slope, so only negative values change, and u8 is a plain copy.
   if (stored == DataType::s8 && !backward) step.changes = ByteDomain::negative;
   if (stored == DataType::u8 && !backward) step = copy_step(computation, src, formula.result);
   return computation;

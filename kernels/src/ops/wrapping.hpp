@@ -17,7 +17,7 @@ class Input {
 
   OperandId operand() const { return operand_; }
 
-  // (x - zero point) * scale, and its two halves.
+  // `load` gives (x - zero point) * scale. `centred` loads and subtracts, and `scaled` multiplies.
   Group load(Chunk& chunk) const { return scaled(chunk, centred(chunk)); }
   Group centred(Chunk& chunk) const;
   Group scaled(Chunk& chunk, Group value) const;
@@ -28,17 +28,17 @@ class Input {
   std::optional<OperandId> scale_;
 };
 
-// dst, with all that happens to a value on its way there.
+// dst, with the post-ops, scale and zero point that are applied before each store.
 class Output {
  public:
   Output(Computation& computation, const TensorDesc& dst, const Attributes& attributes);
 
   OperandId operand() const { return operand_; }
 
-  // `values` says what is known of the value, which counts only if nothing more happens to it.
+  // `values` says what is known of the value. It is ignored if there are any attributes.
   void store(Chunk& chunk, Group value, Values values = Values::any) const;
 
-  // A step's `interleave`, as far as the post-ops have a say.
+  // The Step::interleave that the post-ops call for.
   int interleave() const { return interleave_; }
 
  private:
