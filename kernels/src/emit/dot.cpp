@@ -1,5 +1,8 @@
 #include "benchjit/emit/dot.hpp"
 
+#include <array>
+#include <bit>
+
 #include "benchjit/emit/scratch.hpp"
 #include "benchjit/emit/shuffles.hpp"
 #include "emit/instruction.hpp"
@@ -89,6 +92,23 @@ std::vector<Vec> interleave_factors(std::vector<Vec> rows) {
   interleave_pair(1, 3, 2);
   std::swap(rows[1], rows[2]);
   return rows;
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, so that a named register never counts as a temporary
+Vec round_to_factors(Vec first, const Vec& second) {
+  Generator& g = first.generator();
+  if (!g.isa().bf16) refuse_type("rounding to factors on this ISA", DataType::bf16);
+  std::array<std::uint16_t, 32> in_turns{};
+  for (int word = 0; std::uint16_t & index : in_turns) {
+    index = static_cast<std::uint16_t>(word % 2 * first.lanes() + word / 2);
+    ++word;
+  }
+  Vec factors = result_for(first);
+  g.vcvtne2ps2bf16(factors, second, first);
+  g.vpermw(factors,
+           in_register(g, first.shape(), g.constants().frequent(first.shape(), std::bit_cast<VecImage>(in_turns))),
+           factors);
+  return factors;
 }
 
 Vec to_words(Generator& generator, VecShape bytes, const Source& from) {

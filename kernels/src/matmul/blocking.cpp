@@ -94,7 +94,8 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const std::int64_t weights_bytes = method.weight_bytes(sizes.depth * sizes.columns);
 
   const bool is_small = weights_bytes <= small_weights_bytes;
-  const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small;
+  const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small &&
+                            (is_reused || sizes.columns > blocking.tile_columns);
   blocking.keeps_weights =
       is_reused && method.lanes == Lanes::columns && (has_far_rows || method.interleaves() || method.converts());
 

@@ -81,9 +81,12 @@ void for_each_tensor(Attributes& attributes, const std::function<void(Arg, Tenso
 bool is_better_transposed(const MatmulDesc& desc) {
   const bool may_swap =
       desc.packing == Packing::in_each_call && desc.dynamic_quant == 0 && !is_four_bit(desc.weights.type);
+  // The swap has dst transposed in place of src. With integers on just one side, it also takes slower arithmetic.
+  const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type);
+  const std::int64_t few_columns = std::max(max_rows_along_depth, keeps_arithmetic ? columns_of(desc.src) / 2 : 0);
   return may_swap && is_consecutive_along(desc.src, row_dim(desc.src)) &&
          !is_consecutive_along(desc.src, column_dim(desc.src)) &&
-         columns_of(desc.dst) <= std::min(max_rows_along_depth, rows_of(desc.dst));
+         columns_of(desc.dst) <= std::min(few_columns, rows_of(desc.dst));
 }
 
 Arg with_roles_swapped(Arg arg) {

@@ -58,6 +58,11 @@ class MethodChooser {
     method_.applies_zero_points = has_zero_points(Arg::weights) && !method_.is_exact();
     method_.vector_lanes = emit::vector_bytes(isa_.isa, sum_type(method_.dot)) / 4;
     choose_lanes_and_feed();
+    if (is_unshifted && source_group == 0 && suits_rounding_weights()) {
+      method_.rounds_weights = true;
+      method_.dot = Dot::bf16s;
+      method_.source = DataType::bf16;
+    }
     return method_;
   }
 
@@ -71,6 +76,17 @@ class MethodChooser {
     if (!isa_.bf16 || !is_floating(desc_.src.type) || !is_floating(weights.type)) return false;
     if (desc_.src.type == DataType::bf16 && weights.type == DataType::bf16) return true;
     return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth);
+  }
+
+  // A dot of bf16 does the work of two of f32, which pays for rounding the dequantized weights if a few rows use them.
+  bool suits_rounding_weights() const {
+    if (!isa_.bf16 || method_.dot != Dot::floats || method_.lanes != Lanes::columns) return false;
+    if (!is_floating(desc_.src.type) || is_floating(desc_.weights.type)) return false;
+    if (rows_of(desc_.dst) < min_rows_to_round_weights || rows_of(desc_.weights) % 2 != 0 || method_.group % 2 != 0)
+      return false;
+    // Every integer of up to 8 bits is a bf16.
+    const bool is_exact = desc_.src.type == DataType::bf16 && !method_.applies_scales && !method_.applies_zero_points;
+    return desc_.may_round_to_bf16 || is_exact;
   }
 
   void choose_weights(std::int64_t group, bool may_have_nibbles) {
@@ -95,14 +111,22 @@ class MethodChooser {
     if (method_.flips) method_.excess = source == DataType::s8 ? 128 : -128;
   }
 
+  // Lanes along K suit columns that would leave lanes empty, and weights that only a few rows would have to transpose.
+  // Adding up the lanes costs the same for each result whatever K is, so a longer K pays for more results.
+  bool is_better_along_depth() const {
+    const TensorDesc& weights = desc_.weights;
+    const std::int64_t steps = rows_of(weights) / (std::int64_t{method_.vector_lanes} * method_.step_depth());
+    const std::int64_t empty_lanes = method_.vector_lanes - columns_of(weights);
+    const bool lies_along_depth = is_consecutive_along(weights, row_dim(weights));
+    const bool pays_to_transpose = lies_along_depth || !has_few_rows(max_rows_read_in_place);
+    if (steps != 0 && pays_to_transpose && steps * empty_lanes >= dots_to_add_lanes * columns_of(weights)) return true;
+    return lies_along_depth && steps >= min_steps_along_depth &&
+           has_few_rows(std::min(max_rows_along_depth, dots_to_add_lanes * steps));
+  }
+
   void choose_lanes_and_feed() {
     const TensorDesc& weights = desc_.weights;
-    const bool could_run_along_depth =
-        method_.group == 0 && !method_.applies_zero_points && !method_.has_nibbles() &&
-        rows_of(weights) >= min_steps_along_depth * method_.vector_lanes * method_.step_depth();
-    const bool would_waste_lanes = 4 * columns_of(weights) <= method_.vector_lanes;
-    const bool lies_along_depth = is_consecutive_along(weights, row_dim(weights));
-    if (could_run_along_depth && (would_waste_lanes || (lies_along_depth && has_few_rows(max_rows_along_depth)))) {
+    if (method_.group == 0 && !method_.applies_zero_points && !method_.has_nibbles() && is_better_along_depth()) {
       method_.lanes = Lanes::depth;
       return;
     }

@@ -23,7 +23,7 @@ enum class Feed : std::uint8_t {
   panels_by_block,  // Packed in each call, a block at a time, so that the panels never leave the cache.
 };
 
-// If the weights are packed ahead, nothing here depends on M, so one packed copy serves any M.
+// If the weights are packed ahead, their form doesn't depend on M, so one packed copy serves any M.
 struct Method {
   emit::Dot dot = emit::Dot::floats;
   Lanes lanes = Lanes::columns;
@@ -38,6 +38,10 @@ struct Method {
   bool flips = false;
   int excess = 0;  // What flipping, or storing s4 as u4, has added to each weight. It is taken off later.
 
+  // Whether the tiles load and dequantize two rows of the weights as they would for Dot::floats, and round them to
+  // pairs of bf16.
+  bool rounds_weights = false;
+
   DataType source = DataType::f32;  // The source's type as the tiles read it, before any widening to words.
   bool quantizes = false;
   // Whether each group along K is summed as integers, and then scaled and added to a float.
@@ -51,9 +55,11 @@ struct Method {
   bool applies_zero_points = false;
 
   bool has_nibbles() const { return weights == DataType::u4; }
-  bool interleaves() const { return lanes == Lanes::columns && feed == Feed::as_given && dot != emit::Dot::floats; }
+  // Whether each lane of the weights, as the tiles load them, has just one column's weight at one depth.
+  bool loads_single_rows() const { return dot == emit::Dot::floats || rounds_weights; }
+  bool interleaves() const { return lanes == Lanes::columns && feed == Feed::as_given && !loads_single_rows(); }
   bool converts() const {
-    if (dot == emit::Dot::words) return true;
+    if (dot == emit::Dot::words || rounds_weights) return true;
     return dot == emit::Dot::floats && (weights != DataType::f32 || applies_scales || applies_zero_points);
   }
   bool is_exact() const { return sum_type(dot) == DataType::s32 && !scales_sums; }

@@ -14,14 +14,22 @@ inline constexpr std::int64_t max_block_depth = 4096;
 // Lanes::depth needs K to fill this many vectors. With fewer, adding up the lanes costs more than transposing the
 // weights.
 inline constexpr std::int64_t min_steps_along_depth = 4;
+// Adding up the lanes of one sum takes about as long as this many dots.
+inline constexpr std::int64_t dots_to_add_lanes = 3;
 // With more rows, the weights are used often enough to pay for transposing them, or for rounding them to bf16.
 inline constexpr std::int64_t max_rows_along_depth = 48;
+// With no more rows than this, transposing a few columns of weights costs more than the lanes that they leave empty.
+inline constexpr std::int64_t max_rows_read_in_place = 3;
+// With fewer rows, dequantizing the weights takes most of the time, and rounding them to bf16 would add to it.
+inline constexpr std::int64_t min_rows_to_round_weights = 6;
 // Weights this small stay in the nearest caches, however far apart their rows are.
 inline constexpr std::int64_t small_weights_bytes = 64 << 10;
 
 // Each row and each vector of a tile is read from its own place in memory, and L1 has only so many ways to hold them.
 inline constexpr std::int64_t max_tile_rows = 12;
 inline constexpr int max_tile_vectors = 8;
+// It takes this many independent sums to keep two multipliers busy, since each addition waits for the one before it.
+inline constexpr int min_tile_sums = 8;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.
 inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 

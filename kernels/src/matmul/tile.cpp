@@ -8,6 +8,7 @@
 #include "benchjit/emit/memory.hpp"
 #include "benchjit/emit/shuffles.hpp"
 #include "engine/core/walker.hpp"
+#include "matmul/thresholds.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::matmul {
@@ -15,11 +16,16 @@ namespace {
 
 using namespace emit;
 using Vectors = std::vector<Vec>;
-using Sums = std::vector<Vectors>;  // By row.
+using Sums = std::vector<Vectors>;  // By row. Further sets of rows may follow the first.
 
 // How many constants deserve a register: the mask for nibbles or for flipping, and the permutation for interleaving.
 int frequent_constants(const Method& method) {
-  return int{method.has_nibbles() || method.flips} + int{method.interleaves()};
+  return int{method.has_nibbles() || method.flips} + int{method.interleaves() || method.rounds_weights};
+}
+
+// A tile with few sums has several sets of them, which take the dots in turn.
+int sets_of_sums(const Method& method, int rows, int vectors) {
+  return method.scales_sums ? 1 : std::clamp(min_tile_sums / (rows * vectors), 1, unrolled_steps);
 }
 
 class TileEmitter {
@@ -41,7 +47,7 @@ class TileEmitter {
 
  private:
   void add_chain(std::int64_t depth) {
-    const Sums totals = sums_of_type(method_.sums());
+    Sums totals = sums_of_type(method_.sums(), sets_of_sums(method_, tile_.rows, vectors_));
     for (const Vectors& row : totals) std::ranges::for_each(row, clear);
     const bool has_groups = method_.scales_sums || (method_.group != 0 && !reads_kept());
     const std::int64_t group = has_groups ? method_.group : depth;
@@ -52,7 +58,7 @@ class TileEmitter {
         g_.advance(zero_points_, tile_.zero_points.group_stride);
       });
     });
-    store_sums(totals);
+    store_sums(added_up(std::move(totals)));
     g_.mov(adds_, 1);
   }
 
@@ -64,8 +70,18 @@ class TileEmitter {
 
   static Xbyak::RegExp at(const Gpr& pointer, std::int64_t bytes) { return pointer + static_cast<std::size_t>(bytes); }
 
-  Sums sums_of_type(DataType type) {
-    Sums sums(static_cast<std::size_t>(tile_.rows));
+  // Adds the later sets of sums to the first.
+  Sums added_up(Sums sums) const {
+    const auto rows = static_cast<std::size_t>(tile_.rows);
+    for (; sums.size() > rows; sums.pop_back()) {
+      for (std::size_t vector = 0; const Vec& sum : sums[(sums.size() - 1) % rows])
+        add(sum, sum, sums.back()[vector++]);
+    }
+    return sums;
+  }
+
+  Sums sums_of_type(DataType type, int sets = 1) {
+    Sums sums(static_cast<std::size_t>(sets) * static_cast<std::size_t>(tile_.rows));
     for (Vectors& row : sums) row = for_each_vector([&](int) { return g_.vec({type, shape_.bytes}); });
     return sums;
   }
@@ -190,7 +206,7 @@ class TileEmitter {
   }
 
   Vectors load_stored(int step, int depth) {
-    if (reads_kept()) return {};
+    if (reads_kept() || (method_.rounds_weights && !method_.has_nibbles())) return {};
     if (method_.interleaves()) return load_interleaved(step, depth);
     return for_each_vector([&](int vector) { return load_weights(step, vector, depth); });
   }
@@ -201,11 +217,15 @@ class TileEmitter {
       const Vectors weights = for_each_vector([&](int vector) {
         const Xbyak::RegExp kept = at(kept_, kept_offset(step, dot, vector));
         if (reads_kept()) return load(g_, shape_, kept, shape_.lanes());
-        Vec made = factor(stored, static_cast<std::size_t>(vector), dot);
+        Vec made = method_.rounds_weights ? rounded_factors(stored, step, vector, dot)
+                                          : factor(stored, static_cast<std::size_t>(vector), dot);
         if (tile_.keeping == Keeping::writes) store(kept, made.as(shape_), shape_.lanes());
         return made;
       });
-      for (std::int64_t offset = step * source_step_bytes() + 4 * dot; const Vectors& row : sums) {
+      const auto rows = static_cast<std::size_t>(tile_.rows);
+      const auto set =
+          std::span(sums).subspan(static_cast<std::size_t>(step * dots_in_step() + dot) * rows % sums.size(), rows);
+      for (std::int64_t offset = step * source_step_bytes() + 4 * dot; const Vectors& row : set) {
         const Vec source = load_source(at(source_, offset), depth);
         offset += tile_.source_stride;
         for (std::size_t vector = 0; vector < row.size(); ++vector) {
@@ -265,15 +285,41 @@ class TileEmitter {
   Vec factor(const Vectors& stored, std::size_t vector, int dot) {
     Vec weights = dot + 1 == dots_in_step() ? stored[vector] : g_.vec(stored[vector].shape());
     if (method_.flips) bit_xor(weights, weights, splat_bits(weights.as(DataType::u8), 0x80));
-    if (method_.has_nibbles()) {
-      const bool is_one = method_.dot == Dot::floats;
-      const int shift = is_one ? dot % 4 * 8 + dot / 4 * 4 : dot * 4;
-      if (shift != 0) shift_right(weights, stored[vector], shift);
-      bit_and(weights, shift != 0 ? weights : stored[vector], splat_bits(weights, is_one ? 0xf : 0x0f0f0f0f));
-    }
-    if (method_.dot != Dot::floats) return weights;
-    weights = weights.as(DataType::f32);
-    if (method_.has_nibbles()) to_float(weights, weights);
+    if (method_.dot == Dot::floats)
+      return dequantized(method_.has_nibbles() ? nibble(weights, stored[vector], dot) : weights, vector);
+    if (method_.has_nibbles()) mask_shifted(weights, stored[vector], dot * 4, 0x0f0f0f0f);
+    return weights;
+  }
+
+  // The same where two rows of the weights are dequantized and rounded.
+  Vec rounded_factors(const Vectors& stored, int step, int vector, int dot) {
+    const auto index = static_cast<std::size_t>(vector);
+    const auto row_of = [&](int row) {
+      if (method_.has_nibbles())
+        return dequantized(nibble(g_.vec(stored[index].shape()), stored[index], 2 * dot + row), index);
+      const std::int64_t offset =
+          vector * tile_.vector_stride + step * tile_.step_stride + row * (tile_.step_stride / 2);
+      const int count = method_.feed == Feed::as_given ? columns_in(vector) : shape_.lanes();
+      return dequantized(load_as(g_, shape_, method_.weights, at(weights_, offset), count), index);
+    };
+    Vec first = row_of(0);
+    return round_to_factors(std::move(first), row_of(1));
+  }
+
+  static void mask_shifted(const Vec& result, const Vec& bits, int shift, std::uint32_t mask) {
+    if (shift != 0) shift_right(result, bits, shift);
+    bit_and(result, shift != 0 ? result : bits, splat_bits(result, mask));
+  }
+
+  // One of the eight 4-bit weights in each lane of `cells`, as f32 in the register `result`.
+  static Vec nibble(const Vec& result, const Vec& cells, int row) {
+    mask_shifted(result, cells, row % 4 * 8 + row / 4 * 4, 0xf);
+    Vec weights = result.as(DataType::f32);
+    to_float(weights, weights);
+    return weights;
+  }
+
+  Vec dequantized(Vec weights, std::size_t vector) const {
     if (!group_zero_points_.empty()) {
       sub(weights, weights, group_zero_points_[vector]);
     } else if (method_.excess != 0) {
@@ -336,7 +382,8 @@ int registers_for(const Method& method, Isa isa, int rows, int vectors) {
   const bool is_fused = method.dot == Dot::floats ? info(isa).fma : info(isa).vnni;
   const int held_values = method.scales_sums ? 0 : int{method.applies_scales} + int{method.applies_zero_points};
   const bool has_spare = method.has_nibbles() || (method.scales_sums && method.applies_zero_points);
-  const int for_each_vector = rows * (method.scales_sums ? 2 : 1) + (has_spare ? 2 : 1) + held_values;
+  const int for_each_vector =
+      rows * (method.scales_sums ? 2 : sets_of_sums(method, rows, vectors)) + (has_spare ? 2 : 1) + held_values;
   const int unused_of_interleaved =
       method.interleaves() ? next_multiple(vectors, factors_in_lane(method.dot)) - vectors : 0;
   return vectors * for_each_vector + unused_of_interleaved + (is_fused ? 1 : 2) + frequent_constants(method);

@@ -46,7 +46,7 @@ void swap_bits(const Vec& bits, int distance, std::uint32_t mask) {
 TensorDesc panels_for(const Dims& cells, const Method& method) {
   if (method.has_nibbles()) return in_panels(cells, DataType::s32, method);
   TensorDesc panels = in_panels(cells, method.weights, method);
-  if (method.dot != Dot::floats) panels.layout.blocks.push_back({row_dim(panels), factors_in_lane(method.dot)});
+  if (!method.loads_single_rows()) panels.layout.blocks.push_back({row_dim(panels), factors_in_lane(method.dot)});
   return panels;
 }
 

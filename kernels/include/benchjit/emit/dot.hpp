@@ -34,6 +34,10 @@ void join_small_sums(const Vec& sum);
 // many vectors. Each lane then holds one column, and the columns are in order. It needs one free register.
 std::vector<Vec> interleave_factors(std::vector<Vec> rows);
 
+// Rounds two rows of f32 to bf16, and arranges them for add_dot. Only an ISA with bf16 instructions has it, and
+// subnormals become zero.
+Vec round_to_factors(Vec first, const Vec& second);
+
 // Widens the first half of a vector of s8 or u8 to a whole vector of 16-bit integers. From memory, only that half is
 // read.
 Vec to_words(Generator& generator, VecShape bytes, const Source& from);
