@@ -104,6 +104,9 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const std::int64_t most_rows = std::min(sizes.rows, second_cache / 4 / 4 / blocking.tile_columns);
   std::int64_t columns = (has_far_rows ? second_cache / 4 : first_cache / 2) / 4 / most_rows;
   if (method.feed == Feed::panels_by_block) columns = blocking.tile_columns;
+  // With a short K, writing dst is much of the work, and goes faster in long rows. The weights must still fit L1.
+  const std::int64_t column_bytes = std::max<std::int64_t>(method.weight_bytes(sizes.depth), 1);
+  columns = std::max(columns, std::min(first_cache / 2 / column_bytes, max_widened_columns));
   std::int64_t depth = is_reused || method.feed == Feed::panels_by_block
                            ? depth_within(second_cache / 4, blocking.tile_columns)
                            : max_block_depth;

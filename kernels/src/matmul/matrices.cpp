@@ -60,11 +60,6 @@ bool is_consecutive_along(const TensorDesc& tensor, std::size_t dim) {
   return tensor.layout.blocks.empty() && (tensor.dims[dim] == 1 || strides_of(tensor)[dim] == 1);
 }
 
-const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor) {
-  const auto found = std::ranges::find(all, tensor, &Quantization::tensor);
-  return found == all.end() ? nullptr : &found->values;
-}
-
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit) {
   for (Quantization& each : attributes.scales) visit(scales_of(each.tensor), each.values);
   for (Quantization& each : attributes.zero_points) visit(zero_points_of(each.tensor), each.values);

@@ -6,8 +6,11 @@
 #include <functional>
 
 #include "benchjit/matmul.hpp"
+#include "ops/wrapping.hpp"
 
 namespace benchjit::matmul {
+
+using ops::values_for;
 
 inline std::size_t row_dim(const TensorDesc& tensor) { return tensor.dims.size() - 2; }
 inline std::size_t column_dim(const TensorDesc& tensor) { return tensor.dims.size() - 1; }
@@ -24,12 +27,10 @@ Dims strides_of(const TensorDesc& tensor);
 // Whether elements that are neighbours along `dim` are neighbours in memory.
 bool is_consecutive_along(const TensorDesc& tensor, std::size_t dim);
 
-// The scales or zero points that `all` has for `tensor`, or null.
-const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor);
-
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
-// True if dst has few columns and src is contiguous along M. The transposed product can then load src as whole vectors.
+// True if src is contiguous along M, and dst has few columns for its K. The transposed product can then load src as
+// whole vectors.
 bool is_better_transposed(const MatmulDesc& desc);
 
 // The product that computes dst transposed. src and the weights change places in it, and `with_roles_swapped` gives the

@@ -30,6 +30,8 @@ inline constexpr std::int64_t max_tile_rows = 12;
 inline constexpr int max_tile_vectors = 8;
 // It takes this many independent sums to keep two multipliers busy, since each addition waits for the one before it.
 inline constexpr int min_tile_sums = 8;
+// Rows of dst that are this long are written at full speed.
+inline constexpr std::int64_t max_widened_columns = 1024;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.
 inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 

@@ -11,9 +11,9 @@ namespace {
 
 std::optional<OperandId> add_if_given(Computation& computation, const std::vector<Quantization>& all, Arg tensor,
                                       Arg (*arg_of)(Arg), engine::Preparation prepare = nullptr) {
-  const auto given = std::ranges::find(all, tensor, &Quantization::tensor);
-  if (given == all.end()) return std::nullopt;
-  return computation.add({.tensor = given->values, .arg = arg_of(tensor), .prepare = std::move(prepare)});
+  const TensorDesc* values = values_for(all, tensor);
+  if (values == nullptr) return std::nullopt;
+  return computation.add({.tensor = *values, .arg = arg_of(tensor), .prepare = std::move(prepare)});
 }
 
 Vec one_over(const Vec& value) {
@@ -21,6 +21,11 @@ Vec one_over(const Vec& value) {
 }
 
 }  // namespace
+
+const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor) {
+  const auto found = std::ranges::find(all, tensor, &Quantization::tensor);
+  return found == all.end() ? nullptr : &found->values;
+}
 
 Input::Input(Computation& computation, Arg arg, const TensorDesc& tensor, const Attributes& attributes)
     : operand_(computation.argument(arg, tensor)),

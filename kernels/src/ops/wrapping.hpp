@@ -10,6 +10,9 @@
 
 namespace benchjit::ops {
 
+// The scales or zero points that `all` has for `tensor`, or null.
+const TensorDesc* values_for(const std::vector<Quantization>& all, Arg tensor);
+
 // An input with its zero point and scale.
 class Input {
  public:

@@ -80,6 +80,20 @@ TEST(Matmul, OnePackedCopyServesAnyNumberOfRowsFromAnyAddress) {
   }
 }
 
+TEST(Matmul, MoreRowsRoundTheSamePackedWeightsForDotsOfBf16) {
+  const auto rounding = [](std::int64_t rows) {
+    MatmulDesc desc = QuantizedProduct::desc(rows);
+    desc.dynamic_quant = 0;
+    desc.may_round_to_bf16 = true;
+    return Matmul(desc, {.isa = Isa::avx512_core_bf16});
+  };
+  EXPECT_EQ(rounding(1).impl(), "jit:matmul:f32:packed");
+  EXPECT_EQ(rounding(31).impl(), "jit:matmul:bf16:packed");
+  if (!host_supports(Isa::avx512_core_bf16)) return;
+  const QuantizedProduct product;
+  product.expect_right(rounding(31), 31, product.packed_by(rounding(1)).data());
+}
+
 TEST(Matmul, RefusesWhatItDoesNotDefineAndSaysWhy) {
   const auto expect_refused = [](const char* cause, const auto& change) {
     MatmulDesc desc = QuantizedProduct::desc(2);
