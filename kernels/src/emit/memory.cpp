@@ -125,17 +125,20 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
 void store_spread(const RegExp& to, const Vec& value, int count, int spacing) {
   Generator& g = value.generator();
   const int per_store = (value.lanes() - 1) / spacing + 1;
+  // No store spans more than the elements do, since in place the next load would have to wait for it.
+  const int last_start = std::max((count - 1) * spacing + 1 - value.lanes(), 0);
   for (int first = 0; first < count; first += per_store) {
+    const int start = std::min(first * spacing, last_start);
     std::vector<int> from(static_cast<std::size_t>(value.lanes()), any_lane);
     std::uint64_t written = 0;
     for (int lane = first; lane < std::min(first + per_store, count); ++lane) {
-      const int place = (lane - first) * spacing;
+      const int place = lane * spacing - start;
       from[static_cast<std::size_t>(place)] = lane;
       written |= std::uint64_t{1} << place;
     }
     const Vec spread = permute(value, from, Reuse::frequent);
     Scratch scratch(spread, {value});
-    g.vmovups(g.ptr[past(to, first * spacing * 4)] | opmask_of(g, scratch, written), spread);
+    g.vmovups(g.ptr[past(to, start * 4)] | opmask_of(g, scratch, written), spread);
   }
 }
 

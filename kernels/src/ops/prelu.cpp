@@ -79,6 +79,16 @@ const char* broadcast_kind(const PreluDesc& desc) {
   return !axes.empty() && axes.front().dim == channel ? "per_oc_n_spatial_c" : "per_oc_n_c_spatial";
 }
 
+// Bounded slopes make the products cheaper to narrow: see bounded_factor().
+enum class Slopes : std::uint8_t { bounded, to_bound, unbounded };
+
+Slopes slopes_for(const PreluDesc& desc, Isa isa) {
+  const bool are_bytes = engine::values_of(desc.weights.type) == Values::in_range;
+  if (are_bytes || !needs_bounded_factors(isa, desc.src.type)) return Slopes::bounded;
+  // Bounding a slope that is used only once costs more than it saves.
+  return desc.weights.dims == desc.src.dims ? Slopes::unbounded : Slopes::to_bound;
+}
+
 }  // namespace
 
 Computation computation_of(const PreluDesc& desc, Isa isa) {
@@ -89,12 +99,9 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
 
   Computation computation{broadcast_kind(desc)};
   engine::Operand weights{desc.weights, Arg::weights};
-  // Bounded slopes make the products cheaper to narrow: see bounded_factor(). Slopes that are bytes are bounded
-  // already, and bounding one that is used only once costs more than it saves.
-  const bool are_bounded =
-      !needs_bounded_factors(isa, stored) || engine::values_of(desc.weights.type) == Values::in_range;
-  const bool bounds = !are_bounded && desc.weights.dims != desc.src.dims;
-  if (bounds) weights.prepare = [stored](Vec slopes) { return bounded_factor(std::move(slopes), stored); };
+  const Slopes slopes = slopes_for(desc, isa);
+  if (slopes == Slopes::to_bound)
+    weights.prepare = [stored](Vec each) { return bounded_factor(std::move(each), stored); };
   const OperandId src = computation.argument(Arg::src, desc.src);
   PreluFormula formula{src,
                        backward ? computation.argument(Arg::diff_dst, desc.src) : src,
@@ -102,7 +109,7 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
                        computation.argument(backward ? Arg::diff_src : Arg::dst, desc.src),
                        std::nullopt,
                        stored,
-                       are_bounded || bounds ? Values::bounded_products : Values::flushable};
+                       slopes == Slopes::unbounded ? Values::flushable : Values::bounded_products};
   if (backward) formula.diff_weights = computation.total(emit::Binary::add, desc.weights, Arg::diff_weights);
   const auto form = stored == computed ? &PreluFormula::as_stored : &PreluFormula::converting;
   engine::Step& step = computation.steps.emplace_back(engine::Step{src, computed, std::bind_front(form, formula)});

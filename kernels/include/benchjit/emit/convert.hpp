@@ -20,8 +20,8 @@ enum class Values : std::uint8_t {
   any,
   flushable,  // Any value, but a result below the smallest normal f32 may become zero.
   in_range,   // Never NaN, and for an integer type within the range of s32. A subnormal may be flushed.
-  // Each is a value of the stored type times a factor from bounded_factor(). A bf16 result below the smallest normal
-  // may become zero.
+  // Each is a value of the stored type times a factor that is an s8 or u8, or comes from bounded_factor(). A bf16
+  // result below the smallest normal may become zero.
   bounded_products,
   exact,  // Values of the stored type, so that there is nothing to round.
 };

@@ -57,7 +57,7 @@ inline constexpr std::int64_t min_chained_runs = 16;
 // A transfer with more operands would run out of registers for its pointers.
 inline constexpr std::size_t max_transfer_operands = 8;
 // With this many short runs unrolled, the loop's own instructions cost little.
-inline constexpr std::int64_t max_unrolled_runs = 8;
+inline constexpr std::int64_t max_unrolled_runs = 16;
 // Unrolled code reaches its elements by 32-bit displacements, which hold 64 strides of this many elements.
 inline constexpr std::int64_t max_unrolled_stride = std::int64_t{1} << 22;
 // A tile's code is unrolled. To keep it in the instruction cache, these limit the cells along a side and the bytes of

@@ -131,10 +131,11 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& str
                        evaluator.locate(input, walker.b(), first), std::min(shape.lanes(), count - first));
     };
     evaluator.evaluate({run.a, count}, {.locate = locate, .value = value});
-    clear_padding(evaluator, Dims{run.a}, count, straight.padding);
   };
   walker.each_stretch(walk, [&](int count) {
     for (const Position& run : straight.runs) take(run, count);
+    // The padding comes last, since a load of the next run would have to wait for a masked store beside it.
+    for (const Position& run : straight.runs) clear_padding(evaluator, Dims{run.a}, count, straight.padding);
   });
 }
 

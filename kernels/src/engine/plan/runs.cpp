@@ -23,15 +23,16 @@ Loop take_first(std::vector<Loop>& loops) {
   return first;
 }
 
-// The walks over one part's pieces, inside the nest's other loops. Each piece reads `runs` runs of `length` elements.
+// The walks over one cut's pieces, inside the nest's other loops. Each piece reads `runs` runs of `length` elements.
 // If those are too short to use up their cache lines, the loop that reads the rest of those lines is moved inwards.
-std::vector<Walk> walks_over(const Unrolling::Part& part, const Nest& nest, Walk walk, std::int64_t runs,
+std::vector<Walk> walks_over(const Unrolling::Cut& cut, const Nest& nest, Walk walk, std::int64_t runs,
                              std::int64_t length, DataType from, const Caches& caches) {
-  walk.origin = nest.origin + part.origin;
+  walk.origin = nest.origin + cut.origin;
   walk.loops = nest.loops;
-  if (part.pieces.count > 1) walk.loops.insert(walk.loops.begin(), part.pieces);
+  if (cut.pieces.count > 1) walk.loops.insert(walk.loops.begin(), cut.pieces);
   const std::int64_t run_bytes = length * bytes_of(from);
-  if (run_bytes >= 4 * cache_line || walk.loops.size() < 2 || walk.loops[0].count * runs <= max_streams) return {walk};
+  if (run_bytes >= 4 * cache_line || walk.loops.size() < 2) return {walk};
+  if (run_bytes >= cache_line && walk.loops[0].count * runs <= max_streams) return {walk};
   const std::int64_t least_stride =
       std::ranges::min(walk.loops, {}, [](const Loop& loop) { return loop.stride.b; }).stride.b;
   if (least_stride == walk.loops[0].stride.b || least_stride * bytes_of(from) > std::max(run_bytes, cache_line))
@@ -45,10 +46,11 @@ std::vector<Walk> walks_over(const Unrolling::Part& part, const Nest& nest, Walk
 }
 
 // With runs of a cache line or less, follows the input's order in place of the result's, if that takes no more streams
-// of memory at once.
+// of memory at once. With under a quarter of a line to each store, the result's order is better.
 void read_in_order_if_better(std::vector<Loop>& loops, std::int64_t run, const TransferTypes& types) {
   const auto reading_on = std::ranges::find(loops, run, [](const Loop& loop) { return loop.stride.b; });
-  if (reading_on == loops.end() || run * bytes_of(types.from) > cache_line || run * bytes_of(types.to) < 16) return;
+  if (reading_on == loops.end() || run * bytes_of(types.from) > cache_line || run * bytes_of(types.to) < cache_line / 4)
+    return;
   if (reading_on->count <= std::min(max_streams, loops.front().count))
     std::rotate(loops.begin(), reading_on, reading_on + 1);
 }
@@ -84,9 +86,9 @@ std::vector<Routine> plan_straight(Nest nest, const Loop& run, const Straight& s
 
   const Walk walk{nest.origin, {}, run.count, stretch, Position{0, 1, run.stride.drift} * stretch};
   std::vector<Routine> routines;
-  for (const Unrolling::Part& part : runs.parts(wanted, 1)) {
-    const Straight work{straight.folds, straight.combine, nest.padding_after, part.offsets};
-    for (Walk& each : walks_over(part, nest, walk, std::ssize(work.runs), run.count, types.from, machine.caches))
+  for (const Unrolling::Cut& cut : runs.cuts(wanted, 1)) {
+    const Straight work{straight.folds, straight.combine, nest.padding_after, cut.offsets};
+    for (Walk& each : walks_over(cut, nest, walk, std::ssize(work.runs), run.count, types.from, machine.caches))
       routines.push_back({std::move(each), work});
   }
   return routines;
@@ -113,12 +115,12 @@ std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& type
   if (cells.cells() < std::max<std::int64_t>(live, 2)) return std::nullopt;
 
   GatheringPlan plan{};
-  for (const Unrolling::Part& part : cells.parts(wanted / block * live, padding == 0 ? fit.lanes() : 1)) {
+  for (const Unrolling::Cut& cut : cells.cuts(wanted / block * live, padding == 0 ? fit.lanes() : 1)) {
     Gathering work{{}, spacing};
-    work.elements.resize(static_cast<std::size_t>(part.offsets.back().a / spacing + 1 + padding));
-    for (const Position& element : part.offsets) work.elements[static_cast<std::size_t>(element.a / spacing)] = element;
+    work.elements.resize(static_cast<std::size_t>(cut.offsets.back().a / spacing + 1 + padding));
+    for (const Position& element : cut.offsets) work.elements[static_cast<std::size_t>(element.a / spacing)] = element;
     const std::int64_t windows = windows_for(work, fit.lanes());
-    const std::int64_t elements = std::ssize(part.offsets);
+    const std::int64_t elements = std::ssize(cut.offsets);
     if (plan.routines.empty()) {
       const std::int64_t vectors = divide_up(std::ssize(work.elements), fit.lanes());
       const std::int64_t lone_stores = spacing != 1 ? elements : 0;
@@ -126,7 +128,7 @@ std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& type
       plan.instructions_per_element =
           static_cast<double>(2 * windows + vectors * fit.instructions() + lone_stores) / static_cast<double>(elements);
     }
-    for (Walk& walk : walks_over(part, nest, {}, windows, divide_up(elements, windows), types.from, machine.caches))
+    for (Walk& walk : walks_over(cut, nest, {}, windows, divide_up(elements, windows), types.from, machine.caches))
       plan.routines.push_back({std::move(walk), work});
   }
   return plan;

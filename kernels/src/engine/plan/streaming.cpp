@@ -42,13 +42,12 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
 
   if (walk.length > walk.stretch) stores.strides.push_back(walk.advance());
   for (const Loop& loop : walk.loops) stores.strides.push_back(loop.stride);
-  std::int64_t spacing = 0;
-  for (const Position& stride : stores.strides)
-    spacing = std::gcd(spacing, stride.a + streaming.result.drift_at(stride));
+  std::int64_t grain = 0;
+  for (const Position& stride : stores.strides) grain = std::gcd(grain, stride.a + streaming.result.drift_at(stride));
   // There are variants for the best alignment that the walk keeps, and for the least that can stream. For stores in
   // order that is 16, which malloc gives.
   const int least = stores.in_order ? 16 : cache_line;
-  const auto best = static_cast<int>(std::gcd(spacing * result_bytes, std::max(stores.vector_bytes, least)));
+  const auto best = static_cast<int>(std::gcd(grain * result_bytes, std::max(stores.vector_bytes, least)));
   if (best > least) streaming.alignments.push_back(best);
   if (best >= least) streaming.alignments.push_back(least);
   return streaming;

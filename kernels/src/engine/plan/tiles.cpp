@@ -106,8 +106,8 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
   };
 
   std::vector<Routine> routines;
-  for (const Unrolling::Part& down : rows.parts(std::max(rows_wanted, least_beside(columns)), per_unit)) {
-    for (const Unrolling::Part& across : columns.parts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
+  for (const Unrolling::Cut& down : rows.cuts(std::max(rows_wanted, least_beside(columns)), per_unit)) {
+    for (const Unrolling::Cut& across : columns.cuts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
       Walk walk{nest.origin + down.origin + across.origin, {across.pieces, down.pieces}};
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
       Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
@@ -139,11 +139,11 @@ bool is_packed(const emit::Tile& tile) {
   return std::ranges::adjacent_find(tile.column_offsets, has_gap) == tile.column_offsets.end();
 }
 
-std::int64_t store_spacing(const emit::Tile& tile) {
-  std::int64_t spacing = tile.column_size();
-  if (is_packed(tile)) return spacing * std::ssize(tile.column_offsets);
-  for (const std::int64_t offset : tile.column_offsets) spacing = std::gcd(spacing, offset);
-  return spacing;
+std::int64_t store_grain(const emit::Tile& tile) {
+  std::int64_t grain = tile.column_size();
+  if (is_packed(tile)) return grain * std::ssize(tile.column_offsets);
+  for (const std::int64_t offset : tile.column_offsets) grain = std::gcd(grain, offset);
+  return grain;
 }
 
 }  // namespace benchjit::engine

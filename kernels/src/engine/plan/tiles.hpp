@@ -25,6 +25,6 @@ int tile_registers(const emit::Tile& tile, DataType type, const Machine& machine
 bool is_packed(const emit::Tile& tile);
 
 // The tile's stores start and end at multiples of this many elements.
-std::int64_t store_spacing(const emit::Tile& tile);
+std::int64_t store_grain(const emit::Tile& tile);
 
 }  // namespace benchjit::engine

@@ -22,13 +22,14 @@ Loop take_run(std::vector<Loop>& loops, const std::function<bool(const Position&
   return run;
 }
 
-// A tile of one row or column has nothing to transpose, and a formula waits longer for a small tile than it works on
-// it.
-bool is_poor(const Tiles& tiles) {
+// A tile of one row or column has nothing to transpose. A formula waits longer for a small tile than it works on it, if
+// each of its loads spans several of the tile's stores.
+bool is_poor(const Tiles& tiles, const Fit& fit) {
   const emit::Tile& tile = tiles.tile;
   const std::int64_t rows = std::ssize(tile.row_offsets);
   const std::int64_t columns = std::ssize(tile.column_offsets);
-  return rows == 1 || columns == 1 || (!tiles.copies && 2 * rows * columns < min_formula_cells);
+  const bool waits = !tiles.copies && tile.column_size() < fit.lanes() && 2 * rows * columns < min_formula_cells;
+  return rows == 1 || columns == 1 || waits;
 }
 
 // Chooses among the three kinds of transfer: Tiles, Gathering and Straight.
@@ -39,7 +40,7 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
   const Loop run = take_run(around.loops, [](const Position& stride) { return stride.a == 1 && stride.b == 1; });
   if (straight.folds.empty() && is_worth_tiles(around, run.count, types)) {
     std::vector<Routine> tiles = plan_tiles(around, run, types, fit, machine);
-    if (!is_poor(std::get<Tiles>(tiles.front().work))) return tiles;
+    if (!is_poor(std::get<Tiles>(tiles.front().work), fit)) return tiles;
     std::optional<GatheringPlan> gathering = plan_gathering(nest, types, arithmetic, machine);
     // If it takes a load for every lane or two, gathering is slower than even a poor tile.
     if (gathering && 2 * gathering->windows_per_vector <= fit.lanes()) return std::move(gathering->routines);
@@ -47,7 +48,9 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
   }
   if (straight.folds.empty() && run.count < fit.lanes()) {
     std::optional<GatheringPlan> gathering = plan_gathering(nest, types, arithmetic, machine);
-    const int run_instructions = fit.instructions() + (nest.padding_after != 0 ? 3 : 0);
+    // Padding takes a partial store of its own, which is as slow as a few instructions.
+    constexpr int padding_instructions = 3;
+    const int run_instructions = fit.instructions() + (nest.padding_after != 0 ? padding_instructions : 0);
     if (gathering && gathering->instructions_per_element * static_cast<double>(run.count) < run_instructions)
       return std::move(gathering->routines);
   }
@@ -56,10 +59,12 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
 
 // Where the stores at one point of a transfer's walk start and end.
 Stores stores_of(const Routine& routine, int vector_bytes) {
-  if (const auto* tiles = std::get_if<Tiles>(&routine.work))
-    return {{{store_spacing(tiles->tile)}}, vector_bytes, false};
-  if (const auto* gathering = std::get_if<Gathering>(&routine.work))
-    return {{{gathering->spacing == 1 ? std::ssize(gathering->elements) : 1}}, vector_bytes, false};
+  if (const auto* tiles = std::get_if<Tiles>(&routine.work)) return {{{store_grain(tiles->tile)}}, vector_bytes, false};
+  if (const auto* gathering = std::get_if<Gathering>(&routine.work)) {
+    // With gaps between the elements, each is a store by itself.
+    const std::int64_t consecutive = gathering->spacing == 1 ? std::ssize(gathering->elements) : 1;
+    return {{{consecutive}}, vector_bytes, false};
+  }
   Stores stores{std::get<Straight>(routine.work).runs, vector_bytes, false};
   stores.in_order = routine.walk.loops.empty() && stores.strides.size() == 1;
   if (!stores.in_order) stores.strides.push_back({routine.walk.length});
@@ -73,7 +78,8 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   const Machine& machine = planning.machine();
   const auto folding = static_cast<int>(straight.folds.size());
   // Each fold takes a register. Gathering takes one for the values that it loads, and two to permute them.
-  const auto beside = [&](const Fit&) { return folding + 3; };
+  constexpr int gathering = 3;
+  const auto beside = [&](const Fit&) { return folding + gathering; };
   const auto arithmetic = std::make_shared<const Arithmetic>(
       fit_formula(planning, step, std::move(bindings), is_slotted_or_scalar, beside));
   const Fit& fit = arithmetic->fit;
@@ -87,7 +93,9 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   for (Routine& routine : routines) {
     routine.arithmetic = arithmetic;
     const auto* tiles = std::get_if<Tiles>(&routine.work);
-    const int around = tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : beside(fit);
+    const bool gathers = fit.gathers || std::holds_alternative<Gathering>(routine.work);
+    const int around =
+        tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : folding + (gathers ? gathering : 0);
     routine.registers = fit.vectors + around;
     routine.streaming =
         streaming_for(arithmetic->bindings, elements, routine.walk, stores_of(routine, fit.shape.bytes), machine);

@@ -12,17 +12,17 @@ void Unrolling::add(const Loop& loop) {
   last_ = loop;
 }
 
-std::vector<Unrolling::Part> Unrolling::parts(std::int64_t wanted, std::int64_t unit) const {
+std::vector<Unrolling::Cut> Unrolling::cuts(std::int64_t wanted, std::int64_t unit) const {
   const std::int64_t to_whole_units = unit / std::gcd(unit, inner_cells());
   const std::int64_t least = to_whole_units * inner_cells() <= max_side ? to_whole_units : 1;
   const std::int64_t turns = std::max(wanted / inner_cells() / least * least, least);
   const std::int64_t whole = last_.count / turns;
-  std::vector<Part> parts;
-  if (whole != 0) parts.push_back({Position{}, Loop{whole, last_.stride * turns}, offsets(turns)});
+  std::vector<Cut> cuts;
+  if (whole != 0) cuts.push_back({Position{}, Loop{whole, last_.stride * turns}, offsets(turns)});
   if (const std::int64_t left = last_.count % turns; left != 0) {
-    parts.push_back({last_.stride * (whole * turns), Loop{}, offsets(left)});
+    cuts.push_back({last_.stride * (whole * turns), Loop{}, offsets(left)});
   }
-  return parts;
+  return cuts;
 }
 
 std::vector<Position> Unrolling::offsets(std::int64_t turns) const {

@@ -17,7 +17,7 @@ class Unrolling {
   void add(const Loop& loop);
 
   // A loop over pieces of one size.
-  struct Part {
+  struct Cut {
     Position origin;
     Loop pieces;
     std::vector<Position> offsets;  // The position of each cell within a piece.
@@ -25,7 +25,7 @@ class Unrolling {
 
   // Cuts the cells into pieces of about `wanted`, with a further Part for any that are left over. A piece's size is a
   // multiple of `unit`, unless that would take more than max_side cells.
-  std::vector<Part> parts(std::int64_t wanted, std::int64_t unit) const;
+  std::vector<Cut> cuts(std::int64_t wanted, std::int64_t unit) const;
 
  private:
   std::int64_t inner_cells() const { return std::ssize(inner_); }
