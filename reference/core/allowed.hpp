@@ -9,14 +9,14 @@
 namespace benchjit::reference {
 
 struct Allowed {
-  double truth;    // Before its last rounding.
-  Number nominal;  // After it: the one value to show, and the one that the reference itself writes.
+  double truth;    // The true value, before it is rounded to the output type.
+  Number nominal;  // The true value rounded. Messages show it, and the reference backend writes it.
   Number low;
   Number high;
   ZeroSigns zero_signs = ZeroSigns::differ;
-  bool keeps_nan_bits = false;         // Otherwise any NaN stands for every NaN.
-  std::uint64_t spare_ulps = 0;        // Beyond either end.
-  std::optional<Number> also_right{};  // Outside the range.
+  bool keeps_nan_bits = false;         // If false, any NaN matches any other.
+  std::uint64_t spare_ulps = 0;        // How far beyond `low` and `high` a value is still accepted.
+  std::optional<Number> also_right{};  // One more right value, outside the range.
 
   static Allowed only(Number value) { return {value.value(), value, value, value}; }
 

@@ -62,7 +62,7 @@ class Follower {
     return round_(read(step.operand) - round_(at_.value_or(step.quantization.zero_points, 0)));
   }
 
-  // `formula` only rises or only falls with x, but for a turn, if it has one.
+  // `formula` must be monotonic in x on each side of `turn`, or everywhere if `turn` is NaN.
   template <class Formula>
   void apply(Formula formula, double turn = not_a_number) {
     const Range before = x_.range;
@@ -106,7 +106,7 @@ class Follower {
     const double factor = step.product ? scaled(*step.product) : 1;
     const double y = step.sum.kind == BinaryKind::sub ? -unscaled(step.sum) : unscaled(step.sum);
     const double scale = scale_of(step.sum);
-    // A product may have been flushed, which only one that isn't fused shows.
+    // A product that isn't fused may be flushed to zero before the addition.
     const auto product = [&](double a, double b) {
       return at_.subnormals() == Subnormals::flushed && std::fabs(a * b) < least_normal_f32 ? 0 : round_(a * b);
     };
@@ -151,7 +151,7 @@ Bounded with_each_value(Bounded x, Function function) {
   return x;
 }
 
-// Without tensors of scales or zero points.
+// Whether the chain has at most one step, and no tensor of scales or zero points.
 bool has_one_step(const Chain& chain) {
   if (!chain.src.empty() || !chain.dst.empty() || chain.steps.size() > 1) return false;
   const auto* binary = chain.steps.empty() ? nullptr : std::get_if<BinaryStep>(chain.steps.data());

@@ -1,4 +1,5 @@
-// An operation's steps, with the scales, zero points and post-ops that wrap it, and what they allow of one element.
+// A chain is an operation's steps together with its scales, zero points and post-ops. This follows one element through
+// a chain, and finds the values that it may end with.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@ namespace benchjit::reference {
 
 enum class BinaryKind : std::uint8_t { add, sub, mul, div, min, max, ge, gt, le, lt, eq, ne, select, prelu };
 
-// The others only compare or choose.
+// Whether the operation rounds its result. The others only compare or choose.
 inline bool has_rounding(BinaryKind kind) { return kind <= BinaryKind::div || kind == BinaryKind::prelu; }
 
 // Calls `action` with the function, for all but `select`.
@@ -53,13 +54,13 @@ struct BinaryStep {
   std::optional<Operand> condition{};  // For `select`.
 };
 
-// An addition or a subtraction with a product before it or in its operand. Either product may be fused with it.
+// An addition or a subtraction in which one side or both is a product. A kernel may fuse either product with it.
 struct MultiplyAddStep {
   std::optional<BinaryStep> product;
   BinaryStep sum;
 };
 
-// A Quantization stands for x / scale + zero point. Only `Stages` makes the last two.
+// As a step, a Quantization means x / scale + zero point. Only `Stages` makes the last two kinds of step.
 using ChainStep = std::variant<Curve, BinaryStep, MultiplyAddStep, Quantization>;
 
 // What becomes of a value: dst = steps((value - zero point) * scale) / scale + zero point.
@@ -69,7 +70,7 @@ struct Chain {
   Quantization dst{};
 };
 
-// A chain as a list of steps, in which those that a kernel may compute together are one.
+// A chain as a flat list of steps. Steps that a kernel may fuse into one instruction are one step here.
 class Stages {
  public:
   Stages(const Chain& chain, Arithmetic arithmetic, Type output);
@@ -88,14 +89,15 @@ class Stages {
     return &step == std::get_if<Curve>(&steps(rule).back()) ? std::optional(output_) : std::nullopt;
   }
 
-  // Whether each step may be off. Other libraries reorder them, and compute in f32 whatever the source.
+  // Whether each step may add a small error of its own. The loose rule allows that, since other libraries reorder the
+  // steps and compute in f32 whatever the source's type.
   bool may_drift(Rule rule) const { return rule == Rule::loose && !(is_one_step_ && arithmetic_.type == Type::f32); }
 
  private:
   Bounded follow_onnx(Bounded x, const Element& at, Rule rule) const;
 
   std::vector<ChainStep> fused_;
-  std::vector<ChainStep> apart_;  // For the loose rule, whose drift covers fusing.
+  std::vector<ChainStep> apart_;  // The steps for the loose rule, whose tolerance already covers fusing.
   Arithmetic arithmetic_;
   Type output_;
   bool is_one_step_;

@@ -19,7 +19,8 @@ inline constexpr double shifter = 0x1.8p52;
 inline constexpr double ln2_high = 0x1.62e42fee00000p-1;
 inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
 
-// Lowest power first. The even and the odd terms are summed apart, so that neither waits for the other.
+// The coefficients start with the lowest power. The even and the odd terms are summed apart, so that neither waits for
+// the other.
 template <std::size_t from = 0, std::size_t step = 1, class Real, std::size_t size>
 inline Real polynomial(const std::array<Real, size>& coefficients, Real x) {
   if constexpr (from + step >= size) {
@@ -29,7 +30,7 @@ inline Real polynomial(const std::array<Real, size>& coefficients, Real x) {
   }
 }
 
-// NaN stays.
+// Unlike std::clamp, this is defined for NaN, which it returns.
 inline double clamped(double x, double low, double high) {
   const double raised = x < low ? low : x;
   return raised > high ? high : raised;
@@ -61,7 +62,7 @@ inline double exp(double x) {
   return x < -Exponential::reach ? 0 : unless_small;
 }
 
-// e^x for x up to 0, good to 2^-21, in twice as many lanes.
+// e^x for x up to 0, with a relative error under 2^-21. It uses floats, so a vector holds twice as many as of `exp`.
 class RoughExponential {
  public:
   explicit RoughExponential(float x) {
@@ -81,13 +82,13 @@ class RoughExponential {
   float power_;  // Times 2^64.
 };
 
-// For x up to 700.
+// e^x - 1, for x up to 700.
 inline double expm1(double x) {
   const Exponential parts(x);
   return parts.power * parts.excess + (parts.power - 1);
 }
 
-// Not for subnormal doubles.
+// x mustn't be a subnormal double.
 inline double log(double x) {
   constexpr std::array atanh_series{2.0, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17};
   constexpr auto one = std::bit_cast<std::uint64_t>(1.0);

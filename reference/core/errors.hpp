@@ -12,7 +12,7 @@ struct WorstError {
   std::size_t index = 0;
 };
 
-// Over the finite results whose true value is a normal number of their type.
+// Counts only the finite results whose true value is a normal number of their type.
 WorstError worst_error(Type type, const void* results, const double* truth, std::size_t count);
 
 // A quick test that spares most f32 results the full rule: whether each is the true value rounded, within `ulps` of

@@ -37,19 +37,19 @@ class Layout {
 
   const Index& dims() const { return dims_; }
 
-  // Other dimensions in the same order, without blocks.
+  // A layout for other dimensions, in the same order and without blocks.
   Layout plain(Index dims) const { return {std::move(dims), order_}; }
 
   // The same, with 1 for one dimension: a place for each row along it.
   Layout rows_along(std::size_t dim) const;
 
-  // Outermost first, without those of extent 1.
+  // The axes, outermost first. Those of extent 1 are left out.
   const std::vector<Axis>& axes() const { return axes_; }
 
-  // With padding.
+  // The number of elements, padding included.
   std::int64_t size() const { return size_; }
 
-  // Without padding.
+  // The number of elements without padding.
   std::int64_t elements() const;
 
   bool is_padded(std::size_t dim) const { return dims_[dim] % block_sizes_[dim] != 0; }
@@ -57,7 +57,7 @@ class Layout {
   // The product of the dimension's blocks.
   std::int64_t block_size(std::size_t dim) const { return block_sizes_[dim]; }
 
-  // An offset is the sum of these over the dimensions.
+  // What one position along one dimension adds to an element's offset.
   std::int64_t offset_along(std::size_t dim, std::int64_t position) const;
 
   std::int64_t offset_of(const Index& index) const;
@@ -65,7 +65,7 @@ class Layout {
   // The same, with 0 in place of the index along each dimension of size 1.
   std::int64_t broadcast_offset_of(const Index& index) const;
 
-  // Past `dims()` for padding.
+  // The index at an offset. For padding, it lies outside `dims()`.
   Index index_of(std::int64_t offset) const;
 
   bool is_padding(const Index& index) const;

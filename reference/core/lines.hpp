@@ -42,7 +42,7 @@ class Lines {
 
   void read(void* const* addresses, const Stretch& at, double* values) const;
 
-  // Rounds them. Not for a tensor whose elements serve groups.
+  // Rounds the values to the tensor's type. The tensor must have the same dimensions as `whole`.
   void write(void* const* addresses, const Stretch& at, const double* values) const;
 
  private:

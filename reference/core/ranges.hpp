@@ -26,7 +26,7 @@ enum class Rule : std::uint8_t {
 enum class ZeroSigns : std::uint8_t { differ, equal };
 enum class Subnormals : std::uint8_t { kept, flushed };
 
-// Both ends are NaN where the value must be.
+// If the value must be NaN, both ends are NaN.
 struct Range {
   double low;
   double high;
@@ -35,7 +35,7 @@ struct Range {
   bool holds(double value) const { return low <= value && value <= high; }
 };
 
-// Stands for a value that isn't judged, and so for NaN too.
+// The range of a value that isn't judged. Any result is accepted, even NaN.
 inline constexpr Range anything{-infinity, infinity};
 
 // The least range that holds both. Only `anything` holds both a number and NaN.
@@ -47,7 +47,7 @@ inline Range hull(Range a, Range b) {
 inline Range hull(Range a, double b) { return hull(a, Range{b, b}); }
 inline Range hull(double a, double b) { return hull(Range{a, a}, b); }
 
-// With zero too, if it reaches below `least` in size.
+// Extends the range to zero if it has values smaller in size than `least`, which a kernel may flush.
 inline Range or_flushed(Range range, double least = least_normal_f32) {
   if (range.low > 0 && range.low < least) range.low = 0;
   if (range.high < 0 && range.high > -least) range.high = -0.0;
@@ -103,7 +103,7 @@ class Spacing {
  public:
   static const Spacing& of(Type type);
 
-  // Beyond the format's range, it stays what it was at the end of it.
+  // The spacing at `value`, or one ulp. Beyond the format's range, it is the spacing of the largest numbers.
   double at(double value) const {
     const auto power = std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & 0x7ff0000000000000);
     const double raised = power > least_power_ ? power : least_power_;

@@ -1,4 +1,4 @@
-// Values that are sure to be right, for a strip of an output, and which of a kernel's aren't among them.
+// What a screen finds: values that are sure to be right for one strip of an output.
 #pragma once
 
 #include <cstddef>
@@ -8,16 +8,16 @@
 
 namespace benchjit::reference {
 
-// Any NaN stands for every NaN, except as `bits`.
+// How a result is compared with `low` and `high`. Except under `bits`, any NaN matches any other.
 enum class Form : std::uint8_t {
-  bits,          // Those of `low`.
-  signed_value,  // The value of `low`, and a zero's sign too.
-  either,        // The same, or the bits of `high`.
-  value,         // The value of `low`.
-  between,       // From `low` to `high`.
+  bits,          // It has the same bits as `low`.
+  signed_value,  // It equals `low`, and a zero has the same sign.
+  either,        // As `signed_value`, or it has the same bits as `high`.
+  value,         // It equals `low`, whatever the sign of a zero.
+  between,       // It is from `low` to `high`.
 };
 
-// The arrays are someone else's, and have room for a strip of that type.
+// The caller owns the two arrays, each of which has room for a strip of that type.
 struct Sure {
   Type type;
   void* low;
@@ -25,8 +25,8 @@ struct Sure {
   Form form = Form::signed_value;
 };
 
-// Sets a byte of `doubts` to 1 for each of `got` that isn't sure, and the others to 0. Returns false, and may set none,
-// where there is no doubt.
+// Sets a byte of `doubts` to 1 for each element of `got` that isn't sure to be right, and to 0 for the others. If there
+// is no such element, it returns false and may leave `doubts` unwritten.
 bool find_doubts(const Sure& sure, const void* got, std::size_t count, ZeroSigns zero_signs, std::uint8_t* doubts);
 
 }  // namespace benchjit::reference

@@ -1,4 +1,5 @@
-// Reads tensors of any type and layout as plain arrays, a strip at a time, on several threads.
+// Reads tensors of any type and layout as plain arrays, on several threads. It goes a strip at a time, and strips.hpp
+// explains strips and partners.
 #pragma once
 
 #include <array>
@@ -18,20 +19,20 @@ namespace benchjit::reference {
 
 // One of an operation's tensors.
 struct Operand {
-  std::size_t index;  // Among the addresses.
+  std::size_t index;  // Its place in `Inputs::addresses`.
   Type type;
   Layout layout;
-  std::optional<double> constant{};  // In place of a tensor.
+  std::optional<double> constant{};  // If set, every element has this value and no tensor is read.
 };
 
 // A number for each element of a strip. The extra ones keep neighbouring arrays from sharing their cache sets.
 template <class Real>
 struct alignas(64) Room : std::array<Real, Strips::max_size + 48> {};
 
-// Other people's ways to compute. A screen knows nothing of them.
+// Ways in which other libraries compute. Only the definition follows them, and screens ignore them.
 struct Conventions {
-  bool rounded_mean = false;  // It allows more.
-  bool onnx = false;          // It allows other values instead.
+  bool rounded_mean = false;  // A mean may be rounded to f32, which widens the allowed range.
+  bool onnx = false;          // Results are rounded as ONNX specifies, which changes the right values.
 };
 
 struct Inputs {
@@ -40,8 +41,9 @@ struct Inputs {
   Conventions conventions{};
 };
 
-// One thread's place in one layout. Every operand is broadcast to that layout, and given in its order. What it gives
-// for padding is unspecified. Layouts and operands are known by their address, so they must outlive it.
+// One thread's position in the tensor that is being walked. Every operand is broadcast to that tensor's layout, and
+// read in its order. The values read for padding are unspecified. A walk remembers layouts and operands by their
+// addresses, so they must outlive it.
 class Walk {
  public:
   Walk(const Layout& walked, const Inputs& inputs, std::size_t thread);
@@ -57,22 +59,24 @@ class Walk {
   std::int64_t strip() const { return strip_; }
   std::size_t size() const { return own_.size(); }
 
-  // For the strips' count, and this one's start and padding.
+  // Gives the number of strips, and the current one's start and padding.
   const Strips& strips() const { return own_; }
 
   // The same strip, with its partners in another layout. Null if that equals the walked one.
   const Strips* partners_in(const Layout& layout);
 
-  // Where the strip's element `place` lies in a layout. Not for padding.
+  // Where the strip's element `place` lies in another layout. It mustn't be padding.
   std::size_t offset_in(const Layout& layout, std::size_t place) {
     const Strips* partners = partners_in(layout);
     return partners != nullptr ? partners->partner_of(place) : own_.start() + place;
   }
 
-  // In the operand's own type. They are in the tensor itself if they can be, and otherwise in `room`.
+  // The operand's elements for this strip, in its own type. The result points into the tensor itself if it can, and
+  // otherwise into `room`.
   const void* stored(const Operand& operand, StripBytes& room);
 
-  // The same, as floats or doubles. What is the same for every strip is read once, until `forget_values`.
+  // The same, converted to float or double. An operand that is the same for every strip is read only once, until
+  // `forget_values`.
   template <class Real>
   const Real* read(const Operand& operand, Room<Real>& room);
 
@@ -83,14 +87,14 @@ class Walk {
     return operand ? read(*operand, room) : repeated(otherwise, room);
   }
 
-  // It would be copied into a temporary, whose address is another's next.
+  // This would make a temporary copy of the operand, and the walk would remember that copy's address.
   template <class Real>
   const Real* read_or(const Operand&, double, Room<Real>&) = delete;
 
   template <class Real>
   const Real* repeated(double value, Room<Real>& room) const;
 
-  // From a table in that layout.
+  // Reads a table of the reference's own, such as the mean of each row, which has that layout.
   template <class Real>
   const Real* read(const Layout& layout, const std::vector<Real>& table, Room<Real>& room) {
     const Strips* partners = partners_in(layout);
@@ -100,7 +104,7 @@ class Walk {
     return room.data();
   }
 
-  // The whole tensor.
+  // The address of the whole tensor.
   void* address_of(const Operand& operand) const { return inputs_.addresses[operand.index]; }
 
  private:
@@ -136,7 +140,7 @@ class Walk {
   std::vector<std::pair<const Layout*, Partner*>> known_;  // Null for a layout that equals the walked one.
 };
 
-// One element of the strip that a walk is at, and what each operand holds for it. Not for padding.
+// One element of the current strip, with what each operand holds for it. It mustn't be padding.
 class Element {
  public:
   Element(Walk& walk, std::size_t place) : walk_(walk), place_(place) {}
@@ -158,7 +162,7 @@ class Element {
   std::size_t place_;
 };
 
-// The reference starts no threads itself.
+// The reference starts no threads itself. Its caller lends it some through this.
 struct Team {
   using Work = std::function<void(std::size_t begin, std::size_t end, std::size_t thread)>;
 
@@ -168,7 +172,7 @@ struct Team {
                 const Work& work) = [](std::size_t count, std::size_t, int, const Work& work) { work(0, count, 0); };
 };
 
-// Keeps each thread's walks, since what they have worked out serves the next inputs too.
+// Keeps each thread's walks, since what they have worked out about the layouts serves the next inputs too.
 class Walker {
  public:
   using Visit = std::function<void(Walk&)>;
@@ -183,13 +187,13 @@ class Walker {
   const Team& team() const { return team_; }
   int threads() const { return team_.threads; }
 
-  // In no order.
+  // Visits the strips in any order, on several threads.
   void for_each_strip(const Layout& layout, const Visit& visit) { for_each_strip(layout, threads(), visit); }
   void for_each_strip(const Layout& layout, int most_threads, const Visit& visit);
 
   Walk& walk(const Layout& layout, std::size_t thread);
 
-  // At the same strip as another walker's, for the same thread.
+  // This walker's walk for the same thread as `other`, moved to the same strip.
   Walk& walk_beside(const Walk& other);
 
  private:

@@ -9,14 +9,15 @@
 
 namespace benchjit::reference {
 
-// What both directions have. Every tensor is of the source's rank.
+// The operands of both the forward and the backward operation. Every tensor has the source's rank.
 struct LnormOperands {
   Operand src;
   std::optional<Operand> mean{};
   std::optional<Operand> variance{};
   std::optional<Operand> scale{};
-  bool has_given_statistics = false;  // Otherwise they are the row's own: written forward, and read backward.
-  bool is_rms = false;                // The mean is taken to be 0.
+  // If false, the statistics are each row's own, which the forward operation writes and the backward one reads.
+  bool has_given_statistics = false;
+  bool is_rms = false;  // The mean is taken to be 0.
   double eps = 0;
 };
 

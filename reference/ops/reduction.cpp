@@ -35,7 +35,7 @@ class ReductionOracle final : public Oracle {
   // Powers are a function's results, which may be flushed, and which are f32 under any arithmetic.
   bool has_powers() const { return is_norm() && problem_.p != 1 && problem_.p != 2; }
 
-  // Scales and zero points make other terms than those that the promise is about.
+  // Data that promises exact sums does so only for the stored values, and not once they are scaled or shifted.
   bool has_exact_total() const { return has_exact_sums() && source_.empty() && !has_powers(); }
 
   bool is_wide(Rule rule) const {
@@ -163,7 +163,8 @@ class ReductionOracle final : public Oracle {
       } else if (const auto total = sums_.read(walk, rooms); is_norm()) {
         screen.start_between([&](std::size_t i) { return mean_or_norm_of(bound(total(i))).range; });
       } else {
-        // A sum is a mean of one. Half of each error leaves room for the other.
+        // A sum is treated as a mean with a divisor of 1. The screen takes half of each error, which leaves room for
+        // its own rounding.
         const bool is_mean = problem_.kind == ReductionKind::mean;
         const double count = is_mean ? static_cast<double>(terms_) : 1;
         screen.start_between([=, share = is_mean ? std::numeric_limits<Real>::epsilon() : 0.0](std::size_t i) {
