@@ -184,11 +184,17 @@ bool Filler::draw_each_value_or(Arg arg, Spread spread) {
   if (layout.elements() < count) return false;
   void* const tensor = bytes(arg).data();
   const bool is_padded = layout.size() != layout.elements();
-  for (std::int64_t number = 0; number < count; ++number) {
+  const auto write_all = [&]<class Bits>(Bits* elements) {
     // An odd multiplier shuffles them, so that a value doesn't follow from its place.
-    const Number value{type, static_cast<std::uint64_t>(number * 40503 % count)};
-    value.store(tensor, is_padded ? offset_of_element(layout, number) : static_cast<std::size_t>(number));
-  }
+    const auto value_of = [](std::int64_t number) { return static_cast<Bits>(number * 40503); };
+    if (is_padded) {
+      for (std::int64_t number = 0; number < count; ++number)
+        elements[offset_of_element(layout, number)] = value_of(number);
+    } else {
+      for (std::int64_t number = 0; number < count; ++number) elements[number] = value_of(number);
+    }
+  };
+  bytes_of(type) == 1 ? write_all(static_cast<std::uint8_t*>(tensor)) : write_all(static_cast<std::uint16_t*>(tensor));
   return true;
 }
 

@@ -113,7 +113,7 @@ class KnownInstructions {
   // The one that these bytes start with, or null.
   const KnownInstruction* find(Instructions bytes) const {
     if (bytes.size() < ZYDIS_MAX_INSTRUCTION_LENGTH) return nullptr;
-    for (std::size_t head = 1; head <= longest_head; ++head) {
+    for (std::size_t head = shortest_head(bytes[0]); head <= longest_head; ++head) {
       const std::uint64_t key = key_of(bytes, head);
       if (const KnownInstruction& known = table_[slot_of(key)]; known.key == key) return &known;
     }
@@ -134,6 +134,17 @@ class KnownInstructions {
  private:
   static constexpr std::size_t longest_head = 7;
   static constexpr int slot_bits = 14;
+
+  // Most instructions have an EVEX or a VEX prefix, which is followed by an opcode and nearly always by a ModRM byte.
+  // One with a shorter head is just decoded each time.
+  static std::size_t shortest_head(std::uint8_t first_byte) {
+    switch (first_byte) {
+      case 0x62: return 6;
+      case 0xc4: return 5;
+      case 0xc5: return 4;
+      default: return 1;
+    }
+  }
 
   // The head's bytes, above its length.
   static std::uint64_t key_of(Instructions bytes, std::size_t head) {
