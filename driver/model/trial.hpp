@@ -28,6 +28,7 @@
 namespace benchjit::driver {
 
 class Plugin;
+class RecentKernels;
 class ValuePools;
 
 // Weights are an input that --cold-cache=wei singles out.
@@ -240,9 +241,10 @@ class Trial {
 };
 
 struct TrialContext {
-  std::uint64_t seed;                  // From --seed and the problem alone.
-  ValuePools& values;                  // Outlives the trial.
-  std::optional<std::size_t> piece{};  // As Job::piece.
+  std::uint64_t seed;                       // From --seed and the problem alone.
+  ValuePools& values;                       // Outlives the trial.
+  std::optional<std::size_t> piece{};       // As Job::piece.
+  RecentKernels* recent_kernels = nullptr;  // Null if every kernel must be generated afresh.
 };
 
 }  // namespace benchjit::driver

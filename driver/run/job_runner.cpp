@@ -96,16 +96,18 @@ Settings without_files(Settings settings) {
 
 }  // namespace
 
-void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates) {
+void JobRunner::run_steps(const Job& job, const Description& problem, std::unique_ptr<Trial>& trial,
+                          std::vector<Candidate>& candidates) {
   if (job.settings->is_timed() || std::ranges::any_of(candidates, may_race)) {
     brief_spinning_.reset();
   } else if (may_use_threads(job) && !brief_spinning_) {
     brief_spinning_.emplace();
   }
   const Settings settings = job.piece ? without_files(*job.settings) : *job.settings;
-  const Description problem = job.problem->describe();
   if (!values_ || values_->seed() != settings.seed) values_.emplace(settings.seed);
   TrialContext trial_context{derive_seed(settings.seed, identity_of(problem)), *values_, job.piece};
+  // The other modes report how long generating takes.
+  if (settings.mode == Mode::check) trial_context.recent_kernels = &recent_kernels_;
   trial = job.problem->start(trial_context);
   const JobContext context{
       settings, *trial, trial->tensors(), trial_context.seed, workspace_, activity_, stepping_ == Stepping::allowed};
@@ -125,12 +127,14 @@ void JobRunner::run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::ve
 std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties) {
   const Stopwatch stopwatch;
   activity_.forget_regions();
+  const Description problem = job.problem->describe();
   std::unique_ptr<Trial> trial;  // Outlives the kernels, which may refer to it.
   std::vector<Candidate> candidates;
   for (const Target& target : targets_of(*job.settings, preparation_.plugins)) {
     const auto casualty = casualties.find(candidates.size());
     candidates.push_back(
-        {candidates.size(), target, casualty != casualties.end() ? casualty->second : blank_result(job, target)});
+        {candidates.size(), target,
+         casualty != casualties.end() ? casualty->second : blank_result(problem, *job.settings, target)});
     // The other cores have other pieces.
     if (job.piece) candidates.back().target.threads = 1;
     if (const auto broken = preparation_.broken.find(target.backend.name); broken != preparation_.broken.end()) {
@@ -141,7 +145,7 @@ std::vector<Result> JobRunner::run(const Job& job, const Casualties& casualties)
   }
 
   try {
-    if (!still_running(candidates).empty()) run_steps(job, trial, candidates);
+    if (!still_running(candidates).empty()) run_steps(job, problem, trial, candidates);
   } catch (const Declined& declined) {
     for (Candidate* candidate : still_running(candidates)) candidate->skip(declined.what());
   } catch (const TooLarge& error) {

@@ -9,6 +9,7 @@
 #include "driver/harness/activity.hpp"
 #include "driver/harness/candidate.hpp"
 #include "driver/harness/check/code_audit.hpp"
+#include "driver/harness/recent_kernels.hpp"
 #include "driver/harness/threads.hpp"
 #include "driver/harness/value_pools.hpp"
 #include "driver/harness/workspace.hpp"
@@ -31,13 +32,15 @@ class JobRunner {
   std::vector<Result> run(const Job& job, const Casualties& casualties);
 
  private:
-  void run_steps(const Job& job, std::unique_ptr<Trial>& trial, std::vector<Candidate>& candidates);
+  void run_steps(const Job& job, const Description& problem, std::unique_ptr<Trial>& trial,
+                 std::vector<Candidate>& candidates);
 
   const Preparation& preparation_;
   Activity& activity_;
   Stepping stepping_;
   Workspace workspace_;
   Auditor auditor_;
+  RecentKernels recent_kernels_;
   std::optional<ValuePools> values_;
   std::optional<BriefSpinning> brief_spinning_;
 };

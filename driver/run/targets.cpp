@@ -52,8 +52,12 @@ bool runs_alone(const Job& job) {
 }
 
 Result blank_result(const Job& job, const Target& target) {
+  return blank_result(job.problem->describe(), *job.settings, target);
+}
+
+Result blank_result(const Description& problem, const Settings& settings, const Target& target) {
   Result result;
-  result.repro = repro_line(job.problem->describe(), *job.settings, target);
+  result.repro = repro_line(problem, settings, target);
   result.backend = target.backend.name;
   result.isa = name(target.isa);
   result.threads = target.threads;

@@ -28,5 +28,6 @@ bool runs_alone(const Job& job);
 
 // A passed result that names the target, and has its repro line.
 Result blank_result(const Job& job, const Target& target);
+Result blank_result(const Description& problem, const Settings& settings, const Target& target);
 
 }  // namespace benchjit::driver

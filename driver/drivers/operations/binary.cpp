@@ -78,8 +78,8 @@ class BinaryOperation final : public TensorOperation {
       skip_invalid("a sum post-op with a first source that is broadcast");
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
-    return jit_kernel(*this, Binary(desc_, options));
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
+    return jit_kernel(*this, recent.generate<Binary>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

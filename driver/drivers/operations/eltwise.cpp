@@ -168,9 +168,9 @@ class EltwiseOperation final : public TensorOperation {
     }
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
     if (!truth_.empty()) throw Declined("benchjit has no kernel of its own for a custom function");
-    return jit_kernel(*this, Eltwise(desc_, options));
+    return jit_kernel(*this, recent.generate<Eltwise>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

@@ -160,8 +160,8 @@ class LnormOperation final : public TensorOperation {
     if (has(zero_points_of(Arg::src))) skip_invalid("lnorm has no zero point for src");
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
-    return jit_kernel(*this, Lnorm(desc_, options));
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
+    return jit_kernel(*this, recent.generate<Lnorm>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

@@ -51,7 +51,7 @@ class MatmulOperation final : public TensorOperation {
     desc_.attributes = attributes();
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& /*recent*/) const override {
     return jit_kernel(*this, Matmul(desc_, options));
   }
   std::unique_ptr<reference::Oracle> oracle() const override { return reference::matmul_oracle(problem()); }

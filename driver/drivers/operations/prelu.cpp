@@ -73,8 +73,8 @@ class PreluOperation final : public TensorOperation {
     if (is_backward()) add_output(Arg::diff_weights, desc_.weights);
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
-    return jit_kernel(*this, Prelu(desc_, options));
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
+    return jit_kernel(*this, recent.generate<Prelu>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

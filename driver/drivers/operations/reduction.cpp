@@ -115,8 +115,8 @@ class ReductionOperation final : public TensorOperation {
     desc_.attributes = attributes();
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
-    return jit_kernel(*this, Reduction(desc_, options));
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
+    return jit_kernel(*this, recent.generate<Reduction>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

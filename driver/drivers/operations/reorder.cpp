@@ -64,8 +64,8 @@ class ReorderOperation final : public TensorOperation {
     if (has_sum(attributes()) && has(zero_points_of(Arg::dst))) skip_invalid("a sum post-op with a zero point for dst");
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
-    return jit_kernel(*this, Reorder(desc_, options));
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
+    return jit_kernel(*this, recent.generate<Reorder>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

@@ -103,8 +103,8 @@ class SoftmaxOperation final : public TensorOperation {
     if (has(zero_points_of(Arg::src))) skip_invalid("softmax has no zero point for src");
   }
 
-  std::unique_ptr<Kernel> generate(const Options& options) const override {
-    return jit_kernel(*this, Softmax(desc_, options));
+  std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const override {
+    return jit_kernel(*this, recent.generate<Softmax>(desc_, options));
   }
 
   std::unique_ptr<reference::Oracle> oracle() const override {

@@ -1,5 +1,6 @@
 #include "driver/drivers/tensor/backends.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "driver/drivers/tensor/team.hpp"
@@ -87,9 +88,21 @@ class ReferenceKernel final : public Kernel {
   reference::Conventions conventions_;
 };
 
+// Descriptors that differ only in the sign of a zero compare equal, but their kernels may differ.
+bool has_negative_zero(const TensorOperation& operation) {
+  const auto any_is = [](auto... values) { return ((values == 0 && std::signbit(values)) || ...); };
+  for (const PostOp& post_op : operation.attributes().post_ops) {
+    if (const auto* sum = std::get_if<SumPostOp>(&post_op); sum != nullptr && any_is(sum->scale)) return true;
+    const auto* function = std::get_if<EltwiseFunction>(&post_op);
+    if (function != nullptr && any_is(function->alpha, function->beta)) return true;
+  }
+  const Signature& own = operation.signature();
+  return any_is(own.alpha, own.beta, own.p, own.eps);
+}
+
 }  // namespace
 
-std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target) {
+std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target, RecentKernels* recent) {
   switch (target.backend.source) {
     case Backend::Source::plugin: return plugin_kernel(operation, target);
     case Backend::Source::function:
@@ -98,7 +111,9 @@ std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Ta
     case Backend::Source::reference: return std::make_unique<ReferenceKernel>(operation, target);
     case Backend::Source::generator: break;
   }
-  return operation.generate({target.isa, target.threads});
+  RecentKernels none;
+  return operation.generate({target.isa, target.threads},
+                            recent == nullptr || has_negative_zero(operation) ? none : *recent);
 }
 
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated) {

@@ -9,8 +9,8 @@
 
 namespace benchjit::driver {
 
-// Each kernel keeps a reference to `operation`.
-std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target);
+// Each kernel keeps a reference to `operation`. Without `recent`, a kernel of ours is always generated afresh.
+std::unique_ptr<Kernel> create_kernel(const TensorOperation& operation, const Target& target, RecentKernels* recent);
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Operation& generated);
 std::unique_ptr<Kernel> jit_kernel(const TensorOperation& operation, const Matmul& generated);
 std::unique_ptr<Kernel> plain_function_kernel(const TensorOperation& operation, const Target& target);

@@ -12,6 +12,7 @@
 
 #include "benchjit/attributes.hpp"
 #include "driver/drivers/tensor/spec.hpp"
+#include "driver/harness/recent_kernels.hpp"
 #include "driver/plugins/benchjit_plugin.h"
 #include "reference/core/chain.hpp"
 #include "reference/core/oracle.hpp"
@@ -73,7 +74,7 @@ class TensorOperation {
  public:
   virtual ~TensorOperation() = default;
 
-  virtual std::unique_ptr<Kernel> generate(const Options& options) const = 0;
+  virtual std::unique_ptr<Kernel> generate(const Options& options, RecentKernels& recent) const = 0;
   virtual std::unique_ptr<reference::Oracle> oracle() const = 0;
 
   // Writes its own inputs. Those of the attributes have their values already.

@@ -11,9 +11,10 @@ namespace {
 
 class TensorTrial final : public Trial {
  public:
-  TensorTrial(std::unique_ptr<const TensorOperation> operation, ValuePools& values)
+  TensorTrial(std::unique_ptr<const TensorOperation> operation, const TrialContext& context)
       : operation_(std::move(operation)),
-        values_(values),
+        values_(context.values),
+        recent_kernels_(context.recent_kernels),
         kinds_(operation_->kinds_of_data()),
         copies_(*operation_),
         verifier_(*operation_) {}
@@ -60,7 +61,9 @@ class TensorTrial final : public Trial {
     return operation_->in_place() && !(operation_->attributes().empty() && operation_->is_steady_in_place());
   }
 
-  std::unique_ptr<Kernel> create(const Target& target) override { return create_kernel(*operation_, target); }
+  std::unique_ptr<Kernel> create(const Target& target) override {
+    return create_kernel(*operation_, target, recent_kernels_);
+  }
 
   void fill(const Pass& pass, const Buffers& buffers) override {
     const Buffers dense = copies_.in_place_of(buffers);
@@ -82,6 +85,7 @@ class TensorTrial final : public Trial {
  private:
   std::unique_ptr<const TensorOperation> operation_;
   ValuePools& values_;
+  RecentKernels* recent_kernels_;
   std::vector<Data> kinds_;
   DenseCopies copies_;
   TensorVerifier verifier_;
@@ -90,7 +94,7 @@ class TensorTrial final : public Trial {
 }  // namespace
 
 std::unique_ptr<Trial> start_tensor_trial(std::unique_ptr<const TensorOperation> operation, TrialContext& context) {
-  return std::make_unique<TensorTrial>(std::move(operation), context.values);
+  return std::make_unique<TensorTrial>(std::move(operation), context);
 }
 
 }  // namespace benchjit::driver

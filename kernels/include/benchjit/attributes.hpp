@@ -26,6 +26,8 @@ struct SumPostOp {
   float scale = 1;
   std::int32_t zero_point = 0;
   std::optional<DataType> type = std::nullopt;  // Read dst's old value as this type, of the same size.
+
+  bool operator==(const SumPostOp&) const = default;
 };
 
 // The result so far is the first operand, and src1 the second. Pass the tensors as of_post_op(index, Arg::src1) and
@@ -34,11 +36,15 @@ struct BinaryPostOp {
   BinaryAlgorithm algorithm = BinaryAlgorithm::add;
   TensorDesc src1;
   std::optional<TensorDesc> condition = std::nullopt;  // For `select`.
+
+  bool operator==(const BinaryPostOp&) const = default;
 };
 
 // Pass the weights as of_post_op(index, Arg::weights).
 struct PreluPostOp {
   TensorDesc weights;
+
+  bool operator==(const PreluPostOp&) const = default;
 };
 
 using PostOp = std::variant<SumPostOp, EltwiseFunction, BinaryPostOp, PreluPostOp>;
@@ -49,6 +55,8 @@ inline constexpr std::size_t max_post_ops = 32;
 struct Quantization {
   Arg tensor;  // src, src1, weights or dst.
   TensorDesc values;
+
+  bool operator==(const Quantization&) const = default;
 };
 
 // Only forward operations take attributes.
@@ -58,6 +66,8 @@ struct Attributes {
   std::vector<PostOp> post_ops{};
 
   bool empty() const { return scales.empty() && zero_points.empty() && post_ops.empty(); }
+
+  bool operator==(const Attributes&) const = default;
 };
 
 }  // namespace benchjit

@@ -15,6 +15,8 @@ struct BinaryDesc {
   TensorDesc dst;
   std::optional<TensorDesc> condition = std::nullopt;  // For `select`.
   Attributes attributes{};
+
+  bool operator==(const BinaryDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.

@@ -10,6 +10,8 @@ struct EltwiseDesc {
   EltwiseFunction function;
   TensorDesc src;  // Also describes dst, diff_dst and diff_src.
   Attributes attributes{};
+
+  bool operator==(const EltwiseDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.

@@ -31,6 +31,8 @@ struct LnormDesc {
   bool parameter_gradients = false;  // Backward, also write diff_scale and diff_shift.
   float eps = 1e-5F;
   Attributes attributes{};
+
+  bool operator==(const LnormDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.

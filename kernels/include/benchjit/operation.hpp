@@ -69,6 +69,8 @@ struct Argument {
 struct Options {
   std::optional<Isa> isa = std::nullopt;      // The CPU's best by default. Any ISA can be generated for.
   std::optional<int> threads = std::nullopt;  // The most threads for a call; OpenMP's count by default.
+
+  bool operator==(const Options&) const = default;
 };
 
 class Operation {

@@ -11,6 +11,8 @@ struct PreluDesc {
   Direction direction = Direction::forward;
   TensorDesc src;
   TensorDesc weights;  // It has src's rank. Each dimension equals src's, or is 1 to broadcast.
+
+  bool operator==(const PreluDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.

@@ -28,6 +28,8 @@ struct ReductionDesc {
   float p = 1;
   float eps = 0;
   Attributes attributes{};
+
+  bool operator==(const ReductionDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.

@@ -10,6 +10,8 @@ struct ReorderDesc {
   TensorDesc src;
   TensorDesc dst;
   Attributes attributes{};
+
+  bool operator==(const ReorderDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.

@@ -18,6 +18,8 @@ struct SoftmaxDesc {
   TensorDesc src;  // Also describes diff_src.
   TensorDesc dst;  // Also describes diff_dst.
   Attributes attributes{};
+
+  bool operator==(const SoftmaxDesc&) const = default;
 };
 
 // Throws std::invalid_argument, naming the cause, if the description is invalid.
