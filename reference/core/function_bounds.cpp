@@ -78,6 +78,12 @@ std::vector<double> beside_jumps(const Function& function) {
   return points;
 }
 
+bool is_sloping_line(const Function& function) {
+  const auto is_finite_f32 = [](double value) { return std::isfinite(value) && in_f32(value) == value; };
+  return function.kind == FunctionKind::linear && function.alpha != 0 && is_finite_f32(function.alpha) &&
+         is_finite_f32(function.beta);
+}
+
 bool is_fractional_power(const Function& function) {
   return function.kind == FunctionKind::pow && function.beta != std::trunc(function.beta);
 }
@@ -106,7 +112,9 @@ FunctionBound bound_of(const Function& function) {
 
 Curve value_curve(const Function& function) {
   const auto values = [function](const double* x, double* y, std::size_t count) { true_values(function, x, y, count); };
-  return {values, bound_of(function), turning_points(function), !is_fractional_power(function)};
+  Curve curve{values, bound_of(function), turning_points(function), !is_fractional_power(function)};
+  if (is_sloping_line(function)) curve.line = function;
+  return curve;
 }
 
 Curve slope_curve(const Function& function) {

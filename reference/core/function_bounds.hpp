@@ -15,22 +15,24 @@ namespace benchjit::reference {
 inline constexpr double loose_share = 4e-5;
 inline constexpr double loose_floor = 4e-6;
 
-// Within `ulps` of the true value at some input within `input_ulps` of x. With no `ulps`, the true value rounded.
+// A result must be within `ulps` of the true value at some input that is within `input_ulps` of x. If `ulps` is 0, it
+// must be the true value rounded.
 struct FunctionBound {
   double ulps = 0;
   double input_ulps = 0;
-  bool is_f32 = false;  // Even under f64 arithmetic.
+  bool is_f32 = false;  // The function is computed in f32, even if the other steps use f64.
 };
 
 FunctionBound bound_of(const Function& function);
 
-// Any function, as its bound needs to know it.
+// A function or a derivative of one element, with what is needed to bound it.
 struct Curve {
   std::function<void(const double* x, double* y, std::size_t count)> values;  // `y` may be `x`.
   FunctionBound bound;
   std::vector<double> turning_points{};
   bool has_limit_at_minus_infinity = true;
-  bool only_compares = false;  // A derivative that is chosen by comparing x, or doesn't depend on it.
+  bool only_compares = false;      // A derivative that is chosen by comparing x, or doesn't depend on it.
+  std::optional<Function> line{};  // Set for a sloping `linear`, for which the screen has a shorter way.
 
   double at(double x) const {
     values(&x, &x, 1);

@@ -1,5 +1,7 @@
 #include "reference/core/numbers.hpp"
 
+#include <immintrin.h>
+
 #include <cstring>
 
 #include "reference/core/vectorised.hpp"
@@ -31,6 +33,34 @@ typename Format::Stored rounded_to(Real value) {
   } else {
     return Format::narrow(static_cast<Wide>(value));
   }
+}
+
+// The compiler makes a dozen instructions of what F16C does in one. These two convert whole blocks, and return how many
+// elements that came to. Every CPU with AVX2 has F16C.
+constexpr std::size_t f16c_lanes = 8;
+constexpr std::size_t f16c_block = 8 * f16c_lanes;
+
+[[gnu::target("f16c")]] std::size_t round_by_f16c(const float* values, std::size_t count, void* rounded) {
+  std::size_t done = 0;
+  for (; done + f16c_block <= count; done += f16c_block) {
+    if (done % ReadAhead::step == 0) read_ahead.fetch_some();
+    auto* const to = static_cast<__m128i*>(rounded) + done / f16c_lanes;
+    for (std::size_t i = 0; i < f16c_block / f16c_lanes; ++i)
+      _mm_storeu_si128(to + i,
+                       _mm256_cvtps_ph(_mm256_loadu_ps(values + done + i * f16c_lanes), _MM_FROUND_TO_NEAREST_INT));
+  }
+  return done;
+}
+
+[[gnu::target("f16c")]] std::size_t widen_by_f16c(const void* stored, std::size_t count, float* values) {
+  std::size_t done = 0;
+  for (; done + f16c_block <= count; done += f16c_block) {
+    if (done % ReadAhead::step == 0) read_ahead.fetch_some();
+    const auto* const from = static_cast<const __m128i*>(stored) + done / f16c_lanes;
+    for (std::size_t i = 0; i < f16c_block / f16c_lanes; ++i)
+      _mm256_storeu_ps(values + done + i * f16c_lanes, _mm256_cvtph_ps(_mm_loadu_si128(from + i)));
+  }
+  return done;
 }
 
 }  // namespace
@@ -77,19 +107,26 @@ std::int64_t Number::ordinal() const {
 
 template <class Real>
 void round_all(const Real* values, std::size_t count, Type type, void* rounded) {
+  std::size_t done = 0;
+  if constexpr (std::is_same_v<Real, float>) {
+    if (type == Type::f16 && has_avx2()) done = round_by_f16c(values, count, rounded);
+  }
   with_format(type, [&]<class Format>(Format) {
-    for_each_lane(count, [=, out = static_cast<typename Format::Stored*>(rounded)](std::size_t i) {
-      out[i] = rounded_to<Format>(values[i]);
-    });
+    auto* const out = static_cast<typename Format::Stored*>(rounded) + done;
+    for_each_lane(count - done, [out, in = values + done](std::size_t i) { out[i] = rounded_to<Format>(in[i]); });
   });
 }
 
 template <class Real>
 void widen_all(Type type, const void* stored, std::size_t count, Real* values) {
+  std::size_t done = 0;
+  if constexpr (std::is_same_v<Real, float>) {
+    if (type == Type::f16 && has_avx2()) done = widen_by_f16c(stored, count, values);
+  }
   with_format(type, [&]<class Format>(Format) {
-    for_each_lane(count, [=, in = static_cast<const typename Format::Stored*>(stored)](std::size_t i) {
-      values[i] = static_cast<Real>(Format::widen(in[i]));
-    });
+    const auto* const in = static_cast<const typename Format::Stored*>(stored) + done;
+    for_each_lane(count - done,
+                  [in, out = values + done](std::size_t i) { out[i] = static_cast<Real>(Format::widen(in[i])); });
   });
 }
 

@@ -26,7 +26,7 @@ struct NativeFormat {
   static Stored narrow(Wide value) { return value; }
 };
 
-// Saturates, and makes NaN zero.
+// Narrowing saturates, and turns NaN into zero.
 template <class Integer, class Real>
 struct IntegerFormat {
   using Stored = Integer;
@@ -164,7 +164,7 @@ struct Number {
 
   static Number load(Type type, const void* elements, std::size_t index);
 
-  // Once, to nearest even. Integers saturate, and NaN becomes zero in them.
+  // Rounds once, to nearest even. An integer type saturates, and turns NaN into zero.
   static Number rounded(Type type, double value);
 
   void store(void* elements, std::size_t index) const;
@@ -178,12 +178,12 @@ struct Number {
   std::int64_t ordinal() const;
 };
 
-// Of two ordinals, however far apart.
+// The distance between two ordinals, without overflow.
 inline std::uint64_t distance_between(std::int64_t a, std::int64_t b) {
   return static_cast<std::uint64_t>(std::max(a, b)) - static_cast<std::uint64_t>(std::min(a, b));
 }
 
-// `Real` is float or double.
+// These two convert whole arrays. `Real` is float or double. A NaN stays a NaN, but its other bits may change.
 template <class Real>
 void round_all(const Real* values, std::size_t count, Type type, void* rounded);
 template <class Real>

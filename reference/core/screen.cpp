@@ -3,7 +3,7 @@
 namespace benchjit::reference {
 namespace {
 
-// Only a result that isn't judged has both a NaN and a number for witnesses, so it doesn't matter which is kept.
+// If one witness is NaN and the other isn't, the definition accepts anything, so it doesn't matter which is kept.
 template <class Real>
 Witnesses<Real> sorted(Real a, Real b) {
   return {lesser(a, b), greater(a, b)};
@@ -27,7 +27,10 @@ class Screen<Real>::Steps {
  public:
   Steps(Screen& screen, const Stages& stages) : screen_(screen), walk_(screen.walk_), stages_(stages) {}
 
-  void operator()(const Curve& curve) { screen_.apply(curve, stages_.output_of(curve, screen_.rule_)); }
+  void operator()(const Curve& curve) {
+    if (curve.line && std::is_same_v<Real, float>) return follow_line(*curve.line);
+    screen_.apply(curve, stages_.output_of(curve, screen_.rule_));
+  }
 
   void operator()(const BinaryStep& step) {
     const Real* y = scaled(step, rooms_[0]);
@@ -63,6 +66,20 @@ class Screen<Real>::Steps {
   }
 
  private:
+  // The bound lets the input move by two ulps. Moving it by one or two is enough to take in a kernel that rounds its
+  // product before it adds beta. An input that is tiny or about to overflow stays where it is.
+  void follow_line(const Function& line) {
+    const auto alpha = static_cast<Real>(line.alpha);
+    const auto beta = static_cast<Real>(line.beta);
+    screen_.move_to([=, low = screen_.low_, high = screen_.high_](std::size_t i) {
+      const auto play = [](Real x) {
+        const Real size = std::fabs(x);
+        return ((size > Real{0x1p-100}) & (size < Real{0x1p127})) ? size * Real{0x1p-23} : 0;
+      };
+      return sorted(std::fma(alpha, low[i] - play(low[i]), beta), std::fma(alpha, high[i] + play(high[i]), beta));
+    });
+  }
+
   template <class Formula>
   void transform(Formula formula) {
     if (!screen_.are_points())
@@ -72,19 +89,17 @@ class Screen<Real>::Steps {
     screen_.low_ = screen_.high_ = to;
   }
 
-  // `results(x, i)` makes two witnesses of one.
+  // For a step that a kernel may compute in several ways. `results(x, i)` gives the least and the greatest of them.
   template <class Results>
   void spread(Results results) {
-    screen_.start_between(
-        [results, low = screen_.low_, high = screen_.high_](std::size_t i) {
-          const Witnesses<Real> a = results(low[i], i);
-          const Witnesses<Real> b = results(high[i], i);
-          return Witnesses<Real>{lesser(a.low, b.low), greater(a.high, b.high)};
-        },
-        Subnormals::kept);
+    screen_.move_to([results, low = screen_.low_, high = screen_.high_](std::size_t i) {
+      const Witnesses<Real> a = results(low[i], i);
+      const Witnesses<Real> b = results(high[i], i);
+      return Witnesses<Real>{lesser(a.low, b.low), greater(a.high, b.high)};
+    });
   }
 
-  // Half of what the loose rule gives each step, and short of overflow.
+  // The loose rule lets each step be a little off. This takes half of that, and nothing close to overflow.
   void drift() {
     if (!stages_.may_drift(screen_.rule_)) return;
     spread([](Real x, std::size_t) {
@@ -158,8 +173,7 @@ Screen<Real>& Screen<Real>::apply(const Curve& curve, std::optional<Type> output
     for_each_lane(size_, [=, to = low_room_](std::size_t i) { to[i] = round(a[i]); });
     return start_at(low_room_, ZeroSigns::equal);
   }
-  if (curve.bound.ulps == 0)
-    return start_between([=](std::size_t i) { return sorted(round(a[i]), round(b[i])); }, Subnormals::kept);
+  if (curve.bound.ulps == 0) return move_to([=](std::size_t i) { return sorted(round(a[i]), round(b[i])); });
   // `beyond(truth, direction, i)` is the witness below or above a true value.
   const auto start_beyond = [&](auto beyond) -> Screen& {
     if (a == b) return start_between([=](std::size_t i) { return Range{beyond(a[i], -1, i), beyond(a[i], 1, i)}; });
@@ -182,7 +196,7 @@ Screen<Real>& Screen<Real>::apply(const Curve& curve, std::optional<Type> output
         [=](double truth, int direction, std::size_t) { return round(truth + direction * reach(truth)); });
   Room<Real> ones;
   const Real* dy = factors != nullptr ? factors : walk_.repeated(1, ones);
-  // The floor depends on the low end of x, which is known only of a point.
+  // The loose rule's absolute tolerance depends on the lowest allowed x, which the screen knows only if x is exact.
   return start_beyond(
       [=, x = low_, floor = are_points() ? loose_floor : 0](double truth, int direction, std::size_t i) {
         const auto modest = [](double size) { return choose(std::fabs(size) < 0x1p100, std::fabs(size), 0); };

@@ -45,7 +45,7 @@ Strips::Strips(const Layout& walked, const Layout& partner)
     count_ = 0;
     return;
   }
-  // A strip is some rows, each made of whole axes.
+  // Take as many of the innermost axes as fit in a strip, and call that a row. A strip is then as many rows as fit.
   constexpr auto room = static_cast<std::int64_t>(max_size);
   while (!outer_.empty() && outer_.back().extent <= room / row_size_) {
     row_size_ *= outer_.back().extent;
@@ -115,7 +115,7 @@ void Strips::find_runs() {
     }
   }
 
-  // An odometer over the pattern's axes, whose innermost one is the loop in the middle.
+  // Count through the pattern's axes as digits. The loop over `i` covers the innermost axis.
   const Axis inner = pattern_.empty() ? Axis{0, 1, 1, 1} : pattern_.back();
   Index digits(pattern_.size(), 0);
   Index along(origin_.size(), 0);
@@ -172,6 +172,13 @@ std::size_t Strips::partner_of(std::size_t element) const {
   if (element >= period_) element %= period_;
   const Run& run = run_before(element);
   return static_cast<std::size_t>(base_ + run.partner + static_cast<std::int64_t>(element - run.start) * run.stride);
+}
+
+std::size_t Strips::elements_per_partner() const {
+  if (runs_.empty() || has_padding() || period_ < size_) return 0;
+  const std::size_t length = runs_.front().length;
+  return std::ranges::all_of(runs_, [=](const Run& run) { return run.stride == 0 && run.length == length; }) ? length
+                                                                                                             : 0;
 }
 
 void Strips::zero_padding(void* elements, std::size_t element_bytes) const {

@@ -1,5 +1,6 @@
-// Walks a tensor in memory order, a strip at a time, and says where each element's partner lies in a second tensor
-// that is broadcast to it. Loops over a strip are then plain loops over arrays, whatever the two layouts are.
+// Cuts a tensor into strips, which are up to 2,048 elements that are neighbours in memory. It also says where each
+// element's partner lies, which is the element with the same index in a second tensor that is broadcast to the first.
+// Loops over a strip are then plain loops over arrays, whatever the two layouts are.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +14,7 @@
 
 namespace benchjit::reference {
 
-// Neighbours in a strip whose partners are evenly spaced.
+// A run is some consecutive elements of a strip whose partners are evenly spaced.
 struct Run {
   std::size_t start;  // Within the strip.
   std::size_t length;
@@ -25,12 +26,12 @@ class Strips {
  public:
   static constexpr std::size_t max_size = 2048;
 
-  // Keeps references to both. Each dimension is the same in both, or 1 in either.
+  // Both layouts must outlive this. Each dimension has the same size in both, or is 1 in one of them.
   Strips(const Layout& walked, const Layout& partner);
 
   std::int64_t count() const { return count_; }
 
-  // Whether there are several strips, and all have the same partners, as far as each goes.
+  // Whether there are several strips and they all have the same partners. A short strip has only the first of them.
   bool is_steady() const { return is_steady_; }
 
   // Makes one of the `count()` strips the current one, which the functions below are about.
@@ -42,7 +43,7 @@ class Strips {
   // Partners and padding repeat after this many elements. It divides `size()`.
   std::size_t period() const { return std::min(period_, size_); }
 
-  // Covers the first period, except its padding.
+  // Calls `visit` with each run of the first period. Padding is in no run.
   template <class Visit>
   void for_each_run(const Visit& visit) const {
     for (const Run& run : runs_) {
@@ -61,11 +62,16 @@ class Strips {
     }
   }
 
-  // That place, or one before it if it is padding. None if the strip is all padding.
+  // Returns `place`, or an earlier element if `place` is padding, or nothing if the whole strip is padding.
   std::optional<std::size_t> element_near(std::size_t place) const;
 
-  // The offset of one element's partner. Not for padding.
+  // The offset of an element's partner. The element mustn't be padding.
   std::size_t partner_of(std::size_t element) const;
+
+  // If the strip consists of equally long runs that each have one partner, their length. Otherwise 0.
+  std::size_t elements_per_partner() const;
+
+  bool has_padding() const { return !padding_.empty(); }
 
   // Calls `visit(start, length)` for the padding of the whole strip.
   template <class Visit>
@@ -84,7 +90,7 @@ class Strips {
   // Copies the partners of the first period from a whole tensor. Padding gathers zero.
   void gather(const void* partners, void* elements, std::size_t element_bytes) const;
 
-  // As `gather`, from a tensor that is the `cycle` elements at `partners` over and over.
+  // As `gather`, but from a tensor that repeats the `cycle` elements at `partners` endlessly.
   void gather_cyclic(const void* partners, std::size_t cycle, void* elements, std::size_t element_bytes) const;
 
  private:
@@ -94,8 +100,8 @@ class Strips {
 
   const Layout& walked_;
   const Layout& partner_;
-  std::vector<Axis> outer_;    // Pick a strip. The last counts groups of rows.
-  std::vector<Axis> pattern_;  // Span one period.
+  std::vector<Axis> outer_;    // The axes that choose a strip. The last one counts groups of rows.
+  std::vector<Axis> pattern_;  // The axes within one period.
   std::int64_t row_size_ = 1;
   std::int64_t rows_ = 1;
   std::int64_t rows_per_strip_ = 1;
@@ -104,12 +110,13 @@ class Strips {
   bool is_steady_ = false;
   Index reach_;  // How many positions along each dimension one period spans.
 
-  Index origin_;
+  Index origin_;  // The index of the strip's first element.
   std::int64_t start_ = 0;
   std::size_t size_ = 0;
   std::int64_t base_ = 0;
 
-  // Most strips have the runs of the one before, from another base. `key_` holds all that they depend on.
+  // Most strips have the same runs as the one before, apart from `base_`. The runs are found again only when `key_`,
+  // which holds everything that they depend on, changes.
   Index key_;
   Index next_key_;
   std::vector<Run> runs_;

@@ -1,4 +1,4 @@
-// A sum with the sum of its terms' sizes, on which its bound depends.
+// Sums that also keep the sum of their terms' absolute values, or sizes, on which their error bound depends.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +8,13 @@
 
 namespace benchjit::reference {
 
-// Also one term, as a sum of itself alone.
+// A single term is held in this too, as a sum of one.
 struct SizedSum {
   double sum;
   double sizes;
 };
 
-// A term that isn't finite decides its sum in any order, so its size is left out.
+// A term that is infinite or NaN decides the sum in any order of addition, so its size is left out.
 inline double size_if_finite(double term) { return std::fabs(term) < infinity ? std::fabs(term) : 0; }
 
 // What a sum may be off by: a share of its terms' sizes, and what each term may have lost to underflow.
@@ -45,21 +45,17 @@ struct SumBound {
   double overflow;  // Sizes that add up to more may overflow in one order of addition and not in another.
 };
 
-// A table of them.
+// A table of such sums, for example one for each row.
 struct SizedSums {
   explicit SizedSums(const Layout& layout, Total kind = Total::sum) : sums(layout, kind), sizes(layout, Total::sum) {}
 
   // `term(i)` is the SizedSum of the strip's element i.
   template <class Term>
   void take(Walk& walk, Term term) {
-    std::array<Room<double>, 2> rooms;
-    for_each_lane(walk.size(), [term, values = rooms[0].data(), their_sizes = rooms[1].data()](std::size_t i) {
+    Totals::take_by_slot<2>(walk, Slots(walk, sums.layout()), {&sums, &sizes}, [term](std::size_t i, std::size_t) {
       const SizedSum each = term(i);
-      values[i] = each.sum;
-      their_sizes[i] = each.sizes;
+      return std::array{each.sum, each.sizes};
     });
-    sums.take_all(walk, rooms[0]);
-    sizes.take_all(walk, rooms[1]);
   }
 
   SizedSum at(const Element& element) const { return {sums.at(element), sizes.at(element)}; }
@@ -69,6 +65,18 @@ struct SizedSums {
     return [sum = sums.read(walk, rooms[0]), size = sizes.read(walk, rooms[1])](std::size_t i) {
       return SizedSum{sum[i], size[i]};
     };
+  }
+
+  // The same, but the function takes a slot.
+  auto read(const Slots& slots, std::array<Room<double>, 2>& rooms) const {
+    return [sum = slots.read(sums.values(), rooms[0]), size = slots.read(sizes.values(), rooms[1])](std::size_t slot) {
+      return SizedSum{sum[slot], size[slot]};
+    };
+  }
+
+  void set_to_zero() {
+    sums.set_to_zero();
+    sizes.set_to_zero();
   }
 
   Totals sums;

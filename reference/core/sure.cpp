@@ -37,10 +37,19 @@ struct Order {
   Bits largest;  // The greatest value that isn't NaN.
 };
 
+bool have_same_bits(const void* a, const void* b, std::size_t count, std::size_t element_bytes) {
+  for (std::size_t done = 0; done < count; done += ReadAhead::step) {
+    read_ahead.fetch_some();
+    const auto rest_of = [&](const void* all) { return static_cast<const std::byte*>(all) + done * element_bytes; };
+    if (std::memcmp(rest_of(a), rest_of(b), std::min(ReadAhead::step, count - done) * element_bytes) != 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool find_doubts(const Sure& sure, const void* got, std::size_t count, ZeroSigns zero_signs, std::uint8_t* doubts) {
-  if (std::memcmp(sure.low, got, count * bytes_of(sure.type)) == 0) return false;
+  if (have_same_bits(sure.low, got, count, bytes_of(sure.type))) return false;
   const Number overflow = Number::rounded(sure.type, infinity);
   return with_format(sure.type, [&]<class Format>(Format) {
     using Stored = typename Format::Stored;

@@ -34,7 +34,8 @@ void join_arrays(double* __restrict into, const double* __restrict from, std::si
   for (std::size_t i = 0; i < count; ++i) into[i] = join(into[i], from[i]);
 }
 
-// Joins all periods into the first: in registers as far as the period allows, and then by halves.
+// Terms that are a period apart belong to the same total, so this joins every period into the first. If the period
+// divides 32, most of that is done in registers. The rest is done by folding the array in half.
 template <class Join>
 void fold_periods(double* terms, std::size_t size, std::size_t period, Join join) {
   constexpr std::size_t lanes = 32;
@@ -112,7 +113,10 @@ void Totals::add_up(Walker& walker, const Layout& terms, const std::vector<Total
     each->table_of(0);
   }
   walker.for_each_strip(terms, threads, visit);
-  for (Totals* each : tables) each->join_threads();
+  for (Totals* each : tables) {
+    each->take_all_pending(walker, terms);
+    each->join_threads();
+  }
 }
 
 Totals::Table& Totals::table_of(std::size_t thread) {
@@ -139,6 +143,39 @@ void Totals::take_all(Walk& walk, Room<double>& terms) {
       strips->for_each_run([&](const Run run) { join_run(all + run.start, run, totals, lost, join); });
     });
   });
+}
+
+void Totals::take_slots(Walk& walk, const Slots& slots, Room<double>& sums) {
+  if (!slots.are_shared()) return take_all(walk, sums);
+  Table& table = table_of(walk.thread());
+  double* const lost = table.lost.empty() ? nullptr : table.lost.data();
+  slots.for_each_run([&](const Run run) { join_run(&sums[run.start], run, table.totals.data(), lost, std::plus<>()); });
+}
+
+double* Totals::pending_sums(Walk& walk) {
+  std::unique_ptr<Room<double>>& pending = table_of(walk.thread()).pending;
+  if (!pending) pending = std::make_unique<Room<double>>();
+  return pending->data();
+}
+
+void Totals::take_pending_unless_steady(Walk& walk) {
+  const Strips* strips = walk.partners_in(layout_);
+  if (strips != nullptr && strips->is_steady()) return;
+  Room<double>& pending = *table_of(walk.thread()).pending;
+  take_all(walk, pending);
+  std::fill_n(pending.begin(), walk.size(), 0);
+}
+
+void Totals::take_all_pending(Walker& walker, const Layout& terms) {
+  for (Table& table : by_thread_) {
+    const std::unique_ptr<Room<double>> pending = std::move(table.pending);
+    if (!pending) continue;
+    // No strip is longer than the first.
+    Walk& walk = walker.walk(terms, 0);
+    walk.seek(0);
+    const Strips* strips = walk.partners_in(layout_);
+    if (strips != nullptr && strips->is_steady()) take_all(walk, *pending);
+  }
 }
 
 void Totals::join_threads() {

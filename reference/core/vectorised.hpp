@@ -5,9 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "reference/core/read_ahead.hpp"
+
 namespace benchjit::reference {
 
-// A copy made here is one that no store can alias. One made by the caller would wait for all its earlier stores.
+// These copy the loop's captures, so that the compiler knows that no store changes them. A copy made by the caller
+// would be slower, since reading it would wait for the caller's earlier stores.
 template <class Loop>
 [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,fma"), gnu::flatten]] auto compiled_for_avx512(const Loop& loop) {
   return Loop(loop)();
@@ -18,6 +21,8 @@ template <class Loop>
   return Loop(loop)();
 }
 
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
 inline bool has_avx512() {
   return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
@@ -26,7 +31,7 @@ inline bool has_avx512() {
 template <class Loop>
 auto vectorised(const Loop& loop) {
   if (has_avx512()) return compiled_for_avx512(loop);
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? compiled_for_avx2(loop) : Loop(loop)();
+  return has_avx2() ? compiled_for_avx2(loop) : Loop(loop)();
 }
 
 // All ones or all zeros. A loop with a choice in it vectorises only if the compiler makes no branch of that, which it
@@ -57,8 +62,12 @@ template <class Body>
 void for_each_lane(std::size_t count, const Body& body) {
   vectorised([count, &body] {
     const Body own = body;
+    for (std::size_t begin = 0; begin < count; begin += ReadAhead::step) {
+      read_ahead.fetch_some();
+      const std::size_t end = lesser(begin + ReadAhead::step, count);
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) own(i);
+      for (std::size_t i = begin; i < end; ++i) own(i);
+    }
   });
 }
 

@@ -53,15 +53,16 @@ const Strips* Walk::partners_in(const Layout& layout) {
   return &partner->strips;
 }
 
-// Work on a strip reads memory in short bursts, between which the hardware's own prefetching stands idle.
 void Walk::prefetch_next_strip(const std::byte* tensor, std::size_t element_bytes) const {
-  constexpr std::size_t line_bytes = 64;
+  // A smaller tensor is likely to be in the caches already, and then prefetching only takes time.
+  constexpr std::size_t least_bytes = std::size_t{8} << 20;
+  const auto elements = static_cast<std::size_t>(walked_.size());
+  if (elements * element_bytes < least_bytes) return;
   const std::size_t next = own_.start() + size();
-  const std::size_t end = std::min(next + size(), static_cast<std::size_t>(walked_.size())) * element_bytes;
-  for (std::size_t byte = next * element_bytes; byte < end; byte += line_bytes) __builtin_prefetch(tensor + byte, 0, 2);
+  read_ahead.add(tensor + next * element_bytes, tensor + std::min(next + size(), elements) * element_bytes);
 }
 
-// After the first period, the values repeat.
+// Reads only the first period of a broadcast operand, since the values repeat after that.
 const void* Walk::stored_period(const Operand& operand, const Strips* partners, void* room) {
   const std::size_t element_bytes = bytes_of(operand.type);
   const auto* tensor = static_cast<const std::byte*>(address_of(operand));

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <numeric>
 #include <vector>
 
 #include "reference/core/allowed.hpp"
@@ -48,6 +49,27 @@ TEST(Numbers, EveryTieBetweenHalvesGoesToTheEvenOne) {
       ASSERT_EQ(Number::rounded(type, std::nextafter(tie, 0.0F)).bits, low);
       ASSERT_EQ(Number::rounded(type, -std::nextafter(tie, INFINITY)).bits, 0x8000 + low + 1);
     }
+  }
+}
+
+TEST(Numbers, ArraysOfF16AreConvertedAsSingleValuesAre) {
+  std::vector<std::uint16_t> halves(0x10000 + 7);
+  std::iota(halves.begin(), halves.end(), std::uint16_t{0});
+  std::vector<float> values(halves.size());
+  widen_all(Type::f16, halves.data(), halves.size(), values.data());
+  std::vector<float> near_ties;
+  for (std::size_t i = 0; i < halves.size(); ++i) {
+    const float single = F16::widen(halves[i]);
+    ASSERT_TRUE(std::isnan(single) ? std::isnan(values[i]) : F16::narrow(values[i]) == halves[i] && values[i] == single)
+        << i;
+    const float tie = single + std::copysign(static_cast<float>(Spacing::of(Type::f16).at(single) / 2), single);
+    near_ties.insert(near_ties.end(), {single, tie, std::nextafter(tie, 0.0F), std::nextafter(tie, 2 * tie)});
+  }
+  std::vector<std::uint16_t> rounded(near_ties.size());
+  round_all(near_ties.data(), near_ties.size(), Type::f16, rounded.data());
+  for (std::size_t i = 0; i < rounded.size(); ++i) {
+    ASSERT_TRUE(std::isnan(near_ties[i]) ? std::isnan(F16::widen(rounded[i])) : rounded[i] == F16::narrow(near_ties[i]))
+        << near_ties[i];
   }
 }
 

@@ -94,6 +94,18 @@ TEST_F(LongRows, LnormAndItsGradientAgreeWithMpfrHoweverLargeTheMean) {
   }
 }
 
+TEST(Lnorm, AnRmsNormExplainsAResultByItsMeanSquare) {
+  const std::array<float, 2> x{1, 3};
+  const Layout layout = row_major({1, 2});
+  const auto oracle =
+      lnorm_oracle({.src = {0, Type::f32, layout}, .is_rms = true}, std::nullopt, {}, {1, Type::f32, layout});
+  Oracle::Facts facts;
+  evaluate(*oracle, {x.data(), nullptr}, [&](std::size_t output, Walk& walk) {
+    facts = oracle->facts(output, {walk, 0});
+  });
+  EXPECT_EQ(facts, (Oracle::Facts{{"mean_square", 5}}));
+}
+
 TEST_F(LongRows, MeansAndNormsAgreeWithMpfr) {
   const std::vector<float> x = drawn(1);
   std::array<float, rows> means{};

@@ -12,7 +12,7 @@ SYSTEM = r"(sys/|linux/|asm/)?(?!omp\.h|xnnpack\.h|pthreadpool\.h|dnnl|onnxrunti
 
 # The first folder that holds a file gives its rule.
 MAY_INCLUDE = {
-    "reference": rf"{STANDARD}|reference/.*",
+    "reference": rf"{STANDARD}|immintrin\.h|reference/.*",
     "kernels": rf"{STANDARD}|{SYSTEM}|{XBYAK_AND_OPENMP}|benchjit/.*",
     "driver/plugins": rf"{STANDARD}|{SYSTEM}|benchjit_plugin\.h|peer_support\.hpp|onnxruntime.*|onednn/.*|(oneapi/dnnl/)?dnnl.*|xnnpack\.h|pthreadpool\.h",
     "driver": rf"{STANDARD}|{SYSTEM}|{XBYAK_AND_OPENMP}|(benchjit|reference|driver|fmt|CLI|nlohmann|Zydis)/.*|html_page\.hpp",
