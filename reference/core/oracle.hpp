@@ -1,4 +1,6 @@
-// What the reference of any operation provides: a definition of what each element may be, and a screen in front of it.
+// An oracle is the reference for one problem. Its definition is scalar code that says which values one element may
+// have. Its screen is vector code that accepts most right values quickly, and leaves the others to the definition. Both
+// work on a strip at a time, which is up to 2,048 elements that are neighbours in memory.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +19,8 @@ class Oracle {
  public:
   struct Output {
     const Operand* tensor;
-    const Layout* walked;  // The order in which its values are found: its own, or another of the same dimensions.
+    // The order in which it is visited. This is its own layout, or another with the same dimensions.
+    const Layout* walked;
   };
 
   using Visit = std::function<void(std::size_t output, Walk&)>;
@@ -29,22 +32,30 @@ class Oracle {
   // `exact_sums` promises that the terms of the operation's sums add up without rounding.
   void evaluate(const Inputs& inputs, const Team& team, bool exact_sums, const Visit& visit);
 
-  // The same visits, for the same inputs. The outputs may be at other addresses.
+  // Visits the strips again, reusing the sums found by `evaluate`. The inputs must be the same, but the outputs may be
+  // at other addresses.
   void revisit(const Inputs& inputs, const Team& team, const Visit& visit);
 
-  // The definition, which alone may reject a value.
+  // Asks the definition. Only its answer can make a value wrong.
   Allowed allowed(std::size_t output, const Element& at, Rule rule) const;
 
-  // Quickly finds values that the definition allows, for the strip that `walk` is at. Not for flushed inputs.
+  // Fills `sure` with values that the definition allows, for the strip that `walk` is at. It doesn't support inputs
+  // whose subnormals are flushed.
   virtual void screen(std::size_t output, Walk& walk, Rule rule, Sure& sure) const = 0;
 
-  // Writes the nominal values of that strip, and zero for its padding if the output is walked in its own order.
+  // An optional shortcut in front of the screen: whether the output's strip holds exactly the nominal values. A screen
+  // and the comparison after it read one tensor at a time. This can read them all in one loop, which is
+  // faster if they come from memory. It may answer false for any reason.
+  virtual bool holds_nominal_values(std::size_t /*output*/, Walk& /*walk*/) const { return false; }
+
+  // Writes that strip's nominal values, which are the true ones rounded. If the output is walked in its own order, it
+  // also writes zeros to the padding.
   void write(std::size_t output, Walk& walk) const;
 
   const std::vector<Output>& outputs() const { return outputs_; }
   Walker& walker() { return walker_; }
 
-  // What else than its inputs helps to explain an element.
+  // Named values that a mismatch shows beside the inputs, such as the mean of the row.
   virtual Facts facts(std::size_t /*output*/, const Element& /*at*/) const { return {}; }
 
   // The most memory that its tables take.
@@ -57,7 +68,7 @@ class Oracle {
 
   bool has_exact_sums() const { return exact_sums_; }
 
-  // Outputs from `first` on.
+  // Visits every strip of the outputs from `first` on.
   void visit_outputs(const Visit& visit, std::size_t first = 0);
 
  private:

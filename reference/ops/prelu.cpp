@@ -21,20 +21,34 @@ Allowed prelu_of(double x, Number w, Number carried) {
   return allowed;
 }
 
-// One term of dw. A product of finite values that overflows counts, so that its sum isn't judged.
-template <class Real>
-SizedSum slope_term(Real x, Real dy) {
-  const double product = double{x} * dy;
-  const double term = x > 0 ? 0 : product;
-  if constexpr (std::is_same_v<Real, float>) return {term, size_if_finite(term)};
+// One term of dw. The size of a product of finite values counts even if it overflows, so that its sum isn't judged.
+SizedSum slope_term(double x, double dy) {
+  const double term = x > 0 ? 0 : x * dy;
   return {term, choose(std::fabs(x / 2 + dy / 2) < infinity, std::fabs(term), 0)};
 }
 
-template <class Format>
-bool is_above_zero(typename Format::Stored x) {
-  // From the least subnormal to infinity, which is far cheaper to see in the bits than after widening them.
-  if constexpr (std::is_same_v<Format, F16>) return static_cast<std::uint16_t>(x - 1) < 0x7c00;
-  return Format::widen(x) > 0;
+// The same, but quicker. The product of two floats can't overflow a double.
+SizedSum slope_term(float x, float dy) {
+  const auto counts = mask_of<std::uint32_t>(!(x > 0));
+  const auto or_zero = [counts](float value) {
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & counts);
+  };
+  const double term = double{or_zero(x)} * or_zero(dy);
+  return {term, size_if_finite(term)};
+}
+
+// One result, in the tensors' own format.
+template <class Format, class Factor, class Stored = typename Format::Stored>
+Stored stored_result(Stored x, Factor w, Stored carried) {
+  const Stored product =
+      Format::narrow(static_cast<typename Format::Wide>(w * static_cast<Factor>(Format::widen(carried))));
+  return Format::widen(x) > 0 ? carried : product;
+}
+
+template <class Stored>
+auto bits_of(Stored value) {
+  using FloatBits = std::conditional_t<sizeof(Stored) == sizeof(float), std::uint32_t, std::uint64_t>;
+  return std::bit_cast<std::conditional_t<std::is_integral_v<Stored>, Stored, FloatBits>>(value);
 }
 
 class PreluOracle final : public Oracle {
@@ -63,6 +77,7 @@ class PreluOracle final : public Oracle {
     return operands_.diff_weights && operands_.src.layout.dims() != operands_.weights.layout.dims();
   }
 
+  bool is_forward() const { return operands_.carried.index == operands_.src.index; }
   bool is_result(std::size_t output) const { return outputs()[output].tensor == &operands_.result; }
   SumBound sum_bound(Subnormals subnormals) const { return {operands_.src.type, terms_, subnormals, has_exact_sums()}; }
 
@@ -79,8 +94,11 @@ class PreluOracle final : public Oracle {
   void summarize_and_visit(const Visit& visit) override {
     if (!has_sums()) return visit_outputs(visit);
     Totals::add_up(walker(), operands_.src.layout, {&sums_.sums, &sums_.sizes}, [&](Walk& walk) {
+      // The visit is the quicker way to bring the inputs into the cache, but in place it may overwrite one.
+      const bool is_in_place = walk.address_of(operands_.result) == walk.address_of(operands_.carried);
+      if (!is_in_place) visit(0, walk);
       with_terms(walk, [&](auto term) { sums_.take(walk, term); });
-      visit(0, walk);
+      if (is_in_place) visit(0, walk);
     });
     visit_outputs(visit, 1);
   }
@@ -112,34 +130,85 @@ class PreluOracle final : public Oracle {
     Screen<double>(walk, rule, sure).start_at(rooms[0].data(), ZeroSigns::equal).finish();
   }
 
-  // In the formats' own types, since s64 doesn't fit a double, and PReLU's tensors are often very large.
-  template <class Format, class Stored = typename Format::Stored, class Wide = typename Format::Wide>
-  void screen_results(Format, Walk& walk, Sure& sure) const {
+  bool holds_nominal_values(std::size_t output, Walk& walk) const override {
+    if (!is_result(output)) return false;
+    return with_format(operands_.src.type, [&](auto format) { return holds_results(format, walk); });
+  }
+
+  template <class Format, class Stored = typename Format::Stored>
+  bool holds_results(Format, Walk& walk) const {
+    StripBytes room;
+    const auto* got = static_cast<const Stored*>(walk.stored(operands_.result, room));
+    using Bits = decltype(bits_of(*got));
+    Bits differences = 0;
+    with_results<Format>(walk, [&](auto result) {
+      differences = vectorised([result, got, size = walk.size()] {
+        Bits any = 0;
+        for (std::size_t i = 0; i < size; ++i) any |= static_cast<Bits>(bits_of(result(i)) ^ bits_of(got[i]));
+        return any;
+      });
+    });
+    return differences == 0;
+  }
+
+  // The screen is quicker for f16, since it converts whole arrays.
+  static bool holds_results(F16, Walk& /*walk*/) { return false; }
+
+  // Calls `action` with a function from i to the result for the strip's element i. It works in the tensors' own format,
+  // since an s64 doesn't fit a double, and since PReLU's tensors are often very large.
+  template <class Format, class Action, class Stored = typename Format::Stored, class Wide = typename Format::Wide>
+  void with_results(Walk& walk, const Action& action) const {
     std::array<StripBytes, 3> rooms;
     const auto* x = static_cast<const Stored*>(walk.stored(operands_.src, rooms[0]));
-    const bool is_forward = operands_.carried.index == operands_.src.index;
-    const auto* carried = is_forward ? x : static_cast<const Stored*>(walk.stored(operands_.carried, rooms[1]));
-    auto* const low = static_cast<Stored*>(sure.low);
-    auto* const high = static_cast<Stored*>(sure.high);
-    const auto apply = [&]<class Factor>(const Factor* w) {
-      for_each_lane(walk.size(), [=](std::size_t i) {
-        const bool is_positive = is_above_zero<Format>(x[i]);
-        const Stored value = carried[i];
-        const Stored product = Format::narrow(static_cast<Wide>(w[i] * static_cast<Factor>(Format::widen(value))));
-        low[i] = is_positive ? value : product;
-        if constexpr (std::is_same_v<Format, BF16>) {
-          const auto flushed = static_cast<Stored>((product & 0x7f80) == 0 ? product & 0x8000 : product);
-          high[i] = is_positive ? value : flushed;
-        }
-      });
+    const auto* carried = is_forward() ? x : static_cast<const Stored*>(walk.stored(operands_.carried, rooms[1]));
+    const auto with_slopes = [&](const auto* w) {
+      action([=](std::size_t i) { return stored_result<Format>(x[i], w[i], carried[i]); });
     };
     if constexpr (std::is_integral_v<Wide>) {
-      apply(static_cast<const std::uint64_t*>(walk.stored(operands_.weights, rooms[2])));
+      // Unsigned, so that a product wraps round.
+      with_slopes(static_cast<const std::uint64_t*>(walk.stored(operands_.weights, rooms[2])));
     } else {
       Room<Wide> room;
-      apply(walk.read(operands_.weights, room));
+      with_slopes(walk.read(operands_.weights, room));
     }
-    sure.form = std::is_same_v<Format, BF16> ? Form::either : Form::signed_value;
+  }
+
+  template <class Format, class Stored = typename Format::Stored>
+  void screen_results(Format, Walk& walk, Sure& sure) const {
+    auto* const results = static_cast<Stored*>(sure.low);
+    with_results<Format>(
+        walk, [&](auto result) { for_each_lane(walk.size(), [=](std::size_t i) { results[i] = result(i); }); });
+    sure.form = Form::signed_value;
+    if constexpr (std::is_same_v<Format, BF16>) add_flushed_products(walk, sure);
+  }
+
+  // Converting f16 is quick only for whole arrays.
+  void screen_results(F16, Walk& walk, Sure& sure) const {
+    Room<float> room;
+    std::array<Room<float>, 2> rooms;
+    const float* x = walk.read(operands_.src, room);
+    const float* carried = is_forward() ? x : walk.read(operands_.carried, rooms[0]);
+    for_each_lane(walk.size(), [=, w = walk.read(operands_.weights, rooms[1]), results = room.data()](std::size_t i) {
+      results[i] = stored_result<F32>(x[i], w[i], carried[i]);
+    });
+    round_all(room.data(), walk.size(), sure.type, sure.low);
+    sure.form = Form::signed_value;
+  }
+
+  // In bf16 there is a second right result, in which a subnormal product has become a zero.
+  void add_flushed_products(Walk& walk, Sure& sure) const {
+    using Bits = BF16::Stored;
+    StripBytes room;
+    for_each_lane(walk.size(), [x = static_cast<const Bits*>(walk.stored(operands_.src, room)),
+                                results = static_cast<const Bits*>(sure.low),
+                                flushed = static_cast<Bits*>(sure.high)](std::size_t i) {
+      constexpr Bits exponent = 0x7f80;
+      // The bits of the positive numbers run from 1 to those of infinity.
+      const auto is_positive = mask_of<Bits>(static_cast<Bits>(x[i] - 1) < exponent);
+      const auto is_normal = mask_of<Bits>((results[i] & exponent) != 0);
+      flushed[i] = static_cast<Bits>(results[i] & (is_positive | is_normal | 0x8000));
+    });
+    sure.form = Form::either;
   }
 
   PreluOperands operands_;

@@ -80,6 +80,10 @@ class DrawnProblem {
   }
 
   const Index& dims() const { return dims_; }
+  const std::vector<const void*>& addresses() const { return addresses_; }
+
+  // Makes rows long enough for their elements to share slots. Call it before drawing any tensor.
+  void lengthen_rows() { dims_ = {one_of<std::int64_t>({1, 2, 3, 4}), one_of<std::int64_t>({64, 83})}; }
 
  private:
   double between(double low, double high) { return std::uniform_real_distribution(low, high)(engine_); }
@@ -234,19 +238,37 @@ TEST(Screens, OfSoftmaxAcceptOnlyWhatIsAllowed) {
   });
 }
 
-TEST(Screens, OfLnormAcceptOnlyWhatIsAllowed) {
-  check_screens(2000, [](DrawnProblem& p) {
-    LnormOperands operands{p.whole(p.any_type()),     p.per_row(), p.per_row(),
-                           p.maybe(p.per_column()),   p.coin(),    p.coin(),
-                           p.one_of({0.0, 1e-5, 1.0})};
-    if (operands.is_rms) operands.mean.reset();
-    if (p.below(3) == 0) {
-      return lnorm_gradient_oracle(operands, {p.whole(p.float_type()), p.whole(p.float_type()), p.maybe(p.per_column()),
-                                              p.maybe(p.per_column())});
-    }
-    const std::optional<Operand> shift = p.maybe(p.per_column());
-    const Chain chain = p.coin() ? Chain{} : p.chain(p.dims());
-    return lnorm_oracle(operands, shift, chain, p.whole(p.any_type()));
+std::unique_ptr<Oracle> draw_lnorm(DrawnProblem& p) {
+  LnormOperands operands{p.whole(p.any_type()),     p.per_row(), p.per_row(),
+                         p.maybe(p.per_column()),   p.coin(),    p.coin(),
+                         p.one_of({0.0, 1e-5, 1.0})};
+  if (operands.is_rms) operands.mean.reset();
+  if (p.below(3) == 0) {
+    return lnorm_gradient_oracle(
+        operands, {p.whole(p.float_type()), p.whole(p.float_type()), p.maybe(p.per_column()), p.maybe(p.per_column())});
+  }
+  const std::optional<Operand> shift = p.maybe(p.per_column());
+  const Chain chain = p.coin() ? Chain{} : p.chain(p.dims());
+  return lnorm_oracle(operands, shift, chain, p.whole(p.any_type()));
+}
+
+TEST(Screens, OfLnormAcceptOnlyWhatIsAllowed) { check_screens(2000, draw_lnorm); }
+
+TEST(Screens, OfLnormWithLongRowsAcceptOnlyWhatIsAllowed) {
+  check_screens(400, [](DrawnProblem& p) {
+    p.lengthen_rows();
+    return draw_lnorm(p);
+  });
+}
+
+TEST(Screens, OfLinearStepsAcceptOnlyWhatIsAllowed) {
+  check_screens(1500, [](DrawnProblem& p) {
+    const auto parameter = [&] { return p.one_of<double>({0, 1, -1, 0.3F, -7.7F, 1e-42F, -1e-20F, 3e38F}); };
+    Chain chain;
+    for (std::size_t steps = 1 + p.below(2); steps > 0; --steps)
+      chain.steps.emplace_back(value_curve({FunctionKind::linear, parameter(), parameter()}));
+    const Operand src = p.whole(p.float_type());
+    return elementwise_oracle(src, chain, p.whole(p.any_type()), in_f32);
   });
 }
 
@@ -275,14 +297,38 @@ TEST(Screens, OfProductsAcceptOnlyWhatIsAllowed) {
   });
 }
 
-TEST(Screens, OfPreluAcceptOnlyWhatIsAllowed) {
-  check_screens(1000, [](DrawnProblem& p) {
-    const Type type = p.below(4) == 0 ? p.one_of({Type::f64, Type::s64}) : p.any_type();
-    const Operand src = p.whole(type);
-    const Operand weights = p.broadcast(type == Type::s64 || p.coin() ? type : p.any_type(), p.dims());
-    if (type == Type::s64 || p.coin()) return prelu_oracle({src, weights, src, p.whole(type)});
-    return prelu_oracle({src, weights, p.whole(type), p.whole(type), p.tensor(weights.type, weights.layout.dims())});
-  });
+std::unique_ptr<Oracle> draw_prelu(DrawnProblem& p) {
+  if (p.below(8) == 0) p.lengthen_rows();
+  const Type type = p.below(4) == 0 ? p.one_of({Type::f64, Type::s64}) : p.any_type();
+  const Operand src = p.whole(type);
+  const Operand weights = p.broadcast(type == Type::s64 || p.coin() ? type : p.any_type(), p.dims());
+  if (type == Type::s64 || p.coin()) return prelu_oracle({src, weights, src, p.whole(type)});
+  return prelu_oracle({src, weights, p.whole(type), p.whole(type), p.tensor(weights.type, weights.layout.dims())});
+}
+
+TEST(Screens, OfPreluAcceptOnlyWhatIsAllowed) { check_screens(1000, draw_prelu); }
+
+TEST(Screens, TheShortcutTakesNominalValuesAndNoticesAnyChangedBit) {
+  int shortcuts = 0;
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    DrawnProblem problem(seed);
+    const std::unique_ptr<Oracle> oracle = draw_prelu(problem);
+    evaluate(*oracle, problem.addresses(), [&](std::size_t output, Walk& walk) {
+      oracle->write(output, walk);
+      if (!oracle->holds_nominal_values(output, walk)) return;
+      ++shortcuts;
+      const Operand& tensor = *oracle->outputs()[output].tensor;
+      walk.strips().for_each_element([&](std::size_t i) {
+        const std::size_t offset = walk.offset_in(tensor.layout, i);
+        const Number right = Number::load(tensor.type, walk.address_of(tensor), offset);
+        const std::uint64_t bit = std::uint64_t{1} << problem.below(8 * bytes_of(tensor.type));
+        Number{tensor.type, right.bits ^ bit}.store(walk.address_of(tensor), offset);
+        EXPECT_FALSE(oracle->holds_nominal_values(output, walk)) << "seed " << seed << ", element " << i;
+        right.store(walk.address_of(tensor), offset);
+      });
+    });
+  }
+  EXPECT_GT(shortcuts, 200);
 }
 
 }  // namespace

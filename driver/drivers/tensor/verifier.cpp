@@ -68,6 +68,9 @@ std::size_t TensorVerifier::memo_bytes() const {
 bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const Pass& pass) {
   const reference::Type type = oracle_->outputs()[output].tensor->type;
   StripState& state = strips_[output][static_cast<std::size_t>(walk.strip())];
+  const bool is_first_look = !is_memo_filled_ || pass.memo.empty();
+  if (is_first_look && is_ordinary(pass)) state.has_unjudged = samples_unjudged(*oracle_, output, walk, rule_of(pass));
+  if (pass.memo.empty() && oracle_->holds_nominal_values(output, walk)) return true;
   std::array<reference::StripBytes, 2> rooms;
   reference::Sure sure{type, rooms[0].data(), rooms[1].data(), state.form};
   if (!pass.memo.empty()) {
@@ -76,10 +79,9 @@ bool TensorVerifier::is_right(std::size_t output, reference::Walk& walk, const P
     sure.low = place;
     sure.high = place + memo_bytes_of(output);
   }
-  if (!is_memo_filled_ || pass.memo.empty()) {
+  if (is_first_look) {
     oracle_->screen(output, walk, rule_of(pass), sure);
     state.form = sure.form;
-    if (is_ordinary(pass)) state.has_unjudged = samples_unjudged(*oracle_, output, walk, rule_of(pass));
   }
   bool is_rejected = false;
   for_each_rejected(*oracle_, output, walk, sure, pass, [&](const auto&...) {
