@@ -93,8 +93,8 @@ Computation computation_of(const BinaryDesc& desc) {
   const Input first(computation, Arg::src, desc.src, desc.attributes);
   const Input second(computation, Arg::src1, desc.src1, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
-  const bool rectifies = !desc.attributes.post_ops.empty();
   if (const std::optional<emit::Binary> verb = byte_verb(desc)) {
+    const bool rectifies = !desc.attributes.post_ops.empty();
     computation.steps.push_back({dst.operand(), DataType::s32,
                                  byte_formula(*verb, rectifies, first.operand(), second.operand(), dst.operand())});
     return computation;
@@ -113,8 +113,7 @@ Computation computation_of(const BinaryDesc& desc) {
     if (may_wrap) b = within_room(algorithm, a, std::move(b));
     Group value = condition ? choose(chunk.load(*condition), std::move(a), std::move(b))
                             : combine(algorithm, std::move(a), std::move(b));
-    if (!in_integers) return dst.store(chunk, std::move(value), values);
-    chunk.store(dst.operand(), rectifies ? max(std::move(value), 0) : std::move(value));
+    dst.store(chunk, std::move(value), values);
   };
   const DataType computed = in_integers ? DataType::s32 : floating_type_for(desc);
   computation.steps.push_back({dst.operand(), computed, formula, dst.interleave()});

@@ -1,4 +1,5 @@
-// benchdnn's eltwise algorithms and their gradients, on groups of f32 or f64.
+// benchdnn's eltwise algorithms and their gradients, on groups of f32 or f64. `clip`, and `relu` with an alpha of 0,
+// also take s32.
 #pragma once
 
 #include "benchjit/algorithms.hpp"
