@@ -106,7 +106,8 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   if (method.feed == Feed::panels_by_block) columns = blocking.tile_columns;
   // With a short K, writing dst is much of the work, and goes faster in long rows. The weights must still fit L1.
   const std::int64_t column_bytes = std::max<std::int64_t>(method.weight_bytes(sizes.depth), 1);
-  columns = std::max(columns, std::min(first_cache / 2 / column_bytes, max_widened_columns));
+  if (sizes.has_consecutive_columns)
+    columns = std::max(columns, std::min(first_cache / 2 / column_bytes, max_widened_columns));
   std::int64_t depth = is_reused || method.feed == Feed::panels_by_block
                            ? depth_within(second_cache / 4, blocking.tile_columns)
                            : max_block_depth;

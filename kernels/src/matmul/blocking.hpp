@@ -14,6 +14,7 @@ struct Sizes {
   std::int64_t rows;
   std::int64_t columns;
   std::int64_t depth;
+  bool has_consecutive_columns;  // In dst.
 };
 
 // The strides, in bytes, that a tile's addresses must span. If one is too large, a tile gets only one row or one

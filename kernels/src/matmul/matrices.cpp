@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/plan/axes.hpp"
+#include "matmul/method.hpp"
 #include "matmul/thresholds.hpp"
 
 namespace benchjit::matmul {
@@ -76,8 +77,11 @@ void for_each_tensor(Attributes& attributes, const std::function<void(Arg, Tenso
 bool is_better_transposed(const MatmulDesc& desc) {
   const bool may_swap =
       desc.packing == Packing::in_each_call && desc.dynamic_quant == 0 && !is_four_bit(desc.weights.type);
-  // The swap has dst transposed in place of src. With integers on just one side, it also takes slower arithmetic.
-  const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type);
+  // After the swap dst must be transposed in place of src, which is a clear gain if it is at most half the size. But
+  // the tiles are fastest with integers and groups on the weights' side, so those swap only for few columns.
+  const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type) &&
+                                group_along(desc.attributes, Arg::weights, desc.weights, row_dim(desc.weights)) == 0 &&
+                                group_along(desc.attributes, Arg::src, desc.src, column_dim(desc.src)) == 0;
   const std::int64_t few_columns = std::max(max_rows_along_depth, keeps_arithmetic ? columns_of(desc.src) / 2 : 0);
   return may_swap && is_consecutive_along(desc.src, row_dim(desc.src)) &&
          !is_consecutive_along(desc.src, column_dim(desc.src)) &&

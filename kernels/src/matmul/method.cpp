@@ -58,7 +58,7 @@ class MethodChooser {
     method_.applies_zero_points = has_zero_points(Arg::weights) && !method_.is_exact();
     method_.vector_lanes = emit::vector_bytes(isa_.isa, sum_type(method_.dot)) / 4;
     choose_lanes_and_feed();
-    if (is_unshifted && source_group == 0 && suits_rounding_weights()) {
+    if (suits_rounding_weights(source_group)) {
       method_.rounds_weights = true;
       method_.dot = Dot::bf16s;
       method_.source = DataType::bf16;
@@ -79,14 +79,16 @@ class MethodChooser {
   }
 
   // A dot of bf16 does the work of two of f32, which pays for rounding the dequantized weights if a few rows use them.
-  bool suits_rounding_weights() const {
+  bool suits_rounding_weights(std::int64_t source_group) const {
+    if (source_group != 0 || has_zero_points(Arg::src)) return false;
     if (!isa_.bf16 || method_.dot != Dot::floats || method_.lanes != Lanes::columns) return false;
     if (!is_floating(desc_.src.type) || is_floating(desc_.weights.type)) return false;
     if (rows_of(desc_.dst) < min_rows_to_round_weights || rows_of(desc_.weights) % 2 != 0 || method_.group % 2 != 0)
       return false;
     // Every integer of up to 8 bits is a bf16.
-    const bool is_exact = desc_.src.type == DataType::bf16 && !method_.applies_scales && !method_.applies_zero_points;
-    return desc_.may_round_to_bf16 || is_exact;
+    const bool loses_nothing =
+        desc_.src.type == DataType::bf16 && !method_.applies_scales && !method_.applies_zero_points;
+    return desc_.may_round_to_bf16 || loses_nothing;
   }
 
   void choose_weights(std::int64_t group, bool may_have_nibbles) {
@@ -118,10 +120,12 @@ class MethodChooser {
     const std::int64_t steps = rows_of(weights) / (std::int64_t{method_.vector_lanes} * method_.step_depth());
     const std::int64_t empty_lanes = method_.vector_lanes - columns_of(weights);
     const bool lies_along_depth = is_consecutive_along(weights, row_dim(weights));
-    const bool pays_to_transpose = lies_along_depth || !has_few_rows(max_rows_read_in_place);
+    const bool pays_to_transpose =
+        lies_along_depth || 4 * columns_of(weights) <= method_.vector_lanes || !has_few_rows(max_rows_read_in_place);
+    // In a row of dst, each step saves a dot for each empty lane, and each column has its lanes to add up.
     if (steps != 0 && pays_to_transpose && steps * empty_lanes >= dots_to_add_lanes * columns_of(weights)) return true;
     return lies_along_depth && steps >= min_steps_along_depth &&
-           has_few_rows(std::min(max_rows_along_depth, dots_to_add_lanes * steps));
+           has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * steps));
   }
 
   void choose_lanes_and_feed() {

@@ -18,13 +18,19 @@ void for_each_size(std::int64_t whole, std::int64_t part, const Visit& visit) {
   if (whole % part != 0 || whole == 0) visit(true, whole % part);
 }
 
+// The elements from one row of a block's sums to the next. Long rows get a line more, if they would share L1's sets.
+std::int64_t sums_pitch(const Blocking& blocking) {
+  return blocking.columns + (4 * blocking.columns % (engine::cache_way_bytes / 2) == 0 ? engine::cache_line / 4 : 0);
+}
+
 }  // namespace
 
 Product::Product(const MatmulDesc& desc, const Method& method, const Sources& sources, const Weights& weights,
                  const Finishing& finishing, const engine::Machine& machine, Staging& staging)
     : method_(method),
       batch_dims_(desc.dst.dims.begin(), desc.dst.dims.end() - 2),
-      sizes_{engine::product(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src)},
+      sizes_{engine::product(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src),
+             is_consecutive_along(finishing.dst().tensor, column_dim(desc.dst))},
       cell_depth_(weights.cell_depth),
       sources_(sources.rows),
       source_scales_(sources.scales),
@@ -90,7 +96,7 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
             .groups_stride = source_sums_.row_stride(),
             .vector_stride = weights_.column_stride() * lanes,
             .step_stride = method_.weight_bytes(lanes * method_.step_depth()),
-            .sums_stride = is_finished_apart_ ? 4 * blocking_.columns : dst_.row_stride(),
+            .sums_stride = is_finished_apart_ ? 4 * sums_pitch(blocking_) : dst_.row_stride(),
             .scales = scales_.layout,
             .zero_points = zero_points_.layout,
             .prefetches = {}};
@@ -164,7 +170,7 @@ void Product::generate_tasks(const Weights& weights, const Finishing& finishing,
   if (blocking_.keeps_weights)
     kept_ = in_own_slab(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
   if (is_finished_apart_) {
-    const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), blocking_.columns}, method_.sums());
+    const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), sums_pitch(blocking_)}, method_.sums());
     sums_ = in_own_slab(static_cast<std::int64_t>(size_in_bytes(sums)));
     column_sums_ = in_own_slab(4 * most_columns);
     for_each_size(sizes_.rows, blocking_.rows, [&](bool is_low, std::int64_t rows) {

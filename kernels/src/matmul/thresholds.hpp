@@ -16,6 +16,8 @@ inline constexpr std::int64_t max_block_depth = 4096;
 inline constexpr std::int64_t min_steps_along_depth = 4;
 // Adding up the lanes of one sum takes about as long as this many dots.
 inline constexpr std::int64_t dots_to_add_lanes = 3;
+// Transposing one vector of the weights takes about as long as adding up the lanes in this many rows.
+inline constexpr std::int64_t rows_for_each_step = 3;
 // With more rows, the weights are used often enough to pay for transposing them, or for rounding them to bf16.
 inline constexpr std::int64_t max_rows_along_depth = 48;
 // With no more rows than this, transposing a few columns of weights costs more than the lanes that they leave empty.

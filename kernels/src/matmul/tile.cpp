@@ -244,10 +244,13 @@ class TileEmitter {
     return load(g_, {DataType::u8, shape_.bytes}, address, depth * 4 / factors_in_lane(method_.dot));
   }
 
-  Vec load_weights(int step, int vector, int depth) {
-    const Xbyak::RegExp address = at(weights_, vector * tile_.vector_stride + step * tile_.step_stride);
+  // `row` counts within the step, where a step's rows are loaded one by one.
+  Vec load_weights(int step, int vector, int depth, int row = 0) {
+    const std::int64_t along = step * tile_.step_stride + row * (tile_.step_stride / method_.step_depth());
+    const Xbyak::RegExp address = at(weights_, vector * tile_.vector_stride + along);
     if (method_.has_nibbles()) return load(g_, {DataType::u32, shape_.bytes}, address, shape_.lanes());
-    if (method_.feed != Feed::as_given) return load_factors(address, factors_in_vector());
+    if (method_.feed != Feed::as_given)
+      return load_factors(address, method_.loads_single_rows() ? shape_.lanes() : factors_in_vector());
     return load_factors(address, method_.lanes == Lanes::depth ? depth : columns_in(vector));
   }
 
@@ -255,7 +258,7 @@ class TileEmitter {
 
   Vec load_factors(const Xbyak::RegExp& address, int count) {
     const VecShape stored{method_.weights, shape_.bytes};
-    if (method_.dot == Dot::floats) return load_as(g_, shape_, method_.weights, address, count);
+    if (method_.loads_single_rows()) return load_as(g_, shape_, method_.weights, address, count);
     if (method_.dot != Dot::words) return load(g_, stored, address, count);
     return count == factors_in_vector() ? to_words(g_, stored, g_.ptr[address])
                                         : to_words(g_, stored, load(g_, stored, address, count));
@@ -291,16 +294,13 @@ class TileEmitter {
     return weights;
   }
 
-  // The same where two rows of the weights are dequantized and rounded.
+  // The weights for one dot of bf16: two rows of them, dequantized and then rounded.
   Vec rounded_factors(const Vectors& stored, int step, int vector, int dot) {
     const auto index = static_cast<std::size_t>(vector);
     const auto row_of = [&](int row) {
       if (method_.has_nibbles())
         return dequantized(nibble(g_.vec(stored[index].shape()), stored[index], 2 * dot + row), index);
-      const std::int64_t offset =
-          vector * tile_.vector_stride + step * tile_.step_stride + row * (tile_.step_stride / 2);
-      const int count = method_.feed == Feed::as_given ? columns_in(vector) : shape_.lanes();
-      return dequantized(load_as(g_, shape_, method_.weights, at(weights_, offset), count), index);
+      return dequantized(load_weights(step, vector, method_.step_depth(), row), index);
     };
     Vec first = row_of(0);
     return round_to_factors(std::move(first), row_of(1));

@@ -23,7 +23,7 @@ class Unrolling {
     std::vector<Position> offsets;  // The position of each cell within a piece.
   };
 
-  // Cuts the cells into pieces of about `wanted`, with a further Part for any that are left over. A piece's size is a
+  // Cuts the cells into pieces of about `wanted`, with a further Cut for any that are left over. A piece's size is a
   // multiple of `unit`, unless that would take more than max_side cells.
   std::vector<Cut> cuts(std::int64_t wanted, std::int64_t unit) const;
 
