@@ -57,6 +57,12 @@ void validate_strides(const TensorDesc& view) {
 
 }  // namespace
 
+Layout plain_layout(std::size_t rank) {
+  Layout layout{std::vector<std::size_t>(rank), {}};
+  std::iota(layout.order.begin(), layout.order.end(), 0);
+  return layout;
+}
+
 Layout strided_layout(const Dims& dims, const Dims& strides) {
   validate_stride_count(dims, strides);
   TensorDesc view{dims, DataType::u8, {by_falling_stride(strides), {}, strides}};

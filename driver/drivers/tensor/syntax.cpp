@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
 #include <stdexcept>
 
 #include "driver/base/escape.hpp"
@@ -185,12 +184,6 @@ Layout strided_or(const Dims& strides, const Dims& dims, Layout tagged) {
   } catch (const std::invalid_argument& error) {
     skip_invalid(error.what());
   }
-}
-
-Layout plain_layout(std::size_t rank) {
-  Layout layout{std::vector<std::size_t>(rank), {}};
-  std::iota(layout.order.begin(), layout.order.end(), 0);
-  return layout;
 }
 
 Spelt<float> read_float(std::string_view text) {

@@ -140,9 +140,6 @@ Dims parse_dims(std::string_view text, std::string_view each_is = "a dimension")
 // The layout that the strides give, or `tagged` if there are none. Skips the problem if they make elements overlap.
 Layout strided_or(const Dims& strides, const Dims& dims, Layout tagged);
 
-// The dimensions in their own order, as `abx`.
-Layout plain_layout(std::size_t rank);
-
 // An f32 other than NaN, as C writes one: `0.5`, `0.5f`, `0x1p-3` or `-inf`. It gets its shortest spelling.
 Spelt<float> read_float(std::string_view text);
 Spelt<bool> read_truth(std::string_view text);

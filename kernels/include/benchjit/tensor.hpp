@@ -39,6 +39,9 @@ struct Layout {
 // message says what was expected.
 Layout layout_from_tag(std::string_view tag, std::size_t rank);
 
+// The layout `abx`, which has the dimensions in their own order.
+Layout plain_layout(std::size_t rank);
+
 // The layout with these strides, in elements. It is dense if they leave no gaps. No elements may overlap: each stride
 // must be at least the span of the dimensions with smaller strides, unless its own dimension is 1. Throws
 // std::invalid_argument as `validate` does.

@@ -124,8 +124,10 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 
   // shares_for counts bytes moved. One vector of dot products takes about as long as moving a quarter of a vector.
-  const double products =
-      static_cast<double>(sizes.batches * sizes.rows * sizes.columns) * static_cast<double>(sizes.depth + 1);
+  const std::int64_t lanes =
+      method.lanes == Lanes::columns ? next_multiple(sizes.columns, method.vector_lanes) : sizes.columns;
+  const double products = static_cast<double>(sizes.batches * sizes.rows) * static_cast<double>(lanes) *
+                          static_cast<double>(sizes.depth + 1);
   const double effort = std::max(products / factors_in_lane(method.dot),
                                  static_cast<double>(sizes.batches) * static_cast<double>(weights_bytes));
   blocking.shares = engine::shares_for(static_cast<std::int64_t>(std::min(effort, 1e18)), machine.threads);

@@ -1,7 +1,6 @@
 #include "matmul/matrices.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/plan/axes.hpp"
 #include "matmul/method.hpp"
@@ -28,8 +27,7 @@ bool join_to_rows(TensorDesc& tensor, std::size_t dim, std::int64_t count, std::
 }  // namespace
 
 TensorDesc row_major(Dims dims, DataType type) {
-  Layout layout{std::vector<std::size_t>(dims.size()), {}};
-  std::iota(layout.order.begin(), layout.order.end(), 0);
+  Layout layout = plain_layout(dims.size());
   return {std::move(dims), type, std::move(layout)};
 }
 

@@ -1,6 +1,7 @@
 //   n = (x - mean) / sqrt(variance + eps)          y = n * scale + shift
 //   g = dy * scale                                 dx = (g - mean of g - n * mean of g n) / sqrt(variance + eps)
 //   diff_scale = sum of dy * n over the rows       diff_shift = sum of dy
+#include <span>
 #include <utility>
 
 #include "known.hpp"
@@ -191,52 +192,63 @@ class LnormSteps {
     over_rows(mean, [=, length = length_](Chunk& chunk) { chunk.store(mean, mul(chunk.load(sum), 1 / length)); });
   }
 
-  // One pass takes the moments about 0, which gives an accurate variance if the mean is smaller than the standard
-  // deviation. For any other row a second pass takes them again, about the mean that the first found. Most batches of
-  // short rows have such a row, so for those the first pass finds only the mean.
+  // Where the statistics go.
+  struct Found {
+    Normalizer normalizer;
+    OperandId better_origin;
+    std::optional<OperandId> saved_mean;
+    std::optional<OperandId> saved_variance;
+  };
+
+  // Adds two steps: one takes the moments about `origin`, or about 0 without one, and the next makes statistics of
+  // them.
+  void add_statistics(const Found& found, std::optional<OperandId> origin) {
+    const Moments moments = add_moments(origin);
+    over_rows(found.normalizer.factor, [=, length = length_, eps = desc_.eps](Chunk& chunk) {
+      // The origin is only within a few ulp of the mean, which may be far more than the standard deviation. So the
+      // moments are shifted to the rounded mean. That shift is exact when the deviation is so small.
+      const Group from_origin = chunk.load(moments.distances);
+      Group mean = mul(from_origin, 1 / length);
+      if (origin) mean = add(std::move(mean), chunk.load(*origin));
+      const Group moved = origin ? sub(mean, chunk.load(*origin)) : mean;
+      const Group from_mean = neg_mul_add(moved, length, from_origin);
+      Group squares = neg_mul_add(moved, add(from_origin, from_mean), chunk.load(moments.squares));
+      const Group below_mean = mul(from_mean, -1 / length);
+      const Group variance = emit::max(0.0, mul(mul_add(below_mean, from_mean, std::move(squares)), 1 / length));
+
+      if (!origin) {
+        // An origin of 0 marks a row that needs no second pass. The test also fails if the squares overflowed or
+        // underflowed.
+        const GroupCondition will_do = compare(Comparison::less, mul(mean, mean), variance);
+        chunk.store(found.better_origin, select(will_do, 0.0, mean));
+      }
+      chunk.store(*found.normalizer.mean, mean);
+      if (found.saved_mean) chunk.store(*found.saved_mean, mean);
+      if (found.saved_variance) chunk.store(*found.saved_variance, variance);
+      const Group factor = factor_for(variance, eps);
+      chunk.store(found.normalizer.factor, factor);
+      chunk.store(*found.normalizer.offset, mul(below_mean, factor));
+    });
+  }
+
+  // Moments about 0 give an accurate variance if the mean is smaller than the standard deviation. Any other row has
+  // them taken again, about the mean that they gave. Most batches of short rows have such a row, so for those a first
+  // pass finds only the mean.
   Normalizer from_mean_and_variance() {
-    const Normalizer normalizer{computation_.temporary(rows_), computation_.temporary(rows_),
-                                computation_.temporary(rows_)};
-    const OperandId better_origin = computation_.temporary(rows_);
-    const std::optional<OperandId> saved_mean = saved_statistic(Arg::mean);
-    const std::optional<OperandId> saved_variance = saved_statistic(Arg::variance);
-
+    const Found found{{computation_.temporary(rows_), computation_.temporary(rows_), computation_.temporary(rows_)},
+                      computation_.temporary(rows_),
+                      saved_statistic(Arg::mean),
+                      saved_statistic(Arg::variance)};
     constexpr double short_row = 8;
-    const bool tries_zero = length_ >= short_row;
-    if (!tries_zero) add_rough_mean(better_origin);
-    for (const std::optional<OperandId> origin : {std::optional<OperandId>(), std::optional(better_origin)}) {
-      if (!origin && !tries_zero) continue;
-      const std::optional<OperandId> needed = tries_zero ? origin : std::nullopt;
-      const Moments moments = add_moments(origin);
-      computation_.steps.back().needed = needed;
-      over_rows(normalizer.factor, [=, length = length_, eps = desc_.eps](Chunk& chunk) {
-        // The origin is only within a few ulp of the mean, which may be far more than the standard deviation. So the
-        // moments are shifted to the rounded mean. That shift is exact when the deviation is so small.
-        const Group from_origin = chunk.load(moments.distances);
-        Group mean = mul(from_origin, 1 / length);
-        if (origin) mean = add(std::move(mean), chunk.load(*origin));
-        const Group moved = origin ? sub(mean, chunk.load(*origin)) : mean;
-        const Group from_mean = neg_mul_add(moved, length, from_origin);
-        Group squares = neg_mul_add(moved, add(from_origin, from_mean), chunk.load(moments.squares));
-        const Group below_mean = mul(from_mean, -1 / length);
-        const Group variance = emit::max(0.0, mul(mul_add(below_mean, from_mean, std::move(squares)), 1 / length));
-
-        if (!origin) {
-          // An origin of 0 marks a row that needs no second pass. The test also fails if the squares overflowed or
-          // underflowed.
-          const GroupCondition will_do = compare(Comparison::less, mul(mean, mean), variance);
-          chunk.store(better_origin, select(will_do, 0.0, mean));
-        }
-        chunk.store(*normalizer.mean, mean);
-        if (saved_mean) chunk.store(*saved_mean, mean);
-        if (saved_variance) chunk.store(*saved_variance, variance);
-        const Group factor = factor_for(variance, eps);
-        chunk.store(normalizer.factor, factor);
-        chunk.store(*normalizer.offset, mul(below_mean, factor));
-      });
-      computation_.steps.back().needed = needed;
+    if (length_ < short_row) {
+      add_rough_mean(found.better_origin);
+      add_statistics(found, found.better_origin);
+    } else {
+      add_statistics(found, std::nullopt);
+      add_statistics(found, found.better_origin);
+      for (engine::Step& again : std::span(computation_.steps).last(2)) again.needed = found.better_origin;
     }
-    return normalizer;
+    return found.normalizer;
   }
 
   Computation& computation_;

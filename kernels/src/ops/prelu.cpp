@@ -22,20 +22,32 @@ struct PreluFormula {
   std::optional<OperandId> diff_weights;
   DataType stored;
   Values products;
+  bool has_sums;
 
-  void add_terms(Chunk& chunk, int part, const Condition& takes_slope, const Vec& x, const Vec& dy) const {
-    chunk.update(*diff_weights, part, [&](const Vec& sum) { add_product_where(takes_slope, sum, x, dy); });
+  // Adds one part's terms to dw. Where each slope has only one term, it goes to `lone_terms`, to be stored as any
+  // result.
+  void add_terms(Chunk& chunk, int part, const Condition& takes_slope, const Vec& x, const Vec& dy,
+                 std::vector<Vec>& lone_terms) const {
+    const auto add_to = [&](const Vec& sum) { add_product_where(takes_slope, sum, x, dy); };
+    has_sums ? chunk.update(*diff_weights, part, add_to)
+             : add_to(lone_terms.emplace_back(zeros(x.generator(), x.shape())));
+  }
+
+  void store_lone_terms(Chunk& chunk, std::vector<Vec> terms) const {
+    if (!terms.empty()) chunk.store(*diff_weights, Group(std::move(terms)));
   }
 
   void as_stored(Chunk& chunk) const {
     Group x = chunk.load(src);
     const GroupCondition takes_slope = not_positive(x);
     Group value = diff_weights ? chunk.load(passed) : std::move(x);
+    std::vector<Vec> lone_terms;
     for (std::size_t part = 0; diff_weights && part < takes_slope.size(); ++part) {
       // NOLINTNEXTLINE(bugprone-use-after-move): x is moved only going forward, when this loop doesn't run
-      add_terms(chunk, static_cast<int>(part), takes_slope[part], x.parts()[part], value.parts()[part]);
+      add_terms(chunk, static_cast<int>(part), takes_slope[part], x.parts()[part], value.parts()[part], lone_terms);
     }
     chunk.store(result, sloped(takes_slope, std::move(value), chunk.load(weights)));
+    store_lone_terms(chunk, std::move(lone_terms));
   }
 
   // Going forward, a NaN gives NaN with or without the slope, so a 16-bit float's bits can be compared as an integer.
@@ -47,14 +59,16 @@ struct PreluFormula {
   // is made in the stored type, so a value that passes through keeps its bits.
   void converting(Chunk& chunk) const {
     std::vector<Vec> parts;
+    std::vector<Vec> lone_terms;
     for (int part = 0; part < chunk.parts(); ++part) {
       Vec value = chunk.load(passed, part);
       if (diff_weights) {
         const Vec x = chunk.load(src, part);
-        add_terms(chunk, part, not_positive(x), x, value);
+        add_terms(chunk, part, not_positive(x), x, value, lone_terms);
       }
       parts.push_back(mul(std::move(value), chunk.load(weights, part)));
     }
+    store_lone_terms(chunk, std::move(lone_terms));
     std::vector<Vec> results = chunk.narrow(std::move(parts), stored, products);
     const std::vector<Vec> values = chunk.load_bits(passed);
     const std::vector<Vec> x = diff_weights ? chunk.load_bits(src) : values;
@@ -109,8 +123,12 @@ Computation computation_of(const PreluDesc& desc, Isa isa) {
                        computation.argument(backward ? Arg::diff_src : Arg::dst, desc.src),
                        std::nullopt,
                        stored,
-                       slopes == Slopes::unbounded ? Values::flushable : Values::bounded_products};
-  if (backward) formula.diff_weights = computation.total(emit::Binary::add, desc.weights, Arg::diff_weights);
+                       slopes == Slopes::unbounded ? Values::flushable : Values::bounded_products,
+                       desc.weights.dims != desc.src.dims};
+  if (backward) {
+    formula.diff_weights = formula.has_sums ? computation.total(emit::Binary::add, desc.weights, Arg::diff_weights)
+                                            : computation.argument(Arg::diff_weights, desc.weights);
+  }
   const auto form = stored == computed ? &PreluFormula::as_stored : &PreluFormula::converting;
   engine::Step& step = computation.steps.emplace_back(engine::Step{src, computed, std::bind_front(form, formula)});
   // An integer zero stays zero under any slope, so only negative values change, and u8 is a plain copy.

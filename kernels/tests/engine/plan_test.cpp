@@ -63,8 +63,20 @@ TEST(Plan, OddChannelsAreRepeatedToWholeVectors) {
 
 TEST(Plan, FullWeightsNeedNoSums) {
   const Plan plan = backward({8, 32, 50}, {8, 32, 50}, "abx");
-  EXPECT_EQ(total_of(plan).totalling.tally, Tally::assign);
+  EXPECT_EQ(plan.name, "jit:full:flat");
   EXPECT_EQ(plan.scratch_bytes, 0);
+  EXPECT_EQ(backward({8, 3, 50}, {8, 3, 50}, "aBx8b").stages.size(), 1);
+  EXPECT_EQ(backward({8, 32, 50000}, {8, 32, 50000}, "abx").name, "jit:full:flat+stream");
+}
+
+TEST(Plan, ThreadsConvertWeightsAheadOnlyForManyUses) {
+  const auto stages = [](std::int64_t rows, int threads) {
+    const PreluDesc desc{Direction::forward, tensor({rows, 8192}, "ab"), tensor({1, 8192}, "ab", DataType::bf16)};
+    return make_plan(ops::computation_of(desc, Isa::avx512_core), server(threads)).stages.size();
+  };
+  EXPECT_EQ(stages(24, 1), 2);
+  EXPECT_EQ(stages(24, 2), 1);
+  EXPECT_EQ(stages(100, 2), 2);
 }
 
 TEST(Plan, LongSumsAreCompensated) {
@@ -154,9 +166,10 @@ TEST(Plan, ShortRowsAndStridedAxesGoAcrossTheLanes) {
 }
 
 TEST(Plan, OneLongRowIsSharedAmongTheThreads) {
-  const Plan plan = softmax_plan({1, 100000}, "ab", 2);
+  const Plan plan = softmax_plan({1, 200000}, "ab", 2);
   const auto is_shared = [](const Stage& stage) { return stage.shares.size() == 2; };
   EXPECT_GE(std::ranges::count_if(plan.stages, is_shared), 2);
+  EXPECT_EQ(softmax_plan({1, 50000}, "ab", 2).name, "jit:softmax:along");
 }
 
 }  // namespace

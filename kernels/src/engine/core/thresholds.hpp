@@ -22,6 +22,8 @@ inline constexpr int max_rowwise_additions = 32;
 inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
 // Broadcast values that are used this often are worth converting once, ahead of the step.
 inline constexpr std::int64_t min_uses_to_prepare = 8;
+// Threads need more uses, since in each call the converted values must travel from one core to the others.
+inline constexpr std::int64_t min_uses_to_prepare_for_threads = 64;
 // A view's rows must be this long for stores to bypass the caches. Shorter rows leave too many lines half written.
 inline constexpr std::int64_t min_streamed_row = 1024;
 

@@ -53,7 +53,7 @@ class Evaluator {
   Location locate(const Binding& binding, const Element&... element) const {
     Location location = walker_.locate(binding.view, element...);
     location.prepare = &binding.prepare;
-    location.stream_alignment = binding.use == Use::result && binding.reach == Reach::dense ? stream_alignment_ : 0;
+    location.stream_alignment = stream_alignment_ != 0 && &binding == arithmetic_.streamable() ? stream_alignment_ : 0;
     return location;
   }
   emit::Vec broadcast(const Location& from) const { return broadcast_value(generator(), fit().shape, from); }

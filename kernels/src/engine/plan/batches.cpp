@@ -48,7 +48,8 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   }
   // With too few batches for the threads, run each step over the whole tensor, so that threads can share a row.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;
-  if (2 * batches <= shares) return std::nullopt;
+  // Even the lightest step must be worth sharing, or the row would travel between the cores from step to step.
+  if (2 * batches <= shares_for(work.elements * 4, machine.threads)) return std::nullopt;
   batching.shares = static_cast<int>(std::min<std::int64_t>(shares, batches));
   // A slab has room for a whole batch, even where lanes are unused. If the slabs would be larger than the tensor,
   // temporaries of the tensor's size take less memory.

@@ -1,5 +1,6 @@
 // Plans a step in the order of its walked tensor.
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -50,7 +51,7 @@ void place(Planning& planning, Binding& binding, const TensorDesc& walked, Slots
     const bool fits_slots = dims == slots.table.dims;
     const TensorDesc wanted = fits_slots ? slots.table : reduced_to(walked, dims, walked.type);
     binding.reach = fits_slots ? Reach::slotted : best_reach(slots.of_walked, walked.dims, wanted, may_gather);
-    choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
+    choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims, planning.machine())});
   }
   follow(planning, binding, slots.of_walked, walked);
 }
@@ -99,7 +100,11 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
   if (pattern != nullptr) stores.strides = {pattern->abreast.stride, pattern->chained.stride};
   routine.arithmetic = arithmetic;
   routine.registers = fit.vectors + around;
-  routine.streaming = streaming_for(arithmetic->bindings, elements_of(walked), routine.walk, stores, machine);
+  std::vector<Binding> streamed;
+  std::ranges::copy_if(arithmetic->bindings, std::back_inserter(streamed), [&](const Binding& each) {
+    return each.use != Use::result || &each == arithmetic->streamable();
+  });
+  routine.streaming = streaming_for(streamed, elements_of(walked), routine.walk, stores, machine);
 }
 
 std::string_view method_name(const Routine& routine, const Fit& fit) {

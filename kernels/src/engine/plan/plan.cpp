@@ -39,6 +39,12 @@ const Binding* Arithmetic::first(Use use) const {
   return found != bindings.end() ? &*found : nullptr;
 }
 
+const Binding* Arithmetic::streamable() const {
+  const auto found = std::ranges::find_if(
+      bindings, [](const Binding& each) { return each.use == Use::result && each.reach == Reach::dense; });
+  return found != bindings.end() ? &*found : nullptr;
+}
+
 Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));

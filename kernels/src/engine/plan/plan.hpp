@@ -127,6 +127,8 @@ struct Arithmetic {
 
   const Binding* find(OperandId operand) const;
   const Binding* first(Use use) const;
+  // The one result that may bypass the caches: the first that is dense.
+  const Binding* streamable() const;
 };
 
 // A routine for rows that each have one slot, and are at least a chunk long. The run is walked in whole chunks whatever

@@ -101,7 +101,7 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   for (Binding& binding : bindings) {
     if (binding.reach == Reach::gathered) {
       const TensorDesc wanted = plain(planning.tensor(binding.operand).dims);
-      choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims)});
+      choose_place(planning, binding, wanted, {.ready = is_worth_preparing(wanted, walked.dims, planning.machine())});
       follow(planning, binding, axes.value(), walked);
     }
     bring_in(planning, binding);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/core/team.hpp"
 #include "engine/plan/placement.hpp"
 #include "engine/plan/transfers.hpp"
 
@@ -66,8 +67,9 @@ void add_transfer_stage(Planning& planning, const Table& table, Ends ends, const
 
 }  // namespace
 
-bool is_worth_preparing(const TensorDesc& input, const Dims& walked) {
-  return elements_of(input) * min_uses_to_prepare <= product(walked);
+bool is_worth_preparing(const TensorDesc& input, const Dims& walked, const Machine& machine) {
+  const bool is_shared = shares_for(product(walked) * 8, machine.threads) > 1;
+  return elements_of(input) * (is_shared ? min_uses_to_prepare_for_threads : min_uses_to_prepare) <= product(walked);
 }
 
 void bring_in_slotted(Planning& planning, Binding& input, const Table& table) {

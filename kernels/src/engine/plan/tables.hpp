@@ -19,7 +19,7 @@ struct Table {
 };
 
 // Whether the values of a broadcast input are used often enough to be converted once, ahead of the step.
-bool is_worth_preparing(const TensorDesc& input, const Dims& walked);
+bool is_worth_preparing(const TensorDesc& input, const Dims& walked, const Machine& machine);
 
 // Does what bring_in does. If the table has repeats, it also adds a stage that copies the input into that form.
 void bring_in_slotted(Planning& planning, Binding& input, const Table& table);
