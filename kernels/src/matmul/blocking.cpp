@@ -34,6 +34,18 @@ double cycles_of(const Method& method, std::int64_t rows, std::int64_t vectors) 
          (converts ? 0.3 * static_cast<double>(vectors) : 0) + 0.25;
 }
 
+// shares_for counts bytes moved. One vector of dot products takes about as long as moving a quarter of a vector.
+int choose_shares(const Method& method, const Sizes& sizes, int threads) {
+  const std::int64_t lanes =
+      method.lanes == Lanes::columns ? next_multiple(sizes.columns, method.vector_lanes) : sizes.columns;
+  const double dots = static_cast<double>(sizes.rows) * static_cast<double>(lanes) *
+                      static_cast<double>(sizes.depth + 1) / factors_in_lane(method.dot);
+  const double bytes = static_cast<double>(method.weight_bytes(sizes.depth * sizes.columns)) +
+                       static_cast<double>(sizes.rows * sizes.depth) * bytes_of(method.source);
+  const double effort = static_cast<double>(sizes.batches) * std::max(dots, bytes);
+  return engine::shares_for(static_cast<std::int64_t>(std::min(effort, 1e18)), threads);
+}
+
 void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
                  Blocking& blocking) {
   const int columns_in_vector = method.lanes == Lanes::depth ? 1 : method.vector_lanes;
@@ -42,9 +54,14 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
   const int most_vectors = reach.vector_stride > max_tile_stride ? 1
                            : method.lanes == Lanes::depth        ? std::min(max_tile_vectors, method.vector_lanes)
                                                                  : max_tile_vectors;
+  // Each thread needs a tile of its own. The columns are cut for that first, and then the rows.
+  const std::int64_t tiles = divide_up(std::int64_t{blocking.shares}, sizes.batches);
+  const std::int64_t vectors_in_share = sizes.rows > max_tile_rows ? all_vectors : divide_up(all_vectors, tiles);
+  const std::int64_t rows_in_share = divide_up(sizes.rows, divide_up(tiles, all_vectors));
   double least = std::numeric_limits<double>::infinity();
-  for (int vectors = 1; vectors <= std::min<std::int64_t>(most_vectors, all_vectors); ++vectors) {
-    for (int rows = 1; rows <= most_rows && registers_for(method, machine.isa, rows, vectors) <= machine.registers();
+  for (int vectors = 1; vectors <= std::min<std::int64_t>(most_vectors, vectors_in_share); ++vectors) {
+    for (int rows = 1; rows <= std::min<std::int64_t>(most_rows, rows_in_share) &&
+                       registers_for(method, machine.isa, rows, vectors) <= machine.registers();
          ++rows) {
       const auto down = [&](std::int64_t across) {
         return static_cast<double>(divide_up(sizes.rows + 1, rows) - 1) * cycles_of(method, rows, across) +
@@ -83,7 +100,7 @@ void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
 }  // namespace
 
 Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine) {
-  Blocking blocking;
+  Blocking blocking{.shares = choose_shares(method, sizes, machine.threads)};
   choose_tile(method, sizes, reach, machine, blocking);
   const auto first_cache = static_cast<std::int64_t>(machine.caches.l1 != 0 ? machine.caches.l1 : 32 << 10);
   const auto second_cache = static_cast<std::int64_t>(machine.caches.l2 != 0 ? machine.caches.l2 : 512 << 10);
@@ -123,14 +140,6 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   blocking.depth = even_part(sizes.depth, std::min(depth, max_block_depth),
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 
-  // shares_for counts bytes moved. One vector of dot products takes about as long as moving a quarter of a vector.
-  const std::int64_t lanes =
-      method.lanes == Lanes::columns ? next_multiple(sizes.columns, method.vector_lanes) : sizes.columns;
-  const double products = static_cast<double>(sizes.batches * sizes.rows) * static_cast<double>(lanes) *
-                          static_cast<double>(sizes.depth + 1);
-  const double effort = std::max(products / factors_in_lane(method.dot),
-                                 static_cast<double>(sizes.batches) * static_cast<double>(weights_bytes));
-  blocking.shares = engine::shares_for(static_cast<std::int64_t>(std::min(effort, 1e18)), machine.threads);
   divide_among_threads(sizes, blocking);
   return blocking;
 }

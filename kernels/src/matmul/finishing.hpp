@@ -25,6 +25,7 @@ class Finishing {
 
   // The work of finishing one block, given the tiles' sums and the place of the sums of the weights' columns.
   Errand errand(const Placed& sums, Place column_sums) const;
+  static constexpr engine::OperandId sums_operand{0};  // In that errand.
 
   // If dst has a blocked layout, adds the copy into it, which runs when all blocks are finished.
   void stage_result(Staging& staging) const;

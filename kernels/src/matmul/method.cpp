@@ -37,7 +37,8 @@ class MethodChooser {
     const std::int64_t source_group = group_along(desc_.attributes, Arg::src, desc_.src, column_dim(desc_.src));
     const bool is_source_integer = !is_floating(desc_.src.type);
     const bool is_unshifted = !has_zero_points(Arg::src);
-    const bool may_quantize = !is_source_integer && source_group == 0 && desc_.dynamic_quant != 0;
+    const bool may_quantize =
+        !is_source_integer && source_group == 0 && desc_.dynamic_quant != 0 && pays_to_narrow_source();
     const std::int64_t common_group = cut_if_long(std::gcd(group, may_quantize ? desc_.dynamic_quant : source_group));
     if (is_source_integer && !is_floating(weights.type) && group == 0 && source_group == 0) {
       choose_integers(desc_.src.type, 0);
@@ -71,11 +72,15 @@ class MethodChooser {
   bool is_packed_ahead() const { return desc_.packing == Packing::ahead; }
   bool has_few_rows(std::int64_t most) const { return !is_packed_ahead() && rows_of(desc_.dst) <= most; }
 
+  // Rounding or quantizing an element of the source costs about as much as multiplying it by one vector of weights.
+  bool pays_to_narrow_source() const { return columns_of(desc_.weights) > isa_.vector_bytes / 4; }
+
   bool suits_bf16() const {
     const TensorDesc& weights = desc_.weights;
     if (!isa_.bf16 || !is_floating(desc_.src.type) || !is_floating(weights.type)) return false;
     if (desc_.src.type == DataType::bf16 && weights.type == DataType::bf16) return true;
-    return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth);
+    return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth) &&
+           (desc_.src.type == DataType::bf16 || pays_to_narrow_source());
   }
 
   // A dot of bf16 does the work of two of f32, which pays for rounding the dequantized weights if a few rows use them.

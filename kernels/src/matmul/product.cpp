@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "engine/plan/axes.hpp"
 #include "matmul/thresholds.hpp"
@@ -39,51 +40,84 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
       scales_(weights.scales),
       zero_points_(weights.zero_points),
       dst_(finishing.dst()),
-      is_finished_apart_(finishing.is_needed()) {
+      needs_finishing_(finishing.is_needed()) {
   if (finishing.needs_column_sums()) {
     const std::size_t bytes = method.dot == emit::Dot::words ? 2 : 1;
     ones_.resize(static_cast<std::size_t>(next_multiple(sizes_.depth + 1, 4)) * bytes);
     for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k) ones_[k * bytes] = 1;
   }
-  generate(machine);
+  generate(finishing, machine);
   generate_tasks(weights, finishing, machine.isa);
   slabs_ = staging.room(slab_bytes_ * blocking_.shares);
 }
 
-// How many registers a conversion needs is known only by generating it. So if they run out, this tries again with one
-// register fewer for the tile.
-void Product::generate(engine::Machine machine) {
+// How many registers a conversion needs is known only by generating it. So if they run out, this tries again without an
+// epilogue, and then with one register fewer for the tile.
+void Product::generate(const Finishing& finishing, engine::Machine machine) {
   const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
                                                scales_.grid.column_stride(), zero_points_.grid.column_stride()});
-  const Reach reach{std::max(sources_.row_stride(), is_finished_apart_ ? 0 : dst_.row_stride()),
+  const Reach reach{std::max(sources_.row_stride(), needs_finishing_ ? 0 : dst_.row_stride()),
                     widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes)};
-  for (; !code_; ++machine.withheld_registers) {
+  for (;; ++machine.withheld_registers) {
     blocking_ = choose_blocking(method_, sizes_, reach, machine);
-    std::vector<Tile> tiles;
-    const auto add = [&](const Tile& tile) {
-      tiles.push_back(tile);
-      return std::ssize(tiles) - 1;
-    };
-    for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
-      forms_[is_shallow] = tile_of(1, 1, depth, Keeping::none);
-      for_each_size(sizes_.columns, blocking_.tile_columns, [&](bool is_narrow, std::int64_t columns) {
-        TileColumn& places = tile_columns_[is_shallow][is_narrow];
-        const Keeping later = blocking_.keeps_weights ? Keeping::reads : Keeping::none;
-        if (!ones_.empty()) places.summing = add(tile_of(1, columns, depth, later));
-        for_each_size(sizes_.rows, blocking_.tile_rows, [&](bool is_low, std::int64_t rows) {
-          places.first[is_low] = places.later[is_low] = add(tile_of(rows, columns, depth, later));
-          const bool is_ever_first = !is_low || sizes_.rows % blocking_.rows == rows;
-          if (blocking_.keeps_weights && is_ever_first)
-            places.first[is_low] = add(tile_of(rows, columns, depth, Keeping::writes));
-        });
+    lay_out_slab();
+    if (needs_finishing_ && sizes_.depth <= std::min(blocking_.depth, method_.chain_depth()))
+      epilogue_ = Epilogue::of(finishing_errand(finishing, blocking_.rows, blocking_.columns));
+    if (generates_tiles(machine.isa)) return;
+    if (std::exchange(epilogue_, std::nullopt) && generates_tiles(machine.isa)) return;
+  }
+}
+
+void Product::lay_out_slab() {
+  slab_bytes_ = 0;
+  const auto room = [&](std::int64_t bytes) { return allocate(in_slab, slab_bytes_, bytes); };
+  const std::int64_t most_columns = std::min(blocking_.columns, sizes_.columns);
+  if (method_.feed == Feed::panels_by_block) {
+    const TensorDesc panels = panels_for({blocking_.depth / cell_depth_, most_columns}, method_);
+    panels_ = room(static_cast<std::int64_t>(size_in_bytes(panels)));
+  }
+  if (blocking_.keeps_weights)
+    kept_ = room(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
+  if (needs_finishing_) {
+    sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
+    column_sums_ = room(4 * most_columns);
+  }
+}
+
+Errand Product::finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const {
+  const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), sums_pitch(blocking_)}, method_.sums());
+  return finishing.errand({block_of(sums, rows, std::min(columns, sizes_.columns)), sums_}, column_sums_);
+}
+
+// False if the registers run out.
+bool Product::generates_tiles(Isa isa) {
+  std::vector<Tile> tiles;
+  const auto add = [&](Tile tile, const std::optional<Epilogue>& epilogue) {
+    tile.epilogue = epilogue ? &*epilogue : nullptr;
+    tiles.push_back(tile);
+    return std::ssize(tiles) - 1;
+  };
+  const Keeping first = blocking_.keeps_weights ? Keeping::writes : Keeping::none;
+  const Keeping later = blocking_.keeps_weights ? Keeping::reads : Keeping::none;
+  for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
+    forms_[is_shallow] = tile_of(1, 1, depth, Keeping::none);
+    for_each_size(sizes_.columns, blocking_.tile_columns, [&](bool is_narrow, std::int64_t columns) {
+      TileColumn& places = tile_columns_[is_shallow][is_narrow];
+      if (!ones_.empty()) places.summing = add(tile_of(1, columns, depth, first), std::nullopt);
+      for_each_size(sizes_.rows, blocking_.tile_rows, [&](bool is_low, std::int64_t rows) {
+        places.first[is_low] = places.later[is_low] = add(tile_of(rows, columns, depth, later), epilogue_);
+        const bool is_ever_first = ones_.empty() && (!is_low || sizes_.rows % blocking_.rows == rows);
+        if (blocking_.keeps_weights && is_ever_first)
+          places.first[is_low] = add(tile_of(rows, columns, depth, first), epilogue_);
       });
     });
-    try {
-      code_.emplace(generate_tiles(method_, machine.isa, tiles));
-    } catch (const emit::OutOfRegisters&) {
-      continue;
-    }
+  });
+  try {
+    code_.emplace(generate_tiles(method_, isa, tiles));
+  } catch (const emit::OutOfRegisters&) {
+    return false;
   }
+  return true;
 }
 
 Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const {
@@ -96,7 +130,7 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
             .groups_stride = source_sums_.row_stride(),
             .vector_stride = weights_.column_stride() * lanes,
             .step_stride = method_.weight_bytes(lanes * method_.step_depth()),
-            .sums_stride = is_finished_apart_ ? 4 * sums_pitch(blocking_) : dst_.row_stride(),
+            .sums_stride = needs_finishing_ ? 4 * sums_pitch(blocking_) : dst_.row_stride(),
             .scales = scales_.layout,
             .zero_points = zero_points_.layout,
             .prefetches = {}};
@@ -145,17 +179,13 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
 }
 
 void Product::generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa) {
-  const auto in_own_slab = [&](std::int64_t bytes) { return allocate(in_slab, slab_bytes_, bytes); };
   std::size_t scratch_bytes = 0;
   const auto generated = [&](const Errand& errand) {
     Task task(errand, isa, engine::Team(1));
     scratch_bytes = std::max(scratch_bytes, task.program().scratch_bytes());
     return task;
   };
-  const std::int64_t most_columns = std::min(blocking_.columns, sizes_.columns);
   if (method_.feed == Feed::panels_by_block && sizes_.depth != 0) {
-    panels_ = in_own_slab(
-        static_cast<std::int64_t>(size_in_bytes(panels_for({blocking_.depth / cell_depth_, most_columns}, method_))));
     for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
       for_each_size(sizes_.columns, blocking_.columns, [&](bool is_narrow, std::int64_t columns) {
         const TensorDesc cells = block_of(weights.cells.tensor, depth / cell_depth_, columns);
@@ -167,20 +197,14 @@ void Product::generate_tasks(const Weights& weights, const Finishing& finishing,
       });
     });
   }
-  if (blocking_.keeps_weights)
-    kept_ = in_own_slab(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
-  if (is_finished_apart_) {
-    const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), sums_pitch(blocking_)}, method_.sums());
-    sums_ = in_own_slab(static_cast<std::int64_t>(size_in_bytes(sums)));
-    column_sums_ = in_own_slab(4 * most_columns);
+  if (needs_finishing_ && !epilogue_) {
     for_each_size(sizes_.rows, blocking_.rows, [&](bool is_low, std::int64_t rows) {
       for_each_size(sizes_.columns, blocking_.columns, [&](bool is_narrow, std::int64_t columns) {
-        finishers_[is_low][is_narrow] =
-            generated(finishing.errand({block_of(sums, rows, columns), sums_}, column_sums_));
+        finishers_[is_low][is_narrow] = generated(finishing_errand(finishing, rows, columns));
       });
     });
   }
-  if (scratch_bytes != 0) task_scratch_ = in_own_slab(static_cast<std::int64_t>(scratch_bytes));
+  if (scratch_bytes != 0) task_scratch_ = allocate(in_slab, slab_bytes_, static_cast<std::int64_t>(scratch_bytes));
 }
 
 void Product::append_code(std::vector<const Code*>& code) const {
@@ -235,9 +259,10 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
   const std::byte* const source_scales = source_scales_.at(bases, block.batch, block.row, group);
   const std::byte* const source_sums = source_sums_.at(bases, block.batch, block.row, group);
   std::byte* const sums =
-      is_finished_apart_ ? bases[in_slab] + sums_.offset : dst_.at(bases, block.batch, block.row, block.column);
+      needs_finishing_ ? bases[in_slab] + sums_.offset : dst_.at(bases, block.batch, block.row, block.column);
 
-  TileCall call{};
+  TileCall call;  // Not cleared, since it is large.
+  if (epilogue_) epilogue_->aim(call.epilogue, bases, block.batch, block.row, block.column);
   call.adds = start;
   call.kept = bases[in_slab] + kept_.offset;
   const auto run_tile = [&, entry = code_->entry()] { caller != nullptr ? caller->call(entry, &call) : entry(&call); };
@@ -246,19 +271,22 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     call.weights = weights + column * column_stride;
     call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
     call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
+    call.epilogue.column = column;
+    if (!ones_.empty()) {
+      call.tile = places.summing;
+      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
+      call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
+      call.upcoming = call.weights;
+      run_tile();
+    }
     for (std::int64_t tile = 0, row = 0; row < block.rows; ++tile, row += blocking_.tile_rows) {
       call.tile = (row == 0 ? places.first : places.later)[block.rows - row < blocking_.tile_rows];
+      call.epilogue.row = row;
       call.source = sources + row * form.source_stride;
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;
       call.sums = sums + row * form.sums_stride + 4 * column;
       call.upcoming = call.weights + form.prefetches.start_for(tile);
-      run_tile();
-    }
-    if (!ones_.empty()) {
-      call.tile = places.summing;
-      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
-      call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
       run_tile();
     }
   }

@@ -34,15 +34,18 @@ class Product {
   template <class T>
   using BySize = std::array<T, 2>;
 
-  // The tiles of one column use the same weights. These are their numbers for TileCall::tile: for the first tile, which
-  // may keep the weights, and for the later ones.
+  // The tiles of one column use the same weights. These are their numbers for TileCall::tile: for the first row of
+  // tiles, which may keep the weights, and for the later ones.
   struct TileColumn {
     BySize<std::int64_t> first;
     BySize<std::int64_t> later;
-    std::int64_t summing;  // The tile that multiplies `ones_`.
+    std::int64_t summing;  // The tile that multiplies `ones_`. It runs before the others.
   };
 
-  void generate(engine::Machine machine);
+  void generate(const Finishing& finishing, engine::Machine machine);
+  void lay_out_slab();
+  bool generates_tiles(Isa isa);
+  Errand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;
   void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
   Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const;
   Prefetches prefetches_for(const Tile& tile) const;
@@ -62,7 +65,8 @@ class Product {
   PackedValues scales_;
   PackedValues zero_points_;
   Grid dst_;
-  bool is_finished_apart_;
+  bool needs_finishing_;
+  std::optional<Epilogue> epilogue_;  // If there is one, it does the finishing, and `finishers_` are empty.
 
   std::optional<Code> code_;
   BySize<Tile> forms_{};                           // By depth: a sample tile, for the strides that all share.

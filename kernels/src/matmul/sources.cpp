@@ -145,15 +145,10 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
   } else if (method.dot == Dot::floats && (has_zero_points || applies_source_scales(desc))) {
     rows = dequantized(desc, rows, staging);
   }
-  // Each row is padded with zeros to a whole lane of factors.
-  TensorDesc wanted = row_major(desc.src.dims, method.source);
-  const std::size_t depth = column_dim(wanted);
-  const int in_lane = factors_in_lane(method.dot);
-  if (method.lanes == Lanes::columns && wanted.dims[depth] % in_lane != 0) wanted.layout.blocks = {{depth, in_lane}};
+  const TensorDesc wanted = row_major(desc.src.dims, method.source);
   const bool is_laid_out =
-      method.dot == Dot::words ? is_row_major(rows.tensor) : is_consecutive_along(rows.tensor, depth);
-  if (!is_laid_out || rows.tensor.type != wanted.type || !wanted.layout.blocks.empty())
-    rows = staging.copied(rows, wanted);
+      method.dot == Dot::words ? is_row_major(rows.tensor) : is_consecutive_along(rows.tensor, column_dim(wanted));
+  if (!is_laid_out || rows.tensor.type != wanted.type) rows = staging.copied(rows, wanted);
   if (method.dot == Dot::words) rows = staging.as_words({wanted, rows.place});
   sources.rows = Grid(rows);
   return sources;

@@ -39,14 +39,14 @@ class TileEmitter {
         vectors_(method.lanes == Lanes::depth ? tile.columns
                                               : static_cast<int>(divide_up(tile.columns, shape_.lanes()))) {}
 
+  // Stores the sums, in chains that are short enough to stay accurate.
   void emit() {
     const std::int64_t chain = method_.chain_depth();
-    engine::repeat(g_, tile_.depth / chain, [&](const Gpr*) { add_chain(chain); });
-    if (tile_.depth % chain != 0 || tile_.depth == 0) add_chain(tile_.depth % chain);
+    engine::repeat(g_, tile_.depth / chain, [&](const Gpr*) { store_sums(sums_over(chain)); });
+    if (tile_.depth % chain != 0 || tile_.depth == 0) store_sums(sums_over(tile_.depth % chain));
   }
 
- private:
-  void add_chain(std::int64_t depth) {
+  Sums sums_over(std::int64_t depth) {
     Sums totals = sums_of_type(method_.sums(), sets_of_sums(method_, tile_.rows, vectors_));
     for (const Vectors& row : totals) std::ranges::for_each(row, clear);
     const bool has_groups = method_.scales_sums || (method_.group != 0 && !reads_kept());
@@ -58,10 +58,10 @@ class TileEmitter {
         g_.advance(zero_points_, tile_.zero_points.group_stride);
       });
     });
-    store_sums(added_up(std::move(totals)));
-    g_.mov(adds_, 1);
+    return added_up(std::move(totals));
   }
 
+ private:
   Gpr loaded(std::size_t member) {
     Gpr pointer = g_.gpr();
     g_.mov(pointer, g_.ptr[call_ + member]);
@@ -70,12 +70,17 @@ class TileEmitter {
 
   static Xbyak::RegExp at(const Gpr& pointer, std::int64_t bytes) { return pointer + static_cast<std::size_t>(bytes); }
 
-  // Adds the later sets of sums to the first.
+  // Adds the later sets of sums to the first. Lanes that run along K are added up too.
   Sums added_up(Sums sums) const {
     const auto rows = static_cast<std::size_t>(tile_.rows);
     for (; sums.size() > rows; sums.pop_back()) {
       for (std::size_t vector = 0; const Vec& sum : sums[(sums.size() - 1) % rows])
         add(sum, sum, sums.back()[vector++]);
+    }
+    for (Vectors& row : sums) {
+      if (method_.lanes == Lanes::columns) break;
+      row = {reduce_each(Binary::add, row.front().shape(), vectors_,
+                         [&](int column) { return row[static_cast<std::size_t>(column)]; })};
     }
     return sums;
   }
@@ -172,11 +177,9 @@ class TileEmitter {
   int dots_in_step() const { return method_.has_nibbles() ? 8 / factors_in_lane(method_.dot) : 1; }
   int source_step_bytes() const { return method_.lanes == Lanes::depth ? shape_.bytes : 4 * dots_in_step(); }
 
-  // Only weights that are read as given need a partial last step, since panels are padded along K. The source is padded
-  // too, wherever the lanes are columns.
   void add_products(const Sums& sums, std::int64_t depth) {
-    const int last_depth = method_.feed == Feed::as_given ? static_cast<int>(depth % method_.step_depth()) : 0;
-    const std::int64_t steps = divide_up(depth - last_depth, method_.step_depth());
+    const auto last_depth = static_cast<int>(depth % method_.step_depth());
+    const std::int64_t steps = depth / method_.step_depth();
     const int unrolled = dots_in_step() > 2 ? 1 : unrolled_steps;
     engine::repeat(g_, steps / unrolled, [&](const Gpr*) { add_steps(sums, unrolled); });
     add_steps(sums, static_cast<int>(steps % unrolled));
@@ -240,8 +243,12 @@ class TileEmitter {
   }
 
   Vec load_source(const Xbyak::RegExp& address, int depth) {
-    if (method_.lanes == Lanes::columns) return load_broadcast(g_, shape_, address);
-    return load(g_, {DataType::u8, shape_.bytes}, address, depth * 4 / factors_in_lane(method_.dot));
+    const int bytes = depth * 4 / factors_in_lane(method_.dot);
+    if (method_.lanes == Lanes::depth) return load(g_, {DataType::u8, shape_.bytes}, address, bytes);
+    if (bytes >= 4) return load_broadcast(g_, shape_, address);
+    Vec last = load(g_, {DataType::u8, 16}, address, bytes).as(shape_);
+    broadcast(last, last);
+    return last;
   }
 
   // `row` counts within the step, where a step's rows are loaded one by one.
@@ -331,12 +338,7 @@ class TileEmitter {
 
   int columns_in(int vector) const { return std::min(shape_.lanes(), tile_.columns - vector * shape_.lanes()); }
 
-  void store_sums(Sums totals) {
-    for (Vectors& row : totals) {
-      if (method_.lanes == Lanes::columns) break;
-      row = {reduce_each(Binary::add, row.front().shape(), vectors_,
-                         [&](int column) { return row[static_cast<std::size_t>(column)]; })};
-    }
+  void store_sums(const Sums& totals) {
     const Gpr sums = loaded(offsetof(TileCall, sums));
     const auto for_each_total = [&](const auto& visit) {
       for (std::int64_t row = 0; const Vectors& of_row : totals) {
@@ -355,6 +357,7 @@ class TileEmitter {
     });
     g_.L(complete);
     for_each_total([&](const Vec& total, const Xbyak::RegExp& address, int count) { store(address, total, count); });
+    g_.mov(adds_, 1);
   }
 
   Generator& g_;
@@ -397,7 +400,12 @@ Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles) 
     Xbyak::Label next;
     g.cmp(g.qword[call + offsetof(TileCall, tile)], place++);
     g.jne(next);
-    TileEmitter(g, method, tile, call).emit();
+    if (tile.epilogue != nullptr) {
+      Sums sums = TileEmitter(g, method, tile, call).sums_over(tile.depth);
+      tile.epilogue->emit(g, call + offsetof(TileCall, epilogue), std::move(sums), tile.columns);
+    } else {
+      TileEmitter(g, method, tile, call).emit();
+    }
     g.jmp(done);
     g.L(next);
   }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "benchjit/code.hpp"
+#include "matmul/epilogue.hpp"
 #include "matmul/method.hpp"
 
 namespace benchjit::matmul {
@@ -55,6 +56,7 @@ struct Tile {
   GroupValues scales;
   GroupValues zero_points;
   Prefetches prefetches;
+  const Epilogue* epilogue = nullptr;  // Takes the sums, which are otherwise stored. The tile must cover all of K.
 };
 
 struct TileCall {
@@ -71,6 +73,7 @@ struct TileCall {
   // Minus the sum of each group of the quantized source. If the weights have no zero points, it is already multiplied
   // by Method::excess.
   const std::byte* source_sums;
+  EpilogueCall epilogue;
 };
 
 // How many steps along K one turn of the loop takes.
