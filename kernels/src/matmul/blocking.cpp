@@ -46,6 +46,12 @@ int choose_shares(const Method& method, const Sizes& sizes, int threads) {
   return engine::shares_for(static_cast<std::int64_t>(std::min(effort, 1e18)), threads);
 }
 
+// Whether a tile would use only a part of each cache line of the weights, or need a load for each of its dots.
+bool is_narrow(const Method& method, int vectors) {
+  if (method.feed == Feed::as_given) return method.weight_bytes(vectors * method.vector_lanes) < engine::cache_line;
+  return vectors == 1 && method.dot == emit::Dot::floats;
+}
+
 void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
                  Blocking& blocking) {
   const int columns_in_vector = method.lanes == Lanes::depth ? 1 : method.vector_lanes;
@@ -68,7 +74,8 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
                cycles_of(method, sizes.rows % rows, across);
       };
       // If one tile has all the rows, the weights are read only once, and at an even pace. That is worth a bonus.
-      const double rereading = rows < sizes.rows && method.lanes == Lanes::columns ? 1.2 : 1;
+      const bool reads_once = rows == sizes.rows && (vectors == all_vectors || !is_narrow(method, vectors));
+      const double rereading = reads_once || method.lanes == Lanes::depth ? 1 : 1.2;
       const double cycles = rereading * (static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) +
                                          down(all_vectors % vectors));
       if (cycles >= least) continue;
