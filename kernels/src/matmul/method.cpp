@@ -129,8 +129,10 @@ class MethodChooser {
         lies_along_depth || 4 * columns_of(weights) <= method_.vector_lanes || !has_few_rows(max_rows_read_in_place);
     // In a row of dst, each step saves a dot for each empty lane, and each column has its lanes to add up.
     if (steps != 0 && pays_to_transpose && steps * empty_lanes >= dots_to_add_lanes * columns_of(weights)) return true;
-    return lies_along_depth && steps >= min_steps_along_depth &&
-           has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * steps));
+    // Words are transposed as bytes, two steps at a time.
+    const std::int64_t transposed = method_.dot == Dot::words ? steps / 2 : steps;
+    return lies_along_depth && transposed >= min_steps_along_depth &&
+           has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * transposed));
   }
 
   void choose_lanes_and_feed() {

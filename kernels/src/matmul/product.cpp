@@ -61,7 +61,9 @@ void Product::generate(const Finishing& finishing, engine::Machine machine) {
   for (;; ++machine.withheld_registers) {
     blocking_ = choose_blocking(method_, sizes_, reach, machine);
     lay_out_slab();
-    if (needs_finishing_ && sizes_.depth <= std::min(blocking_.depth, method_.chain_depth()))
+    // With lanes along K, a tile has only a few columns, and a pass over the block has fuller vectors.
+    const bool has_full_vectors = method_.lanes == Lanes::columns || sizes_.columns <= blocking_.tile_columns;
+    if (needs_finishing_ && has_full_vectors && sizes_.depth <= std::min(blocking_.depth, method_.chain_depth()))
       epilogue_ = Epilogue::of(finishing_errand(finishing, blocking_.rows, blocking_.columns));
     if (generates_tiles(machine.isa)) return;
     if (std::exchange(epilogue_, std::nullopt) && generates_tiles(machine.isa)) return;
@@ -174,7 +176,7 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
           .stream_stride = tile.vector_stride,
           .parts = tiles,
           .part_stride = length / tiles,
-          .lead = tiles == 1 ? prefetched_bytes / std::max<std::int64_t>(vectors, 4) : vectors * tile.vector_stride,
+          .lead = tiles == 1 ? std::optional(prefetched_bytes / std::max<std::int64_t>(vectors, 4)) : std::nullopt,
           .is_near = tiles == 1};
 }
 
@@ -243,6 +245,20 @@ void Product::run_share(int share, Bases bases, Caller* caller) const {
   }
 }
 
+// The weights of the column of tiles that runs after this one. It never reaches past the last column, because a
+// prefetch from an unmapped page is slow.
+const std::byte* Product::weights_after(const Block& block, std::int64_t start, std::int64_t column,
+                                        const Bases& bases) const {
+  column += blocking_.tile_columns;
+  if (column >= block.columns) {
+    start = start + blocking_.depth < sizes_.depth ? start + blocking_.depth : 0;
+    if (start != 0) column = 0;
+  }
+  const std::int64_t unit = method_.lanes == Lanes::depth ? 1 : method_.vector_lanes;
+  const std::int64_t last = std::max<std::int64_t>(next_multiple(sizes_.columns, unit) - blocking_.tile_columns, 0);
+  return weights_.at(bases, block.batch, start / cell_depth_, std::min(block.column + column, last));
+}
+
 void Product::add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const {
   const std::int64_t depth = std::min(blocking_.depth, sizes_.depth - start);
   const bool is_shallow = depth < blocking_.depth;
@@ -272,6 +288,8 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
     call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
     call.epilogue.column = column;
+    const std::optional<std::int64_t>& lead = form.prefetches.lead;
+    const std::byte* const upcoming = lead ? call.weights + *lead : weights_after(block, start, column, bases);
     if (!ones_.empty()) {
       call.tile = places.summing;
       call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
@@ -286,7 +304,7 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;
       call.sums = sums + row * form.sums_stride + 4 * column;
-      call.upcoming = call.weights + form.prefetches.start_for(tile);
+      call.upcoming = upcoming + form.prefetches.start_for(tile);
       run_tile();
     }
   }

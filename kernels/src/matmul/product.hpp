@@ -51,6 +51,7 @@ class Product {
   Prefetches prefetches_for(const Tile& tile) const;
 
   void run_share(int share, Bases bases, Caller* caller) const;
+  const std::byte* weights_after(const Block& block, std::int64_t start, std::int64_t column, const Bases& bases) const;
   void add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const;
 
   Method method_;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "benchjit/code.hpp"
@@ -29,12 +30,12 @@ struct Prefetches {
   std::int64_t parts = 1;
   std::int64_t part_stride = 0;
   std::int64_t rounds = 1;  // How many rounds it takes to cover all the streams.
-  std::int64_t lead = 0;    // The bytes from a tile's own weights to the first stream.
-  bool is_near = false;     // The weights are needed soon, so they go to L1 rather than L2.
+  // The bytes from a tile's own weights to the first stream. Without it, the streams follow the next column of tiles.
+  std::optional<std::int64_t> lead = 0;
+  bool is_near = false;  // The weights are needed soon, so they go to L1 rather than L2.
 
   std::int64_t start_for(std::int64_t tile) const {
-    if (tile == 0) return lead;
-    return lead + tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;
+    return tile == 0 ? 0 : tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;
   }
 };
 
