@@ -10,7 +10,13 @@ target_include_directories(benchjit_kernels
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE src)
 target_link_libraries(benchjit_kernels PUBLIC xbyak::xbyak PRIVATE OpenMP::OpenMP_CXX)
+# The speed is in the generated code, so -O3 would only lengthen the build.
+target_compile_options(benchjit_kernels PRIVATE $<$<CONFIG:Release>:-O2>)
 benchjit_precompile(benchjit_kernels <xbyak/xbyak.h>)
+if(NOT BENCHJIT_TESTS)
+  # Once Xbyak is precompiled, GCC 12 warns of the downcasts inside it.
+  target_compile_options(benchjit_kernels PRIVATE -Wno-array-bounds)
+endif()
 
 benchjit_add_tests(emit_tests FOLDERS tests/emit LIBRARIES benchjit_kernels benchjit_reference)
 benchjit_add_tests(engine_tests FOLDERS tests/engine LIBRARIES benchjit_kernels)

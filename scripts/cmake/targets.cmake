@@ -12,12 +12,14 @@ function(benchjit_add_folders target)
   endforeach()
 endfunction()
 
-# Parses the usual standard headers, and those named, once for the target. That is for a user's first build. A build
+# Shortens a user's first build, by parsing the usual standard headers, and those named, once for the target. A build
 # with tests does without, since neither ccache nor clang-tidy can use GCC's precompiled headers as they are.
 function(benchjit_precompile target)
   if(NOT BENCHJIT_TESTS)
     target_precompile_headers(${target} PRIVATE
       <algorithm> <cmath> <deque> <functional> <map> <memory> <numeric> <optional> <span> <string> <variant> <vector> ${ARGN})
+    # GCC would spend a twentieth of its time collecting garbage. The size is in KiB.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288>)
   endif()
 endfunction()
 
