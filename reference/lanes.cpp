@@ -76,7 +76,8 @@ class LaneMath {
     return value;
   }
 
-  // Of every `step`th lane from `first`. Halving adds the farthest lanes first, so its last sum is of even and odd.
+  // Sums every `step`th lane from `first`, in a kernel's order. A kernel adds a vector's upper half to its lower half
+  // again and again, so its last addition joins the even lanes and the odd ones.
   Term tree_sum(std::size_t first, std::size_t step) const {
     if (step == problem_.width) return term(element(inputs_.a, first));
     return tree_sum(first, 2 * step) + tree_sum(first + step, 2 * step);
@@ -124,7 +125,8 @@ class LaneMath {
   const LaneInputs& inputs_;
 };
 
-// The manuals' bound. A subnormal may count as zero, and so may a result that is nearly one.
+// The bound is that of rcpps in the CPU manuals. A subnormal input may count as zero, and so may a result that is
+// nearly subnormal.
 bool is_estimate_of_reciprocal(float a, float estimate) {
   constexpr double error = 1.5 * 0x1p-12;
   if (std::signbit(a) != std::signbit(estimate)) return false;

@@ -1,4 +1,4 @@
-// What each uniform operation makes of the lanes of one logical vector.
+// The expected results of the toolkit's operations on one vector, lane by lane, for `--simd`.
 #pragma once
 
 #include <cstddef>

@@ -77,7 +77,7 @@ void Machine::push(const Register& reg) {
   for (std::size_t word = 0; word < words_in(reg); ++word) stack_.push_back(words_[first_word(reg) + word]);
 }
 
-// Only an ISA whose loads zero the lanes above has any.
+// A load zeroes the rest of the register. An SSE load doesn't, but under that ISA a register has no more lanes.
 void Machine::pop(const Register& reg) {
   if (stack_.size() < words_in(reg)) throw std::logic_error("the program pops more than it pushes");
   const std::size_t top = stack_.size() - words_in(reg);

@@ -27,7 +27,7 @@ struct RegisterFile {
   int opmasks;
 
   bool has(const Register& reg) const;
-  // At full width, without rsp.
+  // Every register but rsp, each at its full width.
   std::vector<Register> all() const;
 };
 
@@ -52,10 +52,10 @@ enum class Abi : std::uint8_t { system_v, win64 };
 enum class Action : std::uint8_t {
   push,
   pop,  // The registers are named as they were pushed.
-  // At full width, and losing nothing, so that an earlier fault still shows: each word of a vector is xored with the
-  // pattern, an opmask is inverted, and a general register gains the pattern's low half as a signed number.
+  // Changes whole registers in a way that loses nothing, so that an earlier fault still shows. Each word of a vector is
+  // xored with the pattern, an opmask is inverted, and a general register gains the pattern's low half, with its sign.
   overwrite,
-  call,  // Of a function that destroys all it may. The registers are those that are live, which must survive.
+  call,  // Calls a function that changes all that its ABI allows. The named registers must survive.
 };
 
 struct Step {

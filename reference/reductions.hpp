@@ -14,9 +14,9 @@ struct Reduction {
   bool accepts(const Number& result) const;
 };
 
-// `result` is the elements' own type, where integers wrap, or f32.
+// `result` is either f32 or the elements' own type. In an integer type the sum wraps.
 Reduction sum_of(Type type, const void* elements, std::size_t count, Type result);
-// With no elements, the lowest value of `result`.
+// With no elements, the maximum is the lowest value of `result`.
 Reduction maximum_of(Type type, const void* elements, std::size_t count, Type result);
 
 }  // namespace benchjit::reference

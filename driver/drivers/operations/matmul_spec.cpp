@@ -53,8 +53,7 @@ std::vector<MatmulSpec> MatmulSpec::parse(std::string_view descriptor) {
   std::vector<MatmulSpec> specs = SpecOfOperation::parse(descriptor);
   const Dims& src = specs.front().shape->first;
   if (src.size() < 2) reject("src is {}, but must be MxK, after any dimensions of a batch", dims_text(src));
-  const std::size_t weights_rank =
-      parse_dims(split(descriptor.substr(0, descriptor.find_first_of("_nN")), ':')[1]).size();
+  const std::size_t weights_rank = specs.front().shape->second_rank;
   if (weights_rank != src.size())
     reject("the weights' rank is {}, but must be src's, {}; begin them with 1x to broadcast them", weights_rank,
            src.size());

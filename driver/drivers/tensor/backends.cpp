@@ -17,7 +17,6 @@ class JitKernel : public Kernel {
       places_.push_back(place);
       arguments_.push_back({operation.parameters()[place].arg, nullptr});
     }
-    if (operation.signature().driver == BENCHJIT_DRIVER_MATMUL) arguments_.push_back({Arg::packed_weights, nullptr});
   }
 
   std::string impl() const override { return std::string(generated_.impl()); }
@@ -32,28 +31,35 @@ class JitKernel : public Kernel {
   std::vector<Instructions> code() const override { return each_of(generated_.code(), &Code::instructions); }
 
  protected:
-  std::span<const Argument> arguments(const Buffers& buffers) {
+  virtual std::span<const Argument> arguments(const Buffers& buffers) {
     for (std::size_t i = 0; i < places_.size(); ++i) arguments_[i].address = buffers.tensors[places_[i]];
-    if (arguments_.size() > places_.size()) arguments_.back().address = buffers.packed;
     return arguments_;
   }
+
+  std::vector<Argument> arguments_;  // The tensors come first.
 
  private:
   Operation generated_;
   std::vector<std::size_t> places_;
-  std::vector<Argument> arguments_;
 };
 
 class PackingKernel final : public JitKernel {
  public:
   PackingKernel(const TensorOperation& operation, const Matmul& generated)
-      : JitKernel(operation, generated), matmul_(generated) {}
+      : JitKernel(operation, generated), matmul_(generated) {
+    arguments_.push_back({Arg::packed_weights, nullptr});
+  }
 
   bool packs_weights() const override { return true; }
   std::size_t packed_bytes() const override { return matmul_.packed_bytes(); }
   void set_weights(const Buffers& buffers) override { matmul_.pack(arguments(buffers), buffers.packed); }
 
  private:
+  std::span<const Argument> arguments(const Buffers& buffers) override {
+    arguments_.back().address = buffers.packed;
+    return JitKernel::arguments(buffers);
+  }
+
   Matmul matmul_;
 };
 

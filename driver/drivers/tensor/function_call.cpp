@@ -39,6 +39,19 @@ void require_plain(const TensorOperation& operation) {
   }
 }
 
+// Gives each word of the list its value, which `value_of` knows. A number stands for itself.
+template <class ValueOf>
+std::vector<FunctionCall::Value> values_of(std::span<const ListedArgument> list, const ValueOf& value_of) {
+  const auto resolve = [&](auto each) -> FunctionCall::Value {
+    if constexpr (std::is_arithmetic_v<decltype(each)>) {
+      return each;
+    } else {
+      return value_of(each);
+    }
+  };
+  return each_of(list, [&](const ListedArgument& listed) { return std::visit(resolve, listed); });
+}
+
 // Views a problem as a matrix, whose rows are made of its last dimensions. Each tensor must then be the whole matrix,
 // one row, one column or one value.
 class Matrix {
@@ -94,9 +107,7 @@ class CallPlanner {
 
   FunctionCall plan() const {
     FunctionCall call{.arguments = {}, .returned = returned(), .count = is_by_row() ? matrix_.rows() : 1};
-    for (const ListedArgument& listed : list_) {
-      std::visit([&](auto each) { call.arguments.emplace_back(value_of(each)); }, listed);
-    }
+    call.arguments = values_of(list_, [this](auto word) { return this->value_of(word); });
     for (const Parameter& parameter : operation_.parameters()) require_described(parameter);
     return call;
   }
@@ -173,9 +184,6 @@ class CallPlanner {
     return std::array{given.alpha, given.beta, given.eps, given.p}[static_cast<std::size_t>(parameter)];
   }
 
-  static std::int64_t value_of(std::int64_t literal) { return literal; }
-  static float value_of(float literal) { return literal; }
-
   const TensorOperation& operation_;
   std::span<const ListedArgument> list_;
   Matrix matrix_;
@@ -189,9 +197,7 @@ class ProductPlanner {
 
   FunctionCall plan(std::span<const ListedArgument> list) const {
     FunctionCall call{.arguments = {}, .returned = {}, .count = matrices_in(dst_)};
-    for (const ListedArgument& listed : list) {
-      std::visit([&](auto each) { call.arguments.emplace_back(value_of(each)); }, listed);
-    }
+    call.arguments = values_of(list, [this](auto word) { return this->value_of(word); });
     for (const Parameter& tensor : operation_.parameters()) {
       if (!contains(list, ListedArgument(tensor.arg)))
         throw Declined(fmt::format("the argument list lacks {}", name(tensor.arg)));
@@ -225,8 +231,6 @@ class ProductPlanner {
   }
 
   static float value_of(ParameterWord /*parameter*/) { decline_parameter(); }
-  static std::int64_t value_of(std::int64_t literal) { return literal; }
-  static float value_of(float literal) { return literal; }
 
   const TensorOperation& operation_;
   const Dims& dst_;

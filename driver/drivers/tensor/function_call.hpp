@@ -24,7 +24,9 @@ struct FunctionCall {
     DataType type;
   };
 
-  std::vector<std::variant<Address, std::int64_t, float>> arguments;
+  using Value = std::variant<Address, std::int64_t, float>;
+
+  std::vector<Value> arguments;
   std::optional<Returned> returned;  // Where a reduction's result goes.
   std::int64_t count = 1;
 };

@@ -81,6 +81,7 @@ std::shared_ptr<const Shape> parse_shape(std::string_view descriptor, std::strin
       reject("the second tensor's rank is {}, but must not be above the first's, {}", shape.second.size(),
              shape.first.size());
     }
+    shape.second_rank = shape.second.size();
     shape.second.resize(shape.first.size(), 1);
   }
   return std::make_shared<const Shape>(std::move(shape));

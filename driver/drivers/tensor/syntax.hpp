@@ -52,7 +52,8 @@ struct Shape {
   Dims first;
   Dims second;  // Padded with ones to the first's rank. Empty where the driver has none.
   std::string name;
-  Dims third{};  // Which follows from the other two, if it is right.
+  std::size_t second_rank = 0;  // As it was written, before the padding.
+  Dims third{};                 // Which follows from the other two, if it is right.
 };
 
 // `form` shows the driver's descriptors, and has a colon if they do: `SRC:WEI`.
