@@ -121,6 +121,37 @@ void store_pieces(const RegExp& to, const Vec& from, int bytes) {
   });
 }
 
+// Moves the bytes of `from` down by `count` places, with AVX-512.
+void rotate_bytes_down(const Vec& to, const Vec& from, int count) {
+  Generator& g = to.generator();
+  const int uneven = count % 4 == 0 ? 0 : count % 16;
+  if (uneven != 0) {
+    // vpalignr works within each 16 bytes, so it needs the next 16 in the same place of another register.
+    const bool is_wide = from.shape().bytes > 16;
+    if (is_wide) g.valignd(to, from, from, 4);
+    g.vpalignr(to, is_wide ? to : from, from, static_cast<std::uint8_t>(uneven));
+  }
+  const Vec& rest = uneven != 0 ? to : from;
+  if (count != uneven) g.valignd(to, rest, rest, static_cast<std::uint8_t>((count - uneven) / 4));
+}
+
+// Two plain stores, which may overlap: one starts at the first byte, and the other ends at the last.
+void store_both_ends(const RegExp& to, const Vec& from, int bytes) {
+  const int head = piece_at_most(bytes);
+  const auto tail = static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes - head)));
+  store_pieces(to, from, head);
+  Scratch scratch(from, {from});
+  const Vec last = scratch.vec();
+  rotate_bytes_down(last, from, bytes - tail);
+  store_pieces(scratch(past(to, bytes - tail)), last, tail);
+}
+
+// AVX's masked store is microcoded on AMD's CPUs before Zen 4, and nowhere much faster than pieces.
+bool stores_with_mask(const Vec& value, int count) {
+  const Generator& g = value.generator();
+  return g.encodes(Encoding::evex) && uses_mask(g.isa().isa, value.type(), count);
+}
+
 // store_spaced with masked stores. Each one spreads out as many of the lanes as fit a register.
 void store_spread(const RegExp& to, const Vec& value, int count, int spacing) {
   Generator& g = value.generator();
@@ -164,10 +195,14 @@ void load(const Vec& dst, const RegExp& from, int count, std::uint64_t neutral) 
 
 void store(const RegExp& to, const Vec& value, int count) {
   const int bytes = live_bytes(value, count);
-  const Generator& g = value.generator();
-  // AVX's masked store is microcoded on AMD's CPUs before Zen 4, and nowhere much faster than pieces.
-  const bool masks = g.encodes(Encoding::evex) && uses_mask(g.isa().isa, value.type(), count);
-  masks ? store_masked(to, narrowest_view(value, bytes), bytes) : store_pieces(to, value, bytes);
+  stores_with_mask(value, count) ? store_masked(to, narrowest_view(value, bytes), bytes)
+                                 : store_pieces(to, value, bytes);
+}
+
+void store_unmasked(const RegExp& to, const Vec& value, int count) {
+  const int bytes = live_bytes(value, count);
+  stores_with_mask(value, count) ? store_both_ends(to, narrowest_view(value, bytes), bytes)
+                                 : store_pieces(to, value, bytes);
 }
 
 void store_spaced(const RegExp& to, const Vec& value, int count, int spacing) {

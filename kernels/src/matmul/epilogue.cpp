@@ -38,10 +38,12 @@ class RowFinisher {
     if (id == Finishing::sums_operand || !operand.arg) return std::nullopt;
     const Grid strides({operand.tensor, {}});
     if (!pointers_.contains(id)) pointers_.emplace(id, tile_in(*operand.arg, strides));
-    return engine::Location{.address = pointers_.at(id) + static_cast<std::size_t>(row * strides.row_stride()),
-                            .type = operand.tensor.type,
-                            .prepare = &operand.prepare,
-                            .is_uniform = columns_of(operand.tensor) == 1};
+    return engine::Location{
+        .address = pointers_.at(id) + static_cast<std::size_t>(row * strides.row_stride()),
+        .type = operand.tensor.type,
+        .prepare = &operand.prepare,
+        .is_uniform = columns_of(operand.tensor) == 1,
+        .may_be_input = std::ranges::count(errand_.computation.operands, operand.arg, &engine::Operand::arg) > 1};
   }
 
   Gpr tile_in(Arg arg, const Grid& strides) {

@@ -56,6 +56,22 @@ TEST(Moves, ASpacedStoreLeavesItsGapsAlone) {
   });
 }
 
+TEST(Moves, AnUnmaskedStoreWritesJustItsLanes) {
+  on_each_isa([](Isa isa) {
+    const VecShape shape{DataType::u8, vector_bytes(isa, DataType::u8)};
+    for (int count = 0; count <= shape.lanes(); ++count) {
+      std::array<std::uint8_t, 192> memory{};
+      std::iota(memory.begin(), memory.end(), 1);
+      auto expected = memory;
+      std::copy_n(memory.begin(), count, expected.begin() + 96);
+      run(isa, memory.data(), [&](Generator& g, const Gpr& data) {
+        store_unmasked(data + 96, load(g, shape, data, shape.lanes()), count);
+      });
+      EXPECT_EQ(memory, expected) << count << " bytes";
+    }
+  });
+}
+
 TEST(Moves, AStringMoveTakesItsOperandsFromAnyRegistersAndKeepsThem) {
   using namespace Xbyak::util;
   std::array<std::uint8_t, 8> memory{1, 2, 3, 4};

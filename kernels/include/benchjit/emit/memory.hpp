@@ -29,6 +29,9 @@ constexpr bool uses_mask(Isa isa, DataType type, int count) {
 Vec load(Generator& generator, VecShape shape, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void load(const Vec& dst, const Xbyak::RegExp& from, int count, std::uint64_t neutral = 0);
 void store(const Xbyak::RegExp& to, const Vec& value, int count);
+// The same without a mask, for a store whose next bytes are soon loaded, as the next row is in place. A load from
+// anywhere within a masked store's register width must wait for that store.
+void store_unmasked(const Xbyak::RegExp& to, const Vec& value, int count);
 // Stores the first `count` lanes, `spacing` elements apart. The gaps are left alone.
 void store_spaced(const Xbyak::RegExp& to, const Vec& value, int count, int spacing);
 

@@ -56,7 +56,7 @@ Vec broadcast_value(Generator& generator, VecShape shape, const Location& from) 
 void store_at(const Location& to, int first, const Vec& bits, int count) {
   if (to.spacing != 1) return store_spaced(to.at(first), bits, count, static_cast<int>(to.spacing));
   if (to.stream_alignment != 0) return store_streaming(to.at(first), bits, count, to.stream_alignment);
-  store(to.at(first), bits, count);
+  to.may_be_input ? store_unmasked(to.at(first), bits, count) : store(to.at(first), bits, count);
 }
 
 int Chunk::live_lanes(int part) const { return std::min(shape_.lanes(), count_ - part * shape_.lanes()); }

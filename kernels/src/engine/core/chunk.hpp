@@ -21,9 +21,10 @@ struct Location {
   Xbyak::RegExp address;
   DataType type;
   const Preparation* prepare = nullptr;
-  int stream_alignment = 0;  // If not 0, stores bypass the caches, and the address is a multiple of it.
-  bool is_uniform = false;   // One element is broadcast to every lane.
-  bool has_slack = false;    // There is room past the last element, so a partial vector may be moved whole.
+  int stream_alignment = 0;   // If not 0, stores bypass the caches, and the address is a multiple of it.
+  bool is_uniform = false;    // One element is broadcast to every lane.
+  bool has_slack = false;     // There is room past the last element, so a partial vector may be moved whole.
+  bool may_be_input = false;  // A result that the caller may have put in an input's place.
   std::optional<emit::Gpr> pointer = std::nullopt;  // Keeps a register that the address uses from being freed.
   std::int64_t spacing = 1;                         // The stride between elements. Only a result's may be more than 1.
 

@@ -48,12 +48,13 @@ class Evaluator {
   void hold_constants();
   void evaluate(const Extent& extent, const Supply& supply) const;
 
-  // Walker::locate, with the binding's preparation and the result's streaming added.
+  // Walker::locate, with the binding's preparation, and how a result is to be stored.
   template <class... Element>
   Location locate(const Binding& binding, const Element&... element) const {
     Location location = walker_.locate(binding.view, element...);
     location.prepare = &binding.prepare;
     location.stream_alignment = stream_alignment_ != 0 && &binding == arithmetic_.streamable() ? stream_alignment_ : 0;
+    location.may_be_input = binding.use == Use::result && arithmetic_.has_input_like(binding);
     return location;
   }
   emit::Vec broadcast(const Location& from) const { return broadcast_value(generator(), fit().shape, from); }

@@ -45,6 +45,12 @@ const Binding* Arithmetic::streamable() const {
   return found != bindings.end() ? &*found : nullptr;
 }
 
+bool Arithmetic::has_input_like(const Binding& result) const {
+  return std::ranges::any_of(bindings, [&](const Binding& each) {
+    return each.use == Use::input && each.reach == Reach::dense && each.view.type == result.view.type;
+  });
+}
+
 Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));

@@ -129,6 +129,8 @@ struct Arithmetic {
   const Binding* first(Use use) const;
   // The one result that may bypass the caches: the first that is dense.
   const Binding* streamable() const;
+  // Whether an input is dense and has the type of `result`, so that the two could be one tensor.
+  bool has_input_like(const Binding& result) const;
 };
 
 // A routine for rows that each have one slot, and are at least a chunk long. The run is walked in whole chunks whatever
