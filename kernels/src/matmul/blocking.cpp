@@ -52,14 +52,28 @@ bool is_narrow(const Method& method, int vectors) {
   return vectors == 1 && method.dot == emit::Dot::floats;
 }
 
+std::int64_t second_cache_of(const engine::Machine& machine) {
+  return static_cast<std::int64_t>(machine.caches.l2 != 0 ? machine.caches.l2 : 512 << 10);
+}
+
+// With very few rows, the time goes on fetching packed weights. That is fastest in one stream, from first to last,
+// which takes a tile of one vector that runs along all of K. Such a tile must also be quick enough to keep pace.
+bool reads_one_stream(const Method& method, const Sizes& sizes, const engine::Machine& machine) {
+  const bool loads_whole_lines = 4 * method.vector_lanes == engine::cache_line && !method.converts();
+  return method.feed == Feed::panels && sizes.rows <= max_rows_for_one_stream &&
+         method.weight_bytes(sizes.depth * sizes.columns) > second_cache_of(machine) &&
+         (loads_whole_lines || (method.scales_sums && method.has_nibbles()));
+}
+
 void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
                  Blocking& blocking) {
   const int columns_in_vector = method.lanes == Lanes::depth ? 1 : method.vector_lanes;
   const std::int64_t all_vectors = divide_up(sizes.columns, columns_in_vector);
   const int most_rows = reach.row_stride > max_tile_stride ? 1 : static_cast<int>(std::min(sizes.rows, max_tile_rows));
-  const int most_vectors = reach.vector_stride > max_tile_stride ? 1
-                           : method.lanes == Lanes::depth        ? std::min(max_tile_vectors, method.vector_lanes)
-                                                                 : max_tile_vectors;
+  const bool is_one_vector = reach.vector_stride > max_tile_stride || reads_one_stream(method, sizes, machine);
+  const int most_vectors = is_one_vector                  ? 1
+                           : method.lanes == Lanes::depth ? std::min(max_tile_vectors, method.vector_lanes)
+                                                          : max_tile_vectors;
   // Each thread needs a tile of its own. The columns are cut for that first, and then the rows.
   const std::int64_t tiles = divide_up(std::int64_t{blocking.shares}, sizes.batches);
   const std::int64_t vectors_in_share = sizes.rows > max_tile_rows ? all_vectors : divide_up(all_vectors, tiles);
@@ -110,7 +124,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   Blocking blocking{.shares = choose_shares(method, sizes, machine.threads)};
   choose_tile(method, sizes, reach, machine, blocking);
   const auto first_cache = static_cast<std::int64_t>(machine.caches.l1 != 0 ? machine.caches.l1 : 32 << 10);
-  const auto second_cache = static_cast<std::int64_t>(machine.caches.l2 != 0 ? machine.caches.l2 : 512 << 10);
+  const std::int64_t second_cache = second_cache_of(machine);
   const auto depth_within = [&](std::int64_t bytes, std::int64_t columns) {
     return 2 * bytes / method.weight_bytes(2 * columns);
   };
@@ -144,7 +158,8 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);
   blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, second_cache / 4 / 4 / blocking.columns, blocking.tile_rows);
-  blocking.depth = even_part(sizes.depth, std::min(depth, max_block_depth),
+  depth = reads_one_stream(method, sizes, machine) ? max_stream_depth : std::min(depth, max_block_depth);
+  blocking.depth = even_part(sizes.depth, depth,
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 
   divide_among_threads(sizes, blocking);

@@ -176,7 +176,8 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
           .stream_stride = tile.vector_stride,
           .parts = tiles,
           .part_stride = length / tiles,
-          .lead = tiles == 1 ? std::optional(prefetched_bytes / std::max<std::int64_t>(vectors, 4)) : std::nullopt,
+          .lead = tiles == 1 ? std::optional(prefetched_bytes / (vectors == 1 ? 2 : std::max<std::int64_t>(vectors, 4)))
+                             : std::nullopt,
           .is_near = tiles == 1};
 }
 

@@ -30,6 +30,10 @@ inline constexpr std::int64_t small_weights_bytes = 64 << 10;
 // Each row and each vector of a tile is read from its own place in memory, and L1 has only so many ways to hold them.
 inline constexpr std::int64_t max_tile_rows = 12;
 inline constexpr int max_tile_vectors = 8;
+// With no more rows than this, a tile does little but wait for weights that aren't in L2.
+inline constexpr std::int64_t max_rows_for_one_stream = 2;
+// So few rows of the source stay in L2 even if they are this long.
+inline constexpr std::int64_t max_stream_depth = 32768;
 // It takes this many independent sums to keep two multipliers busy, since each addition waits for the one before it.
 inline constexpr int min_tile_sums = 8;
 // Rows of dst that are this long are written at full speed.
