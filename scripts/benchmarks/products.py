@@ -2,7 +2,7 @@
 import os
 
 from common import heading, mean_ratio, row, table
-from kernels import Case, cases_of, print_cases
+from kernels import Case, cases_of, print_cases, random_cases
 
 DENSE_TYPES = ["f32", "bf16", "f16", "u8:s8:s32"]
 # The checks before timing would take longer than the timing. The one after it stays.
@@ -56,3 +56,12 @@ def dense(isa: str) -> None:
         row(title, "all", "all", *summary_cells(together))
         everything += [case for case in together if case.peer_runs == "vector"]
     print_cases("worst cases", sorted(everything, key=speed_up)[:8])
+
+
+def at_random() -> None:
+    heading("Random products against onednn's generated code")
+    table("setting", "cases", "speed-up", "worst", "time over limit", "under 0.9x")
+    for isa, threads in (("native", 1), ("native", 2), ("avx2", 1)):
+        cases = random_cases("matmul", "onednn", f"--threads={threads}", f"--isa={isa}", "--global-skip-impl=ref")
+        behind = sum(speed_up(case) < 0.9 for case in cases if case.peer_runs == "vector")
+        row(f"{isa} ISA, --threads={threads}", *summary_cells(cases), behind)

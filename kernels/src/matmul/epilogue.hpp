@@ -1,5 +1,5 @@
 // Finishes a tile's sums while they are still in registers. It emits the same formulas that would otherwise make a pass
-// of their own over a block. That pays when K is short, since dst is then written while the next tile computes.
+// of their own over a block. dst is then written while the next tile computes, which matters most when K is short.
 #pragma once
 
 #include <array>
@@ -21,8 +21,8 @@ struct EpilogueCall {
 
 class Epilogue {
  public:
-  // `errand` comes from Finishing::errand. There is no epilogue for one that is too long to repeat for each row of a
-  // tile, or whose operands a tile can't address.
+  // `errand` comes from Finishing::errand. There is no epilogue for one that has a transcendental function, computes in
+  // f64, divides by a scale for each column, or has an operand that a tile can't address.
   static std::optional<Epilogue> of(Errand errand);
 
   // `call` is the address of an EpilogueCall, and `sums` has the vectors of each row. Throws emit::OutOfRegisters.

@@ -93,6 +93,7 @@ OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place colum
       if (of_rows) centred = sub(std::move(centred), times_zero(depth));
       value = sub(std::move(value), mul(std::move(centred), chunk.load(*source_zero)));
     }
+    // Unlike `store`, this lets an epilogue keep the value in registers.
     chunk.store_bits(corrected, std::move(value).release());
   };
   computation.steps.push_back({corrected, DataType::s32, formula});
@@ -103,8 +104,8 @@ Errand Finishing::errand(const Placed& sums, Place column_sums) const {
   const Dims& block = sums.tensor.dims;
   Errand errand;
   engine::Computation& computation = errand.computation;
-  const OperandId product =
-      add_corrections(errand, computation.argument(errand.bind(Grid(sums.place)), sums.tensor), column_sums);
+  computation.argument(errand.bind(Grid(sums.place)), sums.tensor);  // The first operand, and so sums_operand.
+  const OperandId product = add_corrections(errand, sums_operand, column_sums);
   const auto source_scales = operand(errand, scales_of(Arg::src), block);
   const auto weights_scales = operand(errand, scales_of(Arg::weights), block);
   const auto bias = operand(errand, Arg::bias, block);

@@ -21,6 +21,8 @@ class Finishing {
   bool is_needed() const;
   bool needs_column_sums() const { return operands_.contains(zero_points_of(Arg::src)); }
 
+  std::size_t post_op_count() const { return attributes_.post_ops.size(); }
+
   const Placed& dst() const { return operands_.at(Arg::dst); }
 
   // The work of finishing one block, given the tiles' sums and the place of the sums of the weights' columns.

@@ -74,20 +74,20 @@ class MethodChooser {
 
   // Rounding or quantizing an element of the source costs about as much as multiplying it by one vector of weights.
   bool pays_to_narrow_source() const { return columns_of(desc_.weights) > isa_.vector_bytes / 4; }
+  bool pays_to_round_source() const { return desc_.src.type == DataType::bf16 || pays_to_narrow_source(); }
 
   bool suits_bf16() const {
     const TensorDesc& weights = desc_.weights;
     if (!isa_.bf16 || !is_floating(desc_.src.type) || !is_floating(weights.type)) return false;
     if (desc_.src.type == DataType::bf16 && weights.type == DataType::bf16) return true;
-    return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth) &&
-           (desc_.src.type == DataType::bf16 || pays_to_narrow_source());
+    return desc_.may_round_to_bf16 && !has_few_rows(max_rows_along_depth) && pays_to_round_source();
   }
 
   // A dot of bf16 does the work of two of f32, which pays for rounding the dequantized weights if a few rows use them.
   bool suits_rounding_weights(std::int64_t source_group) const {
     if (source_group != 0 || has_zero_points(Arg::src)) return false;
     if (!isa_.bf16 || method_.dot != Dot::floats || method_.lanes != Lanes::columns) return false;
-    if (!is_floating(desc_.src.type) || is_floating(desc_.weights.type)) return false;
+    if (!is_floating(desc_.src.type) || is_floating(desc_.weights.type) || !pays_to_round_source()) return false;
     if (rows_of(desc_.dst) < min_rows_to_round_weights || rows_of(desc_.weights) % 2 != 0 || method_.group % 2 != 0)
       return false;
     // Every integer of up to 8 bits is a bf16.

@@ -47,43 +47,49 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
     for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k) ones_[k * bytes] = 1;
   }
   generate(finishing, machine);
+  lay_out_slab();
   generate_tasks(weights, finishing, machine.isa);
   slabs_ = staging.room(slab_bytes_ * blocking_.shares);
 }
 
 // How many registers a conversion needs is known only by generating it. So if they run out, this tries again without an
-// epilogue, and then with one register fewer for the tile.
+// epilogue, and then with one register fewer for the tile. choose_blocking throws when none are left.
 void Product::generate(const Finishing& finishing, engine::Machine machine) {
   const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
                                                scales_.grid.column_stride(), zero_points_.grid.column_stride()});
   const Reach reach{std::max(sources_.row_stride(), needs_finishing_ ? 0 : dst_.row_stride()),
                     widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes)};
-  for (;; ++machine.withheld_registers) {
+  for (; !code_; ++machine.withheld_registers) {
     blocking_ = choose_blocking(method_, sizes_, reach, machine);
-    lay_out_slab();
-    // With lanes along K, a tile has only a few columns, and a pass over the block has fuller vectors.
-    const bool has_full_vectors = method_.lanes == Lanes::columns || sizes_.columns <= blocking_.tile_columns;
-    if (needs_finishing_ && has_full_vectors && sizes_.depth <= std::min(blocking_.depth, method_.chain_depth()))
-      epilogue_ = Epilogue::of(finishing_errand(finishing, blocking_.rows, blocking_.columns));
-    if (generates_tiles(machine.isa)) return;
-    if (std::exchange(epilogue_, std::nullopt) && generates_tiles(machine.isa)) return;
+    epilogue_ = epilogue_for(finishing);
+    try_generating_tiles(machine.isa);
+    if (code_ || !epilogue_) continue;
+    epilogue_.reset();
+    try_generating_tiles(machine.isa);
   }
 }
 
+std::optional<Epilogue> Product::epilogue_for(const Finishing& finishing) const {
+  const bool sums_stay_in_registers = sizes_.depth <= std::min(blocking_.depth, method_.chain_depth());
+  // With lanes along K, a tile has only a few columns, and a pass over the block has fuller vectors.
+  const bool has_full_vectors = method_.lanes == Lanes::columns || sizes_.columns <= blocking_.tile_columns;
+  if (!needs_finishing_ || !sums_stay_in_registers || !has_full_vectors ||
+      finishing.post_op_count() > max_post_ops_in_tile)
+    return std::nullopt;
+  return Epilogue::of(finishing_errand(finishing, blocking_.rows, blocking_.columns));
+}
+
 void Product::lay_out_slab() {
-  slab_bytes_ = 0;
   const auto room = [&](std::int64_t bytes) { return allocate(in_slab, slab_bytes_, bytes); };
   const std::int64_t most_columns = std::min(blocking_.columns, sizes_.columns);
+  if (!ones_.empty()) room(4 * most_columns);  // For column_sums_.
   if (method_.feed == Feed::panels_by_block) {
     const TensorDesc panels = panels_for({blocking_.depth / cell_depth_, most_columns}, method_);
     panels_ = room(static_cast<std::int64_t>(size_in_bytes(panels)));
   }
   if (blocking_.keeps_weights)
     kept_ = room(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
-  if (needs_finishing_) {
-    sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
-    column_sums_ = room(4 * most_columns);
-  }
+  if (needs_finishing_ && !epilogue_) sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
 }
 
 Errand Product::finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const {
@@ -91,8 +97,8 @@ Errand Product::finishing_errand(const Finishing& finishing, std::int64_t rows, 
   return finishing.errand({block_of(sums, rows, std::min(columns, sizes_.columns)), sums_}, column_sums_);
 }
 
-// False if the registers run out.
-bool Product::generates_tiles(Isa isa) {
+// Leaves `code_` empty if the registers run out.
+void Product::try_generating_tiles(Isa isa) {
   std::vector<Tile> tiles;
   const auto add = [&](Tile tile, const std::optional<Epilogue>& epilogue) {
     tile.epilogue = epilogue ? &*epilogue : nullptr;
@@ -117,9 +123,8 @@ bool Product::generates_tiles(Isa isa) {
   try {
     code_.emplace(generate_tiles(method_, isa, tiles));
   } catch (const emit::OutOfRegisters&) {
-    return false;
+    return;
   }
-  return true;
 }
 
 Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const {
@@ -176,8 +181,8 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
           .stream_stride = tile.vector_stride,
           .parts = tiles,
           .part_stride = length / tiles,
-          .lead = tiles == 1 ? std::optional(prefetched_bytes / (vectors == 1 ? 2 : std::max<std::int64_t>(vectors, 4)))
-                             : std::nullopt,
+          .takes_next_column = tiles > 1,
+          .lead = prefetched_bytes / (vectors == 1 ? 2 : std::max<std::int64_t>(vectors, 4)),
           .is_near = tiles == 1};
 }
 
@@ -289,8 +294,8 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
     call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
     call.epilogue.column = column;
-    const std::optional<std::int64_t>& lead = form.prefetches.lead;
-    const std::byte* const upcoming = lead ? call.weights + *lead : weights_after(block, start, column, bases);
+    const std::byte* const upcoming = form.prefetches.takes_next_column ? weights_after(block, start, column, bases)
+                                                                        : call.weights + form.prefetches.lead;
     if (!ones_.empty()) {
       call.tile = places.summing;
       call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();

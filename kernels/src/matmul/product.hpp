@@ -43,8 +43,9 @@ class Product {
   };
 
   void generate(const Finishing& finishing, engine::Machine machine);
+  std::optional<Epilogue> epilogue_for(const Finishing& finishing) const;
+  void try_generating_tiles(Isa isa);
   void lay_out_slab();
-  bool generates_tiles(Isa isa);
   Errand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;
   void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
   Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const;
@@ -78,8 +79,8 @@ class Product {
 
   Place slabs_;
   std::int64_t slab_bytes_ = 0;
+  Place column_sums_{in_slab, 0};  // It comes first, so that an epilogue knows it before the rest is laid out.
   Place sums_;
-  Place column_sums_;
   Place panels_;
   Place kept_;
   Place task_scratch_;

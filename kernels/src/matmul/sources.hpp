@@ -1,4 +1,4 @@
-// Brings src into the form that the tiles read: rows along K, converted, padded or quantized.
+// Brings src into the form that the tiles read: rows along K, converted or quantized.
 #pragma once
 
 #include "matmul/method.hpp"

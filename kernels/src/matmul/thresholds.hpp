@@ -1,6 +1,7 @@
 // The numbers at which a matmul changes its method or its blocks, each with its reason.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace benchjit::matmul {
@@ -36,6 +37,8 @@ inline constexpr std::int64_t max_rows_for_one_stream = 2;
 inline constexpr std::int64_t max_stream_depth = 32768;
 // It takes this many independent sums to keep two multipliers busy, since each addition waits for the one before it.
 inline constexpr int min_tile_sums = 8;
+// An epilogue repeats its code for every vector of a tile. With more post-ops, that would crowd the instruction cache.
+inline constexpr std::size_t max_post_ops_in_tile = 4;
 // Rows of dst that are this long are written at full speed.
 inline constexpr std::int64_t max_widened_columns = 1024;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.

@@ -77,8 +77,8 @@ class TileEmitter {
       for (std::size_t vector = 0; const Vec& sum : sums[(sums.size() - 1) % rows])
         add(sum, sum, sums.back()[vector++]);
     }
+    if (method_.lanes == Lanes::columns) return sums;
     for (Vectors& row : sums) {
-      if (method_.lanes == Lanes::columns) break;
       row = {reduce_each(Binary::add, row.front().shape(), vectors_,
                          [&](int column) { return row[static_cast<std::size_t>(column)]; })};
     }

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "benchjit/code.hpp"
@@ -29,10 +28,10 @@ struct Prefetches {
   std::int64_t stride = 64;  // Between two prefetches of a stream.
   std::int64_t parts = 1;
   std::int64_t part_stride = 0;
-  std::int64_t rounds = 1;  // How many rounds it takes to cover all the streams.
-  // The bytes from a tile's own weights to the first stream. Without it, the streams follow the next column of tiles.
-  std::optional<std::int64_t> lead = 0;
-  bool is_near = false;  // The weights are needed soon, so they go to L1 rather than L2.
+  std::int64_t rounds = 1;         // How many rounds it takes to cover all the streams.
+  bool takes_next_column = false;  // The first stream starts at the weights of the next column of tiles.
+  std::int64_t lead = 0;           // If not, it starts this many bytes past the tile's own weights.
+  bool is_near = false;            // The weights are needed soon, so they go to L1 rather than L2.
 
   std::int64_t start_for(std::int64_t tile) const {
     return tile == 0 ? 0 : tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;

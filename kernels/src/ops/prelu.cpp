@@ -13,7 +13,7 @@ namespace benchjit::ops {
 
 namespace {
 
-// One formula serves both directions. `passed` is x going forward and dy going backward, and only backward has a sum.
+// One formula serves both directions. `passed` is x going forward and dy going backward, and only backward has dw.
 struct PreluFormula {
   OperandId src;
   OperandId passed;
@@ -29,8 +29,8 @@ struct PreluFormula {
   void add_terms(Chunk& chunk, int part, const Condition& takes_slope, const Vec& x, const Vec& dy,
                  std::vector<Vec>& lone_terms) const {
     const auto add_to = [&](const Vec& sum) { add_product_where(takes_slope, sum, x, dy); };
-    has_sums ? chunk.update(*diff_weights, part, add_to)
-             : add_to(lone_terms.emplace_back(zeros(x.generator(), x.shape())));
+    if (has_sums) return chunk.update(*diff_weights, part, add_to);
+    add_to(lone_terms.emplace_back(zeros(x.generator(), x.shape())));
   }
 
   void store_lone_terms(Chunk& chunk, std::vector<Vec> terms) const {

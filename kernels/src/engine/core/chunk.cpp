@@ -113,7 +113,10 @@ void Chunk::store(OperandId result, Group value, Values values) {
 
 void Chunk::store_bits(OperandId result, std::vector<Vec> bits) {
   const std::optional<Location> to = site_.locate(result, Use::result);
-  if (!to) return site_.keep ? site_.keep(result, std::move(bits)) : void();
+  if (!to) {
+    if (site_.keep) site_.keep(result, std::move(bits));
+    return;
+  }
   const int per_register = parts_per_register(to->type) * shape_.lanes();
   for (int first = 0; Vec & value : bits) {
     const int count = std::min(per_register, (to->has_slack ? parts() * shape_.lanes() : count_) - first);

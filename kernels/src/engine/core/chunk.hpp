@@ -50,7 +50,7 @@ struct Site {
   std::function<std::optional<Location>(OperandId, Use)> locate;
   // Returns one part of an input that has no location, such as one that is held in registers.
   std::function<emit::Vec(OperandId, int part)> fetch;
-  // Receives what store_bits is given for a result that has no location. It may be empty.
+  // If set, it receives what store_bits is given for a result that has no location. `store` drops such a result.
   std::function<void(OperandId, std::vector<emit::Vec> bits)> keep;
   // Calls the given function with the total's combining operation and its accumulator for one part. It does nothing for
   // a total that this routine doesn't compute.

@@ -20,6 +20,8 @@ inline constexpr int max_rowwise_additions = 32;
 
 // Waking a thread costs about as much as moving this many bytes through a core's own cache.
 inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
+// The bytes that a step moves for each element, where its formula isn't known: it reads an f32 and writes one.
+inline constexpr std::int64_t usual_element_cost = 8;
 // Broadcast values that are used this often are worth converting once, ahead of the step.
 inline constexpr std::int64_t min_uses_to_prepare = 8;
 // Threads need more uses, since in each call the converted values must travel from one core to the others.

@@ -23,7 +23,7 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   const std::int64_t neighbours = geometry.neighbours.count;
 
   // Each pass costs about as much as moving an f32 in and out.
-  const int shares = shares_for(work.elements * 8 * work.passes, machine.threads);
+  const int shares = shares_for(work.elements * usual_element_cost * work.passes, machine.threads);
   const bool turns = geometry.is_consecutive() &&
                      geometry.length * work.dense_operands < turning_length * work.passes && neighbours >= lanes &&
                      !work.has_column_totals && work.dense_operands <= 4;
@@ -48,8 +48,8 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   }
   // With too few batches for the threads, run each step over the whole tensor, so that threads can share a row.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;
-  // Even the lightest step must be worth sharing, or the row would travel between the cores from step to step.
-  if (2 * batches <= shares_for(work.elements * 4, machine.threads)) return std::nullopt;
+  // Even a step that only reads must be worth sharing, or the row would travel between the cores from step to step.
+  if (2 * batches <= shares_for(work.elements * bytes_of(DataType::f32), machine.threads)) return std::nullopt;
   batching.shares = static_cast<int>(std::min<std::int64_t>(shares, batches));
   // A slab has room for a whole batch, even where lanes are unused. If the slabs would be larger than the tensor,
   // temporaries of the tensor's size take less memory.

@@ -68,7 +68,7 @@ void add_transfer_stage(Planning& planning, const Table& table, Ends ends, const
 }  // namespace
 
 bool is_worth_preparing(const TensorDesc& input, const Dims& walked, const Machine& machine) {
-  const bool is_shared = shares_for(product(walked) * 8, machine.threads) > 1;
+  const bool is_shared = shares_for(product(walked) * usual_element_cost, machine.threads) > 1;
   return elements_of(input) * (is_shared ? min_uses_to_prepare_for_threads : min_uses_to_prepare) <= product(walked);
 }
 
