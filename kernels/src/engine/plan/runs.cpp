@@ -47,11 +47,13 @@ std::vector<Walk> walks_over(const Unrolling::Cut& cut, const Nest& nest, Walk w
 
 // With runs of a cache line or less, follows the input's order in place of the result's, if that takes no more streams
 // of memory at once. With under a quarter of a line to each store, the result's order is better.
+// Fewer streams are allowed if they all write to one set of L1, which has as few as 8 ways.
 void read_in_order_if_better(std::vector<Loop>& loops, std::int64_t run, const TransferTypes& types) {
   const auto reading_on = std::ranges::find(loops, run, [](const Loop& loop) { return loop.stride.b; });
   if (reading_on == loops.end() || run * bytes_of(types.from) > cache_line || run * bytes_of(types.to) < cache_line / 4)
     return;
-  if (reading_on->count <= std::min(max_streams, loops.front().count))
+  const bool writes_one_set = reading_on->stride.a * bytes_of(types.to) % cache_way_bytes == 0;
+  if (reading_on->count <= std::min(writes_one_set ? max_streams / 2 : max_streams, loops.front().count))
     std::rotate(loops.begin(), reading_on, reading_on + 1);
 }
 
