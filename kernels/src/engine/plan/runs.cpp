@@ -23,6 +23,13 @@ Loop take_first(std::vector<Loop>& loops) {
   return first;
 }
 
+bool shares_one_set(std::int64_t stride, DataType type) { return stride * bytes_of(type) % cache_way_bytes == 0; }
+
+// How many streams of memory may be followed at once, this far apart. A set of L1 may have only 8 ways.
+std::int64_t streams_allowed(std::int64_t stride, DataType type) {
+  return shares_one_set(stride, type) ? max_streams / 2 : max_streams;
+}
+
 // The walks over one cut's pieces, inside the nest's other loops. Each piece reads `runs` runs of `length` elements.
 // If those are too short to use up their cache lines, the loop that reads the rest of those lines is moved inwards.
 std::vector<Walk> walks_over(const Unrolling::Cut& cut, const Nest& nest, Walk walk, std::int64_t runs,
@@ -32,28 +39,29 @@ std::vector<Walk> walks_over(const Unrolling::Cut& cut, const Nest& nest, Walk w
   if (cut.pieces.count > 1) walk.loops.insert(walk.loops.begin(), cut.pieces);
   const std::int64_t run_bytes = length * bytes_of(from);
   if (run_bytes >= 4 * cache_line || walk.loops.size() < 2) return {walk};
-  if (run_bytes >= cache_line && walk.loops[0].count * runs <= max_streams) return {walk};
+  if (run_bytes >= cache_line && walk.loops[0].count * runs <= streams_allowed(walk.loops[0].stride.b, from))
+    return {walk};
   const std::int64_t least_stride =
       std::ranges::min(walk.loops, {}, [](const Loop& loop) { return loop.stride.b; }).stride.b;
   if (least_stride == walk.loops[0].stride.b || least_stride * bytes_of(from) > std::max(run_bytes, cache_line))
     return {walk};
   const Loop reading_on = take_loop(walk.loops, &Position::b, least_stride).value();
   walk.loops.insert(walk.loops.begin() + 1, reading_on);
-  // If both tensors fit L2, the loops' overhead matters more than the number of streams.
+  // If both tensors fit L2, the loops' overhead matters more than the number of streams, unless those evict one
+  // another.
   const bool fits_core = std::cmp_less_equal(2 * walk.runs() * runs * run_bytes, caches.l2);
-  const std::int64_t streams = fits_core ? 64 : std::min(divide_up(4 * cache_line, run_bytes), max_streams);
+  const bool evict = run_bytes >= cache_line && shares_one_set(walk.loops[0].stride.b, from);
+  const std::int64_t streams = fits_core && !evict ? 64 : std::min(divide_up(4 * cache_line, run_bytes), max_streams);
   return blocked(walk, divide_up(streams, runs));
 }
 
 // With runs of a cache line or less, follows the input's order in place of the result's, if that takes no more streams
 // of memory at once. With under a quarter of a line to each store, the result's order is better.
-// Fewer streams are allowed if they all write to one set of L1, which has as few as 8 ways.
 void read_in_order_if_better(std::vector<Loop>& loops, std::int64_t run, const TransferTypes& types) {
   const auto reading_on = std::ranges::find(loops, run, [](const Loop& loop) { return loop.stride.b; });
   if (reading_on == loops.end() || run * bytes_of(types.from) > cache_line || run * bytes_of(types.to) < cache_line / 4)
     return;
-  const bool writes_one_set = reading_on->stride.a * bytes_of(types.to) % cache_way_bytes == 0;
-  if (reading_on->count <= std::min(writes_one_set ? max_streams / 2 : max_streams, loops.front().count))
+  if (reading_on->count <= std::min(streams_allowed(reading_on->stride.a, types.to), loops.front().count))
     std::rotate(loops.begin(), reading_on, reading_on + 1);
 }
 
