@@ -26,6 +26,8 @@ def tables(options, info):
         return peer, lambda: kernels.against(peer, options.operations, threads, isa, cases_for)
 
     return {
+        # It comes first, since a child's peak memory starts at that of this process, which grows.
+        "driver": (None, lambda: driver.against_benchdnn(options.benchdnn_inputs)),
         "onednn": against("onednn", 1, "native"),
         "threads": against("onednn", 2, "native"),
         "avx2": against("onednn", 1, "avx2"),
@@ -45,7 +47,6 @@ def tables(options, info):
         "functions": (None, lambda: functions.errors_and_speeds(info["host"]["isas"][-1], has_peer(info, "onednn"), options.inputs)),
         "pushpop": (None, pushpop.list_against_naive),
         "settling": (None, driver.settling),
-        "driver": (None, lambda: driver.against_benchdnn(options.benchdnn_inputs)),
         "commands": (None, commands.time_all),
         "compare": (None, verdicts.alarms_and_finds),
     }
