@@ -48,7 +48,8 @@ int choose_shares(const Method& method, const Sizes& sizes, int threads) {
 
 // Whether a tile would use only a part of each cache line of the weights, or need a load for each of its dots.
 bool is_narrow(const Method& method, int vectors) {
-  if (method.feed == Feed::as_given) return method.weight_bytes(vectors * method.vector_lanes) < engine::cache_line;
+  if (method.feed == Feed::as_given)
+    return method.weight_bytes(std::int64_t{vectors} * method.vector_lanes) < engine::cache_line;
   return vectors == 1 && method.dot == emit::Dot::floats;
 }
 
@@ -59,7 +60,7 @@ std::int64_t second_cache_of(const engine::Machine& machine) {
 // With very few rows, the time goes on fetching packed weights. That is fastest in one stream, from first to last,
 // which takes a tile of one vector that runs along all of K. Such a tile must also be quick enough to keep pace.
 bool reads_one_stream(const Method& method, const Sizes& sizes, const engine::Machine& machine) {
-  const bool loads_whole_lines = 4 * method.vector_lanes == engine::cache_line && !method.converts();
+  const bool loads_whole_lines = method.vector_lanes == engine::cache_line / 4 && !method.converts();
   return method.feed == Feed::panels && sizes.rows <= max_rows_for_one_stream &&
          method.weight_bytes(sizes.depth * sizes.columns) > second_cache_of(machine) &&
          (loads_whole_lines || (method.scales_sums && method.has_nibbles()));
