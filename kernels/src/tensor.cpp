@@ -78,9 +78,7 @@ void validate(const TensorDesc& tensor) {
                                 std::to_string(max_rank));
   }
   if (std::ranges::min(tensor.dims) < 0) throw std::invalid_argument("a dimension is negative");
-  std::vector<std::size_t> every_dim(rank);
-  std::iota(every_dim.begin(), every_dim.end(), 0);
-  if (!std::ranges::is_permutation(tensor.layout.order, every_dim)) {
+  if (!std::ranges::is_permutation(tensor.layout.order, plain_layout(rank).order)) {
     throw std::invalid_argument("the layout's order must name each dimension once");
   }
   if (tensor.layout.blocks.size() > max_blocks) {

@@ -66,29 +66,40 @@ bool reads_one_stream(const Method& method, const Sizes& sizes, const engine::Ma
          (loads_whole_lines || (method.scales_sums && method.has_nibbles()));
 }
 
+// The most rows and vectors that a tile may have, whatever the registers allow.
+struct TileLimits {
+  std::int64_t rows;
+  std::int64_t vectors;
+};
+
+TileLimits tile_limits(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
+                       int shares, std::int64_t all_vectors) {
+  // Each thread needs a tile of its own. The columns are cut for that first, and then the rows.
+  const std::int64_t tiles = divide_up(std::int64_t{shares}, sizes.batches);
+  TileLimits most{std::min(max_tile_rows, divide_up(sizes.rows, divide_up(tiles, all_vectors))),
+                  std::min<std::int64_t>(max_tile_vectors,
+                                         sizes.rows > max_tile_rows ? all_vectors : divide_up(all_vectors, tiles))};
+  if (method.lanes == Lanes::depth) most.vectors = std::min<std::int64_t>(most.vectors, method.vector_lanes);
+  if (reach.row_stride > max_tile_stride) most.rows = 1;
+  if (reach.vector_stride > max_tile_stride || reads_one_stream(method, sizes, machine)) most.vectors = 1;
+  return most;
+}
+
 void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine,
                  Blocking& blocking) {
   const int columns_in_vector = method.lanes == Lanes::depth ? 1 : method.vector_lanes;
   const std::int64_t all_vectors = divide_up(sizes.columns, columns_in_vector);
-  const int most_rows = reach.row_stride > max_tile_stride ? 1 : static_cast<int>(std::min(sizes.rows, max_tile_rows));
-  const bool is_one_vector = reach.vector_stride > max_tile_stride || reads_one_stream(method, sizes, machine);
-  const int most_vectors = is_one_vector                  ? 1
-                           : method.lanes == Lanes::depth ? std::min(max_tile_vectors, method.vector_lanes)
-                                                          : max_tile_vectors;
-  // Each thread needs a tile of its own. The columns are cut for that first, and then the rows.
-  const std::int64_t tiles = divide_up(std::int64_t{blocking.shares}, sizes.batches);
-  const std::int64_t vectors_in_share = sizes.rows > max_tile_rows ? all_vectors : divide_up(all_vectors, tiles);
-  const std::int64_t rows_in_share = divide_up(sizes.rows, divide_up(tiles, all_vectors));
+  const TileLimits most = tile_limits(method, sizes, reach, machine, blocking.shares, all_vectors);
   double least = std::numeric_limits<double>::infinity();
-  for (int vectors = 1; vectors <= std::min<std::int64_t>(most_vectors, vectors_in_share); ++vectors) {
-    for (int rows = 1; rows <= std::min<std::int64_t>(most_rows, rows_in_share) &&
-                       registers_for(method, machine.isa, rows, vectors) <= machine.registers();
+  for (int vectors = 1; vectors <= most.vectors; ++vectors) {
+    for (int rows = 1; rows <= most.rows && registers_for(method, machine.isa, rows, vectors) <= machine.registers();
          ++rows) {
       const auto down = [&](std::int64_t across) {
         return static_cast<double>(divide_up(sizes.rows + 1, rows) - 1) * cycles_of(method, rows, across) +
                cycles_of(method, sizes.rows % rows, across);
       };
-      // If one tile has all the rows, the weights are read only once, and at an even pace. That is worth a bonus.
+      // If one tile has all the rows, the weights are read only once, and at an even pace. That is worth a bonus,
+      // unless the tile is narrower than it need be.
       const bool reads_once = rows == sizes.rows && (vectors == all_vectors || !is_narrow(method, vectors));
       const double rereading = reads_once || method.lanes == Lanes::depth ? 1 : 1.2;
       const double cycles = rereading * (static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) +

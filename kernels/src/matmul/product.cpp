@@ -43,7 +43,8 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
       needs_finishing_(finishing.is_needed()) {
   if (finishing.needs_column_sums()) {
     const std::size_t bytes = method.dot == emit::Dot::words ? 2 : 1;
-    ones_.resize(static_cast<std::size_t>(next_multiple(sizes_.depth + 1, 4)) * bytes);
+    // It is never empty, even if K is 0, since that would mean that no sums are needed.
+    ones_.resize(static_cast<std::size_t>(sizes_.depth + 1) * bytes);
     for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k) ones_[k * bytes] = 1;
   }
   generate(finishing, machine);

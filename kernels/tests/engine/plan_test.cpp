@@ -69,6 +69,10 @@ TEST(Plan, FullWeightsNeedNoSums) {
   EXPECT_EQ(backward({8, 32, 50000}, {8, 32, 50000}, "abx").name, "jit:full:flat+stream");
 }
 
+TEST(Plan, ASumThatIsVisitedOnceIsStoredAtOnce) {
+  EXPECT_EQ(total_of(backward({8, 32, 4}, {8, 32, 1}, "abx")).totalling.tally, Tally::assign);
+}
+
 TEST(Plan, ThreadsConvertWeightsAheadOnlyForManyUses) {
   const auto stages = [](std::int64_t rows, int threads) {
     const PreluDesc desc{Direction::forward, tensor({rows, 8192}, "ab"), tensor({1, 8192}, "ab", DataType::bf16)};
