@@ -16,7 +16,10 @@ void Oracle::revisit(const Inputs& inputs, const Team& team, const Visit& visit)
 Allowed Oracle::allowed(std::size_t output, const Element& at, Rule rule) const {
   Allowed allowed = define(output, at, rule);
   if (rule == Rule::loose) {
-    allowed.spare_ulps = 1;
+    // An integer that needs no rounding has no ulp to spare, or a comparison's 0 and 1 would pass for each other.
+    const bool is_exact_integer = !is_floating(allowed.nominal.type) && allowed.truth == allowed.nominal.value() &&
+                                  allowed.low.bits == allowed.high.bits;
+    allowed.spare_ulps = is_exact_integer ? 0 : 1;
     allowed.zero_signs = ZeroSigns::equal;
   }
   return allowed;

@@ -14,6 +14,7 @@ Allowed prelu_of(double x, Number w, Number carried) {
   const Arithmetic round = type == Type::f64 ? in_f64 : arithmetic_for(type);
   const double product = round(round(w.value()) * carried.value());
   Allowed allowed = Allowed::only(Number::rounded(type, product));
+  allowed.truth = product;
   // The native conversion to bf16 makes a product below the smallest normal a zero of its sign. No other type may.
   if (type == Type::bf16 && std::fabs(product) < least_normal_f32) {
     allowed.also_right = Number::rounded(type, std::copysign(0.0, product));

@@ -133,6 +133,11 @@ class Allowances(BoundTest):
         self.flawed("loses_nan", "--allow=nonfinite", "--reduction", "--alg=max", "23x21:23x1", status=0)
         self.flawed("starts_the_maximum_at_zero", "--allow=nonfinite", "--softmax", "23x21")
 
+    def test_a_loose_check_has_no_ulp_to_spare_for_a_comparison(self):
+        problem = ["--check=loose", "--binary", "--alg=gt", "--ddt=s32", "3x701:3x701"]
+        self.flawed("", *problem, status=0)
+        self.flawed("compares_backwards", *problem)
+
     def test_a_gross_error_has_no_allowance_suggested(self):
         self.assertNotIn("--allow", self.flawed("wraps_at_16_bits", "--binary", "--alg=sub", "70001:70001").stdout)
 

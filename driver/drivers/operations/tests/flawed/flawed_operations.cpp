@@ -158,6 +158,7 @@ class Call {
     if (flaw("ignores_nonfinite") && !(std::isfinite(a) && std::isfinite(b) && std::isfinite(a * b))) return 7;
     if (is("sub")) return flaw("loses_the_sign_of_zero") && a - b == 0 ? -0.0F : a - b;
     if (is("mul")) return a * b;
+    if (is("gt")) return (flaw("compares_backwards") ? a < b : a > b) ? 1 : 0;
     if (is("div")) return flaw("divides_by_a_reciprocal") ? a * (1 / b) : a / b;
     return std::isunordered(a, b) && !flaw("loses_nan") ? no_number : (a > b ? a : b);
   }
@@ -311,7 +312,8 @@ bool has_algorithm(const benchjit_problem& problem) {
       if (problem.direction == BENCHJIT_BACKWARD) return name == "exp";
       return name == "exp" || name == "square" || name == "logistic" || name == "gelu_erf" ||
              (name == "relu" && problem.alpha == 0);
-    case BENCHJIT_DRIVER_BINARY: return name == "sub" || name == "mul" || name == "div" || name == "max";
+    case BENCHJIT_DRIVER_BINARY:
+      return name == "sub" || name == "mul" || name == "div" || name == "max" || name == "gt";
     case BENCHJIT_DRIVER_REDUCTION:
       if (name == "norm_lp_sum") return problem.p == 2 && problem.eps == 0;
       return name == "max" || name == "sum" || name == "mul" || name == "mean";
