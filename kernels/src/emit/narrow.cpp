@@ -1,4 +1,4 @@
-// Rounding f32 and f64 lanes to the stored type.
+// Rounding f32, f64 and s32 lanes to the stored type.
 #include <algorithm>
 #include <bit>
 #include <iterator>
@@ -83,23 +83,43 @@ Vec to_integers(Parts parts, DataType stored, Values values) {
   return stored == DataType::s32 ? std::move(parts[0]) : packed_bytes(std::move(parts), stored);
 }
 
-// Rounds f64 lanes so that going through f32 to a narrower type doesn't round twice. It keeps 14 bits, and sets the
-// last if any after it was set. An f32 holds that exactly, unless the narrower type would round it to zero anyway.
-Vec rounded_to_odd(Vec value) {
-  constexpr std::uint64_t dropped = (std::uint64_t{1} << 39) - 1;
+// Clears the low bits `dropped` of each lane, and sets the bit above them if any was set. Rounding the result to a few
+// bits fewer gives the same as rounding the value itself.
+Vec rounded_to_odd(Vec value, std::uint64_t dropped) {
   const Source low_bits = splat_bits(value, dropped);
-  Vec sticky = add(bit_and(value, low_bits).as(DataType::u64), low_bits);
+  const DataType integers = bytes_of(value.type()) == 8 ? DataType::u64 : DataType::u32;
+  Vec sticky = add(bit_and(value, low_bits).as(integers), low_bits);
   const Source high_bits = splat_bits(value, ~dropped);
   return bit_and(bit_or(std::move(value), sticky), high_bits);
+}
+
+// These two convert to f32 so that rounding again, to `stored`, gives what one rounding would.
+Vec doubles_as_f32(Vec value, DataType stored, Values values) {
+  // An f32 holds the 14 bits that are left, unless the narrower type would round them to zero anyway.
+  constexpr std::uint64_t dropped = (std::uint64_t{1} << 39) - 1;
+  const bool rounds_again = stored != DataType::f32 && values != Values::exact;
+  return to_f32(rounds_again ? rounded_to_odd(std::move(value), dropped) : std::move(value));
+}
+
+Vec integers_as_f32(Vec value, DataType stored) {
+  // An f32 holds any integer up to 2^24. Of the narrower types, only bf16 reaches further.
+  if (stored == DataType::bf16) {
+    const Vec size = abs(value);
+    const Condition is_large = compare(Comparison::greater, size, splat(size, 0x1p24));
+    value = select(is_large, rounded_to_odd(value, 0xff), value);
+  }
+  return to_float(std::move(value));
 }
 
 Vec rounded(Parts parts, DataType stored, Values values) {
   if (!is_floating(stored)) return to_integers(std::move(parts), stored, values);
   if (parts[0].type() == DataType::f64) {
     const int live_bytes = parts[0].bytes() / 2;
-    const bool rounds_again = stored != DataType::f32 && values != Values::exact;
-    for (Vec& part : parts) part = to_f32(rounds_again ? rounded_to_odd(std::move(part)) : std::move(part));
+    for (Vec& part : parts) part = doubles_as_f32(std::move(part), stored, values);
     parts = joined_pairs(std::move(parts), live_bytes);
+  } else if (parts[0].type() == DataType::s32) {
+    for (Vec& part : parts) part = integers_as_f32(std::move(part), stored);
+    values = Values::in_range;
   }
   switch (stored) {
     case DataType::f32: return std::move(parts[0]);

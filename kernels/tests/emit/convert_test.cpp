@@ -120,6 +120,19 @@ TEST(Conversions, NarrowingRoundsOnceToNearestEven) {
   }
 }
 
+TEST(Conversions, IntegersRoundOnceToNarrowFloats) {
+  std::vector<double> values{-0x1p31, 0x1p31 - 1};
+  for (int binade = 0; binade < 31; ++binade) {
+    // Ties of bf16 and f16, and their neighbours, which f32 rounds to the tie.
+    for (const double tie : {1 + 0x1p-8, 1 + 0x3p-8, 1 + 0x1p-11, 2 - 0x1p-8}) {
+      for (const double nudge : {-128, -1, 0, 1, 64, 256})
+        values.insert(values.end(), {std::ldexp(tie, binade) + nudge, -std::ldexp(tie, binade) - nudge});
+    }
+  }
+  for (const DataType stored : stored_types)
+    expect_narrowing_everywhere(DataType::s32, stored, as_lanes(values, DataType::s32), Values::any);
+}
+
 TEST(Conversions, ExactValuesAreNarrowedUnchanged) {
   for (const DataType computed : {DataType::f32, DataType::f64}) {
     for (const DataType stored : stored_types) {

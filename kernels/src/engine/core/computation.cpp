@@ -10,10 +10,9 @@ namespace {
 
 // The narrowest computing type through which values of type `from` reach `to` with one rounding.
 DataType type_between(DataType from, DataType to) {
-  if (from == DataType::s64) return from;
-  if (!is_floating(from) && !is_floating(to)) return DataType::s32;
-  const bool needs_double = from == DataType::s32 && is_floating(to) && to != DataType::f32;
-  return needs_double || from == DataType::f64 || to == DataType::f64 ? DataType::f64 : DataType::f32;
+  if (from == DataType::s64 || from == DataType::f64) return from;
+  if (to == DataType::f64 || to == DataType::f32) return to;
+  return from == DataType::s32 || (!is_floating(from) && !is_floating(to)) ? DataType::s32 : DataType::f32;
 }
 
 }  // namespace
