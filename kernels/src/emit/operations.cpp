@@ -103,13 +103,21 @@ void extreme_or_nan(Binary plain, const Vec& dst, const Vec& a, const Source& b)
   if (!is_floating(a.type())) return compute(plain, dst, a, b);
   Generator& g = dst.generator();
   Scratch scratch(a, {dst, b});
+  const bool overwrites_register = b.is(dst) || (b.vec() != nullptr && Source(a).is(dst));
+  if (g.encodes(Encoding::evex) && overwrites_register) {
+    // This table replaces a lane by the other operand's if that is a NaN of either kind, and otherwise keeps it.
+    const Source nans_replace = scratch(splat_bits(a, 0x11));
+    const Vec other = b.is(dst) ? a : b.vec()->as(a.type());
+    compute(plain, dst, other, dst);
+    if (a.type() == f64) return g.vfixupimmpd(dst, other, nans_replace.operand(), 0);
+    return g.vfixupimmps(dst, other, nans_replace.operand(), 0);
+  }
   if (g.encodes(Encoding::evex)) {
+    // One instruction more, but only one of them waits for `b`, which may be a running total.
     const Opmask number = scratch.opmask();
-    const Vec first = b.is(dst) ? dst.as(a.type()) : a;
-    const Source second = b.is(dst) ? Source(a) : scratch(b);
-    compare(Comparison::equal, number, first, first);
-    copy(dst, first);
-    return compute_masked(plain, dst, number, first, second);
+    compare(Comparison::equal, number, a, a);
+    copy(dst, a);
+    return compute_masked(plain, dst, number, a, scratch(b));
   }
   const Vec nan = scratch.vec();
   compare(Comparison::not_equal, nan, a, a);

@@ -1,8 +1,8 @@
 //   y = f(x0, x1)
 #include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "engine/plan/axes.hpp"
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -42,47 +42,52 @@ DataType floating_type_for(const BinaryDesc& desc) {
   return may_round_first ? DataType::f32 : computing_type({desc.src.type, desc.src1.type});
 }
 
+bool is_comparison(BinaryAlgorithm algorithm) {
+  return algorithm >= BinaryAlgorithm::ge && algorithm <= BinaryAlgorithm::ne;
+}
+
 // Whether each result is 0, 1, or a source's value in dst's own type.
 bool needs_no_rounding(const BinaryDesc& desc) {
-  using enum BinaryAlgorithm;
-  const BinaryAlgorithm algorithm = desc.algorithm;
-  if (algorithm == add || algorithm == sub || algorithm == mul || algorithm == div) return false;
-  return !chooses_a_source(algorithm) || (desc.src.type == desc.dst.type && desc.src1.type == desc.dst.type);
+  return is_comparison(desc.algorithm) ||
+         (chooses_a_source(desc.algorithm) && desc.src.type == desc.dst.type && desc.src1.type == desc.dst.type);
 }
 
-// The verb that computes the whole problem on unconverted bytes, if there is one.
-std::optional<emit::Binary> byte_verb(const BinaryDesc& desc) {
-  const auto is_like_dst = [&](const TensorDesc& input) {
-    return input.type == desc.dst.type && input.dims == desc.dst.dims;
-  };
-  if (!suits_integers(desc) || has_wide_source(desc) || !is_like_dst(desc.src) || !is_like_dst(desc.src1))
-    return std::nullopt;
-  switch (desc.algorithm) {
-    case BinaryAlgorithm::add: return emit::Binary::add_saturated;
-    case BinaryAlgorithm::sub: return emit::Binary::sub_saturated;
-    case BinaryAlgorithm::min: return emit::Binary::min;
-    case BinaryAlgorithm::max: return emit::Binary::max;
-    default: return std::nullopt;
-  }
+// Whether the whole problem can be computed in lanes of one byte.
+bool suits_bytes(const BinaryDesc& desc) {
+  if (!suits_integers(desc) || desc.src.type != desc.src1.type || bytes_of(desc.src.type) != 1) return false;
+  if (desc.src.dims != desc.dst.dims && desc.src1.dims != desc.dst.dims) return false;
+  if (is_comparison(desc.algorithm)) return bytes_of(desc.dst.type) == 1;
+  return desc.dst.type == desc.src.type && desc.algorithm != BinaryAlgorithm::mul && !desc.condition;
 }
 
-engine::Formula byte_formula(emit::Binary verb, bool rectifies, OperandId a, OperandId b, OperandId dst) {
+engine::Formula byte_formula(const BinaryDesc& desc, OperandId first, OperandId second, OperandId dst) {
   return [=](Chunk& chunk) {
-    std::vector<Vec> bytes = chunk.load_bits(a);
-    const Vec& value = bytes.front();
-    compute(verb, value, value, chunk.load_bits(b).front());
-    if (rectifies) max(value, value, splat(value, 0));
-    chunk.store_bits(dst, std::move(bytes));
+    // A broadcast input comes in wider lanes. Narrowing it costs less than widening the other and narrowing the result.
+    const auto bytes_in = [&](OperandId input, const TensorDesc& tensor) {
+      return Group(tensor.dims == desc.dst.dims
+                       ? chunk.load_bits(input)
+                       : chunk.narrow(chunk.load(input).release(), tensor.type, Values::exact));
+    };
+    Group value = bytes_in(first, desc.src);
+    Group other = bytes_in(second, desc.src1);
+    if (desc.algorithm == BinaryAlgorithm::add || desc.algorithm == BinaryAlgorithm::sub) {
+      const auto verb =
+          desc.algorithm == BinaryAlgorithm::add ? emit::Binary::add_saturated : emit::Binary::sub_saturated;
+      value = group_result(verb, std::move(value), std::move(other));
+    } else {
+      value = combine(desc.algorithm, std::move(value), std::move(other));
+    }
+    if (!desc.attributes.post_ops.empty()) value = max(std::move(value), 0.0);
+    chunk.store_bits(dst, std::move(value).release());
   };
 }
 
-// Clamps b so that a + b, or a - b, stays within s32. That makes the result saturate.
-Group within_room(BinaryAlgorithm algorithm, const Group& a, Group b) {
-  constexpr double lowest = std::numeric_limits<std::int32_t>::min();
-  constexpr double highest = std::numeric_limits<std::int32_t>::max();
-  const bool adds = algorithm == BinaryAlgorithm::add;
-  b = max(std::move(b), adds ? sub(lowest, min(a, 0)) : sub(max(a, -1), highest));
-  return min(std::move(b), adds ? sub(highest, max(a, 0)) : sub(min(a, -1), lowest));
+// If both sources are laid out alike and dst otherwise, repacking dst alone is less work than repacking the two.
+bool pays_to_walk_sources(const BinaryDesc& desc) {
+  return desc.src.dims == desc.dst.dims && desc.src1.dims == desc.dst.dims && desc.src.layout == desc.src1.layout &&
+         !engine::same_places(desc.src, desc.dst) && desc.src.layout.strides.empty() &&
+         desc.attributes.post_ops.empty() &&
+         bytes_of(desc.dst.type) < bytes_of(desc.src.type) + bytes_of(desc.src1.type);
 }
 
 }  // namespace
@@ -93,10 +98,10 @@ Computation computation_of(const BinaryDesc& desc) {
   const Input first(computation, Arg::src, desc.src, desc.attributes);
   const Input second(computation, Arg::src1, desc.src1, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
-  if (const std::optional<emit::Binary> verb = byte_verb(desc)) {
-    const bool rectifies = !desc.attributes.post_ops.empty();
-    computation.steps.push_back({dst.operand(), DataType::s32,
-                                 byte_formula(*verb, rectifies, first.operand(), second.operand(), dst.operand())});
+  const OperandId walked = pays_to_walk_sources(desc) ? first.operand() : dst.operand();
+  if (suits_bytes(desc)) {
+    computation.steps.push_back(
+        {walked, DataType::s32, byte_formula(desc, first.operand(), second.operand(), dst.operand())});
     return computation;
   }
 
@@ -116,7 +121,7 @@ Computation computation_of(const BinaryDesc& desc) {
     dst.store(chunk, std::move(value), values);
   };
   const DataType computed = in_integers ? DataType::s32 : floating_type_for(desc);
-  computation.steps.push_back({dst.operand(), computed, formula, dst.interleave()});
+  computation.steps.push_back({walked, computed, formula, dst.interleave()});
   return computation;
 }
 

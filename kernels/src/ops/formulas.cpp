@@ -1,6 +1,7 @@
 #include "ops/formulas.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 
@@ -31,6 +32,14 @@ Group combine(BinaryAlgorithm algorithm, Group a, Group b) {
     case BinaryAlgorithm::select: break;
   }
   throw std::logic_error("select has three operands");
+}
+
+Group within_room(BinaryAlgorithm algorithm, const Group& a, Group b) {
+  constexpr double lowest = std::numeric_limits<std::int32_t>::min();
+  constexpr double highest = std::numeric_limits<std::int32_t>::max();
+  const bool adds = algorithm == BinaryAlgorithm::add;
+  b = max(std::move(b), adds ? sub(lowest, min(a, 0)) : sub(max(a, -1), highest));
+  return min(std::move(b), adds ? sub(highest, max(a, 0)) : sub(min(a, -1), lowest));
 }
 
 Group choose(const Group& condition, Group a, Group b) {

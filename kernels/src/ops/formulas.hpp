@@ -28,6 +28,9 @@ DataType computing_type(std::initializer_list<DataType> sources);
 Group combine(BinaryAlgorithm algorithm, Group a, Group b);
 Group choose(const Group& condition, Group a, Group b);
 
+// Clamps b so that a + b, or a - b, stays within s32. That makes the result saturate.
+Group within_room(BinaryAlgorithm algorithm, const Group& a, Group b);
+
 // Only from this size on can a term make a finite f32 sum overflow.
 inline constexpr float least_overflowing_term = 0x1p103F;
 
