@@ -58,11 +58,12 @@ std::int64_t second_cache_of(const engine::Machine& machine) {
 }
 
 // With very few rows, the time goes on fetching packed weights. That is fastest in one stream, from first to last,
-// which takes a tile of one vector that runs along all of K. Such a tile must also be quick enough to keep pace.
+// which takes a tile of one vector that runs far along K. Such a tile must also be quick enough to keep pace.
 bool reads_one_stream(const Method& method, const Sizes& sizes, const engine::Machine& machine) {
   const bool loads_whole_lines = method.vector_lanes == engine::cache_line / 4 && !method.converts();
   return method.feed == Feed::panels && sizes.rows <= max_rows_for_one_stream &&
          method.weight_bytes(sizes.depth * sizes.columns) > second_cache_of(machine) &&
+         method.weight_bytes(sizes.depth * method.vector_lanes) >= min_stream_panel_bytes &&
          (loads_whole_lines || (method.scales_sums && method.has_nibbles()));
 }
 

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "engine/core/chunk.hpp"
-#include "matmul/finishing.hpp"
 #include "matmul/thresholds.hpp"
 
 namespace benchjit::matmul {
@@ -16,7 +15,7 @@ using engine::OperandId;
 // Gives the formulas their operands, for one row of a tile after another.
 class RowFinisher {
  public:
-  RowFinisher(Generator& generator, const Errand& errand, const Xbyak::RegExp& call)
+  RowFinisher(Generator& generator, const FinishingErrand& errand, const Xbyak::RegExp& call)
       : g_(generator), errand_(errand), call_(call) {}
 
   void finish(std::int64_t row, std::vector<Vec> sums, int columns) {
@@ -35,7 +34,7 @@ class RowFinisher {
  private:
   std::optional<engine::Location> locate(OperandId id, std::int64_t row) {
     const engine::Operand& operand = errand_.computation[id];
-    if (id == Finishing::sums_operand || !operand.arg) return std::nullopt;
+    if (id == errand_.sums || !operand.arg) return std::nullopt;
     const Grid strides({operand.tensor, {}});
     if (!pointers_.contains(id)) pointers_.emplace(id, tile_in(*operand.arg, strides));
     return engine::Location{
@@ -69,7 +68,7 @@ class RowFinisher {
   }
 
   Generator& g_;
-  const Errand& errand_;
+  const FinishingErrand& errand_;
   Xbyak::RegExp call_;
   std::map<OperandId, Gpr> pointers_;
   std::vector<Vec> held_;  // The sums, and later what a step has made of them. The next step reads it once.
@@ -84,7 +83,7 @@ bool suits_a_tile(const engine::Operand& operand) {
 
 }  // namespace
 
-std::optional<Epilogue> Epilogue::of(Errand errand) {
+std::optional<Epilogue> Epilogue::of(FinishingErrand errand) {
   const auto is_light = [](const engine::Step& step) { return step.interleave == 1 && bytes_of(step.computed) == 4; };
   const engine::Computation& computation = errand.computation;
   if (!std::ranges::all_of(computation.steps, is_light) || !std::ranges::all_of(computation.operands, suits_a_tile))
@@ -95,7 +94,11 @@ std::optional<Epilogue> Epilogue::of(Errand errand) {
 void Epilogue::emit(Generator& generator, const Xbyak::RegExp& call, std::vector<std::vector<Vec>> sums,
                     int columns) const {
   RowFinisher finisher(generator, errand_, call);
-  for (std::int64_t row = 0; std::vector<Vec> & of_row : sums) finisher.finish(row++, std::move(of_row), columns);
+  // The formulas may need two operands beside a row, and a few temporaries.
+  const int spare = generator.vector_pool().free_count() - 2 * static_cast<int>(sums.front().size()) - 4;
+  generator.constants().hoisting(std::clamp(spare, 0, max_epilogue_constants), [&] {
+    for (std::int64_t row = 0; std::vector<Vec> & of_row : sums) finisher.finish(row++, std::move(of_row), columns);
+  });
 }
 
 void Epilogue::aim(EpilogueCall& call, const Bases& bases, const BatchIndex& batch, std::int64_t row,

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "benchjit/emit/generator.hpp"
-#include "matmul/staging.hpp"
+#include "matmul/finishing.hpp"
 
 namespace benchjit::matmul {
 
@@ -21,9 +21,9 @@ struct EpilogueCall {
 
 class Epilogue {
  public:
-  // `errand` comes from Finishing::errand. There is no epilogue for one that has a transcendental function, computes in
+  // There is no epilogue for an errand that has a transcendental function, computes in
   // f64, divides by a scale for each column, or has an operand that a tile can't address.
-  static std::optional<Epilogue> of(Errand errand);
+  static std::optional<Epilogue> of(FinishingErrand errand);
 
   // `call` is the address of an EpilogueCall, and `sums` has the vectors of each row. Throws emit::OutOfRegisters.
   void emit(emit::Generator& generator, const Xbyak::RegExp& call, std::vector<std::vector<emit::Vec>> sums,
@@ -34,9 +34,9 @@ class Epilogue {
            std::int64_t column) const;
 
  private:
-  explicit Epilogue(Errand errand) : errand_(std::move(errand)) {}
+  explicit Epilogue(FinishingErrand errand) : errand_(std::move(errand)) {}
 
-  Errand errand_;
+  FinishingErrand errand_;
 };
 
 }  // namespace benchjit::matmul

@@ -26,6 +26,7 @@ TensorDesc block_of(const TensorDesc& tensor, std::int64_t rows, std::int64_t co
 Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources, Staging& staging)
     : sums_type_(method.sums()),
       excess_(method.is_exact() ? method.excess : 0),
+      source_excess_(method.source_excess),
       depth_(columns_of(desc.src)),
       given_dst_(staging.argument(Arg::dst, desc.dst)),
       attributes_(desc.attributes) {
@@ -43,8 +44,8 @@ Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources
   };
   const auto is_left = [&](Arg arg, const TensorDesc& values) {
     if (engine::product(values.dims) == 0) return false;
-    if (arg == scales_of(Arg::src)) return !applies_source_scales(desc);
-    if (arg == scales_of(Arg::weights)) return !method.applies_scales;
+    if (arg == scales_of(Arg::src)) return !scales_vary_along_depth(desc, Arg::src);
+    if (arg == scales_of(Arg::weights)) return !scales_vary_along_depth(desc, Arg::weights);
     return method.is_exact() || (arg != zero_points_of(Arg::src) && arg != zero_points_of(Arg::weights));
   };
   for_each_tensor(attributes_, [&](Arg arg, const TensorDesc& tensor) {
@@ -59,7 +60,7 @@ Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources
 
 bool Finishing::is_needed() const {
   const TensorDesc& result = dst().tensor;
-  return operands_.size() > 1 || !attributes_.empty() || result.type != sums_type_ ||
+  return operands_.size() > 1 || source_excess_ != 0 || !attributes_.empty() || result.type != sums_type_ ||
          !is_consecutive_along(result, column_dim(result));
 }
 
@@ -70,28 +71,32 @@ std::optional<OperandId> Finishing::operand(Errand& errand, Arg arg, const Dims&
                                      block_of(found->second.tensor, block[0], block[1]));
 }
 
-// Takes off the zero points za and zw: sum((a - za) * (w - zw)) = sum(a * w) - zw * sum(a) - za * sum(w - zw). This
-// wraps around as the tiles' sums do, so it is right whenever the true result fits in s32.
+// Takes off the zero points za and zw: sum((a - za) * (w - zw)) = sum(a * w) - zw * sum(a) - za * sum(w - zw). An
+// excess counts as part of its input's zero point. This wraps around as the tiles' sums do, so it is right whenever the
+// true result fits in s32.
 OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place column_sums) const {
   engine::Computation& computation = errand.computation;
   const Dims block = computation[sums].tensor.dims;
   const auto of_rows = operand(errand, row_sums_arg, block);
   const auto source_zero = operand(errand, zero_points_of(Arg::src), block);
   const auto weights_zero = operand(errand, zero_points_of(Arg::weights), block);
-  if (!of_rows && !source_zero) return sums;
+  if (!of_rows && !needs_column_sums()) return sums;
   const OperandId of_columns =
       computation.argument(errand.bind(Grid(column_sums)), row_major({1, block[1]}, DataType::s32));
   const OperandId corrected = computation.temporary(row_major(block, DataType::s32));
-  const auto formula = [=, excess = static_cast<double>(excess_), depth = static_cast<double>(depth_)](Chunk& chunk) {
+  const auto formula = [=, excess = excess_, source_excess = source_excess_,
+                        depth = static_cast<double>(depth_)](Chunk& chunk) {
     Group value = chunk.load(sums);
-    const auto times_zero = [&](GroupSource factor) {
-      return mul(weights_zero ? add(chunk.load(*weights_zero), excess) : constant(value, excess), std::move(factor));
+    const auto with_excess = [&](std::optional<OperandId> zero_point, double amount) {
+      if (!zero_point) return constant(value, amount);
+      return amount == 0 ? chunk.load(*zero_point) : add(chunk.load(*zero_point), amount);
     };
-    if (of_rows) value = sub(value, times_zero(chunk.load(*of_rows)));
-    if (source_zero) {
+    if (of_rows) value = sub(value, mul(with_excess(weights_zero, excess), chunk.load(*of_rows)));
+    if (source_zero || source_excess != 0) {
       Group centred = chunk.load(of_columns);
-      if (of_rows) centred = sub(std::move(centred), times_zero(depth));
-      value = sub(std::move(value), mul(std::move(centred), chunk.load(*source_zero)));
+      if (of_rows) centred = sub(std::move(centred), mul(with_excess(weights_zero, excess), depth));
+      centred = mul(std::move(centred), with_excess(source_zero, source_excess));
+      value = sub(std::move(value), std::move(centred));
     }
     // Unlike `store`, this lets an epilogue keep the value in registers.
     chunk.store_bits(corrected, std::move(value).release());
@@ -100,12 +105,12 @@ OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place colum
   return corrected;
 }
 
-Errand Finishing::errand(const Placed& sums, Place column_sums) const {
+FinishingErrand Finishing::errand(const Placed& sums, Place column_sums) const {
   const Dims& block = sums.tensor.dims;
-  Errand errand;
+  FinishingErrand errand;
   engine::Computation& computation = errand.computation;
-  computation.argument(errand.bind(Grid(sums.place)), sums.tensor);  // The first operand, and so sums_operand.
-  const OperandId product = add_corrections(errand, sums_operand, column_sums);
+  errand.sums = computation.argument(errand.bind(Grid(sums.place)), sums.tensor);
+  const OperandId product = add_corrections(errand, errand.sums, column_sums);
   const auto source_scales = operand(errand, scales_of(Arg::src), block);
   const auto weights_scales = operand(errand, scales_of(Arg::weights), block);
   const auto bias = operand(errand, Arg::bias, block);
@@ -119,21 +124,26 @@ Errand Finishing::errand(const Placed& sums, Place column_sums) const {
   for_each_tensor(attributes, bind_block);
   bind_block(Arg::dst, result);
   const ops::Output output(computation, result, attributes);
-  if (!source_scales && !weights_scales && !bias && attributes.empty()) {
+  const bool is_unscaled = !source_scales && !weights_scales && attributes.empty();
+  if (is_unscaled && !bias) {
     computation.steps.push_back(engine::copy_step(computation, product, output.operand()));
     return errand;
   }
+  // f32 would lose the low bits of an integer result.
+  const bool stays_s32 = sums_type_ == DataType::s32 && result.type == DataType::s32;
+  const bool in_integers = stays_s32 && is_unscaled && !is_floating(computation[bias.value()].tensor.type);
   const auto formula = [=](Chunk& chunk) {
     Group value = chunk.load(product);
     if (weights_scales) value = mul(std::move(value), chunk.load(*weights_scales));
     if (source_scales) value = mul(std::move(value), chunk.load(*source_scales));
-    if (bias) value = add(std::move(value), chunk.load(*bias));
+    if (bias) {
+      Group term = in_integers ? ops::within_room(BinaryAlgorithm::add, value, chunk.load(*bias)) : chunk.load(*bias);
+      value = add(std::move(value), std::move(term));
+    }
     output.store(chunk, std::move(value));
   };
-  // f32 would lose the low bits of an integer result.
-  const bool stays_s32 = sums_type_ == DataType::s32 && result.type == DataType::s32;
-  computation.steps.push_back(
-      {output.operand(), stays_s32 ? DataType::f64 : DataType::f32, formula, output.interleave()});
+  const DataType computed = in_integers ? DataType::s32 : stays_s32 ? DataType::f64 : DataType::f32;
+  computation.steps.push_back({output.operand(), computed, formula, output.interleave()});
   return errand;
 }
 

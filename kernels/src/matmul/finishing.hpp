@@ -13,21 +13,24 @@ namespace benchjit::matmul {
 // Describes a block of up to `rows` by `columns` within one of the tensor's matrices. A broadcast dimension stays 1.
 TensorDesc block_of(const TensorDesc& tensor, std::int64_t rows, std::int64_t columns);
 
+struct FinishingErrand : Errand {
+  engine::OperandId sums{};  // The operand that has the tiles' sums.
+};
+
 class Finishing {
  public:
   Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources, Staging& staging);
 
   // False if there is nothing to do, so that the tiles can write dst themselves.
   bool is_needed() const;
-  bool needs_column_sums() const { return operands_.contains(zero_points_of(Arg::src)); }
+  bool needs_column_sums() const { return source_excess_ != 0 || operands_.contains(zero_points_of(Arg::src)); }
 
   std::size_t post_op_count() const { return attributes_.post_ops.size(); }
 
   const Placed& dst() const { return operands_.at(Arg::dst); }
 
   // The work of finishing one block, given the tiles' sums and the place of the sums of the weights' columns.
-  Errand errand(const Placed& sums, Place column_sums) const;
-  static constexpr engine::OperandId sums_operand{0};  // In that errand.
+  FinishingErrand errand(const Placed& sums, Place column_sums) const;
 
   // If dst has a blocked layout, adds the copy into it, which runs when all blocks are finished.
   void stage_result(Staging& staging) const;
@@ -38,6 +41,7 @@ class Finishing {
 
   DataType sums_type_;
   int excess_;
+  int source_excess_;
   std::int64_t depth_;
   Placed given_dst_;
   Attributes attributes_;  // Without the scales and zero points of src and the weights.

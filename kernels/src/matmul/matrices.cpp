@@ -78,8 +78,7 @@ bool is_better_transposed(const MatmulDesc& desc) {
   // After the swap dst must be transposed in place of src, which is a clear gain if it is at most half the size. But
   // the tiles are fastest with integers and groups on the weights' side, so those swap only for few columns.
   const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type) &&
-                                group_along(desc.attributes, Arg::weights, desc.weights, row_dim(desc.weights)) == 0 &&
-                                group_along(desc.attributes, Arg::src, desc.src, column_dim(desc.src)) == 0;
+                                group_along_depth(desc, Arg::weights) == 0 && group_along_depth(desc, Arg::src) == 0;
   const std::int64_t few_columns = std::max(max_rows_along_depth, keeps_arithmetic ? columns_of(desc.src) / 2 : 0);
   return may_swap && is_consecutive_along(desc.src, row_dim(desc.src)) &&
          !is_consecutive_along(desc.src, column_dim(desc.src)) &&
@@ -95,16 +94,19 @@ Arg with_roles_swapped(Arg arg) {
   return arg;
 }
 
+TensorDesc transposed(TensorDesc tensor) {
+  const std::size_t first = row_dim(tensor);
+  const auto other = [&](std::size_t dim) { return dim < first ? dim : 2 * first + 1 - dim; };
+  Layout& layout = tensor.layout;
+  std::swap(tensor.dims[first], tensor.dims.back());
+  if (!layout.strides.empty()) std::swap(layout.strides[first], layout.strides.back());
+  std::ranges::transform(layout.order, layout.order.begin(), other);
+  for (Block& block : layout.blocks) block.dim = other(block.dim);
+  return tensor;
+}
+
 MatmulDesc transposed(MatmulDesc desc) {
-  const auto transpose = [](Arg /*arg*/, TensorDesc& tensor) {
-    const std::size_t first = row_dim(tensor);
-    const auto other = [&](std::size_t dim) { return dim < first ? dim : 2 * first + 1 - dim; };
-    Layout& layout = tensor.layout;
-    std::swap(tensor.dims[first], tensor.dims.back());
-    if (!layout.strides.empty()) std::swap(layout.strides[first], layout.strides.back());
-    std::ranges::transform(layout.order, layout.order.begin(), other);
-    for (Block& block : layout.blocks) block.dim = other(block.dim);
-  };
+  const auto transpose = [](Arg /*arg*/, TensorDesc& tensor) { tensor = transposed(std::move(tensor)); };
   std::swap(desc.src, desc.weights);
   for (TensorDesc* tensor : {&desc.src, &desc.weights, &desc.dst}) transpose({}, *tensor);
   if (desc.bias) transpose({}, *desc.bias);

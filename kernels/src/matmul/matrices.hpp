@@ -27,6 +27,9 @@ Dims strides_of(const TensorDesc& tensor);
 // Whether elements that are neighbours along `dim` are neighbours in memory.
 bool is_consecutive_along(const TensorDesc& tensor, std::size_t dim);
 
+// The same bytes, with the rows of each matrix seen as its columns.
+TensorDesc transposed(TensorDesc tensor);
+
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
 // True if src is contiguous along M, and dst has few columns for its K. The transposed product can then load src as

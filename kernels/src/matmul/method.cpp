@@ -12,8 +12,12 @@ namespace {
 
 using emit::Dot;
 
-std::int64_t group_of(const TensorDesc* values, const TensorDesc& tensor, std::size_t dim) {
-  return values == nullptr || values->dims[dim] <= 1 ? 0 : tensor.dims[dim] / values->dims[dim];
+// How many elements along K share one of `all`'s values for this input. 0 if all do.
+std::int64_t group_of(const std::vector<Quantization>& all, const MatmulDesc& desc, Arg input) {
+  const TensorDesc* values = values_for(all, input);
+  if (values == nullptr) return 0;
+  const std::int64_t count = input == Arg::src ? columns_of(*values) : rows_of(*values);
+  return count <= 1 ? 0 : columns_of(desc.src) / count;
 }
 
 // A very long group is cut into shorter ones with the same scale, to limit the additions to one register.
@@ -33,8 +37,8 @@ class MethodChooser {
 
   Method choose() && {
     const TensorDesc& weights = desc_.weights;
-    const std::int64_t group = cut_if_long(group_along(desc_.attributes, Arg::weights, weights, row_dim(weights)));
-    const std::int64_t source_group = group_along(desc_.attributes, Arg::src, desc_.src, column_dim(desc_.src));
+    const std::int64_t group = cut_if_long(group_along_depth(desc_, Arg::weights));
+    const std::int64_t source_group = group_along_depth(desc_, Arg::src);
     const bool is_source_integer = !is_floating(desc_.src.type);
     const bool is_unshifted = !has_zero_points(Arg::src);
     const bool may_quantize =
@@ -54,10 +58,10 @@ class MethodChooser {
     } else {
       choose_weights(group, true);
     }
-    method_.applies_scales =
-        group_of(values_for(desc_.attributes.scales, Arg::weights), weights, row_dim(weights)) != 0;
+    method_.applies_scales = scales_vary_along_depth(desc_, Arg::weights);
     method_.applies_zero_points = has_zero_points(Arg::weights) && !method_.is_exact();
     method_.vector_lanes = emit::vector_bytes(isa_.isa, sum_type(method_.dot)) / 4;
+    dequantize_few_columns();
     choose_lanes_and_feed();
     if (suits_rounding_weights(source_group)) {
       method_.rounds_weights = true;
@@ -111,33 +115,62 @@ class MethodChooser {
   // words.
   void choose_integers(DataType source, std::int64_t group) {
     method_.source = source;
-    choose_weights(group, source == DataType::s8 && (isa_.vnni || method_.scales_sums));
+    choose_weights(group, isa_.vnni || (source == DataType::s8 && method_.scales_sums));
     method_.dot = isa_.vnni ? Dot::bytes : method_.has_nibbles() ? Dot::small_bytes : Dot::words;
     if (method_.dot == Dot::small_bytes) method_.group = std::gcd(group, 4 * emit::max_small_dots);
-    method_.flips = method_.dot == Dot::bytes && method_.weights == source;
-    if (method_.flips) method_.excess = source == DataType::s8 ? 128 : -128;
+    // Weights that were u4 are the same whether they are read as u8 or as s8.
+    if (method_.dot != Dot::bytes || method_.weights != source || desc_.weights.type == DataType::u4) return;
+    method_.flipped = pays_to_flip_source() ? Arg::src : Arg::weights;
+    (method_.flipped == Arg::src ? method_.source_excess : method_.excess) = source == DataType::s8 ? 128 : -128;
   }
 
-  // Lanes along K suit columns that would leave lanes empty, and weights that only a few rows would have to transpose.
-  // Adding up the lanes costs the same for each result whatever K is, so a longer K pays for more results.
-  bool is_better_along_depth() const {
+  // Undoing a flip takes the sums of the other input along K, as a zero point does. So it is free where there is one.
+  bool pays_to_flip_source() const {
+    if (!method_.is_exact() || has_zero_points(Arg::weights)) return false;
+    const std::int64_t columns = columns_of(desc_.dst);
+    return has_zero_points(Arg::src) || (rows_of(desc_.dst) > columns && columns <= max_columns_to_flip_source);
+  }
+
+  // How many dots it takes to cover K with lanes along it.
+  std::int64_t steps_along_depth() const {
+    return rows_of(desc_.weights) / (std::int64_t{method_.vector_lanes} * factors_in_lane(method_.dot));
+  }
+
+  // Whether lanes along K suit the columns, which would leave lanes empty. Adding up the lanes costs the same for each
+  // result whatever K is, so a longer K pays for more results.
+  bool has_few_columns() const {
     const TensorDesc& weights = desc_.weights;
-    const std::int64_t steps = rows_of(weights) / (std::int64_t{method_.vector_lanes} * method_.step_depth());
-    const std::int64_t empty_lanes = method_.vector_lanes - columns_of(weights);
-    const bool lies_along_depth = is_consecutive_along(weights, row_dim(weights));
-    const bool pays_to_transpose =
-        lies_along_depth || 4 * columns_of(weights) <= method_.vector_lanes || !has_few_rows(max_rows_read_in_place);
+    const std::int64_t columns = columns_of(weights);
+    const bool pays_to_transpose = is_consecutive_along(weights, row_dim(weights)) ||
+                                   4 * columns <= method_.vector_lanes || !has_few_rows(max_rows_read_in_place);
     // In a row of dst, each step saves a dot for each empty lane, and each column has its lanes to add up.
-    if (steps != 0 && pays_to_transpose && steps * empty_lanes >= dots_to_add_lanes * columns_of(weights)) return true;
+    const std::int64_t steps = steps_along_depth();
+    return steps != 0 && pays_to_transpose && steps * (method_.vector_lanes - columns) >= dots_to_add_lanes * columns;
+  }
+
+  // Whether the weights lie along K, and too few rows use them to pay for transposing them.
+  bool is_better_untransposed() const {
     // Words are transposed as bytes, two steps at a time.
-    const std::int64_t transposed = method_.dot == Dot::words ? steps / 2 : steps;
-    return lies_along_depth && transposed >= min_steps_along_depth &&
+    const std::int64_t transposed = method_.dot == Dot::words ? steps_along_depth() / 2 : steps_along_depth();
+    return is_consecutive_along(desc_.weights, row_dim(desc_.weights)) && transposed >= min_steps_along_depth &&
            has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * transposed));
+  }
+
+  bool tiles_unpack_weights() const {
+    return method_.group != 0 || method_.applies_zero_points || method_.has_nibbles();
+  }
+
+  // Tiles with lanes along K can't unpack weights. But a few columns of f32 take little more room than a whole panel of
+  // quantized ones.
+  void dequantize_few_columns() {
+    if (method_.dot != Dot::floats || !tiles_unpack_weights()) return;
+    if (2 * columns_of(desc_.weights) > method_.vector_lanes || !has_few_columns()) return;
+    method_ = {.vector_lanes = method_.vector_lanes, .dequantizes_weights = true};
   }
 
   void choose_lanes_and_feed() {
     const TensorDesc& weights = desc_.weights;
-    if (method_.group == 0 && !method_.applies_zero_points && !method_.has_nibbles() && is_better_along_depth()) {
+    if (!tiles_unpack_weights() && (has_few_columns() || is_better_untransposed())) {
       method_.lanes = Lanes::depth;
       return;
     }
@@ -156,13 +189,16 @@ class MethodChooser {
 
 }  // namespace
 
-std::int64_t group_along(const Attributes& attributes, Arg tensor, const TensorDesc& desc, std::size_t dim) {
-  return std::gcd(group_of(values_for(attributes.scales, tensor), desc, dim),
-                  group_of(values_for(attributes.zero_points, tensor), desc, dim));
+std::int64_t group_along_depth(const MatmulDesc& desc, Arg input) {
+  return std::gcd(group_of(desc.attributes.scales, desc, input), group_of(desc.attributes.zero_points, desc, input));
+}
+
+bool scales_vary_along_depth(const MatmulDesc& desc, Arg input) {
+  return group_of(desc.attributes.scales, desc, input) != 0;
 }
 
 std::int64_t Method::chain_depth() const {
-  if (is_exact()) return 2 * max_block_depth;
+  if (is_exact()) return 2 * max_stream_depth;  // Longer than any block, since integers lose nothing.
   if (scales_sums) return max_additions * group;
   const std::int64_t unit = std::max<std::int64_t>(group, step_depth());
   return std::max<std::int64_t>(max_additions * (lanes == Lanes::depth ? vector_lanes : 1) / unit, 1) * unit;

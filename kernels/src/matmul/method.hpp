@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "benchjit/emit/dot.hpp"
@@ -33,10 +34,14 @@ struct Method {
   // The weights' type as the tiles load them. u4 has eight to a lane, with the first four in the low halves of its
   // bytes.
   DataType weights = DataType::f32;
-  // Whether to flip each weight's top bit, which changes its signedness. A dot of bytes needs one signed factor and one
-  // unsigned.
-  bool flips = false;
-  int excess = 0;  // What flipping, or storing s4 as u4, has added to each weight. It is taken off later.
+  // A dot of bytes needs one signed factor and one unsigned. If the inputs are alike, the tiles flip the top bit of
+  // each element of this one.
+  std::optional<Arg> flipped = std::nullopt;
+  // What flipping, or storing s4 as u4, has added to each weight and each element of the source. It is taken off later.
+  int excess = 0;
+  int source_excess = 0;
+  // Whether the weights are turned into f32 before the tiles, which then know nothing of scales and zero points.
+  bool dequantizes_weights = false;
 
   // Whether the tiles load and dequantize two rows of the weights as they would for Dot::floats, and round them to
   // pairs of bf16.
@@ -63,6 +68,8 @@ struct Method {
     return dot == emit::Dot::floats && (weights != DataType::f32 || applies_scales || applies_zero_points);
   }
   bool is_exact() const { return sum_type(dot) == DataType::s32 && !scales_sums; }
+  // Whether each group's integer sum needs the sum of its sources, to take off what the weights have too much.
+  bool corrects_groups() const { return scales_sums && (excess != 0 || applies_zero_points); }
   DataType sums() const { return is_exact() ? DataType::s32 : DataType::f32; }
 
   // How many elements of K one load of weights covers.
@@ -82,7 +89,10 @@ struct Method {
 
 Method choose_method(const MatmulDesc& desc, Isa isa);
 
-// How many elements along dimension `dim` share both a scale and a zero point. 0 if all do.
-std::int64_t group_along(const Attributes& attributes, Arg tensor, const TensorDesc& desc, std::size_t dim);
+// How many elements along K share both a scale and a zero point, in Arg::src or Arg::weights. 0 if all do.
+std::int64_t group_along_depth(const MatmulDesc& desc, Arg input);
+
+// If so, the input's scales are applied before the sums are complete. If not, Finishing applies them.
+bool scales_vary_along_depth(const MatmulDesc& desc, Arg input);
 
 }  // namespace benchjit::matmul

@@ -45,7 +45,8 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
     const std::size_t bytes = method.dot == emit::Dot::words ? 2 : 1;
     // It is never empty, even if K is 0, since that would mean that no sums are needed.
     ones_.resize(static_cast<std::size_t>(sizes_.depth + 1) * bytes);
-    for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k) ones_[k * bytes] = 1;
+    for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k)
+      ones_[k * bytes] = method.flipped == Arg::src ? 0x81 : 1;
   }
   generate(finishing, machine);
   lay_out_slab();
@@ -62,6 +63,9 @@ void Product::generate(const Finishing& finishing, engine::Machine machine) {
                     widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes)};
   for (; !code_; ++machine.withheld_registers) {
     blocking_ = choose_blocking(method_, sizes_, reach, machine);
+    // An epilogue needs the place of the columns' sums, and the rest of the slab depends on whether there is one.
+    slab_bytes_ = 0;
+    if (!ones_.empty()) column_sums_ = allocate(in_slab, slab_bytes_, 4 * std::min(blocking_.columns, sizes_.columns));
     epilogue_ = epilogue_for(finishing);
     try_generating_tiles(machine.isa);
     if (code_ || !epilogue_) continue;
@@ -83,7 +87,6 @@ std::optional<Epilogue> Product::epilogue_for(const Finishing& finishing) const 
 void Product::lay_out_slab() {
   const auto room = [&](std::int64_t bytes) { return allocate(in_slab, slab_bytes_, bytes); };
   const std::int64_t most_columns = std::min(blocking_.columns, sizes_.columns);
-  if (!ones_.empty()) room(4 * most_columns);  // For column_sums_.
   if (method_.feed == Feed::panels_by_block) {
     const TensorDesc panels = panels_for({blocking_.depth / cell_depth_, most_columns}, method_);
     panels_ = room(static_cast<std::int64_t>(size_in_bytes(panels)));
@@ -93,7 +96,7 @@ void Product::lay_out_slab() {
   if (needs_finishing_ && !epilogue_) sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
 }
 
-Errand Product::finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const {
+FinishingErrand Product::finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const {
   const TensorDesc sums = row_major({std::min(blocking_.rows, sizes_.rows), sums_pitch(blocking_)}, method_.sums());
   return finishing.errand({block_of(sums, rows, std::min(columns, sizes_.columns)), sums_}, column_sums_);
 }
@@ -135,7 +138,7 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
             .depth = depth,
             .keeping = keeping,
             .source_stride = sources_.row_stride(),
-            .groups_stride = source_sums_.row_stride(),
+            .groups_stride = std::max(source_scales_.row_stride(), source_sums_.row_stride()),
             .vector_stride = weights_.column_stride() * lanes,
             .step_stride = method_.weight_bytes(lanes * method_.step_depth()),
             .sums_stride = needs_finishing_ ? 4 * sums_pitch(blocking_) : dst_.row_stride(),
@@ -178,13 +181,14 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
             .lead = std::max(row_bytes, 2 * engine::cache_line)};
   }
   const std::int64_t vectors = blocking_.tile_columns / (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes);
-  return {.streams = vectors,
-          .stream_stride = tile.vector_stride,
-          .parts = tiles,
-          .part_stride = length / tiles,
-          .takes_next_column = tiles > 1,
-          .lead = prefetched_bytes / (vectors == 1 ? 2 : std::max<std::int64_t>(vectors, 4)),
-          .is_near = tiles == 1};
+  return {
+      .streams = vectors,
+      .stream_stride = tile.vector_stride,
+      .parts = tiles,
+      .part_stride = length / tiles,
+      .takes_next_column = tiles > 1,
+      .lead = std::min(prefetched_bytes / vectors, vectors == 1 ? max_lead_of_one_panel : max_lead_of_several_panels),
+      .is_near = tiles == 1};
 }
 
 void Product::generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa) {

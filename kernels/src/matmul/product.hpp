@@ -46,7 +46,7 @@ class Product {
   std::optional<Epilogue> epilogue_for(const Finishing& finishing) const;
   void try_generating_tiles(Isa isa);
   void lay_out_slab();
-  Errand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;
+  FinishingErrand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;
   void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
   Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const;
   Prefetches prefetches_for(const Tile& tile) const;
@@ -75,11 +75,11 @@ class Product {
   BySize<BySize<TileColumn>> tile_columns_{};      // By depth and columns.
   BySize<BySize<std::optional<Task>>> packers_;    // By depth and columns.
   BySize<BySize<std::optional<Task>>> finishers_;  // By rows and columns.
-  std::vector<std::uint8_t> ones_;  // A source row of ones, which gives the sums of the weights' columns.
+  std::vector<std::uint8_t> ones_;  // A source row that the tiles see as ones. It sums the weights' columns.
 
   Place slabs_;
   std::int64_t slab_bytes_ = 0;
-  Place column_sums_{in_slab, 0};  // It comes first, so that an epilogue knows it before the rest is laid out.
+  Place column_sums_;
   Place sums_;
   Place panels_;
   Place kept_;

@@ -1,9 +1,9 @@
 #include "matmul/sources.hpp"
 
 #include <limits>
-#include <optional>
 
 #include "engine/plan/axes.hpp"
+#include "matmul/dequantizing.hpp"
 #include "ops/formulas.hpp"
 
 namespace benchjit::matmul {
@@ -16,36 +16,6 @@ using engine::OperandId;
 Dims with_columns(Dims dims, std::int64_t columns) {
   dims.back() = columns;
   return dims;
-}
-
-// (x - zero point) * scale, as f32.
-Placed dequantized(const MatmulDesc& desc, const Placed& given, Staging& staging) {
-  const Dims& dims = desc.src.dims;
-  const std::int64_t own_group = group_along(desc.attributes, Arg::src, desc.src, column_dim(desc.src));
-  const std::int64_t group = own_group != 0 ? own_group : dims.back();
-  const Dims groups{engine::product(dims) / group, group};
-  Errand errand;
-  const auto values = [&](Arg arg, const TensorDesc* tensor) -> std::optional<OperandId> {
-    if (tensor == nullptr) return std::nullopt;
-    const Placed placed = staging.argument(arg, *tensor);
-    if (engine::product(tensor->dims) == 1) return errand.operand(staging.in_row_major(placed).as({1, 1}));
-    return errand.operand(
-        staging.in_row_major(staging.spread(placed, with_columns(dims, dims.back() / group))).as({groups[0], 1}));
-  };
-  const auto zero_points = values(zero_points_of(Arg::src), values_for(desc.attributes.zero_points, Arg::src));
-  const auto scales =
-      values(scales_of(Arg::src), applies_source_scales(desc) ? values_for(desc.attributes.scales, Arg::src) : nullptr);
-  const OperandId from = errand.operand(staging.in_row_major(given).as(groups));
-  Placed result = staging.temporary(row_major(dims, DataType::f32));
-  const OperandId to = errand.operand(result.as(groups));
-  errand.computation.steps.push_back({to, DataType::f32, [=](Chunk& chunk) {
-                                        Group x = chunk.load(from);
-                                        if (zero_points) x = sub(std::move(x), chunk.load(*zero_points));
-                                        if (scales) x = mul(std::move(x), chunk.load(*scales));
-                                        chunk.store(to, std::move(x));
-                                      }});
-  staging.add(errand);
-  return result;
 }
 
 // The factor for Sources::sums. A tile adds those sums to its dots, to take off the weights' excess. If the weights
@@ -71,7 +41,8 @@ void stage_groups(const MatmulDesc& desc, const Method& method, Sources& sources
   const Dims by_row = with_columns(desc.src.dims, desc.src.dims.back() / method.group);
   sources.given = staging.in_row_major(sources.given);
   const Placed groups = sources.given.as({engine::product(by_row), method.group});
-  sources.sums = Grid(sums_of(groups, {engine::product(by_row), 1}, correction_factor(method), staging).as(by_row));
+  if (method.corrects_groups())
+    sources.sums = Grid(sums_of(groups, {engine::product(by_row), 1}, correction_factor(method), staging).as(by_row));
   if (!method.has_source_scales) return;
   const Placed given = staging.argument(scales_of(Arg::src), *values_for(desc.attributes.scales, Arg::src));
   sources.scales = Grid(staging.copied(staging.spread(given, by_row), row_major(by_row, DataType::f32)));
@@ -127,11 +98,6 @@ Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources,
 
 }  // namespace
 
-bool applies_source_scales(const MatmulDesc& desc) {
-  const TensorDesc* scales = values_for(desc.attributes.scales, Arg::src);
-  return scales != nullptr && columns_of(*scales) != 1;
-}
-
 Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& staging) {
   Sources sources{staging.without_blocks(staging.argument(Arg::src, desc.src)), {}};
   if (engine::product(desc.src.dims) == 0) return sources;
@@ -142,8 +108,8 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
   } else if (method.scales_sums) {
     stage_groups(desc, method, sources, staging);
     rows = sources.given;
-  } else if (method.dot == Dot::floats && (has_zero_points || applies_source_scales(desc))) {
-    rows = dequantized(desc, rows, staging);
+  } else if (method.dot == Dot::floats && (has_zero_points || scales_vary_along_depth(desc, Arg::src))) {
+    rows = dequantize(desc, Arg::src, rows, staging.room(4 * engine::product(desc.src.dims)), staging);
   }
   const TensorDesc wanted = row_major(desc.src.dims, method.source);
   const bool is_laid_out =

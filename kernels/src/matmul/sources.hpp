@@ -18,8 +18,4 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
 // The sum of each row, as s32.
 Placed stage_row_sums(const Sources& sources, Staging& staging);
 
-// Whether the source's scales vary along K, so that they are applied before the sums are complete. If not, Finishing
-// applies them.
-bool applies_source_scales(const MatmulDesc& desc);
-
 }  // namespace benchjit::matmul

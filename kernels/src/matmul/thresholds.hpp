@@ -25,6 +25,9 @@ inline constexpr std::int64_t max_rows_along_depth = 48;
 inline constexpr std::int64_t max_rows_read_in_place = 3;
 // With fewer rows, dequantizing the weights takes most of the time, and rounding them to bf16 would add to it.
 inline constexpr std::int64_t min_rows_to_round_weights = 6;
+// Flipping the source takes more instructions in a tile than flipping the weights. With more columns, that outweighs
+// the pass over the source that it saves.
+inline constexpr std::int64_t max_columns_to_flip_source = 256;
 // Weights this small stay in the nearest caches, however far apart their rows are.
 inline constexpr std::int64_t small_weights_bytes = 64 << 10;
 
@@ -33,12 +36,16 @@ inline constexpr std::int64_t max_tile_rows = 12;
 inline constexpr int max_tile_vectors = 8;
 // With no more rows than this, a tile does little but wait for weights that aren't in L2.
 inline constexpr std::int64_t max_rows_for_one_stream = 2;
+// A tile of one vector needs a panel this long, or calling it takes longer than its work.
+inline constexpr std::int64_t min_stream_panel_bytes = 4 << 10;
 // So few rows of the source stay in L2 even if they are this long.
 inline constexpr std::int64_t max_stream_depth = 32768;
 // It takes this many independent sums to keep two multipliers busy, since each addition waits for the one before it.
 inline constexpr int min_tile_sums = 8;
 // An epilogue repeats its code for every vector of a tile. With more post-ops, that would crowd the instruction cache.
 inline constexpr std::size_t max_post_ops_in_tile = 4;
+// An epilogue seldom has more constants than this.
+inline constexpr int max_epilogue_constants = 3;
 // Rows of dst that are this long are written at full speed.
 inline constexpr std::int64_t max_widened_columns = 1024;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.
@@ -49,7 +56,10 @@ inline constexpr std::int64_t streamed_rows = 32;
 // The depth, in dots, of a tile that keeps its weights. It is long enough to hide the cost of adding its sums to those
 // in memory, and short enough that the kept weights nearly fit L1.
 inline constexpr std::int64_t kept_dots = 160;
-// How far ahead a tile prefetches when no other tile uses its weights: about memory's latency times its bandwidth.
+// How far ahead a tile prefetches, in all its panels together, when no other tile uses its weights: about memory's
+// latency times its bandwidth. The CPU's own prefetcher helps with a few panels, so they get no more than these each.
 inline constexpr std::int64_t prefetched_bytes = 16 << 10;
+inline constexpr std::int64_t max_lead_of_one_panel = 8 << 10;
+inline constexpr std::int64_t max_lead_of_several_panels = 4 << 10;
 
 }  // namespace benchjit::matmul

@@ -20,7 +20,7 @@ using Sums = std::vector<Vectors>;  // By row. Further sets of rows may follow t
 
 // How many constants deserve a register: the mask for nibbles or for flipping, and the permutation for interleaving.
 int frequent_constants(const Method& method) {
-  return int{method.has_nibbles() || method.flips} + int{method.interleaves() || method.rounds_weights};
+  return int{method.has_nibbles() || method.flipped} + int{method.interleaves() || method.rounds_weights};
 }
 
 // A tile with few sums has several sets of them, which take the dots in turn.
@@ -131,8 +131,7 @@ class TileEmitter {
   void add_scaled_group(const Sums& totals) {
     const Sums dots = sums_of_type(DataType::s32);
     const bool has_room_for_correction = method_.dot != Dot::small_bytes;
-    const bool needs_correction = method_.excess != 0 || method_.applies_zero_points;
-    if (needs_correction && has_room_for_correction) {
+    if (method_.corrects_groups() && has_room_for_correction) {
       for_each_correction(dots, [](const Vec& dot, const Vec& correction) { copy(dot, correction); });
     } else {
       for (const Vectors& row : dots) std::ranges::for_each(row, clear);
@@ -140,7 +139,7 @@ class TileEmitter {
     add_products(dots, method_.group);
     if (!has_room_for_correction) {
       for (const Vectors& row : dots) std::ranges::for_each(row, join_small_sums);
-      if (needs_correction)
+      if (method_.corrects_groups())
         for_each_correction(dots, [](const Vec& dot, const Vec& correction) { add(dot, dot, correction); });
     }
     const Vectors scales = load_scales();
@@ -230,9 +229,10 @@ class TileEmitter {
           std::span(sums).subspan(static_cast<std::size_t>(step * dots_in_step() + dot) * rows % sums.size(), rows);
       for (std::int64_t offset = step * source_step_bytes() + 4 * dot; const Vectors& row : set) {
         const Vec source = load_source(at(source_, offset), depth);
+        if (method_.flipped == Arg::src) flip(source);
         offset += tile_.source_stride;
         for (std::size_t vector = 0; vector < row.size(); ++vector) {
-          if (method_.source == DataType::u8) {
+          if ((method_.source == DataType::u8) != (method_.flipped == Arg::src)) {
             add_dot(method_.dot, row[vector], source, weights[vector]);
           } else {
             add_dot(method_.dot, row[vector], weights[vector], source);
@@ -294,7 +294,7 @@ class TileEmitter {
   // The weights for one dot of a step: unpacked, flipped or dequantized. The step's last dot may overwrite `stored`.
   Vec factor(const Vectors& stored, std::size_t vector, int dot) {
     Vec weights = dot + 1 == dots_in_step() ? stored[vector] : g_.vec(stored[vector].shape());
-    if (method_.flips) bit_xor(weights, weights, splat_bits(weights.as(DataType::u8), 0x80));
+    if (method_.flipped == Arg::weights) flip(weights);
     if (method_.dot == Dot::floats)
       return dequantized(method_.has_nibbles() ? nibble(weights, stored[vector], dot) : weights, vector);
     if (method_.has_nibbles()) mask_shifted(weights, stored[vector], dot * 4, 0x0f0f0f0f);
@@ -312,6 +312,8 @@ class TileEmitter {
     Vec first = row_of(0);
     return round_to_factors(std::move(first), row_of(1));
   }
+
+  static void flip(const Vec& bytes) { bit_xor(bytes, bytes, splat_bits(bytes.as(DataType::u8), 0x80)); }
 
   static void mask_shifted(const Vec& result, const Vec& bits, int shift, std::uint32_t mask) {
     if (shift != 0) shift_right(result, bits, shift);

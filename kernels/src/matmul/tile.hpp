@@ -34,7 +34,8 @@ struct Prefetches {
   bool is_near = false;            // The weights are needed soon, so they go to L1 rather than L2.
 
   std::int64_t start_for(std::int64_t tile) const {
-    return tile == 0 ? 0 : tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;
+    if (tile == 0 || streams == 0) return 0;  // Dividing would be a tenth of a short tile's time.
+    return tile % parts * part_stride + tile / parts % rounds * streams * stream_stride;
   }
 };
 
@@ -49,7 +50,7 @@ struct Tile {
   Keeping keeping;
 
   std::int64_t source_stride;  // Between rows.
-  std::int64_t groups_stride;  // Between rows of a quantized source's scales, and of its sums.
+  std::int64_t groups_stride;  // Between rows of a quantized source's scales, and of its sums, if it has them.
   std::int64_t vector_stride;  // Between the weights for one vector of sums and the next.
   std::int64_t step_stride;    // Between one load of weights and the next along K.
   std::int64_t sums_stride;    // Between rows.

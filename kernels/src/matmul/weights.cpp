@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "engine/core/chunk.hpp"
-#include "matmul/thresholds.hpp"
+#include "engine/plan/axes.hpp"
+#include "matmul/dequantizing.hpp"
 
 namespace benchjit::matmul {
 namespace {
@@ -72,6 +73,8 @@ Weights stage_weights(const MatmulDesc& desc, const Method& method, Staging& sta
     return Placed{tensor, keep(static_cast<std::int64_t>(size_in_bytes(tensor)))};
   };
   const Placed given = staging.argument(Arg::weights, desc.weights);
+  if (method.dequantizes_weights)
+    return {dequantize(desc, Arg::weights, given, keep(4 * engine::product(desc.weights.dims)), staging)};
   Weights weights{method.has_nibbles() ? as_cells_of_nibbles(given) : staging.without_blocks(given),
                   method.has_nibbles() ? 8 : 1};
   const TensorDesc& cells = weights.cells.tensor;
