@@ -15,7 +15,7 @@ namespace {
 
 // A power is exp(x - max). Those of a longer row would leave the caches, so computing them twice is no slower than
 // keeping them, and needs no scratch.
-constexpr std::int64_t max_kept_powers = std::int64_t{1} << 20;
+constexpr std::int64_t max_kept_powers = std::int64_t{1} << 21;
 
 // exp(shifted), avoiding subnormal results, which are slow. If dst's type is sure to round them to zero, the input is
 // clamped so that the result is tiny but normal. Otherwise a test for them pays only in short rows of integers: their

@@ -24,7 +24,7 @@ struct Location {
   int stream_alignment = 0;   // If not 0, stores bypass the caches, and the address is a multiple of it.
   bool is_uniform = false;    // One element is broadcast to every lane.
   bool has_slack = false;     // There is room past the last element, so a partial vector may be moved whole.
-  bool may_be_input = false;  // A result that the caller may have put in an input's place.
+  bool may_be_input = false;  // A result that may be read too: in a call in place, or by a sum post-op.
   std::optional<emit::Gpr> pointer = std::nullopt;  // Keeps a register that the address uses from being freed.
   std::int64_t spacing = 1;                         // The stride between elements. Only a result's may be more than 1.
 

@@ -53,7 +53,8 @@ class Evaluator {
   Location locate(const Binding& binding, const Element&... element) const {
     Location location = walker_.locate(binding.view, element...);
     location.prepare = &binding.prepare;
-    location.stream_alignment = stream_alignment_ != 0 && &binding == arithmetic_.streamable() ? stream_alignment_ : 0;
+    location.stream_alignment =
+        stream_alignment_ != 0 && &binding == streamable(arithmetic_.bindings) ? stream_alignment_ : 0;
     location.may_be_input = binding.use == Use::result && arithmetic_.has_input_like(binding);
     return location;
   }

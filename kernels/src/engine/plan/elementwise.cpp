@@ -1,6 +1,5 @@
 // Plans a step in the order of its walked tensor.
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <utility>
 
@@ -100,11 +99,7 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
   if (pattern != nullptr) stores.strides = {pattern->abreast.stride, pattern->chained.stride};
   routine.arithmetic = arithmetic;
   routine.registers = fit.vectors + around;
-  std::vector<Binding> streamed;
-  std::ranges::copy_if(arithmetic->bindings, std::back_inserter(streamed), [&](const Binding& each) {
-    return each.use != Use::result || &each == arithmetic->streamable();
-  });
-  routine.streaming = streaming_for(streamed, elements_of(walked), routine.walk, stores, machine);
+  routine.streaming = streaming_for(arithmetic->bindings, elements_of(walked), routine.walk, stores, machine);
 }
 
 std::string_view method_name(const Routine& routine, const Fit& fit) {

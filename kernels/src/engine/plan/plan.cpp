@@ -39,15 +39,15 @@ const Binding* Arithmetic::first(Use use) const {
   return found != bindings.end() ? &*found : nullptr;
 }
 
-const Binding* Arithmetic::streamable() const {
-  const auto found = std::ranges::find_if(
-      bindings, [](const Binding& each) { return each.use == Use::result && each.reach == Reach::dense; });
+const Binding* streamable(std::span<const Binding> bindings) {
+  const auto found = std::ranges::find_if(bindings, &Binding::is_dense_result);
   return found != bindings.end() ? &*found : nullptr;
 }
 
 bool Arithmetic::has_input_like(const Binding& result) const {
   return std::ranges::any_of(bindings, [&](const Binding& each) {
-    return each.use == Use::input && each.reach == Reach::dense && each.view.type == result.view.type;
+    return each.use == Use::input && each.reach == Reach::dense &&
+           bytes_of(each.view.type) == bytes_of(result.view.type);
   });
 }
 

@@ -31,6 +31,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -92,7 +93,11 @@ struct Binding {
   std::optional<OperandId> stand_in = std::nullopt;  // Set if `view` is of a temporary copy of the operand.
 
   bool is_constant() const { return reach == Reach::scalar && !view.track; }
+  bool is_dense_result() const { return use == Use::result && reach == Reach::dense; }
 };
+
+// The one result of a step that may bypass the caches: the first that is dense.
+const Binding* streamable(std::span<const Binding> bindings);
 
 // What a formula needs, and how it fits the registers. Dry runs find this: they emit its code and throw that away.
 struct Fit {
@@ -127,9 +132,7 @@ struct Arithmetic {
 
   const Binding* find(OperandId operand) const;
   const Binding* first(Use use) const;
-  // The one result that may bypass the caches: the first that is dense.
-  const Binding* streamable() const;
-  // Whether an input is dense and has the type of `result`, so that the two could be one tensor.
+  // Whether an input is dense and has elements as large as `result`'s, so that the two could be one tensor.
   bool has_input_like(const Binding& result) const;
 };
 

@@ -21,21 +21,17 @@ bool crowds_last_cache(std::int64_t bytes_read, std::int64_t bytes_written, cons
 
 Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
                         const Machine& machine) {
-  Streaming streaming;
-  int results = 0;
+  const Binding* result = streamable(bindings);
+  // A temporary never streams, since it is read again soon.
+  if (result == nullptr || result->view.buffer < first_argument_buffer) return {};
+  Streaming streaming{result->view, {}, {}};
   std::int64_t bytes_read = 0;
   for (const Binding& binding : bindings) {
-    if (binding.reach != Reach::dense && binding.reach != Reach::followed) continue;
-    if (binding.use == Use::result) {
-      streaming.result = binding.view;
-      ++results;
-    } else if (std::ranges::count(streaming.inputs, binding.view) == 0) {
-      streaming.inputs.push_back(binding.view);
-      bytes_read += elements * bytes_of(binding.view.type);
-    }
+    const bool is_whole = binding.reach == Reach::dense || binding.reach == Reach::followed;
+    if (!is_whole || binding.use == Use::result || std::ranges::count(streaming.inputs, binding.view) != 0) continue;
+    streaming.inputs.push_back(binding.view);
+    bytes_read += elements * bytes_of(binding.view.type);
   }
-  // A temporary never streams, since it is read again soon.
-  if (results != 1 || streaming.result.buffer < first_argument_buffer) return {};
 
   const int result_bytes = bytes_of(streaming.result.type);
   if (!crowds_last_cache(bytes_read, elements * result_bytes, machine)) return {};

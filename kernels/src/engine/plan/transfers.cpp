@@ -50,7 +50,10 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
     std::optional<GatheringPlan> gathering = plan_gathering(nest, types, arithmetic, machine);
     // Padding takes a partial store of its own, which is as slow as a few instructions.
     constexpr int padding_instructions = 3;
-    const int run_instructions = fit.instructions() + (nest.padding_after != 0 ? padding_instructions : 0);
+    // The vectors of a chunk share the work of narrowing, which a short run has to itself.
+    const int narrowing_instructions = bytes_of(types.to) < bytes_of(fit.shape.type) ? 2 : 0;
+    const int run_instructions =
+        fit.instructions() + narrowing_instructions + (nest.padding_after != 0 ? padding_instructions : 0);
     if (gathering && gathering->instructions_per_element * static_cast<double>(run.count) < run_instructions)
       return std::move(gathering->routines);
   }
