@@ -53,8 +53,11 @@ inline constexpr std::int64_t max_reread_bytes = 48 << 10;
 // More runs side by side upset the prefetchers. Their stride is limited because 32-bit displacements reach them.
 inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
-// A few runs this close together are one stream to a prefetcher.
-inline constexpr std::int64_t max_close_stride = 128;
+// Many short runs may be side by side if they have no more elements than this, in all operands together. They then stay
+// in the cache from one stretch to the next.
+inline constexpr std::int64_t max_elements_abreast = 16 << 10;
+// More runs side by side than this are a loop.
+inline constexpr std::int64_t max_unrolled_abreast = 8;
 // Runs are chained (see Pattern) only if there are this many. Fewer don't pay for emptying the table of recent totals.
 inline constexpr std::int64_t min_chained_runs = 16;
 

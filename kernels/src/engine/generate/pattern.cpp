@@ -62,6 +62,20 @@ class PatternEmitter {
     return offsets;
   }
 
+  // Calls `body` with the same extent of each run that is abreast.
+  void each_run_abreast(Extent extent, const auto& body) const {
+    const auto& [count, stride] = pattern_.abreast;
+    if (count <= max_unrolled_abreast) {
+      for (std::int64_t run = 0; run < count; ++run, extent.offset += stride.a) body(extent);
+      return;
+    }
+    repeat(g_, count, [&](const Gpr*) {
+      body(extent);
+      g_.advance(walker_.a(), stride.a);
+    });
+    g_.advance(walker_.a(), -count * stride.a);
+  }
+
   void stretch(int count, const std::optional<TotalTable>& table) const {
     SlotMap map = map_of(count);
     for (int first = 0; first < map.vectors(); first += pattern_.parts) {
@@ -72,10 +86,9 @@ class PatternEmitter {
         if (input.reach != Reach::gathered) return map.gather(input, first + vector);
         return SlotMap(evaluator_, offsets_in(input.view, count)).gather(input, first + vector);
       };
-      Extent extent = extent_of(first * fit_.lanes(), std::min(end * fit_.lanes(), count));
-      for (std::int64_t run = 0; run < pattern_.abreast.count; ++run, extent.offset += pattern_.abreast.stride.a) {
-        evaluator_.evaluate(extent, {.held = &held, .value = value});
-      }
+      const Extent extent = extent_of(first * fit_.lanes(), std::min(end * fit_.lanes(), count));
+      each_run_abreast(extent,
+                       [&](const Extent& in_run) { evaluator_.evaluate(in_run, {.held = &held, .value = value}); });
       std::vector<Vec> terms = std::move(held[evaluator_.total()]);
       held.clear();
       for (int vector = first; Vec & term : terms) map.scatter(vector++, std::move(term), *table);

@@ -73,6 +73,7 @@ Fit outline(emit::VecShape shape, const Step& step, std::span<const Binding> bin
     } else if (binding.reach == Reach::gathered) {
       fit.gathers = true;
     } else if (binding.reach != Reach::scalar) {
+      ++fit.streams;
       fit.narrowest_bytes = std::min(fit.narrowest_bytes, bytes_of(binding.view.type));
     }
   }

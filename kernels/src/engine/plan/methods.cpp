@@ -122,19 +122,20 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   if (grouping.outer.empty() || !broadcasts(grouping.outer.front()) || grouping.outer.front().stride.drifts())
     return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
-  // A few short runs are one stream to a prefetcher. Taken one by one, each would wait for the previous one's partial
-  // store to the table of totals.
-  if (fit.has_total && runs.stride.a <= max_close_stride && runs.count < min_chained_runs) {
-    return with_runs_together(std::move(routine), &Pattern::abreast, runs.count);
-  }
+  const bool is_within_reach = runs.stride.a <= max_abreast_stride;
+  // Taken one by one, each short run would wait for the previous one's store to the table of totals. And a few runs of
+  // any length need no table if they are all taken together.
+  const std::int64_t most = divide_up(runs.count, divide_up(runs.count, max_register_additions));
+  const bool are_close = most * fit.streams * runs.stride.a <= max_elements_abreast;
+  const bool are_few = runs.count <= max_runs_abreast || runs.count * fit.streams <= max_streams / 2;
+  if (fit.has_total && is_within_reach && (are_close || are_few))
+    return with_runs_together(std::move(routine), &Pattern::abreast, most);
   const bool folds = grouping.size() > grouping.run.stride.b;
   const std::int64_t lane_bytes = bytes_of(fit.shape.type);
   const bool has_long_table = std::cmp_greater(grouping.length() * lane_bytes, machine.caches.l2 / 8);
   const std::int64_t input_bytes = grouping.run.count * grouping.run.stride.b * fit.slotted_inputs * lane_bytes;
-  const bool pays = fit.has_total ? folds || has_long_table || runs.count <= max_runs_abreast
-                                  : fit.holds && input_bytes > max_reread_bytes;
-  if (pays && runs.stride.a <= max_abreast_stride)
-    return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
+  const bool pays = fit.has_total ? folds || has_long_table : fit.holds && input_bytes > max_reread_bytes;
+  if (pays && is_within_reach) return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
   if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
   // Each thread gets the same number of chains of runs, so that no chain is split between threads.
   const std::int64_t chains =

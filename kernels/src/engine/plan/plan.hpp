@@ -107,6 +107,7 @@ struct Fit {
   int vectors = 0;     // Vector registers for the formula itself, and one for each input that is held.
   int generals = 0;
   int code_bytes = 0;  // The size of the formula's code for each vector.
+  int streams = 0;     // Operands that are loaded or stored as whole vectors.
   int slotted_inputs = 0;
   bool loads_bits = false;  // It reads an input unconverted, so that input must be consecutive in memory.
   bool gathers = false;
@@ -114,7 +115,7 @@ struct Fit {
   // How many registers a long run of one total is spread over, so that one addition needn't wait for the last.
   int accumulators = 2;
   std::optional<emit::ByteDomain> tabulates = std::nullopt;  // Set if a table of bytes beats the formula.
-  // The smallest element size among the computing type and the operands that are loaded or stored as whole vectors.
+  // The smallest element size among the computing type and the streams.
   int narrowest_bytes = 4;
 
   int lanes() const { return shape.lanes(); }
