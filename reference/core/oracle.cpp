@@ -1,5 +1,7 @@
 #include "reference/core/oracle.hpp"
 
+#include <cmath>
+
 namespace benchjit::reference {
 
 void Oracle::evaluate(const Inputs& inputs, const Team& team, bool exact_sums, const Visit& visit) {
@@ -17,8 +19,9 @@ Allowed Oracle::allowed(std::size_t output, const Element& at, Rule rule) const 
   Allowed allowed = define(output, at, rule);
   if (rule == Rule::loose) {
     // An integer that needs no rounding has no ulp to spare, or a comparison's 0 and 1 would pass for each other.
+    // Beyond 2^24, a kernel that computes in f32 has to round it.
     const bool is_exact_integer = !is_floating(allowed.nominal.type) && allowed.truth == allowed.nominal.value() &&
-                                  allowed.low.bits == allowed.high.bits;
+                                  std::fabs(allowed.truth) <= 0x1p24 && allowed.low.bits == allowed.high.bits;
     allowed.spare_ulps = is_exact_integer ? 0 : 1;
     allowed.zero_signs = ZeroSigns::equal;
   }

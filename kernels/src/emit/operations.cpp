@@ -113,7 +113,7 @@ void extreme_or_nan(Binary plain, const Vec& dst, const Vec& a, const Source& b)
     return g.vfixupimmps(dst, other, nans_replace.operand(), 0);
   }
   if (g.encodes(Encoding::evex)) {
-    // One instruction more, but only one of them waits for `b`, which may be a running total.
+    // This takes one instruction more, but only the last waits for `b`, which may be a running total.
     const Opmask number = scratch.opmask();
     compare(Comparison::equal, number, a, a);
     copy(dst, a);

@@ -21,8 +21,8 @@ struct EpilogueCall {
 
 class Epilogue {
  public:
-  // There is no epilogue for an errand that has a transcendental function, computes in
-  // f64, divides by a scale for each column, or has an operand that a tile can't address.
+  // There is no epilogue for an errand that has a transcendental function, computes in f64, divides by a scale for
+  // each column, or has an operand that a tile can't address.
   static std::optional<Epilogue> of(FinishingErrand errand);
 
   // `call` is the address of an EpilogueCall, and `sums` has the vectors of each row. Throws emit::OutOfRegisters.

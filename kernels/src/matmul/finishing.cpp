@@ -84,7 +84,7 @@ OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place colum
   const OperandId of_columns =
       computation.argument(errand.bind(Grid(column_sums)), row_major({1, block[1]}, DataType::s32));
   const OperandId corrected = computation.temporary(row_major(block, DataType::s32));
-  const auto formula = [=, excess = excess_, source_excess = source_excess_,
+  const auto formula = [=, excess = excess_, source_excess = source_excess_, has_columns = needs_column_sums(),
                         depth = static_cast<double>(depth_)](Chunk& chunk) {
     Group value = chunk.load(sums);
     const auto with_excess = [&](std::optional<OperandId> zero_point, double amount) {
@@ -92,7 +92,7 @@ OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place colum
       return amount == 0 ? chunk.load(*zero_point) : add(chunk.load(*zero_point), amount);
     };
     if (of_rows) value = sub(value, mul(with_excess(weights_zero, excess), chunk.load(*of_rows)));
-    if (source_zero || source_excess != 0) {
+    if (has_columns) {
       Group centred = chunk.load(of_columns);
       if (of_rows) centred = sub(std::move(centred), mul(with_excess(weights_zero, excess), depth));
       centred = mul(std::move(centred), with_excess(source_zero, source_excess));
@@ -131,7 +131,7 @@ FinishingErrand Finishing::errand(const Placed& sums, Place column_sums) const {
   }
   // f32 would lose the low bits of an integer result.
   const bool stays_s32 = sums_type_ == DataType::s32 && result.type == DataType::s32;
-  const bool in_integers = stays_s32 && is_unscaled && !is_floating(computation[bias.value()].tensor.type);
+  const bool in_integers = stays_s32 && is_unscaled && bias && !is_floating(computation[*bias].tensor.type);
   const auto formula = [=](Chunk& chunk) {
     Group value = chunk.load(product);
     if (weights_scales) value = mul(std::move(value), chunk.load(*weights_scales));

@@ -16,26 +16,18 @@ namespace {
 
 class MatmulProgram final : public engine::Callable {
  public:
-  MatmulProgram(const MatmulDesc& desc, Isa isa, const engine::Team& team)
+  MatmulProgram(MatmulDesc desc, Isa isa, const engine::Team& team)
       : Callable(isa),
         team_(team),
         is_packed_ahead_(desc.packing == Packing::ahead),
         staging_(isa, team),
         packing_(isa, team) {
-    const Method method = choose_method(desc, isa);
-    name_ = method.name();
-    const auto keep = [&](std::int64_t bytes) {
-      return is_packed_ahead_ ? allocate(in_packed, packed_bytes_, bytes) : staging_.room(bytes);
-    };
-    const Weights weights = stage_weights(desc, method, is_packed_ahead_ ? packing_ : staging_, keep);
-    if (engine::product(desc.dst.dims) == 0) return;
-    const Sources sources = stage_sources(desc, method, staging_);
-    const Finishing finishing(desc, method, sources, staging_);
-    product_.emplace(desc, method, sources, weights, finishing, engine::Machine{isa, team.threads(), host_caches()},
-                     staging_);
-    tasks_before_product_ = staging_.task_count();
-    finishing.stage_result(staging_);
-    require_scratch(staging_.scratch_bytes());
+    desc = with_batches_as_rows(std::move(desc));
+    if (is_better_transposed(desc, isa)) {
+      generate_transposed(std::move(desc), isa);
+    } else {
+      generate(desc, isa);
+    }
   }
 
   std::string_view name() const override { return name_; }
@@ -47,8 +39,6 @@ class MatmulProgram final : public engine::Callable {
     packing_.append_code(all);
     return all;
   }
-
-  void swap_roles() { staging_.rename_arguments(with_roles_swapped); }
 
   std::size_t packed_bytes() const { return static_cast<std::size_t>(packed_bytes_); }
 
@@ -65,6 +55,38 @@ class MatmulProgram final : public engine::Callable {
   }
 
  private:
+  void generate(const MatmulDesc& desc, Isa isa) {
+    const Method method = choose_method(desc, isa);
+    name_ = method.name();
+    const bool is_ahead = desc.packing == Packing::ahead;
+    const auto keep = [&](std::int64_t bytes) {
+      return is_ahead ? allocate(in_packed, packed_bytes_, bytes) : staging_.room(bytes);
+    };
+    const Weights weights = stage_weights(desc, method, is_ahead ? packing_ : staging_, keep);
+    if (engine::product(desc.dst.dims) == 0) return;
+    const Sources sources = stage_sources(desc, method, staging_);
+    const Finishing finishing(desc, method, sources, staging_);
+    product_.emplace(desc, method, sources, weights, finishing, engine::Machine{isa, team_.threads(), host_caches()},
+                     staging_);
+    tasks_before_product_ = staging_.task_count();
+    finishing.stage_result(staging_);
+    require_scratch(staging_.scratch_bytes());
+  }
+
+  // The weights become the source, which the tiles read plain. So packing them is only a copy.
+  void generate_transposed(MatmulDesc desc, Isa isa) {
+    if (is_packed_ahead_) {
+      const TensorDesc plain = column_major(desc.weights.dims, desc.weights.type);
+      const Place packed = allocate(in_packed, packed_bytes_, static_cast<std::int64_t>(size_in_bytes(plain)));
+      packing_.copy(packing_.argument(Arg::weights, desc.weights), {plain, packed});
+      desc.weights = plain;
+      desc.packing = Packing::in_each_call;
+    }
+    generate(with_batches_as_rows(transposed(std::move(desc))), isa);
+    staging_.rename_arguments(
+        [&](Arg arg) { return arg == Arg::src && is_packed_ahead_ ? Arg::packed_weights : with_roles_swapped(arg); });
+  }
+
   void run(std::span<const Argument> arguments, std::byte* scratch, Caller* caller) const override {
     if (!product_) return;
     Bases bases{};
@@ -87,11 +109,7 @@ class MatmulProgram final : public engine::Callable {
 
 std::shared_ptr<const MatmulProgram> program_for(const MatmulDesc& desc, const Options& options) {
   validate(desc);
-  const bool transposes = is_better_transposed(desc);
-  auto program = std::make_shared<MatmulProgram>(with_batches_as_rows(transposes ? transposed(desc) : desc),
-                                                 ops::isa_of(options), engine::Team(options.threads));
-  if (transposes) program->swap_roles();
-  return program;
+  return std::make_shared<MatmulProgram>(desc, ops::isa_of(options), engine::Team(options.threads));
 }
 
 }  // namespace

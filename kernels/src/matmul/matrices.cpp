@@ -24,11 +24,30 @@ bool join_to_rows(TensorDesc& tensor, std::size_t dim, std::int64_t count, std::
   return true;
 }
 
+// Whether K and N are both so short that only M can fill a vector.
+bool leaves_lanes_empty(const MatmulDesc& desc, int vector_bytes) {
+  const std::int64_t row_bytes = columns_of(desc.src) * bytes_of(desc.src.type);
+  const std::int64_t columns = columns_of(desc.dst);
+  // Several columns of dst have to be transposed back, which must be little work beside the rest.
+  const bool has_few_columns = columns == 1 || (4 * columns <= row_bytes && 4 * columns < vector_bytes / 4);
+  // Packed weights must serve any M. If there is only one matrix of them, a small M is quick either way.
+  const bool has_many_rows = desc.packing == Packing::ahead
+                                 ? engine::product(desc.weights.dims) == rows_of(desc.weights) * columns
+                                 : rows_of(desc.dst) >= min_rows_as_lanes;
+  return row_bytes != 0 && columns != 0 && row_bytes <= vector_bytes && has_few_columns && has_many_rows;
+}
+
 }  // namespace
 
 TensorDesc row_major(Dims dims, DataType type) {
   Layout layout = plain_layout(dims.size());
   return {std::move(dims), type, std::move(layout)};
+}
+
+TensorDesc column_major(Dims dims, DataType type) {
+  TensorDesc tensor = row_major(std::move(dims), type);
+  std::iter_swap(tensor.layout.order.end() - 2, tensor.layout.order.end() - 1);
+  return tensor;
 }
 
 bool is_row_major(const TensorDesc& tensor) {
@@ -72,16 +91,16 @@ void for_each_tensor(Attributes& attributes, const std::function<void(Arg, Tenso
   }
 }
 
-bool is_better_transposed(const MatmulDesc& desc) {
-  const bool may_swap =
-      desc.packing == Packing::in_each_call && desc.dynamic_quant == 0 && !is_four_bit(desc.weights.type);
-  // After the swap dst must be transposed in place of src, which is a clear gain if it is at most half the size. But
-  // the tiles are fastest with integers and groups on the weights' side, so those swap only for few columns.
+bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
+  if (is_four_bit(desc.weights.type)) return false;
   const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type) &&
                                 group_along_depth(desc, Arg::weights) == 0 && group_along_depth(desc, Arg::src) == 0;
+  if (keeps_arithmetic && leaves_lanes_empty(desc, info(isa).vector_bytes)) return true;
+  if (desc.packing == Packing::ahead || desc.dynamic_quant != 0) return false;
+  // After the swap dst must be transposed in place of src, which is a clear gain if it is at most half the size. But
+  // the tiles are fastest with integers and groups on the weights' side, so those swap only for few columns.
   const std::int64_t few_columns = std::max(max_rows_along_depth, keeps_arithmetic ? columns_of(desc.src) / 2 : 0);
-  return may_swap && is_consecutive_along(desc.src, row_dim(desc.src)) &&
-         !is_consecutive_along(desc.src, column_dim(desc.src)) &&
+  return is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src)) &&
          columns_of(desc.dst) <= std::min(few_columns, rows_of(desc.dst));
 }
 

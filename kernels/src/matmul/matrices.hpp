@@ -18,6 +18,7 @@ inline std::int64_t rows_of(const TensorDesc& tensor) { return tensor.dims[row_d
 inline std::int64_t columns_of(const TensorDesc& tensor) { return tensor.dims.back(); }
 
 TensorDesc row_major(Dims dims, DataType type);
+TensorDesc column_major(Dims dims, DataType type);
 bool is_row_major(const TensorDesc& tensor);
 
 // The strides in elements, with 0 for a dimension of 1. For a blocked dimension, it is the stride of a whole block
@@ -32,9 +33,9 @@ TensorDesc transposed(TensorDesc tensor);
 
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
-// True if src is contiguous along M, and dst has few columns for its K. The transposed product can then load src as
-// whole vectors.
-bool is_better_transposed(const MatmulDesc& desc);
+// True if the lanes had better run along M: either src is contiguous along it and dst has few columns for its K, or
+// neither K nor N would fill a vector.
+bool is_better_transposed(const MatmulDesc& desc, Isa isa);
 
 // The product that computes dst transposed. src and the weights change places in it, and `with_roles_swapped` gives the
 // name that each argument then has.

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "engine/plan/axes.hpp"
 #include "matmul/matrices.hpp"
 #include "matmul/thresholds.hpp"
 
@@ -161,10 +162,12 @@ class MethodChooser {
   }
 
   // Tiles with lanes along K can't unpack weights. But a few columns of f32 take little more room than a whole panel of
-  // quantized ones.
+  // quantized ones. If each call has to make that copy, it must be small, or the columns very few.
   void dequantize_few_columns() {
     if (method_.dot != Dot::floats || !tiles_unpack_weights()) return;
-    if (2 * columns_of(desc_.weights) > method_.vector_lanes || !has_few_columns()) return;
+    const bool is_costly =
+        has_few_rows(max_rows_along_depth) && 4 * engine::product(desc_.weights.dims) > max_dequantized_bytes;
+    if ((is_costly ? 8 : 2) * columns_of(desc_.weights) > method_.vector_lanes || !has_few_columns()) return;
     method_ = {.vector_lanes = method_.vector_lanes, .dequantizes_weights = true};
   }
 

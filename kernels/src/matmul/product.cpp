@@ -46,7 +46,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
     // It is never empty, even if K is 0, since that would mean that no sums are needed.
     ones_.resize(static_cast<std::size_t>(sizes_.depth + 1) * bytes);
     for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k)
-      ones_[k * bytes] = method.flipped == Arg::src ? 0x81 : 1;
+      ones_[k * bytes] = method.flipped == Arg::src ? 1 ^ 0x80 : 1;
   }
   generate(finishing, machine);
   lay_out_slab();

@@ -114,7 +114,7 @@ class Staging {
   Placed temporary(const TensorDesc& tensor);
   Place room(std::int64_t bytes) { return allocate(in_scratch, scratch_bytes_, bytes); }
   void add(const Errand& errand);
-  void rename_arguments(Arg (*new_name)(Arg)) { std::ranges::transform(arguments_, arguments_.begin(), new_name); }
+  void rename_arguments(const auto& new_name) { std::ranges::transform(arguments_, arguments_.begin(), new_name); }
 
   void copy(const Placed& from, const Placed& to);
   Placed copied(const Placed& from, const TensorDesc& tensor);

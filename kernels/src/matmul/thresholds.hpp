@@ -23,8 +23,12 @@ inline constexpr std::int64_t rows_for_each_step = 3;
 inline constexpr std::int64_t max_rows_along_depth = 48;
 // With no more rows than this, transposing a few columns of weights costs more than the lanes that they leave empty.
 inline constexpr std::int64_t max_rows_read_in_place = 3;
+// With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
+inline constexpr std::int64_t min_rows_as_lanes = 64;
 // With fewer rows, dequantizing the weights takes most of the time, and rounding them to bf16 would add to it.
 inline constexpr std::int64_t min_rows_to_round_weights = 6;
+// If few rows use them, a larger f32 copy of the weights takes longer to write and read back than all the rest.
+inline constexpr std::int64_t max_dequantized_bytes = 8 << 20;
 // Flipping the source takes more instructions in a tile than flipping the weights. With more columns, that outweighs
 // the pass over the source that it saves.
 inline constexpr std::int64_t max_columns_to_flip_source = 256;

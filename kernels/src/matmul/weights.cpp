@@ -11,12 +11,6 @@ namespace {
 
 using namespace emit;
 
-TensorDesc column_major(Dims dims, DataType type) {
-  TensorDesc tensor = row_major(std::move(dims), type);
-  std::iter_swap(tensor.layout.order.end() - 2, tensor.layout.order.end() - 1);
-  return tensor;
-}
-
 TensorDesc in_panels(Dims dims, DataType type, const Method& method) {
   TensorDesc tensor = column_major(std::move(dims), type);
   tensor.layout.blocks = {{column_dim(tensor), method.vector_lanes}};

@@ -82,12 +82,16 @@ engine::Formula byte_formula(const BinaryDesc& desc, OperandId first, OperandId 
   };
 }
 
-// If both sources are laid out alike and dst otherwise, repacking dst alone is less work than repacking the two.
+// If both sources are laid out alike and dst otherwise, repacking dst alone may be less work than repacking the two.
 bool pays_to_walk_sources(const BinaryDesc& desc) {
-  return desc.src.dims == desc.dst.dims && desc.src1.dims == desc.dst.dims && desc.src.layout == desc.src1.layout &&
-         !engine::same_places(desc.src, desc.dst) && desc.src.layout.strides.empty() &&
-         desc.attributes.post_ops.empty() &&
-         bytes_of(desc.dst.type) < bytes_of(desc.src.type) + bytes_of(desc.src1.type);
+  if (desc.src.dims != desc.dst.dims || desc.src1.dims != desc.dst.dims || desc.src.layout != desc.src1.layout)
+    return false;
+  if (engine::same_places(desc.src, desc.dst) || !desc.src.layout.strides.empty()) return false;
+  // Other post-ops read tensors, which might have to be repacked too.
+  const auto is_eltwise = [](const PostOp& post_op) { return std::holds_alternative<EltwiseFunction>(post_op); };
+  return std::ranges::all_of(desc.attributes.post_ops, is_eltwise) &&
+         engine::elements_of(desc.src) * bytes_of(desc.dst.type) <
+             engine::elements_of(desc.dst) * (bytes_of(desc.src.type) + bytes_of(desc.src1.type));
 }
 
 }  // namespace

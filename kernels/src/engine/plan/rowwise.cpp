@@ -104,7 +104,7 @@ Streaming streaming_of(const Routine& routine, const Operands& operands, const T
                        const Machine& machine) {
   std::vector<Binding> bindings;
   for (const auto& [id, binding] : operands) bindings.push_back(binding);
-  // Every step would stream its own result, though one may be a temporary that the next step reads.
+  // Streaming applies to all the steps. Of several results, one may be a temporary that the next step reads.
   if (std::ranges::count_if(bindings, &Binding::is_dense_result) != 1) return {};
   const auto& rowwise = std::get<Rowwise>(routine.work);
   const RowGeometry& geometry = rowwise.geometry;
