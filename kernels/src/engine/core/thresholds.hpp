@@ -48,7 +48,8 @@ inline constexpr std::int64_t min_uses_of_entry = 5;
 // The most that repeated tables of slots may take. They must stay in L1 while the tensors flow through it, which
 // matters more than the alignment that repeating gains.
 inline constexpr std::int64_t max_repeated_bytes = 10 << 10;
-// Slotted inputs larger than this are read from L2 again for each run, so several runs are walked side by side.
+// If the slotted inputs and one run are larger than this together, those inputs are read from L2 again for each run. So
+// several runs are then walked side by side.
 inline constexpr std::int64_t max_reread_bytes = 48 << 10;
 // More runs side by side upset the prefetchers. Their stride is limited because 32-bit displacements reach them.
 inline constexpr std::int64_t max_runs_abreast = 4;

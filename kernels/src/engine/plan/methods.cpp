@@ -134,7 +134,9 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   const std::int64_t lane_bytes = bytes_of(fit.shape.type);
   const bool has_long_table = std::cmp_greater(grouping.length() * lane_bytes, machine.caches.l2 / 8);
   const std::int64_t input_bytes = grouping.run.count * grouping.run.stride.b * fit.slotted_inputs * lane_bytes;
-  const bool pays = fit.has_total ? folds || has_long_table : fit.holds && input_bytes > max_reread_bytes;
+  const std::int64_t stream_bytes = grouping.length() * fit.streams * fit.narrowest_bytes;
+  const bool rereads = input_bytes + std::min(stream_bytes, 2 * input_bytes) > max_reread_bytes;
+  const bool pays = fit.has_total ? folds || has_long_table : fit.holds && rereads;
   if (pays && is_within_reach) return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
   if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
   // Each thread gets the same number of chains of runs, so that no chain is split between threads.
