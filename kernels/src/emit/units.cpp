@@ -63,7 +63,8 @@ class TileMover {
         element_bytes_(bytes_of(type)),
         cell_bytes_(tile.cell * element_bytes_),
         per_unit_(unit_size / cell_bytes_),
-        rows_(static_cast<int>(tile.row_offsets.size())),
+        read_rows_(static_cast<int>(tile.row_offsets.size())),
+        rows_(read_rows_ + tile.zero_rows),
         columns_(static_cast<int>(tile.column_offsets.size())),
         from_(generator, from),
         to_(generator, to),
@@ -71,7 +72,7 @@ class TileMover {
 
   void move() {
     if (is_few_and_packed(rows_, tile_.column_offsets)) return interleave_rows();
-    if (is_few_and_packed(columns_, tile_.row_offsets)) return separate_columns();
+    if (rows_ == read_rows_ && is_few_and_packed(columns_, tile_.row_offsets)) return separate_columns();
     // The tile is cut into squares whose rows are one unit long, and a register takes several squares side by side.
     // They are taken down the columns if those are long enough, so that stores are whole registers, and otherwise along
     // the rows, so that loads are.
@@ -116,6 +117,7 @@ class TileMover {
     const auto loaded = [&](int width, std::int64_t offset, int bytes) {
       return load(g_, {lane, width}, from_.at(offset), bytes / bytes_of(lane));
     };
+    if (units.empty()) return zeros(g_, {lane, register_bytes});
     if (const std::optional<int> bytes = adjoining_bytes(units)) return loaded(register_bytes, units[0].offset, *bytes);
     Vec value = loaded(register_bytes, units[0].offset, units[0].bytes);
     for (std::size_t index = 1; index < units.size(); ++index) {
@@ -156,10 +158,14 @@ class TileMover {
         std::vector<Vec> rows;
         for (int row = first_row; row < end_row; ++row) {
           const UnitPlaces units =
-              line_units(tile_.row_offsets[static_cast<std::size_t>(row)], first_column, end_column);
+              row < read_rows_ ? line_units(tile_.row_offsets[static_cast<std::size_t>(row)], first_column, end_column)
+                               : UnitPlaces{};
           rows.push_back(gather(units, shape.bytes).as(shape));
         }
-        for (int column = first_column; const Vec& value : transpose(std::move(rows), end_column - first_column)) {
+        const int columns = end_column - first_column;
+        if (first_row < read_rows_) rows = transpose(std::move(rows), columns);
+        rows.resize(static_cast<std::size_t>(columns), rows.front());
+        for (int column = first_column; const Vec& value : rows) {
           scatter(value, line_units(tile_.column_offsets[static_cast<std::size_t>(column++)], first_row, end_row));
         }
       }
@@ -171,7 +177,7 @@ class TileMover {
       UnitPlaces units;
       for (const Square& square : squares) {
         const int line = square.row + row;
-        if (line >= rows_) break;
+        if (line >= read_rows_) break;
         units.push_back(place(tile_.row_offsets[static_cast<std::size_t>(line)], square.column, columns_));
       }
       return gather(units, register_for(squares.size()));
@@ -298,6 +304,7 @@ class TileMover {
   int element_bytes_;
   int cell_bytes_;
   int per_unit_;
+  int read_rows_;
   int rows_;
   int columns_;
   FarAddress from_;

@@ -54,14 +54,12 @@ void store_repeatedly(const Location& to, const Vec& value, std::int64_t count) 
     store(to.at(first), value, static_cast<int>(std::min<std::int64_t>(value.lanes(), count - first)));
 }
 
-// Writes `count` zeros in each result, at each of these offsets past `a` + `from`.
-void clear_padding(const Evaluator& evaluator, std::span<const std::int64_t> offsets, std::int64_t from,
-                   std::int64_t count) {
+// Writes `count` zeros in each result, at `offset` past `a`.
+void clear_padding(const Evaluator& evaluator, std::int64_t offset, std::int64_t count) {
   for (const Binding& result : evaluator.arithmetic().bindings) {
     if (result.use != Use::result || count == 0) continue;
     const Vec zero = zeros(evaluator.generator(), evaluator.generator().widest(result.view.type));
-    for (const std::int64_t offset : offsets)
-      store_repeatedly(evaluator.locate(result, evaluator.walker().a(), offset + from), zero, count);
+    store_repeatedly(evaluator.locate(result, evaluator.walker().a(), offset), zero, count);
   }
 }
 
@@ -72,6 +70,7 @@ void evaluate_columns(const Evaluator& evaluator, const Tiles& tiles, std::int64
   const auto column = [&](std::int64_t index) -> const Position& {
     return tiles.across[static_cast<std::size_t>(index)];
   };
+  const auto is_padding = [&](int element) { return element % column_size >= std::ssize(tiles.down); };
   // Columns that follow one another in the result too are one run.
   for (std::int64_t first = 0, end = 1; first < columns; first = end++) {
     while (end < columns && column(end).a == column(end - 1).a + column_size) ++end;
@@ -81,12 +80,15 @@ void evaluate_columns(const Evaluator& evaluator, const Tiles& tiles, std::int64
       return Location{Location{cells, input.view.type}.at(first * column_size), input.view.type, &input.prepare};
     };
     const auto value = [&](const Binding& input, int vector) {
-      return gathered(evaluator, input, vector, count, [&](int element) {
+      return gathered(evaluator, input, vector, count, [&](int element) -> std::optional<std::int64_t> {
+        if (is_padding(element)) return std::nullopt;
         return input.view.drift_at(column(first + element / column_size)) +
                input.view.drift_at(tiles.down[static_cast<std::size_t>(element % column_size)]);
       });
     };
-    evaluator.evaluate({column(first).a, count}, {.locate = locate, .value = value});
+    std::vector<int> slots(tiles.tile.zero_rows != 0 ? static_cast<std::size_t>(count) : 0);
+    for (int element = 0; int& slot : slots) slot = is_padding(element++) ? padding_slot : 0;
+    evaluator.evaluate({.offset = column(first).a, .count = count, .slots = slots}, {.locate = locate, .value = value});
   }
 }
 
@@ -135,7 +137,7 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Straight& str
   walker.each_stretch(walk, [&](int count) {
     for (const Position& run : straight.runs) take(run, count);
     // The padding comes last, since a load of the next run would have to wait for a masked store beside it.
-    for (const Position& run : straight.runs) clear_padding(evaluator, Dims{run.a}, count, straight.padding);
+    for (const Position& run : straight.runs) clear_padding(evaluator, run.a + count, straight.padding);
   });
 }
 
@@ -182,15 +184,13 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Tiles& tiles)
       const Location from = evaluator.locate(followed, walker.b());
       const Location to = evaluator.locate(*arithmetic.first(Use::result), walker.a());
       transpose_tile(g, tile, from.type, from.address, to.address, evaluator.stream_alignment());
-      clear_padding(evaluator, tile.column_offsets, tile.column_size(), tiles.padding);
     });
   }
-  const auto cells = static_cast<int>(tile.row_offsets.size() * tile.column_offsets.size());
-  const StackArea area(g.stack(), cells * tile.cell * bytes_of(followed.view.type));
+  const auto elements = static_cast<int>(tile.column_size() * std::ssize(tile.column_offsets));
+  const StackArea area(g.stack(), elements * bytes_of(followed.view.type));
   walker.each_stretch(walk, [&](int) {
     prefetch();
     evaluate_tile(evaluator, tiles, followed, area);
-    clear_padding(evaluator, tile.column_offsets, tile.column_size(), tiles.padding);
   });
 }
 

@@ -189,11 +189,10 @@ struct Gathering {
 struct Tiles {
   emit::Tile tile;  // Counted in the followed input's elements.
   bool copies;      // The step only copies. Otherwise the tile is transposed to the stack, where the formula reads it.
-  std::vector<Position> down;    // The position of each element within a column.
+  std::vector<Position> down;    // The position of each element within a column, without its padding.
   std::vector<Position> across;  // The position of each column's start.
   Loop turns{};  // A loop over groups of columns, so that a long formula is unrolled for only one group.
   std::vector<std::int64_t> prefetched{};  // Offsets from `b` in the followed input to prefetch.
-  std::int64_t padding = 0;                // Zeros to write after each column.
 };
 
 struct Fill {

@@ -34,7 +34,7 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
   }
 
   const int result_bytes = bytes_of(streaming.result.type);
-  if (!crowds_last_cache(bytes_read, elements * result_bytes, machine)) return {};
+  if (!crowds_last_cache(bytes_read, (elements + stores.padding) * result_bytes, machine)) return {};
 
   if (walk.length > walk.stretch) stores.strides.push_back(walk.advance());
   for (const Loop& loop : walk.loops) stores.strides.push_back(loop.stride);

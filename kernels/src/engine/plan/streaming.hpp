@@ -15,6 +15,7 @@ struct Stores {
   int vector_bytes;
   // Whether the stores follow one another in memory. If not, streaming is fast only if each fills a cache line.
   bool in_order;
+  std::int64_t padding = 0;  // How many zeros the result has beside the elements that are read.
 };
 
 // Plans streaming for a step over `elements`. There are no alignments if the result should stay in the caches.

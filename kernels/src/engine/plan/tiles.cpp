@@ -100,24 +100,24 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
   if (from_memory && rows.cells() % rows_wanted != 0 && rows.cells() <= 2 * max_side)
     rows_wanted = next_multiple(rows.cells(), per_unit);
 
-  const auto least_beside = [&](const Unrolling& other) {
-    const auto cells = static_cast<std::uint64_t>(types.copies ? 0 : min_formula_cells / other.cells());
+  const auto least_beside = [&](std::int64_t other_side) {
+    const auto cells = static_cast<std::uint64_t>(types.copies ? 0 : min_formula_cells / other_side);
     return std::min(static_cast<std::int64_t>(std::bit_floor(cells)), max_side);
   };
 
   std::vector<Routine> routines;
-  for (const Unrolling::Cut& down : rows.cuts(std::max(rows_wanted, least_beside(columns)), per_unit)) {
-    for (const Unrolling::Cut& across : columns.cuts(std::max(columns_wanted(), least_beside(rows)), per_unit)) {
+  for (const Unrolling::Cut& down : rows.cuts(std::max(rows_wanted, least_beside(columns.cells())), per_unit)) {
+    for (const Unrolling::Cut& across :
+         columns.cuts(std::max(columns_wanted(), least_beside(rows.cells() + nest.padding_after)), per_unit)) {
       Walk walk{nest.origin + down.origin + across.origin, {across.pieces, down.pieces}};
       walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
-      Tiles tiles{{cell, {}, {}}, types.copies, {}, across.offsets};
+      Tiles tiles{{cell, {}, {}, static_cast<int>(nest.padding_after)}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
         tiles.tile.row_offsets.push_back(row.b);
         for (int element = 0; element < cell; ++element) tiles.down.push_back(row + run.stride * element);
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
-      tiles.padding = nest.padding_after;
       const std::int64_t block = down.pieces.count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);

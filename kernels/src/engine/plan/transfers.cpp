@@ -100,8 +100,9 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
     const int around =
         tiles != nullptr ? tile_registers(tiles->tile, types.from, machine) : folding + (gathers ? gathering : 0);
     routine.registers = fit.vectors + around;
-    routine.streaming =
-        streaming_for(arithmetic->bindings, elements, routine.walk, stores_of(routine, fit.shape.bytes), machine);
+    Stores stores = stores_of(routine, fit.shape.bytes);
+    stores.padding = elements_of(planning.tensor(step.walked)) - elements;
+    routine.streaming = streaming_for(arithmetic->bindings, elements, routine.walk, stores, machine);
   }
   return routines;
 }
