@@ -51,7 +51,8 @@ inline constexpr std::int64_t max_repeated_bytes = 10 << 10;
 // If the slotted inputs and one run are larger than this together, those inputs are read from L2 again for each run. So
 // several runs are then walked side by side.
 inline constexpr std::int64_t max_reread_bytes = 48 << 10;
-// More runs side by side upset the prefetchers. Their stride is limited because 32-bit displacements reach them.
+// More runs side by side upset the prefetchers, or twice as many if there is only one stream. Their stride is limited
+// because 32-bit displacements reach them.
 inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
 // Many short runs may be side by side if they have no more elements than this, in all operands together. They then stay

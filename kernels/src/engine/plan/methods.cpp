@@ -127,17 +127,17 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   // any length need no table if they are all taken together.
   const std::int64_t most = divide_up(runs.count, divide_up(runs.count, max_register_additions));
   const bool are_close = most * fit.streams * runs.stride.a <= max_elements_abreast;
-  const bool are_few = runs.count <= max_runs_abreast || runs.count * fit.streams <= max_streams / 2;
-  if (fit.has_total && is_within_reach && (are_close || are_few))
+  const std::int64_t few = fit.streams == 1 ? 2 * max_runs_abreast : max_runs_abreast;
+  if (fit.has_total && is_within_reach && (are_close || runs.count <= few))
     return with_runs_together(std::move(routine), &Pattern::abreast, most);
   const bool folds = grouping.size() > grouping.run.stride.b;
   const std::int64_t lane_bytes = bytes_of(fit.shape.type);
-  const bool has_long_table = std::cmp_greater(grouping.length() * lane_bytes, machine.caches.l2 / 8);
+  const bool has_long_table = 2 * grouping.length() * lane_bytes > max_reread_bytes;
   const std::int64_t input_bytes = grouping.run.count * grouping.run.stride.b * fit.slotted_inputs * lane_bytes;
   const std::int64_t stream_bytes = grouping.length() * fit.streams * fit.narrowest_bytes;
   const bool rereads = input_bytes + std::min(stream_bytes, 2 * input_bytes) > max_reread_bytes;
   const bool pays = fit.has_total ? folds || has_long_table : fit.holds && rereads;
-  if (pays && is_within_reach) return with_runs_together(std::move(routine), &Pattern::abreast, max_runs_abreast);
+  if (pays && is_within_reach) return with_runs_together(std::move(routine), &Pattern::abreast, few);
   if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
   // Each thread gets the same number of chains of runs, so that no chain is split between threads.
   const std::int64_t chains =
