@@ -7,13 +7,14 @@
 namespace benchjit::engine {
 namespace {
 
-// The last cache is shared, so once the inputs or the result take 3/8 of it, the result no longer stays there. With
-// several threads, streaming pays only when the tensors can't fit at all, since the cache's bandwidth grows with
-// threads and memory's doesn't.
+// The last cache is shared, so once the inputs or the result take 3/8 of it, and both 5/8, the result no longer stays
+// there. With several threads, streaming pays only when the tensors can't fit at all, since the cache's bandwidth grows
+// with threads and memory's doesn't.
 bool crowds_last_cache(std::int64_t bytes_read, std::int64_t bytes_written, const Machine& machine) {
   const auto eighth = static_cast<std::int64_t>(machine.caches.last()) / 8;
   if (eighth == 0) return false;
-  if (machine.threads == 1) return std::max(bytes_read, bytes_written) > 3 * eighth;
+  if (machine.threads == 1)
+    return std::max(bytes_read, bytes_written) > 3 * eighth && bytes_read + bytes_written > 5 * eighth;
   return bytes_read + bytes_written > 9 * eighth;
 }
 
