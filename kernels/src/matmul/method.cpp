@@ -153,8 +153,11 @@ class MethodChooser {
   bool is_better_untransposed() const {
     // Words are transposed as bytes, two steps at a time.
     const std::int64_t transposed = method_.dot == Dot::words ? steps_along_depth() / 2 : steps_along_depth();
-    return is_consecutive_along(desc_.weights, row_dim(desc_.weights)) && transposed >= min_steps_along_depth &&
-           has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * transposed));
+    if (!is_consecutive_along(desc_.weights, row_dim(desc_.weights))) return false;
+    if (transposed >= min_steps_along_depth)
+      return has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * transposed));
+    // The widest vectors take the most shuffles to transpose.
+    return isa_.vector_bytes == 64 && 2 * transposed >= min_steps_along_depth && has_few_rows(max_rows_read_in_place);
   }
 
   bool tiles_unpack_weights() const {
