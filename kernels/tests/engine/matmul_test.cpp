@@ -80,6 +80,33 @@ TEST(Matmul, OnePackedCopyServesAnyNumberOfRowsFromAnyAddress) {
   }
 }
 
+TEST(Matmul, OnePackedCopyServesAnyNumberOfShortRows) {
+  const std::vector<float> weights{2, -3, 5};
+  for (const IsaInfo& row : isa_table) {
+    if (!host_supports(row.isa)) continue;
+    SCOPED_TRACE(row.name);
+    const auto matmul_of = [&](std::int64_t rows) {
+      MatmulDesc desc{matrix(rows, 3, DataType::f32), matrix(3, 1, DataType::f32), matrix(rows, 1, DataType::f32)};
+      desc.packing = Packing::ahead;
+      return Matmul(desc, {.isa = row.isa});
+    };
+    std::vector<std::byte> packed(matmul_of(1).packed_bytes());
+    matmul_of(1).pack({{Arg::weights, weights.data()}}, packed.data());
+    for (const std::size_t rows : {1U, 5U, 300U}) {
+      std::vector<float> src(3 * rows);
+      std::vector<float> expected(rows);
+      for (std::size_t i = 0; i < src.size(); ++i) {
+        src[i] = static_cast<float>(i * 7 % 101);
+        expected[i / 3] += src[i] * weights[i % 3];
+      }
+      std::vector<float> dst(rows);
+      matmul_of(static_cast<std::int64_t>(rows))(
+          {{Arg::src, src.data()}, {Arg::packed_weights, packed.data()}, {Arg::dst, dst.data()}});
+      EXPECT_EQ(dst, expected);
+    }
+  }
+}
+
 TEST(Matmul, MoreRowsRoundTheSamePackedWeightsForDotsOfBf16) {
   const auto rounding = [](std::int64_t rows) {
     MatmulDesc desc = QuantizedProduct::desc(rows);
