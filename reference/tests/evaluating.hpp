@@ -19,12 +19,11 @@ inline void write_outputs(Oracle& oracle, const std::vector<const void*>& tensor
 }
 
 // For an oracle with one output.
-inline std::vector<Allowed> allowed_of(Oracle& oracle, const std::vector<const void*>& tensors) {
+inline std::vector<Allowed> allowed_of(Oracle& oracle, const std::vector<const void*>& tensors,
+                                       Rule rule = Rule::full) {
   std::vector<Allowed> all;
   evaluate(oracle, tensors, [&](std::size_t output, Walk& walk) {
-    walk.strips().for_each_element([&](std::size_t i) {
-      all.push_back(oracle.allowed(output, {walk, i}, Rule::full));
-    });
+    walk.strips().for_each_element([&](std::size_t i) { all.push_back(oracle.allowed(output, {walk, i}, rule)); });
   });
   return all;
 }

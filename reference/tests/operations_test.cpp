@@ -121,6 +121,17 @@ TEST_F(LongRows, MeansAndNormsAgreeWithMpfr) {
   }
 }
 
+TEST(LooseRule, HoldsAnIntegerToItsValueOnlyWhereF32HasIt) {
+  const auto accepts = [](std::int32_t x, double got) {
+    const Layout one = row_major({1});
+    const auto copy = elementwise_oracle({0, Type::s32, one}, {}, {1, Type::s32, one}, {Type::f64});
+    return allowed_of(*copy, {&x}, Rule::loose).at(0).accepts(Number::rounded(Type::s32, got));
+  };
+  EXPECT_TRUE(accepts(1, 1));
+  EXPECT_FALSE(accepts(1, 0));
+  EXPECT_TRUE(accepts((1 << 24) + 1, 0x1p24));
+}
+
 // Of `x * a + b` as two post-ops, or of `x / a` as dst's scale.
 std::pair<float, float> ends_of(const Chain& chain, float x, float a, float b) {
   const Layout one = row_major({1});
