@@ -24,7 +24,7 @@ bool join_to_rows(TensorDesc& tensor, std::size_t dim, std::int64_t count, std::
   return true;
 }
 
-// Whether K and N are both so short that only M can fill a vector.
+// Whether K fits one vector and N fills little of one, so that most lanes would be idle unless they ran along M.
 bool leaves_lanes_empty(const MatmulDesc& desc, int vector_bytes) {
   const std::int64_t row_bytes = columns_of(desc.src) * bytes_of(desc.src.type);
   const std::int64_t columns = columns_of(desc.dst);

@@ -51,7 +51,9 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
   generate(finishing, machine);
   lay_out_slab();
   generate_tasks(weights, finishing, machine.isa);
-  slabs_ = staging.room(slab_bytes_ * blocking_.shares);
+  const std::int64_t gap = slab_gap();
+  slab_bytes_ += gap;
+  slabs_ = staging.room(slab_bytes_ * blocking_.shares - gap);
 }
 
 // How many registers a conversion needs is known only by generating it. So if they run out, this tries again without an
@@ -94,6 +96,13 @@ void Product::lay_out_slab() {
   if (blocking_.keeps_weights)
     kept_ = room(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
   if (needs_finishing_ && !epilogue_) sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
+}
+
+// Tiles go down a block's sums with a long stride, and a prefetcher that follows it runs far past their end.
+std::int64_t Product::slab_gap() const {
+  if (slab_bytes_ == 0) return 0;
+  const std::int64_t row_bytes = needs_finishing_ && !epilogue_ ? 4 * sums_pitch(blocking_) : 0;
+  return std::clamp(prefetched_strides * row_bytes, engine::slab_gap_bytes, max_slab_gap_bytes);
 }
 
 FinishingErrand Product::finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const {

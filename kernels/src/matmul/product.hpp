@@ -46,6 +46,7 @@ class Product {
   std::optional<Epilogue> epilogue_for(const Finishing& finishing) const;
   void try_generating_tiles(Isa isa);
   void lay_out_slab();
+  std::int64_t slab_gap() const;
   FinishingErrand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;
   void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
   Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const;

@@ -25,6 +25,9 @@ inline constexpr std::int64_t max_rows_along_depth = 48;
 inline constexpr std::int64_t max_rows_read_in_place = 3;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
 inline constexpr std::int64_t min_rows_as_lanes = 64;
+// A prefetcher that has found a stride runs up to this many of them ahead, and up to this many bytes.
+inline constexpr std::int64_t prefetched_strides = 96;
+inline constexpr std::int64_t max_slab_gap_bytes = 256 << 10;
 // With fewer rows, dequantizing the weights takes most of the time, and rounding them to bf16 would add to it.
 inline constexpr std::int64_t min_rows_to_round_weights = 6;
 // If few rows use them, a larger f32 copy of the weights takes longer to write and read back than all the rest.

@@ -38,8 +38,13 @@ Group within_room(BinaryAlgorithm algorithm, const Group& a, Group b) {
   constexpr double lowest = std::numeric_limits<std::int32_t>::min();
   constexpr double highest = std::numeric_limits<std::int32_t>::max();
   const bool adds = algorithm == BinaryAlgorithm::add;
-  b = max(std::move(b), adds ? sub(lowest, min(a, 0)) : sub(max(a, -1), highest));
-  return min(std::move(b), adds ? sub(highest, max(a, 0)) : sub(min(a, -1), lowest));
+  // One part at a time, so that a matmul's tile has enough registers left for it.
+  return map_parts(std::move(b), [&](Vec part, std::size_t index) {
+    const Group first({a.parts()[index]});
+    Group second = max(Group({std::move(part)}), adds ? sub(lowest, min(first, 0)) : sub(max(first, -1), highest));
+    second = min(std::move(second), adds ? sub(highest, max(first, 0)) : sub(min(first, -1), lowest));
+    return std::move(second).release().front();
+  });
 }
 
 Group choose(const Group& condition, Group a, Group b) {

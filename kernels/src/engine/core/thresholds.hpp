@@ -20,6 +20,9 @@ inline constexpr int max_rowwise_additions = 32;
 
 // Waking a thread costs about as much as moving this many bytes through a core's own cache.
 inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
+// Prefetchers run this far past the end of a slab, and would take the next one's lines from the thread that writes
+// them.
+inline constexpr std::int64_t slab_gap_bytes = 4 << 10;
 // The bytes that a step moves for each element, where its formula isn't known: it reads an f32 and writes one.
 inline constexpr std::int64_t usual_element_cost = 8;
 // Broadcast values that are used this often are worth converting once, ahead of the step.
@@ -51,8 +54,8 @@ inline constexpr std::int64_t max_repeated_bytes = 10 << 10;
 // If the slotted inputs and one run are larger than this together, those inputs are read from L2 again for each run. So
 // several runs are then walked side by side.
 inline constexpr std::int64_t max_reread_bytes = 48 << 10;
-// More runs side by side upset the prefetchers, or twice as many if there is only one stream. Their stride is limited
-// because 32-bit displacements reach them.
+// More runs than this side by side upset the prefetchers. With one stream, the limit is doubled. Their stride is
+// limited because 32-bit displacements reach them.
 inline constexpr std::int64_t max_runs_abreast = 4;
 inline constexpr std::int64_t max_abreast_stride = std::int64_t{1} << 25;
 // Many short runs may be side by side if they have no more elements than this, in all operands together. They then stay

@@ -42,8 +42,7 @@ View Planning::allocate(std::int64_t elements, DataType type) {
 
 Slabs Planning::allocate_slabs(std::int64_t bytes, int shares) {
   if (bytes == 0) return {};
-  // Prefetchers reach into neighbouring lines, and would take them from the thread that is writing them.
-  const std::int64_t gap = shares > 1 ? 8 * cache_line : 0;
+  const std::int64_t gap = shares > 1 ? slab_gap_bytes : 0;
   const Slabs slabs{plan_.scratch_bytes + gap, bytes + gap};
   plan_.scratch_bytes = slabs.byte_offset + slabs.bytes * shares;
   return slabs;
