@@ -66,9 +66,15 @@ Group exp_of_minus_size(const Group& x, double rate, Accuracy accuracy, double f
 }
 
 Group times_exp2(Group factor, Group t) {
+  factor = clamp(std::move(factor), -largest_f32, largest_f32);
+  if (has_exponent_instructions(t)) {
+    // Only the scaling can underflow, and unlike a multiplication it is no slower then.
+    Group half = mul(exp2_of_fraction(t, Accuracy::full, 0.5), std::move(factor));
+    return scale(std::move(half), add(std::move(t), 1));
+  }
   // Computed from 2^(t / 2), applied twice. That root is doubled, so that it is normal wherever the result is.
   const Group root = exp2(mul(std::move(t), 0.5), Accuracy::full, Exponents::below_100, 2);
-  return mul(mul(mul(clamp(std::move(factor), -largest_f32, largest_f32), 0.25), root), root);
+  return mul(mul(mul(std::move(factor), 0.25), root), root);
 }
 
 Group power_from_shifted(Group shifted) {
