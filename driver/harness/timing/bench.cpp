@@ -30,6 +30,19 @@ double time_packing(Kernel& kernel, const Buffers& buffers) {
   return least_ns;
 }
 
+// Each thread copies its own part, as the layer before would have written it. If one thread copied it all, the others
+// would be timed fetching their parts from its cache.
+void restore(std::byte* to, const std::byte* from, std::size_t bytes, int threads) {
+  constexpr std::size_t least_part_bytes = std::size_t{64} << 10;
+  const auto parts = static_cast<std::size_t>(threads);
+  if (threads == 1 || bytes < parts * least_part_bytes) return static_cast<void>(std::memcpy(to, from, bytes));
+#pragma omp parallel for schedule(static) num_threads(threads)
+  for (std::size_t part = 0; part < parts; ++part) {
+    const std::size_t begin = bytes * part / parts;
+    std::memcpy(to + begin, from + begin, bytes * (part + 1) / parts - begin);
+  }
+}
+
 }  // namespace
 
 Bench::Bench(const JobContext& job, const Candidates& candidates)
@@ -85,8 +98,8 @@ const Buffers& Bench::turn(Seat& seat) {
 }
 
 template <class Repeat>
-double Bench::clock(Seat& seat, std::int64_t calls, const Repeat& repeat) {
-  if (job_.trial.drifts()) return clock_each(seat, calls, repeat);
+double Bench::clock(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat) {
+  if (job_.trial.drifts()) return clock_each(seat, threads, calls, repeat);
   const Stopwatch stopwatch;
   if (cold_.bytes() == 0 && seat.packed_copies.count() == 0) {
     repeat(seat.buffers, calls);
@@ -98,7 +111,7 @@ double Bench::clock(Seat& seat, std::int64_t calls, const Repeat& repeat) {
 
 // Restores what a call overwrote straight after it, off the clock, so that a cold copy is cold again by its next turn.
 template <class Repeat>
-double Bench::clock_each(Seat& seat, std::int64_t calls, const Repeat& repeat) {
+double Bench::clock_each(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat) {
   double ns = 0;
   for (; calls > 0; --calls) {
     const Buffers& buffers = turn(seat);
@@ -107,7 +120,7 @@ double Bench::clock_each(Seat& seat, std::int64_t calls, const Repeat& repeat) {
     ns += std::max(stopwatch.ns() - clock_reading_ns(), 1.0);
     for (std::size_t i = 0; i < job_.tensors.size(); ++i) {
       const Tensor& tensor = job_.tensors[i];
-      if (tensor.overwrites) std::memcpy(buffers.at(i), pristine_.at(*tensor.overwrites), tensor.bytes);
+      if (tensor.overwrites) restore(buffers.at(i), pristine_.at(*tensor.overwrites), tensor.bytes, threads);
     }
   }
   return ns;
@@ -120,8 +133,8 @@ Contender Bench::contender(std::size_t candidate) {
     if (!timed.in_the_running()) return ns;
     timed.attempt(job_.activity, Phase::timing, [&] {
       pinning_.pin_for(timed.target);
-      ns =
-          clock(seat, calls, [&](const Buffers& buffers, std::int64_t count) { timed.kernel->repeat(buffers, count); });
+      ns = clock(seat, timed.target.threads, calls,
+                 [&](const Buffers& buffers, std::int64_t count) { timed.kernel->repeat(buffers, count); });
     });
     return ns;
   }};
@@ -135,7 +148,7 @@ Contender Bench::contender(const ByteMover& mover, int threads) {
   };
   return {[this, repeat, threads](std::int64_t calls) {
     pinning_.pin(threads);
-    return clock(movers_seat_, calls, repeat);
+    return clock(movers_seat_, threads, calls, repeat);
   }};
 }
 

@@ -38,9 +38,9 @@ class Bench {
   void pack(std::size_t candidate, std::span<std::byte>& cold_memory);
   const Buffers& turn(Seat& seat);
   template <class Repeat>
-  double clock(Seat& seat, std::int64_t calls, const Repeat& repeat);
+  double clock(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat);
   template <class Repeat>
-  double clock_each(Seat& seat, std::int64_t calls, const Repeat& repeat);
+  double clock_each(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat);
 
   const JobContext& job_;
   Candidates candidates_;

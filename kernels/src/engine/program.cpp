@@ -38,6 +38,10 @@ std::vector<std::int64_t> Program::share_starts(Arg tensor) const {
   return offsets;
 }
 
+bool Program::uses_threads() const {
+  return std::ranges::any_of(plan_.stages, [](const Stage& stage) { return stage.shares.size() > 1; });
+}
+
 void Program::run(std::span<const Argument> arguments, std::byte* scratch, Caller* caller) const {
   Frame common;
   common.buffers[scratch_buffer] = scratch;

@@ -21,6 +21,7 @@ class Program final : public Callable {
   std::string_view name() const override { return plan_.name; }
   std::vector<const Code*> code() const override { return {&code_}; }
   std::vector<std::int64_t> share_starts(Arg tensor) const override;
+  bool uses_threads() const;
 
  private:
   void run(std::span<const Argument> arguments, std::byte* scratch, Caller* caller) const override;

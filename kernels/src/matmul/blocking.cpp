@@ -34,18 +34,6 @@ double cycles_of(const Method& method, std::int64_t rows, std::int64_t vectors) 
          (converts ? 0.3 * static_cast<double>(vectors) : 0) + 0.25;
 }
 
-// shares_for counts bytes moved. One vector of dot products takes about as long as moving a quarter of a vector.
-int choose_shares(const Method& method, const Sizes& sizes, int threads) {
-  const std::int64_t lanes =
-      method.lanes == Lanes::columns ? next_multiple(sizes.columns, method.vector_lanes) : sizes.columns;
-  const double dots = static_cast<double>(sizes.rows) * static_cast<double>(lanes) *
-                      static_cast<double>(sizes.depth + 1) / factors_in_lane(method.dot);
-  const double bytes = static_cast<double>(method.weight_bytes(sizes.depth * sizes.columns)) +
-                       static_cast<double>(sizes.rows * sizes.depth) * bytes_of(method.source);
-  const double effort = static_cast<double>(sizes.batches) * std::max(dots, bytes);
-  return engine::shares_for(static_cast<std::int64_t>(std::min(effort, 1e18)), threads);
-}
-
 // Whether a tile would use only a part of each cache line of the weights, or need a load for each of its dots.
 bool is_narrow(const Method& method, int vectors) {
   if (method.feed == Feed::as_given)
@@ -133,8 +121,20 @@ void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
 
 }  // namespace
 
+// One vector of dot products takes about as long as moving a quarter of a vector.
+std::int64_t effort_of(const Method& method, const Sizes& sizes) {
+  const std::int64_t lanes =
+      method.lanes == Lanes::columns ? next_multiple(sizes.columns, method.vector_lanes) : sizes.columns;
+  const double dots = static_cast<double>(sizes.rows) * static_cast<double>(lanes) *
+                      static_cast<double>(sizes.depth + 1) / factors_in_lane(method.dot);
+  const double bytes = static_cast<double>(method.weight_bytes(sizes.depth * sizes.columns)) +
+                       static_cast<double>(sizes.rows * sizes.depth) * bytes_of(method.source);
+  const double effort = static_cast<double>(sizes.batches) * std::max(dots, bytes);
+  return static_cast<std::int64_t>(std::min(effort, 1e18));
+}
+
 Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine) {
-  Blocking blocking{.shares = choose_shares(method, sizes, machine.threads)};
+  Blocking blocking{.shares = engine::shares_for(effort_of(method, sizes), machine.threads)};
   choose_tile(method, sizes, reach, machine, blocking);
   const auto first_cache = static_cast<std::int64_t>(machine.caches.l1 != 0 ? machine.caches.l1 : 32 << 10);
   const std::int64_t second_cache = second_cache_of(machine);

@@ -35,6 +35,9 @@ struct Blocking {
   bool keeps_weights = false;  // The first tile saves its weights for the others: see Keeping in tile.hpp.
 };
 
+// The product's work, as engine::shares_for counts it.
+std::int64_t effort_of(const Method& method, const Sizes& sizes);
+
 // Throws emit::OutOfRegisters if no tile fits.
 Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& reach, const engine::Machine& machine);
 

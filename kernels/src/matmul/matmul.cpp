@@ -42,6 +42,15 @@ class MatmulProgram final : public engine::Callable {
 
   std::size_t packed_bytes() const { return static_cast<std::size_t>(packed_bytes_); }
 
+  // The staging and the product divide their work differently, so what one hands to the other travels between cores.
+  // That outweighs a light product, unless the weights' copy is too large to stay in one core's cache anyway.
+  bool loses_by_threads() const {
+    if (!product_) return false;
+    if (product_->shares() == 1) return staging_.uses_threads();
+    return std::cmp_less_equal(copied_weights_bytes_, host_caches().l2) &&
+           product_->effort() < engine::crossing_cost * copied_weights_bytes_;
+  }
+
   void pack(std::span<const Argument> arguments, void* packed, Caller* caller) const {
     if (!is_packed_ahead_) throw std::invalid_argument("only a matmul with Packing::ahead packs its weights");
     if (packed == nullptr) throw std::invalid_argument("the weights were to be packed to a null address");
@@ -63,6 +72,7 @@ class MatmulProgram final : public engine::Callable {
       return is_ahead ? allocate(in_packed, packed_bytes_, bytes) : staging_.room(bytes);
     };
     const Weights weights = stage_weights(desc, method, is_ahead ? packing_ : staging_, keep);
+    copied_weights_bytes_ = staging_.scratch_bytes();
     if (engine::product(desc.dst.dims) == 0) return;
     const Sources sources = stage_sources(desc, method, staging_);
     const Finishing finishing(desc, method, sources, staging_);
@@ -103,13 +113,16 @@ class MatmulProgram final : public engine::Callable {
   Staging staging_;
   Staging packing_;
   std::int64_t packed_bytes_ = 0;
-  std::optional<Product> product_;  // None if dst is empty.
+  std::int64_t copied_weights_bytes_ = 0;  // In each call.
+  std::optional<Product> product_;         // None if dst is empty.
   std::size_t tasks_before_product_ = 0;
 };
 
 std::shared_ptr<const MatmulProgram> program_for(const MatmulDesc& desc, const Options& options) {
   validate(desc);
-  return std::make_shared<MatmulProgram>(desc, ops::isa_of(options), engine::Team(options.threads));
+  const Isa isa = ops::isa_of(options);
+  const auto program = std::make_shared<MatmulProgram>(desc, isa, engine::Team(options.threads));
+  return program->loses_by_threads() ? std::make_shared<MatmulProgram>(desc, isa, engine::Team(1)) : program;
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ class MethodChooser {
     method_.vector_lanes = emit::vector_bytes(isa_.isa, sum_type(method_.dot)) / 4;
     dequantize_few_columns();
     choose_lanes_and_feed();
+    if (suits_converting_source(source_group)) method_.source = desc_.src.type;
     if (suits_rounding_weights(source_group)) {
       method_.rounds_weights = true;
       method_.dot = Dot::bf16s;
@@ -99,6 +100,14 @@ class MethodChooser {
     const bool loses_nothing =
         desc_.src.type == DataType::bf16 && !method_.applies_scales && !method_.applies_zero_points;
     return desc_.may_round_to_bf16 || loses_nothing;
+  }
+
+  // If few tiles read each element of the source, converting it in each costs less than a copy in f32.
+  bool suits_converting_source(std::int64_t source_group) const {
+    if (method_.dot != Dot::floats || method_.lanes != Lanes::depth) return false;
+    if (source_group != 0 || has_zero_points(Arg::src)) return false;
+    const bool is_f8 = is_floating(desc_.src.type) && bytes_of(desc_.src.type) == 1;
+    return columns_of(desc_.weights) <= (is_f8 ? max_columns_to_convert_f8 : max_columns_to_convert_source);
   }
 
   void choose_weights(std::int64_t group, bool may_have_nibbles) {

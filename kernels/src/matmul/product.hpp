@@ -21,6 +21,9 @@ class Product {
   void run(const Bases& bases, const engine::Team& team, Caller* caller) const;
   void append_code(std::vector<const Code*>& code) const;
 
+  int shares() const { return blocking_.shares; }
+  std::int64_t effort() const { return effort_of(method_, sizes_); }
+
  private:
   struct Block {
     BatchIndex batch;

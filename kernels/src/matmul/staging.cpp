@@ -152,6 +152,10 @@ Placed Staging::spread(Placed placed, const Dims& dims) {
   return placed;
 }
 
+bool Staging::uses_threads() const {
+  return std::ranges::any_of(tasks_, [](const Task& task) { return task.program().uses_threads(); });
+}
+
 void Staging::append_code(std::vector<const Code*>& code) const {
   for (const Task& task : tasks_) code.push_back(task.program().code().front());
 }

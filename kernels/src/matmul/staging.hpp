@@ -94,7 +94,7 @@ class Task {
   void run(const Bases& bases, std::byte* scratch, Caller* caller, const BatchIndex& batch = {}, std::int64_t row = 0,
            std::int64_t column = 0) const;
 
-  const engine::Callable& program() const { return *program_; }
+  const engine::Program& program() const { return *program_; }
 
  private:
   std::shared_ptr<const engine::Program> program_;
@@ -132,6 +132,7 @@ class Staging {
 
   std::size_t task_count() const { return tasks_.size(); }
   std::int64_t scratch_bytes() const { return scratch_bytes_ + task_scratch_bytes_; }
+  bool uses_threads() const;
   void append_code(std::vector<const Code*>& code) const;
 
   void find_buffers(std::span<const Argument> arguments, std::byte* scratch, Bases& bases) const;

@@ -25,6 +25,9 @@ inline constexpr std::int64_t max_rows_along_depth = 48;
 inline constexpr std::int64_t max_rows_read_in_place = 3;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
 inline constexpr std::int64_t min_rows_as_lanes = 64;
+// With more columns, too many tiles would each convert the same source. 8-bit floats take the most instructions.
+inline constexpr std::int64_t max_columns_to_convert_source = 32;
+inline constexpr std::int64_t max_columns_to_convert_f8 = 2;
 // A prefetcher that has found a stride runs up to this many of them ahead, and up to this many bytes.
 inline constexpr std::int64_t prefetched_strides = 96;
 inline constexpr std::int64_t max_slab_gap_bytes = 256 << 10;

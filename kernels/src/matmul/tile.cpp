@@ -174,7 +174,10 @@ class TileEmitter {
 
   bool reads_kept() const { return tile_.keeping == Keeping::reads; }
   int dots_in_step() const { return method_.has_nibbles() ? 8 / factors_in_lane(method_.dot) : 1; }
-  int source_step_bytes() const { return method_.lanes == Lanes::depth ? shape_.bytes : 4 * dots_in_step(); }
+  int source_step_bytes() const {
+    if (method_.lanes == Lanes::columns) return 4 * dots_in_step();
+    return method_.dot == Dot::floats ? shape_.lanes() * bytes_of(method_.source) : shape_.bytes;
+  }
 
   void add_products(const Sums& sums, std::int64_t depth) {
     const auto last_depth = static_cast<int>(depth % method_.step_depth());
@@ -243,6 +246,8 @@ class TileEmitter {
   }
 
   Vec load_source(const Xbyak::RegExp& address, int depth) {
+    if (method_.lanes == Lanes::depth && method_.dot == Dot::floats)
+      return load_as(g_, shape_, method_.source, address, depth);
     const int bytes = depth * 4 / factors_in_lane(method_.dot);
     if (method_.lanes == Lanes::depth) return load(g_, {DataType::u8, shape_.bytes}, address, bytes);
     if (bytes >= 4) return load_broadcast(g_, shape_, address);

@@ -176,5 +176,22 @@ TEST(Plan, OneLongRowIsSharedAmongTheThreads) {
   EXPECT_EQ(softmax_plan({1, 50000}, "ab", 2).name, "jit:softmax:along");
 }
 
+TEST(Plan, ThreadsDontWriteNarrowStripsSideBySide) {
+  const auto name = [](std::int64_t columns) {
+    const TensorDesc matrix = tensor({2048, columns}, "ab");
+    return make_plan(ops::computation_of(SoftmaxDesc{.axis = 0, .src = matrix, .dst = matrix}), server(2)).name;
+  };
+  EXPECT_NE(name(300), "jit:softmax:across");
+  EXPECT_EQ(name(3000), "jit:softmax:across");
+}
+
+TEST(Plan, ThreadsAreUsedOnlyIfTheySaveMoreThanHandingOverCosts) {
+  const auto shares = [](std::int64_t rows) {
+    return backward({rows, 8192}, {1, 8192}, "ab", 2).stages[0].shares.size();
+  };
+  EXPECT_EQ(shares(8), 1);
+  EXPECT_EQ(shares(200), 2);
+}
+
 }  // namespace
 }  // namespace benchjit::engine

@@ -20,6 +20,10 @@ inline constexpr int max_rowwise_additions = 32;
 
 // Waking a thread costs about as much as moving this many bytes through a core's own cache.
 inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
+// Reading a byte that another core has just written costs about as much as moving this many through a core's own cache.
+inline constexpr std::int64_t crossing_cost = 16;
+// Threads that write strips of fewer columns than this, side by side, keep taking each other's cache lines.
+inline constexpr std::int64_t min_shared_columns = 256;
 // Prefetchers run this far past the end of a slab, and would take the next one's lines from the thread that writes
 // them.
 inline constexpr std::int64_t slab_gap_bytes = 4 << 10;

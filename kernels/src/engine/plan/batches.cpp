@@ -22,8 +22,7 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   const std::int64_t groups = turns_of(geometry.groups);
   const std::int64_t neighbours = geometry.neighbours.count;
 
-  // Each pass costs about as much as moving an f32 in and out.
-  const int shares = shares_for(work.elements * usual_element_cost * work.passes, machine.threads);
+  const int shares = shares_for(work.effort(), machine.threads);
   const bool turns = geometry.is_consecutive() &&
                      geometry.length * work.dense_operands < turning_length * work.passes && neighbours >= lanes &&
                      !work.has_column_totals && work.dense_operands <= 4;
@@ -46,6 +45,10 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
     // result instead. But not if the result goes to memory, where it should be written only once.
     batching.uses_hosts = fitting == 0 && !from_memory && geometry.is_consecutive();
   }
+  // Step by step, threads get whole lines of memory, where here they would have narrow strips of it.
+  if (shares > 1 && geometry.piece == 1 && !turns && groups < shares &&
+      neighbours * groups < min_shared_columns * shares)
+    return std::nullopt;
   // With too few batches for the threads, run each step over the whole tensor, so that threads can share a row.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;
   // Even a step that only reads must be worth sharing, or the row would travel between the cores from step to step.

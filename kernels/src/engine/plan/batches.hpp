@@ -17,6 +17,9 @@ struct RowWork {
   int dense_operands = 0;  // Not counting temporaries.
   std::int64_t bytes = 0;  // The element sizes of all dense operands, added up.
   int temporaries = 0;     // Dense ones, which take room in the slab.
+
+  // Each pass costs about as much as moving an f32 in and out.
+  std::int64_t effort() const { return elements * usual_element_cost * passes; }
 };
 
 // Whether a Rowwise routine is worth running on rows with this geometry, without copying them first.

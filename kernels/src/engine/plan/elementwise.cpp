@@ -131,7 +131,7 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   if (pays_to_tabulate(arithmetic, step.changes, machine.isa)) arithmetic.fit.tabulates = step.changes;
   const Fit fit = arithmetic.fit;
   const Cover cover = cover_of(walked, slots, fit, machine);
-  Sharing sharing{shares_for(elements * element_cost(arithmetic), machine.threads)};
+  Sharing sharing = planning.sharing_of(elements * element_cost(arithmetic));
   Machine team = machine;
   team.threads = sharing.shares;
   std::vector<Routine> computing;

@@ -97,8 +97,7 @@ void take_out(Planning& planning, const Binding& output) {
   if (output.stand_in) return plan_copy(planning, *output.stand_in, output.operand);
   const TensorDesc& tensor = planning.tensor(output.operand);
   const std::int64_t bytes = (elements_of(tensor) - product(tensor.dims)) * bytes_of(tensor.type);
-  planning.add_stage(plan_zero_padding(planning, output.operand, axes_of(tensor)),
-                     {shares_for(2 * bytes, planning.machine().threads)});
+  planning.add_stage(plan_zero_padding(planning, output.operand, axes_of(tensor)), planning.sharing_of(2 * bytes));
 }
 
 }  // namespace benchjit::engine

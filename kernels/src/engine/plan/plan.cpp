@@ -54,6 +54,11 @@ bool Arithmetic::has_input_like(const Binding& result) const {
 Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));
+  if (planning.loses_by_threads()) {
+    Machine alone = machine;
+    alone.threads = 1;
+    return make_plan(computation, alone);
+  }
   if (planning.repacks()) name += "+repack";
   Plan plan = std::move(planning).finish();
   plan.name = std::ranges::any_of(plan.stages, streams) ? name + "+stream" : name;

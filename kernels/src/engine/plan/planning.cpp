@@ -37,6 +37,7 @@ OperandId Planning::stand_in(OperandId operand, const TensorDesc& like) {
 View Planning::allocate(std::int64_t elements, DataType type) {
   const View view{scratch_buffer, plan_.scratch_bytes, type};
   plan_.scratch_bytes += table_bytes(elements, type);
+  note_handing_over(table_bytes(elements, type));
   return view;
 }
 
@@ -52,6 +53,14 @@ void Planning::add_stage(std::vector<Routine> routines, const Sharing& sharing) 
   if (routines.empty()) return;
   std::vector<std::vector<Call>> shares = share_out(routines, sharing.shares);
   plan_.stages.push_back({std::move(routines), std::move(shares), sharing.slabs});
+  saved_effort_ += sharing.effort - sharing.effort / sharing.shares;
+  if (sharing.shares == 1) unshared_effort_ += sharing.effort;
+}
+
+// Between two shared stages, a thread mostly reads what it wrote itself. What a stage on one thread reads or writes has
+// to travel between the cores.
+bool Planning::loses_by_threads() const {
+  return saved_effort_ != 0 && saved_effort_ < crossing_cost * std::min(handed_bytes_, unshared_effort_);
 }
 
 }  // namespace benchjit::engine

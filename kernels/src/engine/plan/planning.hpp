@@ -6,13 +6,15 @@
 #include <optional>
 #include <vector>
 
+#include "engine/core/team.hpp"
 #include "engine/plan/plan.hpp"
 
 namespace benchjit::engine {
 
 // How many threads share a stage, and their slabs of scratch.
 struct Sharing {
-  int shares = 1;
+  std::int64_t effort;  // The stage's work, as shares_for counts it.
+  int shares;
   Slabs slabs{};
 };
 
@@ -37,7 +39,13 @@ class Planning {
   View allocate(std::int64_t elements, DataType type);
   Slabs allocate_slabs(std::int64_t bytes, int shares);
 
+  Sharing sharing_of(std::int64_t effort) const { return {effort, shares_for(effort, machine_.threads)}; }
   void add_stage(std::vector<Routine> routines, const Sharing& sharing);
+
+  // Counts scratch that one stage writes and another reads. `allocate` does so itself.
+  void note_handing_over(std::int64_t bytes) { handed_bytes_ += bytes; }
+  // Whether the plan uses threads, but would be faster without them.
+  bool loses_by_threads() const;
 
   // The generator that all dry runs share, since making one takes as long as emitting a short formula. It is empty
   // before the first.
@@ -55,6 +63,9 @@ class Planning {
   std::map<OperandId, View> views_;
   std::multimap<OperandId, OperandId> stand_ins_;
   bool repacks_ = false;
+  std::int64_t handed_bytes_ = 0;
+  std::int64_t saved_effort_ = 0;  // What other threads take off the first.
+  std::int64_t unshared_effort_ = 0;
   mutable std::optional<emit::Generator> dry_generator_;
   Plan plan_;
 };

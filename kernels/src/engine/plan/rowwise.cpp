@@ -181,7 +181,7 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
   routines.push_back({walk, std::move(rowwise), nullptr, registers});
   routines.back().streaming = streaming_of(routines.back(), operands, *walked, shape.bytes, machine);
   choose_prefetches(routines.back(), operands, bytes, machine.caches);
-  const Sharing sharing{batching->shares, planning.allocate_slabs(slab_bytes, batching->shares)};
+  const Sharing sharing{work.effort(), batching->shares, planning.allocate_slabs(slab_bytes, batching->shares)};
   planning.add_stage(std::move(routines), sharing);
   for (const auto& [id, binding] : operands) {
     if (binding.use == Use::input || !planning.is_argument(id)) continue;

@@ -20,8 +20,7 @@ void plan_empty(Planning& planning, const std::vector<Binding>& bindings) {
     const std::int64_t elements = elements_of(tensor);
     if (binding.use != Use::total || elements == 0) continue;
     const Fill fill{planning.view(binding.operand), neutral_term(binding.totalling.combine, tensor.type)};
-    planning.add_stage({plan_fill(planning, elements, fill)},
-                       {shares_for(elements * bytes_of(tensor.type), planning.machine().threads)});
+    planning.add_stage({plan_fill(planning, elements, fill)}, planning.sharing_of(elements * bytes_of(tensor.type)));
   }
 }
 
@@ -109,7 +108,7 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   std::vector<Nest> nests = element_nests(axes.value(), walked.dims);
   const Innermost innermost = mark_padding(nests, walked);
   std::vector<Routine> routines = plan_transfer(planning, step, bindings, nests);
-  const Sharing sharing = sharing_for(routines, product(walked.dims), planning.machine());
+  const Sharing sharing = planning.sharing_of(effort_of(routines, product(walked.dims)));
   const std::string_view method = transfer_name(routines.front());
   for (const Binding& binding : bindings) {
     if (binding.use == Use::result)

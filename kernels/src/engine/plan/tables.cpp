@@ -61,7 +61,7 @@ void add_transfer_stage(Planning& planning, const Table& table, Ends ends, const
   ends.from.reach = Reach::followed;
   std::vector<Routine> routines =
       plan_transfer(planning, step, {ends.from, Binding{to, Use::result, Reach::dense, ends.to}}, nests, straight);
-  const Sharing sharing = sharing_for(routines, table.slots(), planning.machine());
+  const Sharing sharing = planning.sharing_of(effort_of(routines, table.slots()));
   planning.add_stage(std::move(routines), sharing);
 }
 
@@ -132,6 +132,7 @@ std::vector<Routine> bind_total(Planning& planning, Binding& total, const Table&
 
 void finish_total(Planning& planning, Binding total, const Table& table, const Sharing& sharing) {
   if (total.view.buffer == slab_buffer) {
+    planning.note_handing_over(table_bytes(table.slots(), table.tensor.type) * sharing.shares);
     Binding slabs = total;
     slabs.view = {scratch_buffer, sharing.slabs.byte_offset + total.view.byte_offset, total.view.type};
     Straight straight{.combine = total.totalling.combine};

@@ -107,9 +107,9 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   return routines;
 }
 
-Sharing sharing_for(const std::vector<Routine>& transfer, std::int64_t elements, const Machine& machine) {
+std::int64_t effort_of(const std::vector<Routine>& transfer, std::int64_t elements) {
   const bool transposes = !std::holds_alternative<Straight>(transfer.front().work);
-  return {shares_for(elements * element_cost(*transfer.front().arithmetic) * (transposes ? 2 : 1), machine.threads)};
+  return elements * element_cost(*transfer.front().arithmetic) * (transposes ? 2 : 1);
 }
 
 std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill) {

@@ -14,8 +14,8 @@ namespace benchjit::engine {
 std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, std::vector<Binding> bindings,
                                    const std::vector<Nest>& nests, const Straight& straight = {});
 
-// How many threads should share a transfer of this many elements.
-Sharing sharing_for(const std::vector<Routine>& transfer, std::int64_t elements, const Machine& machine);
+// The work in a transfer of this many elements, as shares_for counts it.
+std::int64_t effort_of(const std::vector<Routine>& transfer, std::int64_t elements);
 
 // Fills the elements that each nest's `a` reaches.
 std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill);
