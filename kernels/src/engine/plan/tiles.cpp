@@ -52,6 +52,13 @@ std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
   return std::clamp(lines / std::ssize(columns), std::int64_t{1}, for_bursts);
 }
 
+// Shortens the blocks of tiles so that each thread gets whole ones. If two threads shared a block with short columns,
+// they would write to the same cache lines.
+std::int64_t for_threads(std::int64_t block, std::int64_t across, std::int64_t down, int threads) {
+  if (threads == 1 || down == 1 || across < 2 * down) return block;
+  return std::max<std::int64_t>(across / next_multiple(divide_up(across, block), threads), 1);
+}
+
 // The offsets to prefetch: a few cache lines further along each row, if the walk goes that way.
 std::vector<std::int64_t> lines_ahead(const emit::Tile& tile, const Walk& walk, DataType type) {
   const std::int64_t ahead = 4 * cache_line / bytes_of(type);
@@ -118,7 +125,8 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
-      const std::int64_t block = down.pieces.count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
+      std::int64_t block = down.pieces.count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
+      if (nest.loops.empty()) block = for_threads(block, across.pieces.count, down.pieces.count, machine.threads);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
         routines.push_back({std::move(part), tiles});
