@@ -34,11 +34,11 @@ bool chooses_a_source(BinaryAlgorithm algorithm) {
   return algorithm == BinaryAlgorithm::min || algorithm == BinaryAlgorithm::max || algorithm == BinaryAlgorithm::select;
 }
 
-// min, max and select only choose a source, and rounding keeps values in order. So with an f32 dst, even s32 sources
-// can be rounded to f32 first.
+// min, max and select only choose a source, and rounding keeps values in order. So even s32 sources can be rounded to
+// f32 first, if dst is f32 or its range ends before that rounding begins.
 DataType floating_type_for(const BinaryDesc& desc) {
-  const bool may_round_first =
-      chooses_a_source(desc.algorithm) && desc.dst.type == DataType::f32 && desc.attributes.empty();
+  const bool shows_rounding = desc.dst.type == DataType::s32 || desc.dst.type == DataType::bf16;
+  const bool may_round_first = chooses_a_source(desc.algorithm) && !shows_rounding && desc.attributes.empty();
   return may_round_first ? DataType::f32 : computing_type({desc.src.type, desc.src1.type});
 }
 
