@@ -30,12 +30,10 @@ double time_packing(Kernel& kernel, const Buffers& buffers) {
   return least_ns;
 }
 
-// Each thread copies its own part, as the layer before would have written it. If one thread copied it all, the others
-// would be timed fetching their parts from its cache.
+// Each thread copies its own part.
 void restore(std::byte* to, const std::byte* from, std::size_t bytes, int threads) {
-  constexpr std::size_t least_part_bytes = std::size_t{64} << 10;
+  if (threads == 1) return static_cast<void>(std::memcpy(to, from, bytes));
   const auto parts = static_cast<std::size_t>(threads);
-  if (threads == 1 || bytes < parts * least_part_bytes) return static_cast<void>(std::memcpy(to, from, bytes));
 #pragma omp parallel for schedule(static) num_threads(threads)
   for (std::size_t part = 0; part < parts; ++part) {
     const std::size_t begin = bytes * part / parts;
@@ -98,8 +96,11 @@ const Buffers& Bench::turn(Seat& seat) {
 }
 
 template <class Repeat>
-double Bench::clock(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat) {
-  if (job_.trial.drifts()) return clock_each(seat, threads, calls, repeat);
+double Bench::clock(Seat& seat, Restoring& restoring, std::int64_t calls, const Repeat& repeat) {
+  if (job_.trial.drifts()) {
+    if (!restoring.is_chosen) restoring = {best_to_restore(seat, restoring.threads, repeat), true};
+    return clock_each(seat, restoring.threads, calls, repeat);
+  }
   const Stopwatch stopwatch;
   if (cold_.bytes() == 0 && seat.packed_copies.count() == 0) {
     repeat(seat.buffers, calls);
@@ -107,6 +108,20 @@ double Bench::clock(Seat& seat, int threads, std::int64_t calls, const Repeat& r
     for (; calls > 0; --calls) repeat(turn(seat), 1);
   }
   return stopwatch.ns();
+}
+
+// A kernel is slowed if other threads than its own have restored its input, since it must fetch that from their caches.
+// Whether it uses its threads can only be seen from the time.
+template <class Repeat>
+int Bench::best_to_restore(Seat& seat, int threads, const Repeat& repeat) {
+  if (threads == 1) return 1;
+  const auto least_ns = [&](int restoring) {
+    clock_each(seat, restoring, 1, repeat);
+    const double ns = clock_each(seat, restoring, 1, repeat);
+    return std::min(ns, clock_each(seat, restoring, 1, repeat));
+  };
+  const double shared_ns = least_ns(threads);
+  return shared_ns < least_ns(1) ? threads : 1;
 }
 
 // Restores what a call overwrote straight after it, off the clock, so that a cold copy is cold again by its next turn.
@@ -127,13 +142,14 @@ double Bench::clock_each(Seat& seat, int threads, std::int64_t calls, const Repe
 }
 
 Contender Bench::contender(std::size_t candidate) {
-  return {[this, &timed = *candidates_[candidate], &seat = seats_[candidate]](std::int64_t calls) {
+  return {[this, &timed = *candidates_[candidate], &seat = seats_[candidate],
+           restoring = Restoring{candidates_[candidate]->target.threads}](std::int64_t calls) mutable {
     // Once a kernel has thrown, its turns only use up its budget.
     double ns = 1e9;
     if (!timed.in_the_running()) return ns;
     timed.attempt(job_.activity, Phase::timing, [&] {
       pinning_.pin_for(timed.target);
-      ns = clock(seat, timed.target.threads, calls,
+      ns = clock(seat, restoring, calls,
                  [&](const Buffers& buffers, std::int64_t count) { timed.kernel->repeat(buffers, count); });
     });
     return ns;
@@ -146,9 +162,9 @@ Contender Bench::contender(const ByteMover& mover, int threads) {
     for (std::size_t i = 0; i < stream_tensors_.size(); ++i) addresses[i] = buffers.tensors[stream_tensors_[i]];
     for (const auto used = std::span(addresses).first(stream_tensors_.size()); count > 0; --count) mover(used);
   };
-  return {[this, repeat, threads](std::int64_t calls) {
+  return {[this, repeat, threads, restoring = Restoring{threads}](std::int64_t calls) mutable {
     pinning_.pin(threads);
-    return clock(movers_seat_, threads, calls, repeat);
+    return clock(movers_seat_, restoring, calls, repeat);
   }};
 }
 

@@ -35,10 +35,18 @@ class Bench {
     ColdRing packed_copies{};
   };
 
+  // How many threads restore an input that a contender's call has overwritten. It starts as the most that may.
+  struct Restoring {
+    int threads;
+    bool is_chosen = false;
+  };
+
   void pack(std::size_t candidate, std::span<std::byte>& cold_memory);
   const Buffers& turn(Seat& seat);
   template <class Repeat>
-  double clock(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat);
+  double clock(Seat& seat, Restoring& restoring, std::int64_t calls, const Repeat& repeat);
+  template <class Repeat>
+  int best_to_restore(Seat& seat, int threads, const Repeat& repeat);
   template <class Repeat>
   double clock_each(Seat& seat, int threads, std::int64_t calls, const Repeat& repeat);
 

@@ -8,6 +8,7 @@
 
 #include "engine/plan/axes.hpp"
 #include "matmul/product.hpp"
+#include "matmul/thresholds.hpp"
 #include "ops/formulas.hpp"
 
 namespace benchjit {
@@ -43,11 +44,11 @@ class MatmulProgram final : public engine::Callable {
   std::size_t packed_bytes() const { return static_cast<std::size_t>(packed_bytes_); }
 
   // The staging and the product divide their work differently, so what one hands to the other travels between cores.
-  // That outweighs a light product, unless the weights' copy is too large to stay in one core's cache anyway.
+  // That outweighs a light product, unless the weights' copy is so large that one thread would be slow to read it too.
   bool loses_by_threads() const {
     if (!product_) return false;
     if (product_->shares() == 1) return staging_.uses_threads();
-    return std::cmp_less_equal(copied_weights_bytes_, host_caches().l2) &&
+    return copied_weights_bytes_ <= max_unshared_copy_bytes &&
            product_->effort() < engine::crossing_cost * copied_weights_bytes_;
   }
 

@@ -28,6 +28,8 @@ inline constexpr std::int64_t min_rows_as_lanes = 64;
 // With more columns, too many tiles would each convert the same source. 8-bit floats take the most instructions.
 inline constexpr std::int64_t max_columns_to_convert_source = 32;
 inline constexpr std::int64_t max_columns_to_convert_f8 = 2;
+// A light product whose weights are copied in each call stays on one thread, if that copy is no larger than this.
+inline constexpr std::int64_t max_unshared_copy_bytes = 4 << 20;
 // A prefetcher that has found a stride runs up to this many of them ahead, and up to this many bytes.
 inline constexpr std::int64_t prefetched_strides = 96;
 inline constexpr std::int64_t max_slab_gap_bytes = 256 << 10;

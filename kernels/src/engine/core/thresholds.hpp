@@ -24,6 +24,8 @@ inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
 inline constexpr std::int64_t crossing_cost = 16;
 // Threads that write strips of fewer columns than this, side by side, keep taking each other's cache lines.
 inline constexpr std::int64_t min_shared_columns = 256;
+// A smaller tensor of such strips is done sooner by one thread.
+inline constexpr std::int64_t min_elements_to_share_strips = 256 << 10;
 // Prefetchers run this far past the end of a slab, and would take the next one's lines from the thread that writes
 // them.
 inline constexpr std::int64_t slab_gap_bytes = 4 << 10;

@@ -45,15 +45,17 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
     // result instead. But not if the result goes to memory, where it should be written only once.
     batching.uses_hosts = fitting == 0 && !from_memory && geometry.is_consecutive();
   }
-  // Step by step, threads get whole lines of memory, where here they would have narrow strips of it.
+  // Threads would have narrow strips of columns here. Step by step they get whole lines, but it takes more passes.
   if (shares > 1 && geometry.piece == 1 && !turns && groups < shares &&
-      neighbours * groups < min_shared_columns * shares)
-    return std::nullopt;
+      neighbours * groups < min_shared_columns * shares) {
+    if (work.elements >= min_elements_to_share_strips) return std::nullopt;
+    batching.shares = 1;
+  }
   // With too few batches for the threads, run each step over the whole tensor, so that threads can share a row.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;
   // Even a step that only reads must be worth sharing, or the row would travel between the cores from step to step.
   if (2 * batches <= shares_for(work.elements * bytes_of(DataType::f32), machine.threads)) return std::nullopt;
-  batching.shares = static_cast<int>(std::min<std::int64_t>(shares, batches));
+  batching.shares = static_cast<int>(std::min<std::int64_t>(batching.shares, batches));
   // A slab has room for a whole batch, even where lanes are unused. If the slabs would be larger than the tensor,
   // temporaries of the tensor's size take less memory.
   const std::int64_t in_slabs = batching.rows * geometry.length * batching.shares;

@@ -55,9 +55,9 @@ Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));
   if (planning.loses_by_threads()) {
-    Machine alone = machine;
-    alone.threads = 1;
-    return make_plan(computation, alone);
+    Machine smaller = machine;
+    smaller.threads /= 2;
+    return make_plan(computation, smaller);
   }
   if (planning.repacks()) name += "+repack";
   Plan plan = std::move(planning).finish();

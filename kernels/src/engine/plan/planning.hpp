@@ -44,7 +44,7 @@ class Planning {
 
   // Counts scratch that one stage writes and another reads. `allocate` does so itself.
   void note_handing_over(std::int64_t bytes) { handed_bytes_ += bytes; }
-  // Whether the plan uses threads, but would be faster without them.
+  // Whether the plan uses threads, but they cost more than they save.
   bool loses_by_threads() const;
 
   // The generator that all dry runs share, since making one takes as long as emitting a short formula. It is empty
