@@ -26,6 +26,10 @@ inline constexpr std::int64_t crossing_cost = 16;
 inline constexpr std::int64_t min_shared_columns = 256;
 // A smaller tensor of such strips is done sooner by one thread.
 inline constexpr std::int64_t min_elements_to_share_strips = 256 << 10;
+// In a transfer, threads' strips of up to this size slow each other.
+inline constexpr std::int64_t max_narrow_strip_bytes = 1 << 10;
+// If each thread has this many turns of a loop, it matters little that some are left over.
+inline constexpr std::int64_t min_uneven_turns = 4;
 // Prefetchers run this far past the end of a slab, and would take the next one's lines from the thread that writes
 // them.
 inline constexpr std::int64_t slab_gap_bytes = 4 << 10;

@@ -124,9 +124,10 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   const Loop& runs = grouping.outer.front();
   const bool is_within_reach = runs.stride.a <= max_abreast_stride;
   // Taken one by one, each short run would wait for the previous one's store to the table of totals. And a few runs of
-  // any length need no table if they are all taken together.
+  // any length need no table if they are all taken together. Many runs side by side suit only a lone stream of reads.
   const std::int64_t most = divide_up(runs.count, divide_up(runs.count, max_register_additions));
-  const bool are_close = most * fit.streams * runs.stride.a <= max_elements_abreast;
+  const bool are_close =
+      (fit.streams == 1 || runs.count < min_chained_runs) && most * fit.streams * runs.stride.a <= max_elements_abreast;
   const std::int64_t few = fit.streams == 1 ? 2 * max_runs_abreast : max_runs_abreast;
   if (fit.has_total && is_within_reach && (are_close || runs.count <= few))
     return with_runs_together(std::move(routine), &Pattern::abreast, most);

@@ -108,7 +108,7 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   std::vector<Nest> nests = element_nests(axes.value(), walked.dims);
   const Innermost innermost = mark_padding(nests, walked);
   std::vector<Routine> routines = plan_transfer(planning, step, bindings, nests);
-  const Sharing sharing = planning.sharing_of(effort_of(routines, product(walked.dims)));
+  const Sharing sharing = planning.sharing_of(effort_of(routines.front(), product(walked.dims)));
   const std::string_view method = transfer_name(routines.front());
   for (const Binding& binding : bindings) {
     if (binding.use == Use::result)

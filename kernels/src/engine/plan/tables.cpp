@@ -61,7 +61,7 @@ void add_transfer_stage(Planning& planning, const Table& table, Ends ends, const
   ends.from.reach = Reach::followed;
   std::vector<Routine> routines =
       plan_transfer(planning, step, {ends.from, Binding{to, Use::result, Reach::dense, ends.to}}, nests, straight);
-  const Sharing sharing = planning.sharing_of(effort_of(routines, table.slots()));
+  const Sharing sharing = planning.sharing_of(effort_of(routines.front(), table.slots()));
   planning.add_stage(std::move(routines), sharing);
 }
 

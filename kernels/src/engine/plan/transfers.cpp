@@ -9,6 +9,7 @@
 #include "engine/plan/runs.hpp"
 #include "engine/plan/streaming.hpp"
 #include "engine/plan/tiles.hpp"
+#include "engine/plan/unrolling.hpp"
 
 namespace benchjit::engine {
 
@@ -60,6 +61,24 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
   return plan_straight(around, run, straight, types, fit, machine);
 }
 
+// Threads divide a walk's outermost loop. If that gives them narrow strips of either tensor, their prefetchers keep
+// fetching each other's lines. Then the loop that gives the widest strips is cut into one part for each thread.
+std::vector<Walk> with_wide_strips(const Walk& walk, const TransferTypes& types, int shares) {
+  if (shares == 1 || walk.loops.size() < 2) return {walk};
+  const auto divides = [&](const Loop& loop) {
+    return loop.count % shares == 0 || loop.count >= min_uneven_turns * shares;
+  };
+  const auto strip_bytes = [&](const Loop& loop) {
+    const std::int64_t stride = std::min(loop.stride.a * bytes_of(types.to), loop.stride.b * bytes_of(types.from));
+    return divides(loop) ? loop.count / shares * stride : 0;
+  };
+  // Where the threads meet inside a turn, they divide the next loop.
+  const std::int64_t now = strip_bytes(*(walk.loops.end() - (divides(walk.loops.back()) ? 1 : 2)));
+  const auto widest = std::ranges::max_element(walk.loops, {}, strip_bytes);
+  if (now > max_narrow_strip_bytes || 4 * strip_bytes(*widest) <= 5 * now) return {walk};
+  return cut_outermost(walk, static_cast<std::size_t>(widest - walk.loops.begin()), shares);
+}
+
 // Where the stores at one point of a transfer's walk start and end.
 Stores stores_of(const Routine& routine, int vector_bytes) {
   if (const auto* tiles = std::get_if<Tiles>(&routine.work)) return {{{store_grain(tiles->tile)}}, vector_bytes, false};
@@ -91,10 +110,16 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   const std::int64_t elements = product(planning.tensor(step.walked).dims);
 
   std::vector<Routine> routines;
-  for (const Nest& nest : nests) append(routines, plan_nest(nest, straight, types, *arithmetic, machine));
+  for (const Nest& nest : nests) {
+    for (Routine& routine : plan_nest(nest, straight, types, *arithmetic, machine)) {
+      routine.arithmetic = arithmetic;
+      const int shares = shares_for(effort_of(routine, elements), machine.threads);
+      for (Walk& walk : with_wide_strips(routine.walk, types, shares))
+        routines.push_back({std::move(walk), routine.work, arithmetic});
+    }
+  }
 
   for (Routine& routine : routines) {
-    routine.arithmetic = arithmetic;
     const auto* tiles = std::get_if<Tiles>(&routine.work);
     const bool gathers = fit.gathers || std::holds_alternative<Gathering>(routine.work);
     const int around =
@@ -107,9 +132,9 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   return routines;
 }
 
-std::int64_t effort_of(const std::vector<Routine>& transfer, std::int64_t elements) {
-  const bool transposes = !std::holds_alternative<Straight>(transfer.front().work);
-  return elements * element_cost(*transfer.front().arithmetic) * (transposes ? 2 : 1);
+std::int64_t effort_of(const Routine& transfer, std::int64_t elements) {
+  const bool transposes = !std::holds_alternative<Straight>(transfer.work);
+  return elements * element_cost(*transfer.arithmetic) * (transposes ? 2 : 1);
 }
 
 std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill) {

@@ -15,7 +15,7 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
                                    const std::vector<Nest>& nests, const Straight& straight = {});
 
 // The work in a transfer of this many elements, as shares_for counts it.
-std::int64_t effort_of(const std::vector<Routine>& transfer, std::int64_t elements);
+std::int64_t effort_of(const Routine& transfer, std::int64_t elements);
 
 // Fills the elements that each nest's `a` reaches.
 std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill);

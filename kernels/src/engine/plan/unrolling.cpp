@@ -42,21 +42,35 @@ std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_
   return loop;
 }
 
-std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
-  const Loop first = walk.loops[0];
+namespace {
+
+// Cuts the loop at `index` into `blocks` of `block` turns, with the loop over those at `place`, and what is left over.
+std::vector<Walk> in_blocks(const Walk& walk, std::size_t index, std::int64_t block, std::int64_t blocks,
+                            std::size_t place) {
+  const Loop& loop = walk.loops[index];
   std::vector<Walk> walks;
-  if (first.count / block != 0) {
+  if (blocks != 0) {
     Walk& whole = walks.emplace_back(walk);
-    whole.loops[0].count = block;
-    whole.loops.insert(whole.loops.begin() + 2, Loop{first.count / block, first.stride * block});
+    whole.loops[index].count = block;
+    whole.loops.insert(whole.loops.begin() + static_cast<std::ptrdiff_t>(place), Loop{blocks, loop.stride * block});
   }
-  if (const std::int64_t left = first.count % block; left != 0) {
+  if (const std::int64_t left = loop.count - blocks * block; left != 0) {
     Walk& rest = walks.emplace_back(walk);
-    rest.origin = rest.origin + first.stride * (first.count - left);
-    rest.loops[0].count = left;
+    rest.origin = rest.origin + loop.stride * (loop.count - left);
+    rest.loops[index].count = left;
   }
-  for (Walk& part : walks) std::erase_if(part.loops, [](const Loop& loop) { return loop.count == 1; });
+  for (Walk& part : walks) std::erase_if(part.loops, [](const Loop& each) { return each.count == 1; });
   return walks;
+}
+
+}  // namespace
+
+std::vector<Walk> blocked(const Walk& walk, std::int64_t block) {
+  return in_blocks(walk, 0, block, walk.loops[0].count / block, 2);
+}
+
+std::vector<Walk> cut_outermost(const Walk& walk, std::size_t index, std::int64_t parts) {
+  return in_blocks(walk, index, walk.loops[index].count / parts, parts, walk.loops.size());
 }
 
 }  // namespace benchjit::engine

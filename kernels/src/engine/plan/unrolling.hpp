@@ -44,4 +44,8 @@ std::optional<Loop> take_loop(std::vector<Loop>& loops, Index index, std::int64_
 // Cuts the walk's first loop into blocks of `block` turns, and runs its whole second loop on one block before the next.
 std::vector<Walk> blocked(const Walk& walk, std::int64_t block);
 
+// Cuts one of the walk's loops into equal parts, and makes the loop over those the outermost. A second walk takes any
+// turns that are left over.
+std::vector<Walk> cut_outermost(const Walk& walk, std::size_t index, std::int64_t parts);
+
 }  // namespace benchjit::engine
