@@ -63,6 +63,7 @@ class MethodChooser {
     method_.applies_zero_points = has_zero_points(Arg::weights) && !method_.is_exact();
     method_.vector_lanes = emit::vector_bytes(isa_.isa, sum_type(method_.dot)) / 4;
     dequantize_few_columns();
+    widen_few_columns();
     choose_lanes_and_feed();
     if (suits_converting_source(source_group)) method_.source = desc_.src.type;
     if (suits_rounding_weights(source_group)) {
@@ -123,9 +124,9 @@ class MethodChooser {
 
   // Without VNNI, bytes are widened to words: an exact dot of four bytes takes twice the instructions of two dots of
   // words.
-  void choose_integers(DataType source, std::int64_t group) {
+  void choose_integers(DataType source, std::int64_t group, bool may_have_nibbles = true) {
     method_.source = source;
-    choose_weights(group, isa_.vnni || (source == DataType::s8 && method_.scales_sums));
+    choose_weights(group, may_have_nibbles && (isa_.vnni || (source == DataType::s8 && method_.scales_sums)));
     method_.dot = isa_.vnni ? Dot::bytes : method_.has_nibbles() ? Dot::small_bytes : Dot::words;
     if (method_.dot == Dot::small_bytes) method_.group = std::gcd(group, 4 * emit::max_small_dots);
     // Weights that were u4 are the same whether they are read as u8 or as s8.
@@ -165,8 +166,9 @@ class MethodChooser {
     if (!is_consecutive_along(desc_.weights, row_dim(desc_.weights))) return false;
     if (transposed >= min_steps_along_depth)
       return has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * transposed));
-    // The widest vectors take the most shuffles to transpose.
-    return isa_.vector_bytes == 64 && 2 * transposed >= min_steps_along_depth && has_few_rows(max_rows_read_in_place);
+    // The widest vectors take the most shuffles to transpose, unless a whole column fits in one.
+    return isa_.vector_bytes == 64 && method_.weight_bytes(rows_of(desc_.weights)) > isa_.vector_bytes &&
+           2 * transposed >= min_steps_along_depth && has_few_rows(max_rows_read_in_place);
   }
 
   bool tiles_unpack_weights() const {
@@ -181,6 +183,13 @@ class MethodChooser {
         has_few_rows(max_rows_along_depth) && 4 * engine::product(desc_.weights.dims) > max_dequantized_bytes;
     if ((is_costly ? 8 : 2) * columns_of(desc_.weights) > method_.vector_lanes || !has_few_columns()) return;
     method_ = {.vector_lanes = method_.vector_lanes, .dequantizes_weights = true};
+  }
+
+  // Likewise, a few columns of 4-bit weights are widened to bytes, so that the lanes can run along K.
+  void widen_few_columns() {
+    if (!method_.is_exact() || !method_.has_nibbles() || !has_few_columns()) return;
+    method_ = {.vector_lanes = method_.vector_lanes};
+    choose_integers(desc_.src.type, 0, false);
   }
 
   void choose_lanes_and_feed() {
