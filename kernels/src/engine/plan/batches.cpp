@@ -49,7 +49,7 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   if (shares > 1 && geometry.piece == 1 && !turns && groups < shares &&
       neighbours * groups < min_shared_columns * shares) {
     if (work.elements >= min_elements_to_share_strips) return std::nullopt;
-    batching.shares = 1;
+    if (2 * neighbours * groups < min_shared_columns * shares) batching.shares = 1;
   }
   // With too few batches for the threads, run each step over the whole tensor, so that threads can share a row.
   const std::int64_t batches = divide_up(neighbours, batching.rows) * groups;
