@@ -64,16 +64,17 @@ class PatternEmitter {
 
   // Calls `body` with the same extent of each run that is abreast.
   void each_run_abreast(Extent extent, const auto& body) const {
-    const auto& [count, stride] = pattern_.abreast;
+    const std::int64_t count = pattern_.abreast.count;
+    const std::int64_t stride = pattern_.abreast.stride.a;
     if (count <= max_unrolled_abreast) {
-      for (std::int64_t run = 0; run < count; ++run, extent.offset += stride.a) body(extent);
+      for (std::int64_t run = 0; run < count; ++run, extent.offset += stride) body(extent);
       return;
     }
     repeat(g_, count, [&](const Gpr*) {
       body(extent);
-      g_.advance(walker_.a(), stride.a);
+      g_.advance(walker_.a(), stride);
     });
-    g_.advance(walker_.a(), -count * stride.a);
+    g_.advance(walker_.a(), -count * stride);
   }
 
   void stretch(int count, const std::optional<TotalTable>& table) const {
