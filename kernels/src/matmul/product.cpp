@@ -95,13 +95,13 @@ void Product::lay_out_slab() {
   }
   if (blocking_.keeps_weights)
     kept_ = room(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
-  if (needs_finishing_ && !epilogue_) sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
+  if (finishes_by_block()) sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
 }
 
 // Tiles go down a block's sums with a long stride, and a prefetcher that follows it runs far past their end.
 std::int64_t Product::slab_gap() const {
   if (slab_bytes_ == 0) return 0;
-  const std::int64_t row_bytes = needs_finishing_ && !epilogue_ ? 4 * sums_pitch(blocking_) : 0;
+  const std::int64_t row_bytes = finishes_by_block() ? 4 * sums_pitch(blocking_) : 0;
   return std::clamp(prefetched_strides * row_bytes, engine::slab_gap_bytes, max_slab_gap_bytes);
 }
 
@@ -219,7 +219,7 @@ void Product::generate_tasks(const Weights& weights, const Finishing& finishing,
       });
     });
   }
-  if (needs_finishing_ && !epilogue_) {
+  if (finishes_by_block()) {
     for_each_size(sizes_.rows, blocking_.rows, [&](bool is_low, std::int64_t rows) {
       for_each_size(sizes_.columns, blocking_.columns, [&](bool is_narrow, std::int64_t columns) {
         finishers_[is_low][is_narrow] = generated(finishing_errand(finishing, rows, columns));

@@ -48,6 +48,8 @@ class Product {
   void generate(const Finishing& finishing, engine::Machine machine);
   std::optional<Epilogue> epilogue_for(const Finishing& finishing) const;
   void try_generating_tiles(Isa isa);
+  // If so, the tiles leave a block's sums in the slab, and a finisher takes them from there.
+  bool finishes_by_block() const { return needs_finishing_ && !epilogue_; }
   void lay_out_slab();
   std::int64_t slab_gap() const;
   FinishingErrand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;

@@ -3,7 +3,6 @@
 #include <set>
 #include <utility>
 
-#include "engine/core/team.hpp"
 #include "engine/plan/calls.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/methods.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/core/team.hpp"
 #include "engine/plan/steps.hpp"
 #include "engine/plan/transfers.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/team.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/placement.hpp"
 #include "engine/plan/tables.hpp"

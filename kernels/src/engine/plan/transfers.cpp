@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/core/team.hpp"
 #include "engine/plan/calls.hpp"
 #include "engine/plan/dry_run.hpp"
 #include "engine/plan/runs.hpp"
@@ -62,9 +61,9 @@ std::vector<Routine> plan_nest(const Nest& nest, const Straight& straight, const
 }
 
 // Threads divide a walk's outermost loop. If that gives them narrow strips of either tensor, their prefetchers keep
-// fetching each other's lines. Then the loop that gives the widest strips is cut into one part for each thread.
-std::vector<Walk> with_wide_strips(const Walk& walk, const TransferTypes& types, int shares) {
-  if (shares == 1 || walk.loops.size() < 2) return {walk};
+// fetching each other's lines. This then returns the loop that gives the widest strips, for them to divide instead.
+std::optional<std::size_t> better_loop_to_share(const Walk& walk, const TransferTypes& types, int shares) {
+  if (shares == 1 || walk.loops.size() < 2) return std::nullopt;
   const auto divides = [&](const Loop& loop) {
     return loop.count % shares == 0 || loop.count >= min_uneven_turns * shares;
   };
@@ -75,8 +74,8 @@ std::vector<Walk> with_wide_strips(const Walk& walk, const TransferTypes& types,
   // Where the threads meet inside a turn, they divide the next loop.
   const std::int64_t now = strip_bytes(*(walk.loops.end() - (divides(walk.loops.back()) ? 1 : 2)));
   const auto widest = std::ranges::max_element(walk.loops, {}, strip_bytes);
-  if (now > max_narrow_strip_bytes || 4 * strip_bytes(*widest) <= 5 * now) return {walk};
-  return cut_outermost(walk, static_cast<std::size_t>(widest - walk.loops.begin()), shares);
+  if (now > max_narrow_strip_bytes || 4 * strip_bytes(*widest) <= 5 * now) return std::nullopt;
+  return static_cast<std::size_t>(widest - walk.loops.begin());
 }
 
 // Where the stores at one point of a transfer's walk start and end.
@@ -113,9 +112,13 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
   for (const Nest& nest : nests) {
     for (Routine& routine : plan_nest(nest, straight, types, *arithmetic, machine)) {
       routine.arithmetic = arithmetic;
-      const int shares = shares_for(effort_of(routine, elements), machine.threads);
-      for (Walk& walk : with_wide_strips(routine.walk, types, shares))
-        routines.push_back({std::move(walk), routine.work, arithmetic});
+      const int shares = planning.sharing_of(effort_of(routine, elements)).shares;
+      if (const std::optional<std::size_t> loop = better_loop_to_share(routine.walk, types, shares)) {
+        for (Walk& walk : cut_outermost(routine.walk, *loop, shares))
+          routines.push_back({std::move(walk), routine.work, arithmetic});
+      } else {
+        routines.push_back(std::move(routine));
+      }
     }
   }
 
