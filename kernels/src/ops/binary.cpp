@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/plan/axes.hpp"
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -82,18 +81,6 @@ engine::Formula byte_formula(const BinaryDesc& desc, OperandId first, OperandId 
   };
 }
 
-// If both sources are laid out alike and dst otherwise, repacking dst alone may be less work than repacking the two.
-bool pays_to_walk_sources(const BinaryDesc& desc) {
-  if (desc.src.dims != desc.dst.dims || desc.src1.dims != desc.dst.dims || desc.src.layout != desc.src1.layout)
-    return false;
-  if (engine::same_places(desc.src, desc.dst) || !desc.src.layout.strides.empty()) return false;
-  // Other post-ops read tensors, which might have to be repacked too.
-  const auto is_eltwise = [](const PostOp& post_op) { return std::holds_alternative<EltwiseFunction>(post_op); };
-  return std::ranges::all_of(desc.attributes.post_ops, is_eltwise) &&
-         engine::elements_of(desc.src) * bytes_of(desc.dst.type) <
-             engine::elements_of(desc.dst) * (bytes_of(desc.src.type) + bytes_of(desc.src1.type));
-}
-
 }  // namespace
 
 Computation computation_of(const BinaryDesc& desc) {
@@ -102,10 +89,9 @@ Computation computation_of(const BinaryDesc& desc) {
   const Input first(computation, Arg::src, desc.src, desc.attributes);
   const Input second(computation, Arg::src1, desc.src1, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
-  const OperandId walked = pays_to_walk_sources(desc) ? first.operand() : dst.operand();
   if (suits_bytes(desc)) {
     computation.steps.push_back(
-        {walked, DataType::s32, byte_formula(desc, first.operand(), second.operand(), dst.operand())});
+        {dst.operand(), DataType::s32, byte_formula(desc, first.operand(), second.operand(), dst.operand())});
     return computation;
   }
 
@@ -125,7 +111,7 @@ Computation computation_of(const BinaryDesc& desc) {
     dst.store(chunk, std::move(value), values);
   };
   const DataType computed = in_integers ? DataType::s32 : floating_type_for(desc);
-  computation.steps.push_back({walked, computed, formula, dst.interleave()});
+  computation.steps.push_back({dst.operand(), computed, formula, dst.interleave()});
   return computation;
 }
 

@@ -42,7 +42,7 @@ using Formula = std::function<void(Chunk&)>;
 // inputs and totals may have 1 in place of any of them. Within a step, an operand is only one of input, result and
 // total. It may have any layout and type.
 struct Step {
-  OperandId walked;   // The tensor whose order in memory the loops follow.
+  OperandId walked;   // The loops follow its order in memory, unless another operand's order saves repacking.
   DataType computed;  // The type that the formula computes in, of 4 or 8 bytes.
   Formula formula;
   int interleave = 1;   // How many vectors to work on at once, if registers allow, to hide the formula's latency.

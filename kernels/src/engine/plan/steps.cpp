@@ -117,6 +117,30 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   return method;
 }
 
+// The bytes that are moved to bring the full-sized operands into `walked`'s order, and the results out of it.
+std::int64_t repacking_bytes(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
+  std::int64_t bytes = 0;
+  for (const Binding& binding : bindings) {
+    const TensorDesc& tensor = planning.tensor(binding.operand);
+    if (tensor.dims != walked.dims || lies_in_order(tensor, walked, {.padding = true})) continue;
+    bytes += elements_of(walked) * bytes_of(tensor.type);
+  }
+  return bytes;
+}
+
+// If several inputs share an order that isn't the result's, it is cheaper to walk in theirs and repack the result.
+Step in_cheapest_order(const Planning& planning, Step step, const std::vector<Binding>& bindings) {
+  if (std::ranges::count(bindings, Use::total, &Binding::use) != 0) return step;
+  for (const Binding& binding : bindings) {
+    const TensorDesc& walked = planning.tensor(step.walked);
+    const TensorDesc& other = planning.tensor(binding.operand);
+    if (other.dims != walked.dims || is_view(other)) continue;
+    if (repacking_bytes(planning, bindings, other) < repacking_bytes(planning, bindings, walked))
+      step.walked = binding.operand;
+  }
+  return step;
+}
+
 }  // namespace
 
 std::string_view plan_step(Planning& planning, const Step& step) {
@@ -137,7 +161,7 @@ std::string_view plan_step(Planning& planning, const Step& step) {
     plan_elementwise(planning, step, std::move(for_total));
     std::erase_if(bindings, [&](const Binding& binding) { return binding.operand == total; });
   }
-  return plan_elementwise(planning, step, std::move(bindings));
+  return plan_elementwise(planning, in_cheapest_order(planning, step, bindings), bindings);
 }
 
 void plan_copy(Planning& planning, OperandId from, OperandId to) {
