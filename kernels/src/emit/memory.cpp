@@ -173,6 +173,24 @@ void store_spread(const RegExp& to, const Vec& value, int count, int spacing) {
   }
 }
 
+// store_spaced for bytes, which a general register stores faster than a vector register does. Its rotation leaves the
+// flags alone, and every CPU with AVX2 has it.
+void store_spaced_bytes(const RegExp& to, const Vec& value, int count, int spacing) {
+  Generator& g = value.generator();
+  const Gpr bytes = g.gpr();
+  for (int first = 0; first < live_bytes(value, count); first += 16) {
+    const Vec unit = extract(value, 16, first / 16);
+    for (int lane = first; lane < std::min(first + 16, count); ++lane) {
+      if (lane % 8 != 0) {
+        g.rorx(bytes, bytes, 8);
+      } else {
+        lane == first ? g.vmovq(bytes, unit) : g.vpextrq(bytes, unit, 1);
+      }
+      g.mov(g.ptr[past(to, lane * spacing)], bytes.cvt8());
+    }
+  }
+}
+
 // A masked move spans its whole register, so a narrower one crosses fewer cache lines.
 Vec narrowest_view(const Vec& vec, int bytes) {
   return vec.resized(std::max(16, static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes)))));
@@ -207,9 +225,12 @@ void store_unmasked(const RegExp& to, const Vec& value, int count) {
 
 void store_spaced(const RegExp& to, const Vec& value, int count, int spacing) {
   const int lane_bytes = bytes_of(value.type());
+  Generator& g = value.generator();
   // A masked store pays if it holds at least three lanes.
-  if (lane_bytes == 4 && value.generator().encodes(Encoding::evex) && 2 * spacing < value.lanes())
+  if (lane_bytes == 4 && g.encodes(Encoding::evex) && 2 * spacing < value.lanes())
     return store_spread(to, value, count, spacing);
+  if (lane_bytes == 1 && g.isa().integer_bytes >= 32 && g.general_pool().free_count() != 0)
+    return store_spaced_bytes(to, value, count, spacing);
   const int per_unit = 16 / lane_bytes;
   for (int first = 0; first * lane_bytes < live_bytes(value, count); first += per_unit) {
     const Vec unit = extract(value, 16, first / per_unit);

@@ -126,6 +126,36 @@ TEST(Plan, ElementsWithGapsBetweenThemAreGatheredIntoVectors) {
   }
 }
 
+TEST(Plan, ElementsThatLieFarApartAreGatheredAVectorAtATime) {
+  const auto in_turn = [](std::int64_t stride) {
+    const Plan plan = reorder_plan(tensor({1000}, "a"), strided({1000}, {stride}));
+    return std::get<Gathering>(plan.stages[0].routines[0].work).elements.size();
+  };
+  EXPECT_EQ(in_turn(3), 64);
+  EXPECT_EQ(in_turn(18), 16);
+}
+
+TEST(Plan, BytesAreSpreadOutFromWholeVectors) {
+  TensorDesc spread = strided({1000}, {3});
+  spread.type = DataType::u8;
+  EXPECT_EQ(reorder_plan(tensor({1000}, "a", DataType::u8), spread).name, "jit:reorder:gathering");
+}
+
+TEST(Plan, InputsThatShareAnOrderAreNotRepacked) {
+  const TensorDesc plain = tensor({2, 3, 64}, "abx");
+  const TensorDesc padded = tensor(plain.dims, "aBx16b");
+  const std::int64_t unpadded_result = 4L * 2 * 3 * 64;
+  const ReorderDesc scaling{plain, padded, {.scales = {{Arg::dst, plain}}}};
+  EXPECT_EQ(make_plan(ops::computation_of(scaling), server()).scratch_bytes, unpadded_result);
+  const BinaryDesc adding{.src = plain, .src1 = plain, .dst = padded};
+  EXPECT_EQ(make_plan(ops::computation_of(adding), server()).scratch_bytes, unpadded_result);
+}
+
+TEST(Plan, TilesWithWholeColumnsStillWriteNeighbouringLinesInTurn) {
+  const Plan plan = reorder_plan(tensor({16, 64, 2000}, "abc"), tensor({16, 64, 2000}, "cba"));
+  EXPECT_EQ(plan.stages[0].routines[0].walk.loops.front().stride.a, 16);
+}
+
 TEST(Plan, ASmallTileThatConvertsIsGatheredInstead) {
   const auto to_bytes = [](const Dims& dims) {
     return reorder_plan(tensor(dims, "axb"), tensor(dims, "abx", DataType::s8)).name;

@@ -91,6 +91,10 @@ inline constexpr std::int64_t min_formula_cells = 256;
 // Prefetchers can follow this many streams of reads, if this many bytes of each are read before moving to the next.
 inline constexpr std::int64_t max_streams = 16;
 inline constexpr std::int64_t min_burst_bytes = 1024;
+// They follow one instruction's addresses from turn to turn only if those advance by less than this.
+inline constexpr std::int64_t max_followed_stride_bytes = 2 << 10;
+// A tile of one column reads its rows out of order, which the prefetchers bear only for this many.
+inline constexpr std::int64_t lone_column_rows = 8;
 // Addresses this far apart share a set of L1. Writing more than this many lines of one set in succession stalls.
 inline constexpr std::int64_t cache_way_bytes = 4096;
 inline constexpr std::int64_t max_lines_in_set = 4;

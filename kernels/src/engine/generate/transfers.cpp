@@ -147,9 +147,10 @@ void emit_work(const Evaluator& evaluator, const Walk& walk, const Gathering& ga
   std::vector<int> slots(gathering.elements.size());
   std::ranges::transform(gathering.elements, slots.begin(),
                          [](const auto& element) { return element ? 0 : padding_slot; });
-  const auto locate = [&](const Binding& result) -> std::optional<Location> {
-    if (result.use != Use::result) return std::nullopt;
-    Location location = evaluator.locate(result, walker.a());
+  const auto locate = [&](const Binding& binding) -> std::optional<Location> {
+    if (binding.reach == Reach::followed && gathering.reads_in_order()) return evaluator.locate(binding, walker.b());
+    if (binding.use != Use::result) return std::nullopt;
+    Location location = evaluator.locate(binding, walker.a());
     location.spacing = gathering.spacing;
     return location;
   };

@@ -51,6 +51,11 @@ bool Arithmetic::has_input_like(const Binding& result) const {
   });
 }
 
+bool Gathering::reads_in_order() const {
+  std::int64_t next = 0;
+  return std::ranges::all_of(elements, [&](const auto& element) { return element && element->b == next++; });
+}
+
 Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));

@@ -183,6 +183,9 @@ struct Straight {
 struct Gathering {
   std::vector<std::optional<Position>> elements;  // Where each element of the result is read. Padding has none.
   std::int64_t spacing = 1;                       // The stride between the result's elements: more than 1 in a view.
+
+  // Whether the input's elements are consecutive, so that only the result has gaps.
+  bool reads_in_order() const;
 };
 
 // A transfer that transposes a tile at each point of its walk.

@@ -81,6 +81,19 @@ std::int64_t windows_for(const Gathering& gathering, int lanes) {
   return windows;
 }
 
+// How many elements to gather in a turn. Where they lie far apart, fewer keep each load's stride short enough for the
+// prefetchers.
+std::int64_t elements_in_turn(const Nest& nest, const TransferTypes& types, int lanes) {
+  const std::int64_t usual = min_stretch_parts * lanes;
+  const Loop& loop = nest.loops.front();
+  if (loop.count < usual || nest.padding_after != 0) return usual;
+  const std::int64_t stride = std::max(loop.stride.a * bytes_of(types.to), loop.stride.b * bytes_of(types.from));
+  for (std::int64_t elements = usual; elements >= lanes; elements /= 2) {
+    if (elements * stride < max_followed_stride_bytes) return elements;
+  }
+  return usual;
+}
+
 }  // namespace
 
 std::vector<Routine> plan_straight(Nest nest, const Loop& run, const Straight& straight, const TransferTypes& types,
@@ -107,7 +120,7 @@ std::vector<Routine> plan_straight(Nest nest, const Loop& run, const Straight& s
 std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& types, const Arithmetic& arithmetic,
                                             const Machine& machine) {
   const Fit& fit = arithmetic.fit;
-  if (nest.loops.empty() || fit.loads_bits) return std::nullopt;
+  if (nest.loops.empty()) return std::nullopt;
   const std::int64_t padding = nest.padding_after;
   const std::int64_t spacing = padding == 0 ? nest.loops.front().stride.a : 1;
   const auto is_dense_input = [](const Binding& each) { return each.use == Use::input && each.reach == Reach::dense; };
@@ -116,7 +129,7 @@ std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& type
   // Padding follows the innermost loop, if that is consecutive, or else each element.
   const std::int64_t live = padding != 0 && nest.loops.front().stride.a == 1 ? nest.loops.front().count : 1;
   const std::int64_t block = live + padding;
-  const std::int64_t wanted = std::max(min_stretch_parts * fit.lanes(), 2 * block);
+  const std::int64_t wanted = std::max(elements_in_turn(nest, types, fit.lanes()), 2 * block);
   Unrolling cells;
   const auto covered = [&] { return cells.cells() < live ? 1 : cells.cells() / live * block; };
   while (covered() < wanted && !nest.loops.empty() && nest.loops.front().stride.a == covered() * spacing &&
@@ -129,6 +142,7 @@ std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& type
     Gathering work{{}, spacing};
     work.elements.resize(static_cast<std::size_t>(cut.offsets.back().a / spacing + 1 + padding));
     for (const Position& element : cut.offsets) work.elements[static_cast<std::size_t>(element.a / spacing)] = element;
+    if (fit.loads_bits && !work.reads_in_order()) return std::nullopt;
     const std::int64_t windows = windows_for(work, fit.lanes());
     const std::int64_t elements = std::ssize(cut.offsets);
     if (plan.routines.empty()) {

@@ -26,8 +26,8 @@ struct GatheringPlan {
   double instructions_per_element;
 };
 
-// Here `nest` includes the runs. It returns nothing if the formula reads its input unconverted, or if the result's
-// elements can't be written from whole vectors.
+// Here `nest` includes the runs. It returns nothing if the formula needs the bits of elements that aren't consecutive,
+// or if the result's elements can't be written from whole vectors.
 std::optional<GatheringPlan> plan_gathering(Nest nest, const TransferTypes& types, const Arithmetic& arithmetic,
                                             const Machine& machine);
 

@@ -44,12 +44,25 @@ Loop column_turns(const Tiles& tiles, const Fit& fit) {
 // large power of two apart are written to few of the cache's sets, which then overflow.
 std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
   const std::vector<std::int64_t>& columns = tile.column_offsets;
+  // Very short columns leave their lines unfinished, for the next tile down to go on with.
+  if (tile.column_size() * bytes_of(types.to) < unit_bytes && !is_packed(tile)) return 1;
   const std::int64_t distance = columns.size() > 1 ? (columns[1] - columns[0]) * bytes_of(types.to) : cache_line;
   const std::int64_t sets = cache_way_bytes / std::gcd(distance, cache_way_bytes);
   const std::int64_t for_bursts = divide_up(min_burst_bytes, tile.row_size() * bytes_of(types.from));
   // A tile of narrow cells reads only part of each line, which makes a short burst dearer.
   const std::int64_t lines = sets * max_lines_in_set * (std::min(bytes_of(types.from), bytes_of(types.to)) < 4 ? 2 : 1);
   return std::clamp(lines / std::ssize(columns), std::int64_t{1}, for_bursts);
+}
+
+// The loops over a cut's tiles: first along the rows, and then down the columns. If one tile has whole columns, and
+// other columns lie between those in the result, the loop over those others takes the second place.
+std::vector<Loop> loops_over_tiles(const Unrolling::Cut& across, const Unrolling::Cut& down, const Nest& nest) {
+  std::vector<Loop> loops{across.pieces};
+  const bool has_columns_between =
+      across.offsets.size() > 1 && !nest.loops.empty() && nest.loops.front().stride.a < across.offsets[1].a;
+  if (down.pieces.count > 1 || !has_columns_between) loops.push_back(down.pieces);
+  loops.insert(loops.end(), nest.loops.begin(), nest.loops.end());
+  return loops;
 }
 
 // Shortens the blocks of tiles so that each thread gets whole ones. If two threads shared a block with short columns,
@@ -106,9 +119,11 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
   // Columns that end inside a line are better taken whole, so that no line is written twice.
   if (from_memory && rows.cells() % rows_wanted != 0 && rows.cells() <= 2 * max_side)
     rows_wanted = next_multiple(rows.cells(), per_unit);
+  const bool is_lone_column = columns.cells() == 1 && nest.padding_after == 0;
+  if (is_lone_column) rows_wanted = std::max(lone_column_rows, per_unit);
 
   const auto least_beside = [&](std::int64_t other_side) {
-    const auto cells = static_cast<std::uint64_t>(types.copies ? 0 : min_formula_cells / other_side);
+    const auto cells = static_cast<std::uint64_t>(types.copies || is_lone_column ? 0 : min_formula_cells / other_side);
     return std::min(static_cast<std::int64_t>(std::bit_floor(cells)), max_side);
   };
 
@@ -116,8 +131,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
   for (const Unrolling::Cut& down : rows.cuts(std::max(rows_wanted, least_beside(columns.cells())), per_unit)) {
     for (const Unrolling::Cut& across :
          columns.cuts(std::max(columns_wanted(), least_beside(rows.cells() + nest.padding_after)), per_unit)) {
-      Walk walk{nest.origin + down.origin + across.origin, {across.pieces, down.pieces}};
-      walk.loops.insert(walk.loops.end(), nest.loops.begin(), nest.loops.end());
+      Walk walk{nest.origin + down.origin + across.origin, loops_over_tiles(across, down, nest)};
       Tiles tiles{{cell, {}, {}, static_cast<int>(nest.padding_after)}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {
         tiles.tile.row_offsets.push_back(row.b);
@@ -125,7 +139,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
-      std::int64_t block = down.pieces.count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
+      std::int64_t block = walk.loops[1].count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
       if (nest.loops.empty()) block = for_threads(block, across.pieces.count, down.pieces.count, machine.threads);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
