@@ -96,9 +96,12 @@ class TileMover {
     int column;
   };
 
-  // Whether these rows or columns, of `cells` each, are shorter than a unit and have no gaps between them.
+  // Whether these rows or columns, of `cells` each, are shorter than a unit and have no gaps between them, so that
+  // their cells are best picked out by byte shuffles.
   bool is_few_and_packed(int cells, std::span<const std::int64_t> lines) const {
     if (cells >= per_unit_ || cells > 8) return false;
+    // Picking takes a shuffle for each pair of registers, which is a waste on a small square.
+    if (cells > 4 && lines.size() <= 8) return false;
     const auto has_gap = [&](std::int64_t line, std::int64_t next) {
       return next != line + std::int64_t{cells} * tile_.cell;
     };

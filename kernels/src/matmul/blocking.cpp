@@ -168,7 +168,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
             factors_in_lane(method.dot);
   // Rows that start in the same few sets of L1 would evict one another. For one row of dst, that costs more than
   // adding to its sums twice as often.
-  const bool rows_collide = sizes.rows == 1 && method.weight_bytes(sizes.columns) % (engine::cache_way_bytes / 2) == 0;
+  const bool rows_collide = sizes.rows == 1 && engine::sets_reached(method.weight_bytes(sizes.columns)) <= 2;
   if (has_far_rows && !is_reused) depth = rows_collide ? streamed_rows / 2 : streamed_rows;
   if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);

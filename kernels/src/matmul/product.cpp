@@ -21,7 +21,7 @@ void for_each_size(std::int64_t whole, std::int64_t part, const Visit& visit) {
 
 // The elements from one row of a block's sums to the next. Long rows get a line more, if they would share L1's sets.
 std::int64_t sums_pitch(const Blocking& blocking) {
-  return blocking.columns + (4 * blocking.columns % (engine::cache_way_bytes / 2) == 0 ? engine::cache_line / 4 : 0);
+  return blocking.columns + (engine::sets_reached(4 * blocking.columns) <= 2 ? engine::cache_line / 4 : 0);
 }
 
 }  // namespace

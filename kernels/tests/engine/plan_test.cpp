@@ -156,6 +156,14 @@ TEST(Plan, TilesWithWholeColumnsStillWriteNeighbouringLinesInTurn) {
   EXPECT_EQ(plan.stages[0].routines[0].walk.loops.front().stride.a, 16);
 }
 
+TEST(Plan, AShortSideIsTransposedInOnePassUnlessTheTensorsAreTiny) {
+  const auto passes = [](std::int64_t images) {
+    return reorder_plan(tensor({images, 24, 16}, "axb"), tensor({images, 24, 16}, "abx")).stages[0].routines.size();
+  };
+  EXPECT_EQ(passes(2), 2);
+  EXPECT_EQ(passes(64), 1);
+}
+
 TEST(Plan, ASmallTileThatConvertsIsGatheredInstead) {
   const auto to_bytes = [](const Dims& dims) {
     return reorder_plan(tensor(dims, "axb"), tensor(dims, "abx", DataType::s8)).name;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 
 namespace benchjit::engine {
 
@@ -86,6 +87,8 @@ inline constexpr std::int64_t max_unrolled_stride = std::int64_t{1} << 22;
 // the formula's code.
 inline constexpr std::int64_t max_side = 64;
 inline constexpr std::int64_t max_tile_code_bytes = 8 << 10;
+// A side that would be cut into no more tiles than this may be unrolled whole.
+inline constexpr std::int64_t max_tiles_in_side = 4;
 // A formula has to wait for its transposed tile to reach the stack. With fewer cells, the wait outweighs the work.
 inline constexpr std::int64_t min_formula_cells = 256;
 // Prefetchers can follow this many streams of reads, if this many bytes of each are read before moving to the next.
@@ -93,11 +96,16 @@ inline constexpr std::int64_t max_streams = 16;
 inline constexpr std::int64_t min_burst_bytes = 1024;
 // They follow one instruction's addresses from turn to turn only if those advance by less than this.
 inline constexpr std::int64_t max_followed_stride_bytes = 2 << 10;
-// A tile of one column reads its rows out of order, which the prefetchers bear only for this many.
+// A tile of one column reads its rows out of order, which the prefetchers bear only for this many, or twice
+// as many narrow ones.
 inline constexpr std::int64_t lone_column_rows = 8;
 // Addresses this far apart share a set of L1. Writing more than this many lines of one set in succession stalls.
 inline constexpr std::int64_t cache_way_bytes = 4096;
 inline constexpr std::int64_t max_lines_in_set = 4;
+// Addresses at this stride come back to the same set after this many steps.
+constexpr std::int64_t sets_reached(std::int64_t stride_bytes) {
+  return cache_way_bytes / std::gcd(stride_bytes, cache_way_bytes);
+}
 
 // No cache holds a longer row, so a Rowwise routine would gain nothing.
 inline constexpr std::int64_t max_row_length = std::int64_t{1} << 22;

@@ -23,7 +23,7 @@ Loop take_first(std::vector<Loop>& loops) {
   return first;
 }
 
-bool shares_one_set(std::int64_t stride, DataType type) { return stride * bytes_of(type) % cache_way_bytes == 0; }
+bool shares_one_set(std::int64_t stride, DataType type) { return sets_reached(stride * bytes_of(type)) == 1; }
 
 // How many streams of memory may be followed at once, this far apart. A set of L1 may have only 8 ways.
 std::int64_t streams_allowed(std::int64_t stride, DataType type) {

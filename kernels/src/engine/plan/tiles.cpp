@@ -23,6 +23,58 @@ bool extend(Unrolling& side, Index consecutive, int cell, std::vector<Loop>& loo
   return next.has_value();
 }
 
+// The most cells that a tile's side may have, if `usual` is best and each cell has its own line of the other tensor.
+std::int64_t longest_side(std::int64_t usual, std::int64_t line_stride_bytes) {
+  return std::min({max_tiles_in_side * usual, 2 * max_side, max_lines_in_set * sets_reached(line_stride_bytes)});
+}
+
+// The two sides of the matrix that is transposed, each cut into the sides of tiles.
+struct Sides {
+  std::vector<Unrolling::Cut> down;
+  std::vector<Unrolling::Cut> across;
+};
+
+// Takes the loops that make up the sides out of the nest. `bytes` is the size of both tensors.
+Sides take_sides(Nest& nest, int cell, const TransferTypes& types, std::int64_t bytes, const Machine& machine) {
+  const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
+  const std::int64_t per_unit = unit_bytes / cell_bytes;
+  const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
+  const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
+  // A tile takes enough rows for each column to fill a cache line.
+  std::int64_t rows_wanted = std::max(cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register);
+  std::int64_t columns_wanted = per_register;
+
+  Unrolling rows;
+  Unrolling columns;
+  for (bool grew = true; grew;) {
+    grew = extend(rows, &Position::a, cell, nest.loops, rows_wanted);
+    // With many rows of small cells, 16 bytes of each row make a large enough tile. But rows that come from memory take
+    // a whole register each, to use more of their cache lines.
+    if (rows.cells() > per_unit && cell_bytes < 4 && !from_memory) columns_wanted = per_unit;
+    grew = extend(columns, &Position::b, cell, nest.loops, columns_wanted) || grew;
+  }
+  if (columns.cells() == 1 && rows.cells() > max_side && nest.padding_after == 0)
+    return {rows.cuts(cell_bytes >= 4 ? lone_column_rows : 2 * lone_column_rows, per_unit), columns.cuts(1, 1)};
+
+  // What is left over of a side takes a pass of its own, which fetches the lines at the edge again.
+  const bool fits_l1 = std::cmp_less_equal(bytes, machine.caches.l1);
+  const auto whole_if_short = [&](const Unrolling& side, std::int64_t wanted, std::int64_t most) {
+    const bool has_leftover = side.cells() > wanted && side.cells() % wanted != 0;
+    return has_leftover && !fits_l1 && side.cells() <= most ? next_multiple(side.cells(), per_unit) : wanted;
+  };
+  const std::int64_t most_rows = longest_side(rows_wanted, rows.first_stride().b * bytes_of(types.from));
+  rows_wanted = whole_if_short(rows, rows_wanted, from_memory ? 2 * max_side : most_rows);
+  columns_wanted = whole_if_short(columns, columns_wanted,
+                                  longest_side(columns_wanted, columns.first_stride().a * bytes_of(types.to)));
+
+  const auto least_beside = [&](std::int64_t other_side) {
+    const auto cells = static_cast<std::uint64_t>(types.copies ? 0 : min_formula_cells / other_side);
+    return std::min(static_cast<std::int64_t>(std::bit_floor(cells)), max_side);
+  };
+  return {rows.cuts(std::max(rows_wanted, least_beside(columns.cells())), per_unit),
+          columns.cuts(std::max(columns_wanted, least_beside(rows.cells() + nest.padding_after)), per_unit)};
+}
+
 // A loop over groups of a tile's columns, with the fewest turns that keep the formula's unrolled code short. The
 // columns are halved only while the halves are evenly spaced, and halving adds no dead lanes.
 Loop column_turns(const Tiles& tiles, const Fit& fit) {
@@ -47,10 +99,10 @@ std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
   // Very short columns leave their lines unfinished, for the next tile down to go on with.
   if (tile.column_size() * bytes_of(types.to) < unit_bytes && !is_packed(tile)) return 1;
   const std::int64_t distance = columns.size() > 1 ? (columns[1] - columns[0]) * bytes_of(types.to) : cache_line;
-  const std::int64_t sets = cache_way_bytes / std::gcd(distance, cache_way_bytes);
   const std::int64_t for_bursts = divide_up(min_burst_bytes, tile.row_size() * bytes_of(types.from));
   // A tile of narrow cells reads only part of each line, which makes a short burst dearer.
-  const std::int64_t lines = sets * max_lines_in_set * (std::min(bytes_of(types.from), bytes_of(types.to)) < 4 ? 2 : 1);
+  const std::int64_t lines =
+      sets_reached(distance) * max_lines_in_set * (std::min(bytes_of(types.from), bytes_of(types.to)) < 4 ? 2 : 1);
   return std::clamp(lines / std::ssize(columns), std::int64_t{1}, for_bursts);
 }
 
@@ -58,8 +110,7 @@ std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
 // other columns lie between those in the result, the loop over those others takes the second place.
 std::vector<Loop> loops_over_tiles(const Unrolling::Cut& across, const Unrolling::Cut& down, const Nest& nest) {
   std::vector<Loop> loops{across.pieces};
-  const bool has_columns_between =
-      across.offsets.size() > 1 && !nest.loops.empty() && nest.loops.front().stride.a < across.offsets[1].a;
+  const bool has_columns_between = !nest.loops.empty() && nest.loops.front().stride.a < across.pieces.stride.a;
   if (down.pieces.count > 1 || !has_columns_between) loops.push_back(down.pieces);
   loops.insert(loops.end(), nest.loops.begin(), nest.loops.end());
   return loops;
@@ -95,42 +146,13 @@ bool is_worth_tiles(const Nest& nest, std::int64_t run, const TransferTypes& typ
 std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes& types, const Fit& fit,
                                 const Machine& machine) {
   const auto cell = static_cast<int>(run.count);
-  const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
-  const std::int64_t per_unit = unit_bytes / cell_bytes;
-  const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
-  // A tile takes enough rows for each column to fill a cache line.
-  std::int64_t bytes = std::int64_t{cell} * (bytes_of(types.from) + bytes_of(types.to));
-  for (const Loop& loop : nest.loops) bytes *= loop.count;
+  const std::int64_t bytes = turns_of(nest.loops) * cell * (bytes_of(types.from) + bytes_of(types.to));
   const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
-  std::int64_t rows_wanted = std::max({cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register, per_unit});
-
-  Unrolling rows;
-  Unrolling columns;
-  // With many rows of small cells, 16 bytes of each row make a large enough tile. But rows that come from memory take a
-  // whole register each, to use more of their cache lines.
-  const auto columns_wanted = [&] {
-    return rows.cells() <= per_unit || cell_bytes >= 4 || from_memory ? per_register : per_unit;
-  };
-  for (bool grew = true; grew;) {
-    grew = extend(rows, &Position::a, cell, nest.loops, rows_wanted);
-    grew = extend(columns, &Position::b, cell, nest.loops, columns_wanted()) || grew;
-  }
-
-  // Columns that end inside a line are better taken whole, so that no line is written twice.
-  if (from_memory && rows.cells() % rows_wanted != 0 && rows.cells() <= 2 * max_side)
-    rows_wanted = next_multiple(rows.cells(), per_unit);
-  const bool is_lone_column = columns.cells() == 1 && nest.padding_after == 0;
-  if (is_lone_column) rows_wanted = std::max(lone_column_rows, per_unit);
-
-  const auto least_beside = [&](std::int64_t other_side) {
-    const auto cells = static_cast<std::uint64_t>(types.copies || is_lone_column ? 0 : min_formula_cells / other_side);
-    return std::min(static_cast<std::int64_t>(std::bit_floor(cells)), max_side);
-  };
+  const Sides sides = take_sides(nest, cell, types, bytes, machine);
 
   std::vector<Routine> routines;
-  for (const Unrolling::Cut& down : rows.cuts(std::max(rows_wanted, least_beside(columns.cells())), per_unit)) {
-    for (const Unrolling::Cut& across :
-         columns.cuts(std::max(columns_wanted(), least_beside(rows.cells() + nest.padding_after)), per_unit)) {
+  for (const Unrolling::Cut& down : sides.down) {
+    for (const Unrolling::Cut& across : sides.across) {
       Walk walk{nest.origin + down.origin + across.origin, loops_over_tiles(across, down, nest)};
       Tiles tiles{{cell, {}, {}, static_cast<int>(nest.padding_after)}, types.copies, {}, across.offsets};
       for (const Position& row : down.offsets) {

@@ -14,6 +14,8 @@ namespace benchjit::engine {
 class Unrolling {
  public:
   std::int64_t cells() const { return inner_cells() * last_.count; }
+  // From the first cell to the second.
+  const Position& first_stride() const { return inner_.size() > 1 ? inner_[1] : last_.stride; }
   void add(const Loop& loop);
 
   // A loop over pieces of one size.
