@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "engine/core/team.hpp"
 #include "matmul/thresholds.hpp"
@@ -102,6 +103,28 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
   if (least == std::numeric_limits<double>::infinity()) throw emit::OutOfRegisters("no tile fits the registers");
 }
 
+// With many rows and few columns, the time goes on fetching the source. So a block has all the columns, and few enough
+// rows to stay in L2 for each column of tiles. The CPU's prefetcher needs help if a tile reads only a few rows.
+void read_source_once(const Method& method, const Sizes& sizes, const engine::Machine& machine, Blocking& blocking) {
+  const std::int64_t fitting_rows = second_cache_of(machine) / 2 / (blocking.depth * bytes_of(method.source));
+  blocking.columns = next_multiple(sizes.columns, blocking.tile_columns);
+  blocking.rows = even_part(sizes.rows, std::min(blocking.rows, fitting_rows), blocking.tile_rows);
+  const std::int64_t source_bytes = sizes.batches * sizes.rows * sizes.depth * bytes_of(method.source);
+  blocking.prefetches_source =
+      blocking.tile_rows <= max_rows_to_prefetch && std::cmp_greater(4 * source_bytes, machine.caches.last());
+}
+
+// With a short K, the time goes on writing dst. A column of tiles writes a piece of each of the block's rows, which is
+// more streams than the CPU's prefetcher follows. If they all share a set of the cache, they evict one another too.
+void ease_writing(const Method& method, const Sizes& sizes, std::int64_t dst_pitch, const engine::Machine& machine,
+                  Blocking& blocking) {
+  const std::int64_t dots = sizes.depth / factors_in_lane(method.dot);
+  if (dots < min_dots_to_hide_evictions && engine::sets_reached(dst_pitch) == 1)
+    blocking.rows = std::min<std::int64_t>(blocking.rows, 2L * blocking.tile_rows);
+  const std::int64_t dst_bytes = sizes.batches * sizes.rows * dst_pitch;
+  blocking.prefetches_dst = dots < min_dots_to_hide_misses && std::cmp_greater(dst_bytes, machine.caches.last() / 2);
+}
+
 // Shrinks the blocks so that each thread gets the same number. Cutting the columns is preferred, since a thread then
 // reads only its own part of the weights.
 void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
@@ -157,8 +180,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   if (method.feed == Feed::panels_by_block) columns = blocking.tile_columns;
   // With a short K, writing dst is much of the work, and goes faster in long rows. The weights must still fit L1.
   const std::int64_t column_bytes = std::max<std::int64_t>(method.weight_bytes(sizes.depth), 1);
-  if (sizes.has_consecutive_columns)
-    columns = std::max(columns, std::min(first_cache / 2 / column_bytes, max_widened_columns));
+  if (sizes.dst_pitch) columns = std::max(columns, std::min(first_cache / 2 / column_bytes, max_widened_columns));
   std::int64_t depth = is_reused || method.feed == Feed::panels_by_block
                            ? depth_within(second_cache / 4, blocking.tile_columns)
                            : max_block_depth;
@@ -178,6 +200,10 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   blocking.depth = even_part(sizes.depth, depth,
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 
+  if (method.lanes == Lanes::depth && sizes.rows > 2 * sizes.columns)
+    read_source_once(method, sizes, machine, blocking);
+  if (method.lanes == Lanes::columns && sizes.dst_pitch)
+    ease_writing(method, sizes, *sizes.dst_pitch, machine, blocking);
   divide_among_threads(sizes, blocking);
   return blocking;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "engine/plan/plan.hpp"
 #include "matmul/method.hpp"
@@ -14,7 +15,8 @@ struct Sizes {
   std::int64_t rows;
   std::int64_t columns;
   std::int64_t depth;
-  bool has_consecutive_columns;  // In dst.
+  // The bytes from one row of dst to the next. It is empty unless each row's elements are consecutive.
+  std::optional<std::int64_t> dst_pitch;
 };
 
 // The strides, in bytes, that a tile's addresses must span. If one is too large, a tile gets only one row or one
@@ -32,7 +34,9 @@ struct Blocking {
   std::int64_t columns = 1;
   std::int64_t depth = 1;
   int shares = 1;
-  bool keeps_weights = false;  // The first tile saves its weights for the others: see Keeping in tile.hpp.
+  bool keeps_weights = false;      // The first tile saves its weights for the others: see Keeping in tile.hpp.
+  bool prefetches_source = false;  // Each tile prefetches the next one's source, in place of weights.
+  bool prefetches_dst = false;
 };
 
 // The product's work, as engine::shares_for counts it.

@@ -87,7 +87,7 @@ class MatmulProgram final : public engine::Callable {
   // The weights become the source, which the tiles read plain. So packing them is only a copy.
   void generate_transposed(MatmulDesc desc, Isa isa) {
     if (is_packed_ahead_) {
-      const TensorDesc plain = column_major(desc.weights.dims, desc.weights.type);
+      const TensorDesc plain = in_aligned_columns(desc.weights.dims, desc.weights.type);
       const Place packed = allocate(in_packed, packed_bytes_, static_cast<std::int64_t>(size_in_bytes(plain)));
       packing_.copy(packing_.argument(Arg::weights, desc.weights), {plain, packed});
       desc.weights = plain;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "engine/core/thresholds.hpp"
 #include "engine/plan/axes.hpp"
 #include "matmul/method.hpp"
 #include "matmul/thresholds.hpp"
+#include "rounding.hpp"
 
 namespace benchjit::matmul {
 namespace {
@@ -37,6 +39,12 @@ bool leaves_lanes_empty(const MatmulDesc& desc, int vector_bytes) {
   return row_bytes != 0 && columns != 0 && row_bytes <= vector_bytes && has_few_columns && has_many_rows;
 }
 
+// Whether the packed weights are the same with and without swapping the inputs, so that this may depend on M.
+bool packs_plain_columns(const MatmulDesc& desc, Isa isa) {
+  const Method method = choose_method(desc, isa);
+  return method.lanes == Lanes::depth && method.weights == desc.weights.type && !method.dequantizes_weights;
+}
+
 }  // namespace
 
 TensorDesc row_major(Dims dims, DataType type) {
@@ -47,6 +55,18 @@ TensorDesc row_major(Dims dims, DataType type) {
 TensorDesc column_major(Dims dims, DataType type) {
   TensorDesc tensor = row_major(std::move(dims), type);
   std::iter_swap(tensor.layout.order.end() - 2, tensor.layout.order.end() - 1);
+  return tensor;
+}
+
+TensorDesc in_aligned_columns(Dims dims, DataType type) {
+  TensorDesc tensor = column_major(std::move(dims), type);
+  const std::int64_t depth = rows_of(tensor);
+  if (depth * bytes_of(type) < min_aligned_column_bytes || engine::product(tensor.dims) == 0) return tensor;
+  std::int64_t pitch = next_multiple(depth * bytes_of(type), engine::cache_line);
+  if (engine::sets_reached(pitch) == 1) pitch += engine::cache_line;
+  TensorDesc padded = tensor;
+  padded.dims[row_dim(tensor)] = pitch / bytes_of(type);
+  tensor.layout = strided_layout(tensor.dims, strides_of(padded));
   return tensor;
 }
 
@@ -96,7 +116,8 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
   const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type) &&
                                 group_along_depth(desc, Arg::weights) == 0 && group_along_depth(desc, Arg::src) == 0;
   if (keeps_arithmetic && leaves_lanes_empty(desc, info(isa).vector_bytes)) return true;
-  if (desc.packing == Packing::ahead || desc.dynamic_quant != 0) return false;
+  if (desc.dynamic_quant != 0) return false;
+  if (desc.packing == Packing::ahead && !packs_plain_columns(desc, isa)) return false;
   // After the swap dst must be transposed in place of src, which is a clear gain if it is at most half the size. But
   // the tiles are fastest with integers and groups on the weights' side, so those swap only for few columns.
   const std::int64_t few_columns = std::max(max_rows_along_depth, keeps_arithmetic ? columns_of(desc.src) / 2 : 0);

@@ -1,3 +1,4 @@
+// The half of Product that runs once: it generates the tiles and tasks, and lays out their memory.
 #include "matmul/product.hpp"
 
 #include <algorithm>
@@ -24,6 +25,11 @@ std::int64_t sums_pitch(const Blocking& blocking) {
   return blocking.columns + (engine::sets_reached(4 * blocking.columns) <= 2 ? engine::cache_line / 4 : 0);
 }
 
+std::optional<std::int64_t> consecutive_row_bytes(const Placed& dst) {
+  if (!is_consecutive_along(dst.tensor, column_dim(dst.tensor))) return std::nullopt;
+  return Grid(dst).row_stride();
+}
+
 }  // namespace
 
 Product::Product(const MatmulDesc& desc, const Method& method, const Sources& sources, const Weights& weights,
@@ -31,7 +37,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
     : method_(method),
       batch_dims_(desc.dst.dims.begin(), desc.dst.dims.end() - 2),
       sizes_{engine::product(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src),
-             is_consecutive_along(finishing.dst().tensor, column_dim(desc.dst))},
+             consecutive_row_bytes(finishing.dst())},
       cell_depth_(weights.cell_depth),
       sources_(sources.rows),
       source_scales_(sources.scales),
@@ -163,7 +169,11 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
     tile.vector_stride = tile.step_stride * divide_up(depth, method_.step_depth());
   }
   const bool is_large = method_.weight_bytes(sizes_.depth * sizes_.columns) > small_weights_bytes;
-  if (is_large && method_.feed != Feed::panels_by_block) tile.prefetches = prefetches_for(tile);
+  if (blocking_.prefetches_source) {
+    tile.prefetches = {.streams = rows, .stream_stride = tile.source_stride, .takes_source = true, .is_near = true};
+  } else if (is_large && method_.feed != Feed::panels_by_block) {
+    tile.prefetches = prefetches_for(tile);
+  }
   return tile;
 }
 
@@ -234,98 +244,6 @@ void Product::append_code(std::vector<const Code*>& code) const {
   for (const auto& tasks : {packers_[0], packers_[1], finishers_[0], finishers_[1]}) {
     for (const std::optional<Task>& task : tasks) {
       if (task) code.push_back(task->program().code().front());
-    }
-  }
-}
-
-void Product::run(const Bases& bases, const engine::Team& team, Caller* caller) const {
-  team.run_shares(blocking_.shares, [&](int share) { run_share(share, bases, caller); });
-}
-
-void Product::run_share(int share, Bases bases, Caller* caller) const {
-  bases[in_slab] = bases[in_scratch] + slabs_.offset + share * slab_bytes_;
-  const std::int64_t across = divide_up(sizes_.columns, blocking_.columns);
-  const std::int64_t down = divide_up(sizes_.rows, blocking_.rows);
-  const std::int64_t blocks = sizes_.batches * down * across;
-  for (std::int64_t number = blocks * share / blocking_.shares; number < blocks * (share + 1) / blocking_.shares;
-       ++number) {
-    Block block{{}, number / across % down * blocking_.rows, number % across * blocking_.columns, 0, 0};
-    block.rows = std::min(blocking_.rows, sizes_.rows - block.row);
-    block.columns = std::min(blocking_.columns, sizes_.columns - block.column);
-    std::int64_t batch = number / across / down;
-    for (std::size_t dim = batch_dims_.size(); dim-- > 0; batch /= batch_dims_[dim])
-      block.batch[dim] = batch % batch_dims_[dim];
-
-    for (std::int64_t start = 0; start == 0 || start < sizes_.depth; start += blocking_.depth)
-      add_depth(block, start, bases, caller);
-    if (const std::optional<Task>& finisher =
-            finishers_[block.rows < blocking_.rows][block.columns < blocking_.columns]) {
-      finisher->run(bases, bases[in_slab] + task_scratch_.offset, caller, block.batch, block.row, block.column);
-    }
-  }
-}
-
-// The weights of the column of tiles that runs after this one. It never reaches past the last column, because a
-// prefetch from an unmapped page is slow.
-const std::byte* Product::weights_after(const Block& block, std::int64_t start, std::int64_t column,
-                                        const Bases& bases) const {
-  column += blocking_.tile_columns;
-  if (column >= block.columns) {
-    start = start + blocking_.depth < sizes_.depth ? start + blocking_.depth : 0;
-    if (start != 0) column = 0;
-  }
-  const std::int64_t unit = method_.lanes == Lanes::depth ? 1 : method_.vector_lanes;
-  const std::int64_t last = std::max<std::int64_t>(next_multiple(sizes_.columns, unit) - blocking_.tile_columns, 0);
-  return weights_.at(bases, block.batch, start / cell_depth_, std::min(block.column + column, last));
-}
-
-void Product::add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const {
-  const std::int64_t depth = std::min(blocking_.depth, sizes_.depth - start);
-  const bool is_shallow = depth < blocking_.depth;
-  const std::int64_t group = method_.group != 0 ? start / method_.group : 0;
-  const Tile& form = forms_[is_shallow];
-  const std::int64_t column_stride =
-      method_.lanes == Lanes::depth ? form.vector_stride : form.vector_stride / method_.vector_lanes;
-  const std::byte* weights = weights_.at(bases, block.batch, start / cell_depth_, block.column);
-  if (const std::optional<Task>& packer = packers_[is_shallow][block.columns < blocking_.columns]) {
-    packer->run(bases, bases[in_slab] + task_scratch_.offset, caller, block.batch, start / cell_depth_, block.column);
-    weights = bases[in_slab] + panels_.offset;
-  }
-  const std::byte* const sources = sources_.at(bases, block.batch, block.row, start);
-  const std::byte* const source_scales = source_scales_.at(bases, block.batch, block.row, group);
-  const std::byte* const source_sums = source_sums_.at(bases, block.batch, block.row, group);
-  std::byte* const sums =
-      needs_finishing_ ? bases[in_slab] + sums_.offset : dst_.at(bases, block.batch, block.row, block.column);
-
-  TileCall call;  // Not cleared, since it is large.
-  if (epilogue_) epilogue_->aim(call.epilogue, bases, block.batch, block.row, block.column);
-  call.adds = start;
-  call.kept = bases[in_slab] + kept_.offset;
-  const auto run_tile = [&, entry = code_->entry()] { caller != nullptr ? caller->call(entry, &call) : entry(&call); };
-  for (std::int64_t column = 0; column < block.columns; column += blocking_.tile_columns) {
-    const TileColumn& places = tile_columns_[is_shallow][block.columns - column < blocking_.tile_columns];
-    call.weights = weights + column * column_stride;
-    call.scales = scales_.grid.at(bases, block.batch, group, block.column + column);
-    call.zero_points = zero_points_.grid.at(bases, block.batch, group, block.column + column);
-    call.epilogue.column = column;
-    const std::byte* const upcoming = form.prefetches.takes_next_column ? weights_after(block, start, column, bases)
-                                                                        : call.weights + form.prefetches.lead;
-    if (!ones_.empty()) {
-      call.tile = places.summing;
-      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
-      call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
-      call.upcoming = call.weights;
-      run_tile();
-    }
-    for (std::int64_t tile = 0, row = 0; row < block.rows; ++tile, row += blocking_.tile_rows) {
-      call.tile = (row == 0 ? places.first : places.later)[block.rows - row < blocking_.tile_rows];
-      call.epilogue.row = row;
-      call.source = sources + row * form.source_stride;
-      call.source_scales = source_scales + row * form.groups_stride;
-      call.source_sums = source_sums + row * form.groups_stride;
-      call.sums = sums + row * form.sums_stride + 4 * column;
-      call.upcoming = upcoming + form.prefetches.start_for(tile);
-      run_tile();
     }
   }
 }

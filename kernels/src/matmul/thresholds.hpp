@@ -21,6 +21,10 @@ inline constexpr std::int64_t dots_to_add_lanes = 3;
 inline constexpr std::int64_t rows_for_each_step = 3;
 // With more rows, the weights are used often enough to pay for transposing them, or for rounding them to bf16.
 inline constexpr std::int64_t max_rows_along_depth = 48;
+// With this many, it pays to copy weights that lie along K already, so that each column starts on a cache line.
+inline constexpr std::int64_t min_rows_to_align_weights = 96;
+// Shorter columns aren't aligned, since the gaps would crowd the cache.
+inline constexpr std::int64_t min_aligned_column_bytes = 256;
 // With no more rows than this, transposing a few columns of weights costs more than the lanes that they leave empty.
 inline constexpr std::int64_t max_rows_read_in_place = 3;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
@@ -60,6 +64,10 @@ inline constexpr std::size_t max_post_ops_in_tile = 4;
 inline constexpr int max_epilogue_constants = 3;
 // Rows of dst that are this long are written at full speed.
 inline constexpr std::int64_t max_widened_columns = 1024;
+// A tile that runs this many dots along K has time to wait for lines of dst: those that other rows have evicted, and
+// those that come from memory.
+inline constexpr std::int64_t min_dots_to_hide_evictions = 8;
+inline constexpr std::int64_t min_dots_to_hide_misses = 64;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.
 inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 
@@ -68,6 +76,8 @@ inline constexpr std::int64_t streamed_rows = 32;
 // The depth, in dots, of a tile that keeps its weights. It is long enough to hide the cost of adding its sums to those
 // in memory, and short enough that the kept weights nearly fit L1.
 inline constexpr std::int64_t kept_dots = 160;
+// A tile that reads more rows of the source than this keeps memory busy without prefetching them.
+inline constexpr int max_rows_to_prefetch = 4;
 // How far ahead a tile prefetches, in all its panels together, when no other tile uses its weights: about memory's
 // latency times its bandwidth. The CPU's own prefetcher helps with a few panels, so they get no more than these each.
 inline constexpr std::int64_t prefetched_bytes = 16 << 10;

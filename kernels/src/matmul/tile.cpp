@@ -190,7 +190,8 @@ class TileEmitter {
 
   void add_steps(const Sums& sums, int steps) {
     const Prefetches& prefetches = tile_.prefetches;
-    const std::int64_t distance = divide_up(steps * tile_.step_stride, prefetches.parts);
+    const std::int64_t distance =
+        divide_up(steps * (prefetches.takes_source ? source_step_bytes() : tile_.step_stride), prefetches.parts);
     for (int step = 0; step < steps; ++step) {
       add_step(sums, step, method_.step_depth());
       for (std::int64_t along = step * prefetches.stride; along < distance; along += steps * prefetches.stride) {

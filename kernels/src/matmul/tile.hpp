@@ -19,9 +19,10 @@ struct GroupValues {
   std::int64_t group_stride = 0;  // 0 if all groups have the same.
 };
 
-// How a tile prefetches the weights that later tiles need. A stream is a series of addresses that advances as the tile
-// runs along K. The tiles that use the same weights share this work: each stream is cut into `parts` along K, one for
-// each tile. If there are more tiles than parts, the next round of tiles takes further streams.
+// How a tile prefetches the weights, or else the source, that later tiles need. A stream is a series of addresses that
+// advances as the tile runs along K. The tiles that use the same weights share this work: each stream is cut into
+// `parts` along K, one for each tile. If there are more tiles than parts, the next round of tiles takes further
+// streams.
 struct Prefetches {
   std::int64_t streams = 0;  // How many streams one tile follows.
   std::int64_t stream_stride = 0;
@@ -31,7 +32,8 @@ struct Prefetches {
   std::int64_t rounds = 1;         // How many rounds it takes to cover all the streams.
   bool takes_next_column = false;  // The first stream starts at the weights of the next column of tiles.
   std::int64_t lead = 0;           // If not, it starts this many bytes past the tile's own weights.
-  bool is_near = false;            // The weights are needed soon, so they go to L1 rather than L2.
+  bool takes_source = false;       // The streams are the next tile's rows of the source, and not weights.
+  bool is_near = false;            // The data is needed soon, so it goes to L1 rather than L2.
 
   std::int64_t start_for(std::int64_t tile) const {
     if (tile == 0 || streams == 0) return 0;  // Dividing would be a tenth of a short tile's time.

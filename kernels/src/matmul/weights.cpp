@@ -5,6 +5,7 @@
 #include "engine/core/chunk.hpp"
 #include "engine/plan/axes.hpp"
 #include "matmul/dequantizing.hpp"
+#include "matmul/thresholds.hpp"
 
 namespace benchjit::matmul {
 namespace {
@@ -34,6 +35,15 @@ void swap_bits(const Vec& bits, int distance, std::uint32_t mask) {
   bit_xor(bits, bits, differing);
   shift_left(differing, differing, distance);
   bit_xor(bits, bits, differing);
+}
+
+// Whether tiles with lanes along K read the weights where they lie.
+bool is_read_in_place(const MatmulDesc& desc, const TensorDesc& weights, const Method& method) {
+  if (desc.packing == Packing::ahead || weights.type != method.weights) return false;
+  const bool splits_lines = strides_of(weights).back() * bytes_of(weights.type) % engine::cache_line != 0 &&
+                            rows_of(weights) * bytes_of(weights.type) >= min_aligned_column_bytes;
+  return is_consecutive_along(weights, row_dim(weights)) &&
+         !(splits_lines && rows_of(desc.dst) >= min_rows_to_align_weights);
 }
 
 }  // namespace
@@ -72,11 +82,9 @@ Weights stage_weights(const MatmulDesc& desc, const Method& method, Staging& sta
   Weights weights{method.has_nibbles() ? as_cells_of_nibbles(given) : staging.without_blocks(given),
                   method.has_nibbles() ? 8 : 1};
   const TensorDesc& cells = weights.cells.tensor;
-  const bool lies_along_depth = is_consecutive_along(cells, row_dim(cells)) && cells.type == method.weights;
-  if (method.feed == Feed::panels ||
-      (method.lanes == Lanes::depth && (desc.packing == Packing::ahead || !lies_along_depth))) {
-    const Placed packed =
-        kept(method.feed == Feed::panels ? panels_for(cells.dims, method) : column_major(cells.dims, method.weights));
+  if (method.feed == Feed::panels || (method.lanes == Lanes::depth && !is_read_in_place(desc, cells, method))) {
+    const Placed packed = kept(method.feed == Feed::panels ? panels_for(cells.dims, method)
+                                                           : in_aligned_columns(cells.dims, method.weights));
     Errand errand;
     const engine::OperandId from = errand.operand(weights.cells);
     add_packing_step(errand, method, from, errand.operand(packed));

@@ -19,7 +19,8 @@ MatmulDesc packed_product(std::int64_t rows, std::int64_t depth, std::int64_t co
 
 int tile_columns_for_one_row(std::int64_t depth, std::int64_t columns) {
   const Method method = choose_method(packed_product(1, depth, columns, DataType::u8, DataType::s8), isa_with_vnni);
-  return choose_blocking(method, {1, 1, columns, depth, true}, {}, {isa_with_vnni, 1, {32 << 10, 1 << 20, 32 << 20}})
+  return choose_blocking(method, {1, 1, columns, depth, 4 * columns}, {},
+                         {isa_with_vnni, 1, {32 << 10, 1 << 20, 32 << 20}})
       .tile_columns;
 }
 
