@@ -114,6 +114,19 @@ void read_source_once(const Method& method, const Sizes& sizes, const engine::Ma
       blocking.tile_rows <= max_rows_to_prefetch && std::cmp_greater(4 * source_bytes, machine.caches.last());
 }
 
+std::int64_t most_source_depth(const Method& method, SourceFeed feed) {
+  if (feed == SourceFeed::whole) return max_block_depth;
+  if (feed == SourceFeed::converted_by_block) return converted_block_depth;
+  return bytes_of(method.staged_source()) == 4 ? transposed_block_depth / 2 : transposed_block_depth;
+}
+
+// A block has all the columns, so that each block of the source is copied once, and that copy stays in L2.
+void fit_source_blocks(const Method& method, const Sizes& sizes, const engine::Machine& machine, Blocking& blocking) {
+  blocking.columns = next_multiple(sizes.columns, blocking.tile_columns);
+  const std::int64_t row_bytes = std::max(blocking.depth * bytes_of(method.staged_source()), 4 * blocking.columns);
+  blocking.rows = even_part(sizes.rows, second_cache_of(machine) / 4 / row_bytes, blocking.tile_rows);
+}
+
 // With a short K, the time goes on writing dst. A column of tiles writes a piece of each of the block's rows, which is
 // more streams than the CPU's prefetcher follows. If they all share a set of the cache, they evict one another too.
 void ease_writing(const Method& method, const Sizes& sizes, std::int64_t dst_pitch, const engine::Machine& machine,
@@ -133,7 +146,9 @@ void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
   const std::int64_t blocks = sizes.batches * row_blocks * column_blocks;
   if (blocks % blocking.shares == 0 || blocks >= std::int64_t{16} * blocking.shares) return;
   const std::int64_t column_tiles = divide_up(sizes.columns, blocking.tile_columns);
-  if (column_tiles >= std::int64_t{4} * blocking.shares || column_tiles >= divide_up(sizes.rows, blocking.tile_rows)) {
+  const std::int64_t row_tiles = divide_up(sizes.rows, blocking.tile_rows);
+  const bool would_copy_source_twice = sizes.source_feed != SourceFeed::whole && row_tiles >= blocking.shares;
+  if (!would_copy_source_twice && (column_tiles >= std::int64_t{4} * blocking.shares || column_tiles >= row_tiles)) {
     blocking.columns =
         next_multiple(divide_up(sizes.columns, next_multiple(column_blocks, blocking.shares)), blocking.tile_columns);
   } else {
@@ -193,6 +208,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool rows_collide = sizes.rows == 1 && engine::sets_reached(method.weight_bytes(sizes.columns)) <= 2;
   if (has_far_rows && !is_reused) depth = rows_collide ? streamed_rows / 2 : streamed_rows;
   if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
+  depth = std::min(depth, most_source_depth(method, sizes.source_feed));
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);
   blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, second_cache / 4 / 4 / blocking.columns, blocking.tile_rows);
@@ -200,8 +216,11 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   blocking.depth = even_part(sizes.depth, depth,
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 
-  if (method.lanes == Lanes::depth && sizes.rows > 2 * sizes.columns)
+  if (sizes.source_feed != SourceFeed::whole) {
+    fit_source_blocks(method, sizes, machine, blocking);
+  } else if (method.lanes == Lanes::depth && sizes.rows > 2 * sizes.columns) {
     read_source_once(method, sizes, machine, blocking);
+  }
   if (method.lanes == Lanes::columns && sizes.dst_pitch)
     ease_writing(method, sizes, *sizes.dst_pitch, machine, blocking);
   divide_among_threads(sizes, blocking);

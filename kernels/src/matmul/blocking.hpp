@@ -17,6 +17,7 @@ struct Sizes {
   std::int64_t depth;
   // The bytes from one row of dst to the next. It is empty unless each row's elements are consecutive.
   std::optional<std::int64_t> dst_pitch;
+  SourceFeed source_feed = SourceFeed::whole;
 };
 
 // The strides, in bytes, that a tile's addresses must span. If one is too large, a tile gets only one row or one

@@ -70,6 +70,11 @@ TensorDesc in_aligned_columns(Dims dims, DataType type) {
   return tensor;
 }
 
+TensorDesc in_aligned_rows(Dims dims, DataType type) {
+  std::iter_swap(dims.end() - 2, dims.end() - 1);
+  return transposed(in_aligned_columns(std::move(dims), type));
+}
+
 bool is_row_major(const TensorDesc& tensor) {
   return tensor.layout.blocks.empty() && strides_of(tensor) == strides_of(row_major(tensor.dims, tensor.type));
 }

@@ -21,6 +21,7 @@ TensorDesc row_major(Dims dims, DataType type);
 TensorDesc column_major(Dims dims, DataType type);
 // Column-major, with gaps that put each long column at the start of a cache line, and in another set than the last.
 TensorDesc in_aligned_columns(Dims dims, DataType type);
+TensorDesc in_aligned_rows(Dims dims, DataType type);
 bool is_row_major(const TensorDesc& tensor);
 
 // The strides in elements, with 0 for a dimension of 1. For a blocked dimension, it is the stride of a whole block

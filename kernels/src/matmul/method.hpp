@@ -11,6 +11,9 @@
 
 namespace benchjit::matmul {
 
+// There is no DataType for 16-bit integers, so tensors of them are labelled with this one of the same size.
+inline constexpr DataType word_type = DataType::bf16;
+
 enum class Lanes : std::uint8_t {
   columns,  // Each lane is a column of dst, and the source is broadcast.
   depth,    // The lanes run along K in both inputs, and are added up at the end.
@@ -23,6 +26,9 @@ enum class Feed : std::uint8_t {
   panels,
   panels_by_block,  // Packed in each call, a block at a time, so that the panels never leave the cache.
 };
+
+// Whether the tiles read the source from a whole tensor, or from a copy of one block that is made just before.
+enum class SourceFeed : std::uint8_t { whole, converted_by_block, transposed_by_block };
 
 // If the weights are packed ahead, their form doesn't depend on M, so one packed copy serves any M.
 struct Method {
@@ -70,6 +76,7 @@ struct Method {
   bool is_exact() const { return sum_type(dot) == DataType::s32 && !scales_sums; }
   // Whether each group's integer sum needs the sum of its sources, to take off what the weights have too much.
   bool corrects_groups() const { return scales_sums && (excess != 0 || applies_zero_points); }
+  DataType staged_source() const { return dot == emit::Dot::words ? word_type : source; }
   DataType sums() const { return is_exact() ? DataType::s32 : DataType::f32; }
 
   // How many elements of K one load of weights covers.

@@ -36,10 +36,10 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
                  const Finishing& finishing, const engine::Machine& machine, Staging& staging)
     : method_(method),
       batch_dims_(desc.dst.dims.begin(), desc.dst.dims.end() - 2),
-      sizes_{engine::product(batch_dims_), rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src),
-             consecutive_row_bytes(finishing.dst())},
+      sizes_{engine::product(batch_dims_),           rows_of(desc.dst), columns_of(desc.dst), columns_of(desc.src),
+             consecutive_row_bytes(finishing.dst()), sources.feed},
       cell_depth_(weights.cell_depth),
-      sources_(sources.rows),
+      sources_(Grid(sources.rows)),
       source_scales_(sources.scales),
       source_sums_(sources.sums),
       weights_(weights.cells),
@@ -48,7 +48,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
       dst_(finishing.dst()),
       needs_finishing_(finishing.is_needed()) {
   if (finishing.needs_column_sums()) {
-    const std::size_t bytes = method.dot == emit::Dot::words ? 2 : 1;
+    const auto bytes = static_cast<std::size_t>(bytes_of(method.staged_source()));
     // It is never empty, even if K is 0, since that would mean that no sums are needed.
     ones_.resize(static_cast<std::size_t>(sizes_.depth + 1) * bytes);
     for (std::size_t k = 0; std::cmp_less(k, sizes_.depth); ++k)
@@ -56,7 +56,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
   }
   generate(finishing, machine);
   lay_out_slab();
-  generate_tasks(weights, finishing, machine.isa);
+  generate_tasks(sources, weights, finishing, machine.isa);
   const std::int64_t gap = slab_gap();
   slab_bytes_ += gap;
   slabs_ = staging.room(slab_bytes_ * blocking_.shares - gap);
@@ -67,7 +67,7 @@ Product::Product(const MatmulDesc& desc, const Method& method, const Sources& so
 void Product::generate(const Finishing& finishing, engine::Machine machine) {
   const std::int64_t widest_column = std::max({method_.feed == Feed::panels_by_block ? 0 : weights_.column_stride(),
                                                scales_.grid.column_stride(), zero_points_.grid.column_stride()});
-  const Reach reach{std::max(sources_.row_stride(), needs_finishing_ ? 0 : dst_.row_stride()),
+  const Reach reach{std::max(copies_source() ? 0 : sources_.row_stride(), needs_finishing_ ? 0 : dst_.row_stride()),
                     widest_column * (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes)};
   for (; !code_; ++machine.withheld_registers) {
     blocking_ = choose_blocking(method_, sizes_, reach, machine);
@@ -92,6 +92,11 @@ std::optional<Epilogue> Product::epilogue_for(const Finishing& finishing) const 
   return Epilogue::of(finishing_errand(finishing, blocking_.rows, blocking_.columns));
 }
 
+TensorDesc Product::source_block() const {
+  return in_aligned_rows({std::min(blocking_.rows, sizes_.rows), std::min(blocking_.depth, sizes_.depth)},
+                         method_.staged_source());
+}
+
 void Product::lay_out_slab() {
   const auto room = [&](std::int64_t bytes) { return allocate(in_slab, slab_bytes_, bytes); };
   const std::int64_t most_columns = std::min(blocking_.columns, sizes_.columns);
@@ -99,6 +104,7 @@ void Product::lay_out_slab() {
     const TensorDesc panels = panels_for({blocking_.depth / cell_depth_, most_columns}, method_);
     panels_ = room(static_cast<std::int64_t>(size_in_bytes(panels)));
   }
+  if (copies_source()) copied_source_ = room(static_cast<std::int64_t>(size_in_bytes(source_block())));
   if (blocking_.keeps_weights)
     kept_ = room(4 * blocking_.depth / factors_in_lane(method_.dot) * blocking_.tile_columns);
   if (finishes_by_block()) sums_ = room(4 * std::min(blocking_.rows, sizes_.rows) * sums_pitch(blocking_));
@@ -152,7 +158,7 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
             .columns = static_cast<int>(columns),
             .depth = depth,
             .keeping = keeping,
-            .source_stride = sources_.row_stride(),
+            .source_stride = copies_source() ? Grid(Placed{source_block(), {}}).row_stride() : sources_.row_stride(),
             .groups_stride = std::max(source_scales_.row_stride(), source_sums_.row_stride()),
             .vector_stride = weights_.column_stride() * lanes,
             .step_stride = method_.weight_bytes(lanes * method_.step_depth()),
@@ -210,7 +216,7 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
       .is_near = tiles == 1};
 }
 
-void Product::generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa) {
+void Product::generate_tasks(const Sources& sources, const Weights& weights, const Finishing& finishing, Isa isa) {
   std::size_t scratch_bytes = 0;
   const auto generated = [&](const Errand& errand) {
     Task task(errand, isa, engine::Team(1));
@@ -229,6 +235,19 @@ void Product::generate_tasks(const Weights& weights, const Finishing& finishing,
       });
     });
   }
+  if (copies_source()) {
+    for_each_size(sizes_.rows, blocking_.rows, [&](bool is_low, std::int64_t rows) {
+      for_each_size(sizes_.depth, blocking_.depth, [&](bool is_shallow, std::int64_t depth) {
+        Errand errand;
+        const engine::OperandId from =
+            errand.computation.argument(errand.bind(sources_), block_of(sources.rows.tensor, rows, depth));
+        add_source_step(
+            errand, method_, from,
+            errand.computation.argument(errand.bind(Grid(copied_source_)), block_of(source_block(), rows, depth)));
+        copiers_[is_low][is_shallow] = generated(errand);
+      });
+    });
+  }
   if (finishes_by_block()) {
     for_each_size(sizes_.rows, blocking_.rows, [&](bool is_low, std::int64_t rows) {
       for_each_size(sizes_.columns, blocking_.columns, [&](bool is_narrow, std::int64_t columns) {
@@ -241,7 +260,7 @@ void Product::generate_tasks(const Weights& weights, const Finishing& finishing,
 
 void Product::append_code(std::vector<const Code*>& code) const {
   code.push_back(&*code_);
-  for (const auto& tasks : {packers_[0], packers_[1], finishers_[0], finishers_[1]}) {
+  for (const auto& tasks : {packers_[0], packers_[1], copiers_[0], copiers_[1], finishers_[0], finishers_[1]}) {
     for (const std::optional<Task>& task : tasks) {
       if (task) code.push_back(task->program().code().front());
     }

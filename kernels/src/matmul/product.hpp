@@ -50,10 +50,12 @@ class Product {
   void try_generating_tiles(Isa isa);
   // If so, the tiles leave a block's sums in the slab, and a finisher takes them from there.
   bool finishes_by_block() const { return needs_finishing_ && !epilogue_; }
+  bool copies_source() const { return sizes_.source_feed != SourceFeed::whole; }
+  TensorDesc source_block() const;
   void lay_out_slab();
   std::int64_t slab_gap() const;
   FinishingErrand finishing_errand(const Finishing& finishing, std::int64_t rows, std::int64_t columns) const;
-  void generate_tasks(const Weights& weights, const Finishing& finishing, Isa isa);
+  void generate_tasks(const Sources& sources, const Weights& weights, const Finishing& finishing, Isa isa);
   Tile tile_of(std::int64_t rows, std::int64_t columns, std::int64_t depth, Keeping keeping) const;
   Prefetches prefetches_for(const Tile& tile) const;
 
@@ -83,6 +85,7 @@ class Product {
   BySize<Tile> forms_{};                           // By depth: a sample tile, for the strides that all share.
   BySize<BySize<TileColumn>> tile_columns_{};      // By depth and columns.
   BySize<BySize<std::optional<Task>>> packers_;    // By depth and columns.
+  BySize<BySize<std::optional<Task>>> copiers_;    // Of the source. By rows and depth.
   BySize<BySize<std::optional<Task>>> finishers_;  // By rows and columns.
   std::vector<std::uint8_t> ones_;  // A source row that the tiles see as ones. It sums the weights' columns.
 
@@ -91,6 +94,7 @@ class Product {
   Place column_sums_;
   Place sums_;
   Place panels_;
+  Place copied_source_;
   Place kept_;
   Place task_scratch_;
 };

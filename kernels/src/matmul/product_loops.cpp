@@ -82,7 +82,11 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     packer->run(bases, bases[in_slab] + task_scratch_.offset, caller, block.batch, start / cell_depth_, block.column);
     weights = bases[in_slab] + panels_.offset;
   }
-  const std::byte* const sources = sources_.at(bases, block.batch, block.row, start);
+  const std::byte* sources = sources_.at(bases, block.batch, block.row, start);
+  if (const std::optional<Task>& copier = copiers_[block.rows < blocking_.rows][is_shallow]) {
+    copier->run(bases, bases[in_slab] + task_scratch_.offset, caller, block.batch, block.row, start);
+    sources = bases[in_slab] + copied_source_.offset;
+  }
   const std::byte* const source_scales = source_scales_.at(bases, block.batch, block.row, group);
   const std::byte* const source_sums = source_sums_.at(bases, block.batch, block.row, group);
   std::byte* const sums =
@@ -103,7 +107,7 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
                                                                         : call.weights + form.prefetches.lead;
     if (!ones_.empty()) {
       call.tile = places.summing;
-      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * sources_.column_stride();
+      call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * bytes_of(method_.staged_source());
       call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
       call.upcoming = call.weights;
       run_tile();

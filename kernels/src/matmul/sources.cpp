@@ -4,6 +4,7 @@
 
 #include "engine/plan/axes.hpp"
 #include "matmul/dequantizing.hpp"
+#include "matmul/thresholds.hpp"
 #include "ops/formulas.hpp"
 
 namespace benchjit::matmul {
@@ -96,6 +97,15 @@ Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources,
   return bytes;
 }
 
+// A large copy of the source would leave the cache before the tiles read it. Copying a block at a time avoids that, and
+// takes no more work if one block of dst has all the columns that use it.
+bool is_better_by_block(const MatmulDesc& desc, const Method& method) {
+  const std::int64_t elements = engine::product(desc.src.dims);
+  const bool is_broadcast = elements / columns_of(desc.src) != engine::product(desc.dst.dims) / columns_of(desc.dst);
+  return !is_broadcast && columns_of(desc.dst) <= max_columns_for_source_blocks &&
+         elements * bytes_of(method.staged_source()) > max_whole_source_bytes;
+}
+
 }  // namespace
 
 Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& staging) {
@@ -111,13 +121,25 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
   } else if (method.dot == Dot::floats && (has_zero_points || scales_vary_along_depth(desc, Arg::src))) {
     rows = dequantize(desc, Arg::src, rows, staging.room(4 * engine::product(desc.src.dims)), staging);
   }
-  const TensorDesc wanted = row_major(desc.src.dims, method.source);
-  const bool is_laid_out =
-      method.dot == Dot::words ? is_row_major(rows.tensor) : is_consecutive_along(rows.tensor, column_dim(wanted));
-  if (!is_laid_out || rows.tensor.type != wanted.type) rows = staging.copied(rows, wanted);
-  if (method.dot == Dot::words) rows = staging.as_words({wanted, rows.place});
-  sources.rows = Grid(rows);
+  const bool lies_along_depth = is_consecutive_along(rows.tensor, column_dim(rows.tensor));
+  sources.rows = rows;
+  if (lies_along_depth && rows.tensor.type == method.staged_source()) return sources;
+  if (is_better_by_block(desc, method)) {
+    sources.feed = lies_along_depth ? SourceFeed::converted_by_block : SourceFeed::transposed_by_block;
+    return sources;
+  }
+  sources.rows = staging.temporary(lies_along_depth ? row_major(desc.src.dims, method.staged_source())
+                                                    : in_aligned_rows(desc.src.dims, method.staged_source()));
+  Errand errand;
+  const OperandId from = errand.operand(rows);
+  add_source_step(errand, method, from, errand.operand(sources.rows));
+  staging.add(errand);
   return sources;
+}
+
+void add_source_step(Errand& errand, const Method& method, OperandId from, OperandId to) {
+  if (method.dot == Dot::words) return errand.widen(from, to);
+  errand.computation.steps.push_back(engine::copy_step(errand.computation, from, to));
 }
 
 Placed stage_row_sums(const Sources& sources, Staging& staging) {

@@ -8,12 +8,16 @@ namespace benchjit::matmul {
 
 struct Sources {
   Placed given;  // The caller's src, or a plain copy if its layout is blocked.
-  Grid rows;
+  Placed rows;   // What the tiles read or, unless `feed` is whole, what each block is copied from.
+  SourceFeed feed = SourceFeed::whole;
   Grid scales{};  // For Method::scales_sums: each row's scale and sum for each group along K.
   Grid sums{};
 };
 
 Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& staging);
+
+// Adds the step that copies rows into the type and the order that the tiles read.
+void add_source_step(Errand& errand, const Method& method, engine::OperandId from, engine::OperandId to);
 
 // The sum of each row, as s32.
 Placed stage_row_sums(const Sources& sources, Staging& staging);

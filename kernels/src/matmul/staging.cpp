@@ -6,6 +6,7 @@
 #include "benchjit/emit/shuffles.hpp"
 #include "engine/core/chunk.hpp"
 #include "engine/plan/axes.hpp"
+#include "matmul/method.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::matmul {
@@ -13,26 +14,15 @@ namespace {
 
 using namespace emit;
 
-// Widens `count` bytes to 16-bit words, and applies `finish` to each vector of them.
-template <class Finish>
-Errand widening(const Placed& bytes, DataType type, const Placed& words, std::int64_t count, Finish finish) {
-  Errand errand;
-  const engine::OperandId from = errand.operand(bytes.as({count}, type));
-  const engine::OperandId to = errand.operand(words.as({count}, DataType::bf16));
-  const auto formula = [=](engine::Chunk& chunk) {
-    const Vec loaded = chunk.load_bits(from).front();
-    const int width = loaded.generator().isa().integer_bytes;
-    std::vector<Vec> results;
-    for (int half = 0; 2 * half < chunk.parts(); ++half) {
-      Vec part = loaded;
-      if (half != 0 && width == 16) part = interleave(part, part, 8, Half::high);
-      if (half != 0 && width != 16) part = extract(loaded.resized(width), width / 2, 1);
-      results.push_back(finish(to_words(loaded.generator(), {type, width}, part)).as(DataType::bf16));
-    }
-    chunk.store_bits(to, std::move(results));
-  };
-  errand.computation.steps.push_back({to, DataType::s32, formula});
-  return errand;
+// The two 4-bit elements in each word's low byte, as two bytes.
+Vec with_nibbles_split(Vec words, bool is_signed) {
+  bit_or(words, words, shift_left(words, 4));
+  bit_and(words, words, splat_bits(words, 0x0f0f0f0f));
+  if (!is_signed) return words;
+  const Vec bytes = words.as(DataType::s8);
+  bit_xor(bytes, bytes, splat_bits(bytes, 8));
+  sub(bytes, bytes, splat_bits(bytes, 8));
+  return words;
 }
 
 }  // namespace
@@ -51,6 +41,22 @@ Grid::Grid(const Placed& placed) : place_(placed.place) {
 Arg Errand::bind(const Grid& grid) {
   constexpr std::int32_t first_unused = 1000;
   return bindings.emplace_back(Binding{Arg{first_unused + static_cast<std::int32_t>(bindings.size())}, grid}).arg;
+}
+
+void Errand::widen(engine::OperandId from, engine::OperandId to, const std::function<Vec(Vec)>& finish) {
+  const auto formula = [=, type = computation[from].tensor.type](engine::Chunk& chunk) {
+    const Vec loaded = chunk.load_bits(from).front();
+    const int width = loaded.generator().isa().integer_bytes;
+    std::vector<Vec> results;
+    for (int half = 0; 2 * half < chunk.parts(); ++half) {
+      Vec part = loaded;
+      if (half != 0 && width == 16) part = interleave(part, part, 8, Half::high);
+      if (half != 0 && width != 16) part = extract(loaded.resized(width), width / 2, 1);
+      results.push_back(finish(to_words(loaded.generator(), {type, width}, part)).as(word_type));
+    }
+    chunk.store_bits(to, std::move(results));
+  };
+  computation.steps.push_back({to, DataType::s32, formula});
 }
 
 Task::Task(const Errand& errand, Isa isa, const engine::Team& team)
@@ -106,23 +112,12 @@ Placed Staging::in_whole_bytes(const Placed& placed) {
   const bool is_signed = placed.tensor.type == DataType::s4;
   const auto count = static_cast<std::int64_t>(size_in_bytes(placed.tensor));
   Placed split{{placed.tensor.dims, is_signed ? DataType::s8 : DataType::u8, placed.tensor.layout}, room(2 * count)};
-  add(widening(placed, DataType::u8, split, count, [is_signed](Vec words) {
-    bit_or(words, words, shift_left(words, 4));
-    bit_and(words, words, splat_bits(words, 0x0f0f0f0f));
-    if (!is_signed) return words;
-    const Vec bytes = words.as(DataType::s8);
-    bit_xor(bytes, bytes, splat_bits(bytes, 8));
-    sub(bytes, bytes, splat_bits(bytes, 8));
-    return words;
-  }));
+  Errand errand;
+  const engine::OperandId pairs = errand.operand(placed.as({count}, DataType::u8));
+  errand.widen(pairs, errand.operand(split.as({count}, word_type)),
+               [is_signed](Vec words) { return with_nibbles_split(std::move(words), is_signed); });
+  add(errand);
   return split;
-}
-
-Placed Staging::as_words(const Placed& bytes) {
-  Placed words = temporary({bytes.tensor.dims, DataType::bf16, bytes.tensor.layout});
-  add(widening(bytes, bytes.tensor.type, words, static_cast<std::int64_t>(size_in_bytes(bytes.tensor)),
-               std::identity()));
-  return words;
 }
 
 Placed Staging::without_blocks(Placed placed) {

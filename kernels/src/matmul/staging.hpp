@@ -80,6 +80,9 @@ struct Errand {
     return computation.total(combine, placed.tensor, bind(Grid(placed)));
   }
   Arg bind(const Grid& grid);
+  // Adds a step that widens s8 or u8 to words, and applies `finish` to each vector of them.
+  void widen(engine::OperandId from, engine::OperandId to,
+             const std::function<emit::Vec(emit::Vec)>& finish = std::identity());
 
   engine::Computation computation{"matmul"};
   std::vector<Binding> bindings{};
@@ -125,10 +128,6 @@ class Staging {
   Placed in_row_major(Placed placed);
   // Repeats each element until the tensor has `dims`, which are multiples of its own dimensions.
   Placed spread(Placed placed, const Dims& dims);
-
-  // Widens s8 or u8, in any dense layout, to 16-bit integers. There is no such DataType, so the result is labelled
-  // bf16.
-  Placed as_words(const Placed& bytes);
 
   std::size_t task_count() const { return tasks_.size(); }
   std::int64_t scratch_bytes() const { return scratch_bytes_ + task_scratch_bytes_; }

@@ -29,6 +29,14 @@ inline constexpr std::int64_t min_aligned_column_bytes = 256;
 inline constexpr std::int64_t max_rows_read_in_place = 3;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
 inline constexpr std::int64_t min_rows_as_lanes = 64;
+// A copy of the source of up to this size stays in L2.
+inline constexpr std::int64_t max_whole_source_bytes = 512 << 10;
+// With more columns, the product takes far longer than sending a copy of the source through memory.
+inline constexpr std::int64_t max_columns_for_source_blocks = 128;
+// A block of the source is shallow, so that it has enough rows to pay for fetching the weights. A transposed one is
+// read in pieces as long as its columns, so it is shallower still, and half as deep in f32.
+inline constexpr std::int64_t converted_block_depth = 1024;
+inline constexpr std::int64_t transposed_block_depth = 256;
 // With more columns, too many tiles would each convert the same source. 8-bit floats take the most instructions.
 inline constexpr std::int64_t max_columns_to_convert_source = 32;
 inline constexpr std::int64_t max_columns_to_convert_f8 = 2;

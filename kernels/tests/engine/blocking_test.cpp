@@ -9,6 +9,7 @@ namespace benchjit::matmul {
 namespace {
 
 constexpr Isa isa_with_vnni = Isa::avx512_core_vnni;
+constexpr Caches caches{32 << 10, 1 << 20, 32 << 20};
 
 MatmulDesc packed_product(std::int64_t rows, std::int64_t depth, std::int64_t columns, DataType src, DataType weights) {
   MatmulDesc desc{row_major({rows, depth}, src), row_major({depth, columns}, weights),
@@ -19,15 +20,47 @@ MatmulDesc packed_product(std::int64_t rows, std::int64_t depth, std::int64_t co
 
 int tile_columns_for_one_row(std::int64_t depth, std::int64_t columns) {
   const Method method = choose_method(packed_product(1, depth, columns, DataType::u8, DataType::s8), isa_with_vnni);
-  return choose_blocking(method, {1, 1, columns, depth, 4 * columns}, {},
-                         {isa_with_vnni, 1, {32 << 10, 1 << 20, 32 << 20}})
-      .tile_columns;
+  return choose_blocking(method, {1, 1, columns, depth, 4 * columns}, {}, {isa_with_vnni, 1, caches}).tile_columns;
 }
 
 TEST(MatmulChoices, LongPanelsFromBeyondL2AreReadInOneStream) {
   EXPECT_EQ(tile_columns_for_one_row(4096, 4096), 16);
   EXPECT_GT(tile_columns_for_one_row(4096, 128), 16);
   EXPECT_GT(tile_columns_for_one_row(32, 65536), 16);
+}
+
+Blocking blocking_of(const Sizes& sizes, int threads = 1) {
+  const MatmulDesc desc = packed_product(sizes.rows, sizes.depth, sizes.columns, DataType::f32, DataType::f32);
+  return choose_blocking(choose_method(desc, isa_with_vnni), sizes, {}, {isa_with_vnni, threads, caches});
+}
+
+TEST(MatmulChoices, ALargeSourceUnderFewColumnsIsPrefetchedAndReadOnce) {
+  EXPECT_TRUE(blocking_of({1, 4000, 8, 4096, 32}).prefetches_source);
+  EXPECT_FALSE(blocking_of({1, 100, 8, 4096, 32}).prefetches_source);
+  const Blocking wider = blocking_of({1, 4000, 13, 4096, 52});
+  EXPECT_GE(wider.columns, 13);
+  EXPECT_LT(4 * wider.rows * wider.depth, caches.l2);
+}
+
+TEST(MatmulChoices, ALargeDstIsPrefetchedOnlyIfKIsShort) {
+  EXPECT_TRUE(blocking_of({1, 4000, 4000, 16, 16000}).prefetches_dst);
+  EXPECT_FALSE(blocking_of({1, 4000, 4000, 512, 16000}).prefetches_dst);
+  EXPECT_FALSE(blocking_of({1, 400, 400, 16, 1600}).prefetches_dst);
+}
+
+TEST(MatmulChoices, ThreadsDivideTheRowsOfASourceThatIsCopiedByBlock) {
+  const Blocking blocking = blocking_of({1, 30, 128, 8192, 512, SourceFeed::transposed_by_block}, 2);
+  EXPECT_GE(blocking.columns, 128);
+  EXPECT_LT(blocking.rows, 30);
+}
+
+TEST(MatmulChoices, LongColumnsStartOnCacheLinesInDifferentSets) {
+  const auto pitch = [](std::int64_t depth) {
+    return strides_of(in_aligned_columns({depth, 8}, DataType::f32)).back();
+  };
+  EXPECT_EQ(pitch(10), 10);
+  EXPECT_EQ(pitch(1001), 1008);
+  EXPECT_EQ(pitch(1024), 1040);
 }
 
 TEST(MatmulChoices, ATallSourceIsFlippedInPlaceOfAFewColumns) {

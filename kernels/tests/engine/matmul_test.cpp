@@ -80,30 +80,42 @@ TEST(Matmul, OnePackedCopyServesAnyNumberOfRowsFromAnyAddress) {
   }
 }
 
-TEST(Matmul, OnePackedCopyServesAnyNumberOfShortRows) {
-  const std::vector<float> weights{2, -3, 5};
+// Packs the weights for one row, and uses them for more.
+void expect_packed_copy_serves_more_rows(std::size_t depth, std::size_t columns, const char* src_tag, Isa isa) {
+  const auto size = [](std::size_t count) { return static_cast<std::int64_t>(count); };
+  const auto matmul_of = [&](std::size_t rows) {
+    MatmulDesc desc{matrix(size(rows), size(depth), DataType::f32, src_tag),
+                    matrix(size(depth), size(columns), DataType::f32),
+                    matrix(size(rows), size(columns), DataType::f32)};
+    desc.packing = Packing::ahead;
+    return Matmul(desc, {.isa = isa});
+  };
+  std::vector<float> weights(depth * columns);
+  for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = static_cast<float>(i * 5 % 13) - 6;
+  std::vector<std::byte> packed(matmul_of(1).packed_bytes());
+  matmul_of(1).pack({{Arg::weights, weights.data()}}, packed.data());
+  for (const std::size_t rows : {1U, 5U, 300U}) {
+    std::vector<float> src(rows * depth);
+    std::vector<float> expected(rows * columns);
+    for (std::size_t i = 0; i < src.size(); ++i) {
+      src[i] = static_cast<float>(i * 7 % 101);
+      const std::size_t row = src_tag[0] == 'a' ? i / depth : i % rows;
+      const std::size_t k = src_tag[0] == 'a' ? i % depth : i / rows;
+      for (std::size_t column = 0; column < columns; ++column)
+        expected[row * columns + column] += src[i] * weights[k * columns + column];
+    }
+    std::vector<float> dst(expected.size());
+    matmul_of(rows)({{Arg::src, src.data()}, {Arg::packed_weights, packed.data()}, {Arg::dst, dst.data()}});
+    EXPECT_EQ(dst, expected);
+  }
+}
+
+TEST(Matmul, OnePackedCopyServesAnyNumberOfRowsEvenIfTheInputsSwapRoles) {
   for (const IsaInfo& row : isa_table) {
     if (!host_supports(row.isa)) continue;
     SCOPED_TRACE(row.name);
-    const auto matmul_of = [&](std::int64_t rows) {
-      MatmulDesc desc{matrix(rows, 3, DataType::f32), matrix(3, 1, DataType::f32), matrix(rows, 1, DataType::f32)};
-      desc.packing = Packing::ahead;
-      return Matmul(desc, {.isa = row.isa});
-    };
-    std::vector<std::byte> packed(matmul_of(1).packed_bytes());
-    matmul_of(1).pack({{Arg::weights, weights.data()}}, packed.data());
-    for (const std::size_t rows : {1U, 5U, 300U}) {
-      std::vector<float> src(3 * rows);
-      std::vector<float> expected(rows);
-      for (std::size_t i = 0; i < src.size(); ++i) {
-        src[i] = static_cast<float>(i * 7 % 101);
-        expected[i / 3] += src[i] * weights[i % 3];
-      }
-      std::vector<float> dst(rows);
-      matmul_of(static_cast<std::int64_t>(rows))(
-          {{Arg::src, src.data()}, {Arg::packed_weights, packed.data()}, {Arg::dst, dst.data()}});
-      EXPECT_EQ(dst, expected);
-    }
+    expect_packed_copy_serves_more_rows(3, 1, "ab", row.isa);
+    expect_packed_copy_serves_more_rows(101, 2, "ba", row.isa);
   }
 }
 
