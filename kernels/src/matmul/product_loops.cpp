@@ -17,8 +17,8 @@ void Product::run_share(int share, Bases bases, Caller* caller) const {
   const std::int64_t across = divide_up(sizes_.columns, blocking_.columns);
   const std::int64_t down = divide_up(sizes_.rows, blocking_.rows);
   const std::int64_t blocks = sizes_.batches * down * across;
-  for (std::int64_t number = blocks * share / blocking_.shares; number < blocks * (share + 1) / blocking_.shares;
-       ++number) {
+  const std::int64_t end = engine::start_of_share(blocks, share + 1, blocking_.shares);
+  for (std::int64_t number = engine::start_of_share(blocks, share, blocking_.shares); number < end; ++number) {
     Block block{{}, number / across % down * blocking_.rows, number % across * blocking_.columns, 0, 0};
     block.rows = std::min(blocking_.rows, sizes_.rows - block.row);
     block.columns = std::min(blocking_.columns, sizes_.columns - block.column);

@@ -15,6 +15,12 @@ inline int shares_for(std::int64_t bytes, int threads) {
   return static_cast<int>(std::clamp<std::int64_t>(bytes / min_share_bytes, 1, threads));
 }
 
+// The first of `count` items that a share takes. As in OpenMP's static schedule, the first shares take those that are
+// left over. A thread then finds in its own cache what it wrote in such a loop, and the caller's thread starts first.
+inline std::int64_t start_of_share(std::int64_t count, int share, int shares) {
+  return count / shares * share + std::min<std::int64_t>(share, count % shares);
+}
+
 // The OpenMP threads that a kernel's calls run on.
 class Team {
  public:

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/core/team.hpp"
+
 namespace benchjit::engine {
 namespace {
 
@@ -75,7 +77,7 @@ std::int64_t turns_of(const std::vector<Loop>& loops) {
 
 std::vector<Call> share_of(const Walk& walk, int share, int shares) {
   const std::int64_t stretches = walk.runs() * divide_up(walk.length, walk.stretch);
-  const auto boundary = [&](int index) { return stretches / shares * index + stretches % shares * index / shares; };
+  const auto boundary = [&](int index) { return start_of_share(stretches, index, shares); };
   std::vector<Call> calls;
   cover(walk, walk.loops.size(), walk.origin, boundary(share), boundary(share + 1), calls);
   return calls;
