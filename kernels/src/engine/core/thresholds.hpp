@@ -102,6 +102,9 @@ inline constexpr std::int64_t lone_column_rows = 8;
 // Addresses this far apart share a set of L1. Writing more than this many lines of one set in succession stalls.
 inline constexpr std::int64_t cache_way_bytes = 4096;
 inline constexpr std::int64_t max_lines_in_set = 4;
+// Columns that are this close together are written to the cache as fast in any order, since a few tiles' worth fit L1
+// whole.
+inline constexpr std::int64_t max_close_column_bytes = 512;
 // Addresses at this stride come back to the same set after this many steps.
 constexpr std::int64_t sets_reached(std::int64_t stride_bytes) {
   return cache_way_bytes / std::gcd(stride_bytes, cache_way_bytes);

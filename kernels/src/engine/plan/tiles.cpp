@@ -94,16 +94,20 @@ Loop column_turns(const Tiles& tiles, const Fit& fit) {
 
 // How many tiles to take along the rows before moving down. More give longer bursts of reads. But columns that are a
 // large power of two apart are written to few of the cache's sets, which then overflow.
-std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types) {
+std::int64_t tiles_abreast(const emit::Tile& tile, const TransferTypes& types, bool from_memory, const Caches& caches) {
   const std::vector<std::int64_t>& columns = tile.column_offsets;
   // Very short columns leave their lines unfinished, for the next tile down to go on with.
   if (tile.column_size() * bytes_of(types.to) < unit_bytes && !is_packed(tile)) return 1;
   const std::int64_t distance = columns.size() > 1 ? (columns[1] - columns[0]) * bytes_of(types.to) : cache_line;
   const std::int64_t for_bursts = divide_up(min_burst_bytes, tile.row_size() * bytes_of(types.from));
+  if (distance <= max_close_column_bytes && !from_memory) return for_bursts;
   // A tile of narrow cells reads only part of each line, which makes a short burst dearer.
   const std::int64_t lines =
       sets_reached(distance) * max_lines_in_set * (std::min(bytes_of(types.from), bytes_of(types.to)) < 4 ? 2 : 1);
-  return std::clamp(lines / std::ssize(columns), std::int64_t{1}, for_bursts);
+  // Two tiles are so much better than one that they may take any ways that L1 has beyond the usual eight.
+  const std::int64_t ways = static_cast<std::int64_t>(caches.l1) / cache_way_bytes;
+  const std::int64_t least = 2 * std::ssize(columns) <= sets_reached(distance) * (ways - max_lines_in_set) ? 2 : 1;
+  return std::min(std::max(lines / std::ssize(columns), least), for_bursts);
 }
 
 // The loops over a cut's tiles: first along the rows, and then down the columns. If one tile has whole columns, and
@@ -161,7 +165,8 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
       }
       for (const Position& column : across.offsets) tiles.tile.column_offsets.push_back(column.a);
       tiles.turns = column_turns(tiles, fit);
-      std::int64_t block = walk.loops[1].count == 1 ? across.pieces.count : tiles_abreast(tiles.tile, types);
+      std::int64_t block = walk.loops[1].count == 1 ? across.pieces.count
+                                                    : tiles_abreast(tiles.tile, types, from_memory, machine.caches);
       if (nest.loops.empty()) block = for_threads(block, across.pieces.count, down.pieces.count, machine.threads);
       for (Walk& part : blocked(walk, block)) {
         if (from_memory) tiles.prefetched = lines_ahead(tiles.tile, part, types.from);
