@@ -85,7 +85,8 @@ void Product::generate(const Finishing& finishing, engine::Machine machine) {
 std::optional<Epilogue> Product::epilogue_for(const Finishing& finishing) const {
   const bool sums_stay_in_registers = sizes_.depth <= std::min(blocking_.depth, method_.chain_depth());
   // With lanes along K, a tile has only a few columns, and a pass over the block has fuller vectors.
-  const bool has_full_vectors = method_.lanes == Lanes::columns || sizes_.columns <= blocking_.tile_columns;
+  const bool is_tiny = sizes_.columns <= blocking_.tile_columns && sizes_.rows <= max_tile_rows;
+  const bool has_full_vectors = method_.lanes == Lanes::columns || is_tiny;
   if (!needs_finishing_ || !sums_stay_in_registers || !has_full_vectors ||
       finishing.post_op_count() > max_post_ops_in_tile)
     return std::nullopt;

@@ -78,11 +78,28 @@ class TileEmitter {
         add(sum, sum, sums.back()[vector++]);
     }
     if (method_.lanes == Lanes::columns) return sums;
-    for (Vectors& row : sums) {
-      row = {reduce_each(Binary::add, row.front().shape(), vectors_,
-                         [&](int column) { return row[static_cast<std::size_t>(column)]; })};
+    if (joins_rows()) {
+      for (std::size_t row = 1; row < rows; ++row) std::ranges::move(sums[row], std::back_inserter(sums.front()));
+      sums.resize(1);
     }
+    for (Vectors& row : sums) row = with_lanes_added(std::move(row));
     return sums;
+  }
+
+  // Each vector becomes one lane.
+  Vectors with_lanes_added(Vectors sums) const {
+    const auto lanes = static_cast<std::size_t>(shape_.lanes());
+    Vectors added;
+    for (std::size_t first = 0; first < sums.size(); first += lanes) {
+      added.push_back(reduce_each(Binary::add, shape_, static_cast<int>(std::min(lanes, sums.size() - first)),
+                                  [&](int index) { return std::move(sums[first + static_cast<std::size_t>(index)]); }));
+    }
+    return added;
+  }
+
+  // Rows of sums that follow one another in memory are added up and stored as one, which takes fewer shuffles.
+  bool joins_rows() const {
+    return method_.lanes == Lanes::depth && tile_.epilogue == nullptr && tile_.sums_stride == 4L * tile_.columns;
   }
 
   Sums sums_of_type(DataType type, int sets = 1) {
@@ -344,7 +361,9 @@ class TileEmitter {
     return weights;
   }
 
-  int columns_in(int vector) const { return std::min(shape_.lanes(), tile_.columns - vector * shape_.lanes()); }
+  int columns_in(int vector) const {
+    return std::min(shape_.lanes(), tile_.columns * (joins_rows() ? tile_.rows : 1) - vector * shape_.lanes());
+  }
 
   void store_sums(const Sums& totals) {
     const Gpr sums = loaded(offsetof(TileCall, sums));
