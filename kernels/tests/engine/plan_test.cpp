@@ -207,6 +207,18 @@ TEST(Plan, ShortRowsAndStridedAxesGoAcrossTheLanes) {
   EXPECT_EQ(softmax_plan({2, 21, 4096}, "abx").name, "jit:softmax:across");
 }
 
+TEST(Plan, ShortFormulasPrefetchOnlyRowsThatComeFromMemory) {
+  const auto prefetches = [](std::int64_t rows) {
+    const TensorDesc matrix = tensor({rows, 256}, "ab");
+    const SoftmaxDesc desc{.direction = Direction::backward, .axis = 1, .src = matrix, .dst = matrix};
+    const Plan plan = make_plan(ops::computation_of(desc), server());
+    return std::ranges::any_of(std::get<Rowwise>(plan.stages[0].routines[0].work).steps,
+                               [](const RowwiseStep& step) { return !step.prefetched.empty(); });
+  };
+  EXPECT_FALSE(prefetches(1000));
+  EXPECT_TRUE(prefetches(30000));
+}
+
 TEST(Plan, OneLongRowIsSharedAmongTheThreads) {
   const Plan plan = softmax_plan({1, 200000}, "ab", 2);
   const auto is_shared = [](const Stage& stage) { return stage.shares.size() == 2; };

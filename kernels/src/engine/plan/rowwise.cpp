@@ -29,6 +29,11 @@ bool reads_one_tensor(const RowwiseStep& step, const Operands& operands) {
   return count_of(step, operands, Use::input, Reach::dense) == 1;
 }
 
+bool is_sum(const RowwiseStep& step) {
+  const Binding* total = step.arithmetic.first(Use::total);
+  return total != nullptr && total->totalling.combine == emit::Binary::add;
+}
+
 RowWork work_of(const std::vector<RowwiseStep>& steps, const Operands& operands, const TensorDesc& walked) {
   RowWork work{elements_of(walked)};
   for (const RowwiseStep& step : steps) {
@@ -49,8 +54,7 @@ int accumulators_for(const RowwiseStep& step, const Operands& operands, const Ba
   if (batching.lanes == Rowwise::Lanes::across) return static_cast<int>(batching.rows) / lanes;
   // When a sum only reads from memory, one accumulator is fastest: a loop that runs far ahead of its data gets it more
   // slowly than one that waits for each addition.
-  const Binding* total = step.arithmetic.first(Use::total);
-  if (only_reads_memory && total != nullptr && total->totalling.combine == emit::Binary::add) return 1;
+  if (only_reads_memory && is_sum(step)) return 1;
   // Short rows need fewer accumulators, since the CPU overlaps one row's additions with the next's.
   const std::int64_t vectors = length / lanes;
   if (vectors >= 16 && (row_totals_of(step, operands) == 1 || reads_one_tensor(step, operands))) return 4;
@@ -79,20 +83,31 @@ int fit_step(const Planning& planning, const Step& step, const Operands& operand
   return std::max(rowwise.arithmetic.fit.vectors + around, folding + around);
 }
 
-// The step with the longest formula prefetches the next batch. A short formula doesn't, since prefetches would only
-// compete with its loads. The exception is rows that lie in pieces, whose strides the CPU's prefetcher doesn't follow.
-void choose_prefetches(Routine& routine, const Operands& operands, std::int64_t bytes, const Caches& caches) {
+// Whether the batches come from memory, which the CPU's prefetcher leaves idle while later steps work on a batch. A
+// plain sum keeps up by itself, and a large batch would be evicted before its turn.
+bool waits_for_memory(const Routine& routine, const RowWork& work, const Machine& machine) {
+  const auto& rowwise = std::get<Rowwise>(routine.work);
+  if (work.passes == 1 && is_sum(rowwise.steps.front())) return false;
+  const std::int64_t batch_bytes = routine.walk.following.b * rowwise.geometry.length * work.bytes;
+  return crowds_last_cache(work.elements * work.bytes, 0, machine) &&
+         std::cmp_less_equal(4 * batch_bytes, machine.caches.l2);
+}
+
+// The step with the longest formula prefetches the next batch. A short formula mostly doesn't, since prefetches would
+// compete with its loads. But the CPU's prefetcher doesn't follow rows that lie in pieces.
+void choose_prefetches(Routine& routine, const Operands& operands, const RowWork& work, const Machine& machine) {
+  const Caches& caches = machine.caches;
   auto& rowwise = std::get<Rowwise>(routine.work);
   const auto code_bytes = [](const RowwiseStep& step) {
     return step.over_rows || step.needed ? 0 : step.arithmetic.fit.code_bytes;
   };
   RowwiseStep& longest = *std::ranges::max_element(rowwise.steps, {}, code_bytes);
   const bool is_long = code_bytes(longest) >= long_formula_bytes;
-  if (!is_long && rowwise.geometry.is_consecutive()) return;
+  if (!is_long && rowwise.geometry.is_consecutive() && !waits_for_memory(routine, work, machine)) return;
   // A batch of several rows leaves room in L1, so the lines that a later step will write can be prefetched too.
   const bool has_room = is_long && reads_one_tensor(longest, operands) && rowwise.lanes == Rowwise::Lanes::along &&
                         routine.walk.stretch > rowwise.geometry.pitch();
-  if (std::cmp_less_equal(bytes, has_room ? 2 * caches.l1 : caches.l2)) return;
+  if (std::cmp_less_equal(work.elements * work.bytes, has_room ? 2 * caches.l1 : caches.l2)) return;
   const bool asks_for_results = has_room && &longest != &rowwise.steps.back() && routine.streaming.alignments.empty();
   for (const auto& [id, binding] : operands) {
     if (binding.reach == Reach::dense && (binding.use == Use::input || asks_for_results))
@@ -166,9 +181,8 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
   std::int64_t slab_bytes = 0;
   std::vector<Routine> routines = bind_operands(planning, reached, *batching, rowwise, slab_bytes);
   const Operands& operands = reached.operands;
-  const std::int64_t bytes = work.elements * work.bytes;
   const bool is_plain = work.passes == 1 && work.bytes == bytes_of(walked->type);
-  const bool only_reads_memory = is_plain && std::cmp_greater(bytes, 2 * machine.caches.last());
+  const bool only_reads_memory = is_plain && std::cmp_greater(work.elements * work.bytes, 2 * machine.caches.last());
   constexpr int turning_registers = 12;
   int registers = batching->turns ? turning_registers : 0;
   for (std::size_t index = 0; index < steps.size(); ++index) {
@@ -180,7 +194,7 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
                   batching->rows * geometry.pitch(), Position{0, 1, geometry.neighbours.stride.drift} * batching->rows};
   routines.push_back({walk, std::move(rowwise), nullptr, registers});
   routines.back().streaming = streaming_of(routines.back(), operands, *walked, shape.bytes, machine);
-  choose_prefetches(routines.back(), operands, bytes, machine.caches);
+  choose_prefetches(routines.back(), operands, work, machine);
   const Sharing sharing{work.effort(), batching->shares, planning.allocate_slabs(slab_bytes, batching->shares)};
   planning.add_stage(std::move(routines), sharing);
   for (const auto& [id, binding] : operands) {

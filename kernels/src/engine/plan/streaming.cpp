@@ -5,7 +5,6 @@
 #include <utility>
 
 namespace benchjit::engine {
-namespace {
 
 // The last cache is shared, so once the inputs or the result take 3/8 of it, and both 5/8, the result no longer stays
 // there. With several threads, streaming pays only when the tensors can't fit at all, since the cache's bandwidth grows
@@ -17,8 +16,6 @@ bool crowds_last_cache(std::int64_t bytes_read, std::int64_t bytes_written, cons
     return std::max(bytes_read, bytes_written) > 3 * eighth && bytes_read + bytes_written > 5 * eighth;
   return bytes_read + bytes_written > 9 * eighth;
 }
-
-}  // namespace
 
 Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements, const Walk& walk, Stores stores,
                         const Machine& machine) {

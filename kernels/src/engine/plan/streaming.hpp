@@ -26,4 +26,7 @@ Streaming streaming_for(std::span<const Binding> bindings, std::int64_t elements
 // beats vector stores once the tensors outgrow L1.
 bool suits_string_move(const Routine& routine, const Machine& machine);
 
+// Whether tensors of these sizes mostly come from memory and go back to it.
+bool crowds_last_cache(std::int64_t bytes_read, std::int64_t bytes_written, const Machine& machine);
+
 }  // namespace benchjit::engine
