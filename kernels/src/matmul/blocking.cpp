@@ -114,7 +114,7 @@ void read_source_once(const Method& method, const Sizes& sizes, const engine::Ma
       blocking.tile_rows <= max_rows_to_prefetch && std::cmp_greater(4 * source_bytes, machine.caches.last());
 }
 
-std::int64_t most_source_depth(const Method& method, SourceFeed feed) {
+std::int64_t source_block_depth(const Method& method, SourceFeed feed) {
   if (feed == SourceFeed::whole) return max_block_depth;
   if (feed == SourceFeed::converted_by_block) return converted_block_depth;
   return bytes_of(method.staged_source()) == 4 ? transposed_block_depth / 2 : transposed_block_depth;
@@ -208,7 +208,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool rows_collide = sizes.rows == 1 && engine::sets_reached(method.weight_bytes(sizes.columns)) <= 2;
   if (has_far_rows && !is_reused) depth = rows_collide ? streamed_rows / 2 : streamed_rows;
   if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
-  depth = std::min(depth, most_source_depth(method, sizes.source_feed));
+  depth = std::min(depth, source_block_depth(method, sizes.source_feed));
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);
   blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, second_cache / 4 / 4 / blocking.columns, blocking.tile_rows);

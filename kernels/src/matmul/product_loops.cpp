@@ -49,7 +49,7 @@ const std::byte* Product::weights_after(const Block& block, std::int64_t start, 
   return weights_.at(bases, block.batch, start / cell_depth_, std::min(block.column + column, last));
 }
 
-// The source of the tile that runs after the one whose own source is given. It stays within the block, likewise.
+// Given a tile's source, this returns the next tile's: the rows below or, after the last rows, the next part of K.
 const std::byte* Product::source_after(const Block& block, std::int64_t start, std::int64_t row,
                                        const std::byte* source) const {
   if (row + blocking_.tile_rows < block.rows) return source + blocking_.tile_rows * sources_.row_stride();

@@ -99,7 +99,12 @@ Placed quantized(const MatmulDesc& desc, const Method& method, Sources& sources,
 
 // A large copy of the source would leave the cache before the tiles read it. Copying a block at a time avoids that, and
 // takes no more work if one block of dst has all the columns that use it.
-bool is_better_by_block(const MatmulDesc& desc, const Method& method) {
+bool is_better_by_block(const MatmulDesc& desc, const Method& method, const TensorDesc& rows) {
+  // If a block's elements lie in short pieces, its cache lines hold other blocks' too, and would be fetched again.
+  const auto has_long_pieces = [&](std::size_t dim) {
+    return is_consecutive_along(rows, dim) && rows.dims[dim] >= min_source_piece;
+  };
+  if (!has_long_pieces(row_dim(rows)) && !has_long_pieces(column_dim(rows))) return false;
   const std::int64_t elements = engine::product(desc.src.dims);
   const bool is_broadcast = elements / columns_of(desc.src) != engine::product(desc.dst.dims) / columns_of(desc.dst);
   return !is_broadcast && columns_of(desc.dst) <= max_columns_for_source_blocks &&
@@ -124,7 +129,7 @@ Sources stage_sources(const MatmulDesc& desc, const Method& method, Staging& sta
   const bool lies_along_depth = is_consecutive_along(rows.tensor, column_dim(rows.tensor));
   sources.rows = rows;
   if (lies_along_depth && rows.tensor.type == method.staged_source()) return sources;
-  if (is_better_by_block(desc, method)) {
+  if (is_better_by_block(desc, method, rows.tensor)) {
     sources.feed = lies_along_depth ? SourceFeed::converted_by_block : SourceFeed::transposed_by_block;
     return sources;
   }

@@ -31,6 +31,8 @@ inline constexpr std::int64_t max_rows_read_in_place = 3;
 inline constexpr std::int64_t min_rows_as_lanes = 64;
 // A copy of the source of up to this size stays in L2.
 inline constexpr std::int64_t max_whole_source_bytes = 512 << 10;
+// This many consecutive elements fill a cache line, whatever their type.
+inline constexpr std::int64_t min_source_piece = 64;
 // With more columns, the product takes far longer than sending a copy of the source through memory.
 inline constexpr std::int64_t max_columns_for_source_blocks = 128;
 // A block of the source is shallow, so that it has enough rows to pay for fetching the weights. A transposed one is

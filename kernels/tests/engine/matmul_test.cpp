@@ -90,6 +90,8 @@ void expect_packed_copy_serves_more_rows(std::size_t depth, std::size_t columns,
     desc.packing = Packing::ahead;
     return Matmul(desc, {.isa = isa});
   };
+  // After the swap, the tiles read the source as weights that aren't packed.
+  EXPECT_THAT(matmul_of(300).impl(), testing::AnyOf(testing::EndsWith(":direct"), testing::EndsWith(":repack")));
   std::vector<float> weights(depth * columns);
   for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = static_cast<float>(i * 5 % 13) - 6;
   std::vector<std::byte> packed(matmul_of(1).packed_bytes());

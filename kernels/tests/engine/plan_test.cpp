@@ -151,6 +151,30 @@ TEST(Plan, InputsThatShareAnOrderAreNotRepacked) {
   EXPECT_EQ(make_plan(ops::computation_of(adding), server()).scratch_bytes, unpadded_result);
 }
 
+TEST(Plan, AResultWithGapsBetweenElementsIsComputedDenselyAndThenSpreadOut) {
+  const TensorDesc dense = tensor({1000}, "a");
+  const BinaryDesc adding{.src = dense, .src1 = dense, .dst = strided({1000}, {3})};
+  const Plan plan = make_plan(ops::computation_of(adding), server());
+  EXPECT_TRUE(std::holds_alternative<Gathering>(plan.stages.back().routines[0].work));
+}
+
+TEST(Plan, ThreadsRepackTheInputsIfTheResultWouldCrossBetweenCores) {
+  const auto stages = [](int threads) {
+    const TensorDesc input = tensor({512, 512}, "ba");
+    const BinaryDesc adding{.src = input, .src1 = input, .dst = tensor(input.dims, "ab")};
+    return make_plan(ops::computation_of(adding), server(threads)).stages.size();
+  };
+  EXPECT_EQ(stages(1), 2);
+  EXPECT_EQ(stages(2), 3);
+}
+
+TEST(Plan, ThreadsShareATransposeWhereTheirStripsAreWidest) {
+  // Halving the result's outermost dimension would give each thread 32 bytes of every 64 in the input.
+  const Plan plan = reorder_plan(tensor({16, 512, 64}, "bca"), tensor({16, 512, 64}, "acb"), server(2));
+  const Position halfway = plan.stages[0].shares.at(1).front().origin;
+  EXPECT_GE(4 * std::min(halfway.a, halfway.b), max_narrow_strip_bytes);
+}
+
 TEST(Plan, TilesWithWholeColumnsStillWriteNeighbouringLinesInTurn) {
   const Plan plan = reorder_plan(tensor({16, 64, 2000}, "abc"), tensor({16, 64, 2000}, "cba"));
   EXPECT_EQ(plan.stages[0].routines[0].walk.loops.front().stride.a, 16);

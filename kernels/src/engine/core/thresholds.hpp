@@ -25,7 +25,8 @@ inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
 inline constexpr std::int64_t crossing_cost = 16;
 // Threads that write strips of fewer columns than this, side by side, keep taking each other's cache lines.
 inline constexpr std::int64_t min_shared_columns = 256;
-// A smaller tensor isn't worth more passes to avoid such strips. If they are under half that wide, it takes one thread.
+// Avoiding such strips takes more passes, which a smaller tensor isn't worth. It keeps its strips, unless they have
+// under half of min_shared_columns, and then it takes one thread.
 inline constexpr std::int64_t min_elements_to_share_strips = 256 << 10;
 // In a transfer, threads' strips of up to this size slow each other.
 inline constexpr std::int64_t max_narrow_strip_bytes = 1 << 10;

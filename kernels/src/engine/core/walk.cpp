@@ -77,7 +77,11 @@ std::int64_t turns_of(const std::vector<Loop>& loops) {
 
 std::vector<Call> share_of(const Walk& walk, int share, int shares) {
   const std::int64_t stretches = walk.runs() * divide_up(walk.length, walk.stretch);
-  const auto boundary = [&](int index) { return start_of_share(stretches, index, shares); };
+  // A walk that is too short for all the shares is mostly the end of a tensor, which the last of them is writing.
+  const auto boundary = [&](int index) {
+    return stretches < shares ? std::max<std::int64_t>(index + stretches - shares, 0)
+                              : start_of_share(stretches, index, shares);
+  };
   std::vector<Call> calls;
   cover(walk, walk.loops.size(), walk.origin, boundary(share), boundary(share + 1), calls);
   return calls;

@@ -60,6 +60,7 @@ Plan make_plan(const Computation& computation, const Machine& machine) {
   Planning planning(computation, machine);
   std::string name = "jit:" + computation.name + ":" + std::string(plan_steps(planning, computation.steps));
   if (planning.loses_by_threads()) {
+    // With fewer threads, more of the stages use them all, and less is handed from one thread to several.
     Machine smaller = machine;
     smaller.threads /= 2;
     return make_plan(computation, smaller);

@@ -1,6 +1,7 @@
 #include "engine/plan/steps.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "engine/plan/dry_run.hpp"
@@ -117,13 +118,23 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   return method;
 }
 
-// The bytes that are moved to bring the full-sized operands into `walked`'s order, and the results out of it.
-std::int64_t repacking_bytes(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
+// Threads divide a tensor's outermost axis. So unless the two have the same, each needs what another has written.
+bool crosses_cores(const Planning& planning, const TensorDesc& written, const TensorDesc& read) {
+  const std::int64_t transposing_effort = 2 * elements_of(written) * usual_element_cost;
+  if (planning.sharing_of(transposing_effort).shares == 1) return false;
+  return axes_of(written).back().dim != axes_of(read).back().dim;
+}
+
+// The cost, in bytes moved, of bringing the full-sized inputs into `walked`'s order and the results out of it.
+std::int64_t cost_of_walking(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
+  // Gaps between single elements would leave each vector with one lane, which is worse than any repacking.
+  if (is_scattered(walked)) return std::numeric_limits<std::int64_t>::max();
   std::int64_t bytes = 0;
   for (const Binding& binding : bindings) {
     const TensorDesc& tensor = planning.tensor(binding.operand);
     if (tensor.dims != walked.dims || lies_in_order(tensor, walked, {.padding = true})) continue;
-    bytes += elements_of(walked) * bytes_of(tensor.type);
+    const bool crosses = binding.use == Use::result && crosses_cores(planning, walked, tensor);
+    bytes += elements_of(walked) * bytes_of(tensor.type) * (crosses ? crossing_cost / 2 : 1);
   }
   return bytes;
 }
@@ -135,7 +146,7 @@ Step in_cheapest_order(const Planning& planning, Step step, const std::vector<Bi
     const TensorDesc& walked = planning.tensor(step.walked);
     const TensorDesc& other = planning.tensor(binding.operand);
     if (other.dims != walked.dims || is_view(other)) continue;
-    if (repacking_bytes(planning, bindings, other) < repacking_bytes(planning, bindings, walked))
+    if (cost_of_walking(planning, bindings, other) < cost_of_walking(planning, bindings, walked))
       step.walked = binding.operand;
   }
   return step;
