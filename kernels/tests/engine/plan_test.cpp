@@ -169,8 +169,8 @@ TEST(Plan, ThreadsRepackTheInputsIfTheResultWouldCrossBetweenCores) {
 }
 
 TEST(Plan, ThreadsShareATransposeWhereTheirStripsAreWidest) {
-  // Halving the result's outermost dimension would give each thread 32 bytes of every 64 in the input.
-  const Plan plan = reorder_plan(tensor({16, 512, 64}, "bca"), tensor({16, 512, 64}, "acb"), server(2));
+  // Halving the result's outermost dimension would give each thread 128 bytes of every 256 in the input.
+  const Plan plan = reorder_plan(tensor({64, 64, 64}, "bca"), tensor({64, 64, 64}, "abc"), server(2));
   const Position halfway = plan.stages[0].shares.at(1).front().origin;
   EXPECT_GE(4 * std::min(halfway.a, halfway.b), max_narrow_strip_bytes);
 }

@@ -23,6 +23,9 @@ inline constexpr int max_rowwise_additions = 32;
 inline constexpr std::int64_t min_share_bytes = std::int64_t{224} << 10;
 // Reading a byte that another core has just written costs about as much as moving this many through a core's own cache.
 inline constexpr std::int64_t crossing_cost = 16;
+// A step leaves its usual order for one in which data may cross between cores only if that repacks this many times
+// less.
+inline constexpr std::int64_t min_gain_to_cross_cores = 3;
 // Threads that write strips of fewer columns than this, side by side, keep taking each other's cache lines.
 inline constexpr std::int64_t min_shared_columns = 256;
 // Avoiding such strips takes more passes, which a smaller tensor isn't worth. It keeps its strips, unless they have

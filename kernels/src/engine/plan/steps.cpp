@@ -118,36 +118,44 @@ std::string_view plan_following(Planning& planning, const Step& step, std::vecto
   return method;
 }
 
-// Threads divide a tensor's outermost axis. So unless the two have the same, each needs what another has written.
-bool crosses_cores(const Planning& planning, const TensorDesc& written, const TensorDesc& read) {
-  const std::int64_t transposing_effort = 2 * elements_of(written) * usual_element_cost;
-  if (planning.sharing_of(transposing_effort).shares == 1) return false;
-  return axes_of(written).back().dim != axes_of(read).back().dim;
-}
-
-// The cost, in bytes moved, of bringing the full-sized inputs into `walked`'s order and the results out of it.
-std::int64_t cost_of_walking(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
+// The bytes that are moved to bring the full-sized inputs into `walked`'s order, and the results out of it.
+std::int64_t repacking_bytes(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
   // Gaps between single elements would leave each vector with one lane, which is worse than any repacking.
   if (is_scattered(walked)) return std::numeric_limits<std::int64_t>::max();
   std::int64_t bytes = 0;
   for (const Binding& binding : bindings) {
     const TensorDesc& tensor = planning.tensor(binding.operand);
     if (tensor.dims != walked.dims || lies_in_order(tensor, walked, {.padding = true})) continue;
-    const bool crosses = binding.use == Use::result && crosses_cores(planning, walked, tensor);
-    bytes += elements_of(walked) * bytes_of(tensor.type) * (crosses ? crossing_cost / 2 : 1);
+    bytes += elements_of(walked) * bytes_of(tensor.type);
   }
   return bytes;
+}
+
+// Threads mostly divide a tensor's outermost axis. If the operands differ in that, a thread may have to read what
+// another has just repacked.
+bool may_cross_cores(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
+  const std::int64_t transposing_effort = 2 * product(walked.dims) * usual_element_cost;
+  if (planning.sharing_of(transposing_effort).shares == 1) return false;
+  return std::ranges::any_of(bindings, [&](const Binding& binding) {
+    const TensorDesc& tensor = planning.tensor(binding.operand);
+    return tensor.dims == walked.dims && axes_of(tensor).back().dim != axes_of(walked).back().dim;
+  });
 }
 
 // If several inputs share an order that isn't the result's, it is cheaper to walk in theirs and repack the result.
 Step in_cheapest_order(const Planning& planning, Step step, const std::vector<Binding>& bindings) {
   if (std::ranges::count(bindings, Use::total, &Binding::use) != 0) return step;
+  const TensorDesc& usual = planning.tensor(step.walked);
+  std::int64_t least = repacking_bytes(planning, bindings, usual);
+  if (least == 0) return step;
+  if (may_cross_cores(planning, bindings, usual)) least /= min_gain_to_cross_cores;
   for (const Binding& binding : bindings) {
-    const TensorDesc& walked = planning.tensor(step.walked);
     const TensorDesc& other = planning.tensor(binding.operand);
-    if (other.dims != walked.dims || is_view(other)) continue;
-    if (cost_of_walking(planning, bindings, other) < cost_of_walking(planning, bindings, walked))
-      step.walked = binding.operand;
+    if (other.dims != usual.dims || is_view(other)) continue;
+    const std::int64_t bytes = repacking_bytes(planning, bindings, other);
+    if (bytes >= least) continue;
+    least = bytes;
+    step.walked = binding.operand;
   }
   return step;
 }
