@@ -135,7 +135,8 @@ void ease_writing(const Method& method, const Sizes& sizes, std::int64_t dst_pit
   if (dots < min_dots_to_hide_evictions && engine::sets_reached(dst_pitch) == 1)
     blocking.rows = std::min<std::int64_t>(blocking.rows, 2L * blocking.tile_rows);
   const std::int64_t dst_bytes = sizes.batches * sizes.rows * dst_pitch;
-  blocking.prefetches_dst = dots < min_dots_to_hide_misses && std::cmp_greater(dst_bytes, machine.caches.last() / 2);
+  blocking.prefetches_dst = dots < min_dots_to_hide_misses && sizes.columns > blocking.tile_columns &&
+                            std::cmp_greater(dst_bytes, machine.caches.last() / 2);
 }
 
 // Shrinks the blocks so that each thread gets the same number. Cutting the columns is preferred, since a thread then
@@ -185,8 +186,10 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool is_small = weights_bytes <= small_weights_bytes;
   const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small &&
                             (is_reused || sizes.columns > blocking.tile_columns);
-  blocking.keeps_weights =
-      is_reused && method.lanes == Lanes::columns && (has_far_rows || method.interleaves() || method.converts());
+  const std::int64_t weights_sets = engine::sets_reached(method.weight_bytes(sizes.columns));
+  const bool crowds_sets = method.feed == Feed::as_given && sizes.depth > engine::max_lines_in_set * weights_sets;
+  blocking.keeps_weights = is_reused && method.lanes == Lanes::columns &&
+                           (has_far_rows || crowds_sets || method.interleaves() || method.converts());
 
   // The weights of a column of tiles stay in L2 for all of a block's rows, and so do the block's sums. If the weights'
   // rows are far apart in memory, blocks are wider, so that each row is read in long pieces.
@@ -205,7 +208,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
             factors_in_lane(method.dot);
   // Rows that start in the same few sets of L1 would evict one another. For one row of dst, that costs more than
   // adding to its sums twice as often.
-  const bool rows_collide = sizes.rows == 1 && engine::sets_reached(method.weight_bytes(sizes.columns)) <= 2;
+  const bool rows_collide = sizes.rows == 1 && weights_sets <= 2;
   if (has_far_rows && !is_reused) depth = rows_collide ? streamed_rows / 2 : streamed_rows;
   if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
   depth = std::min(depth, source_block_depth(method, sizes.source_feed));
@@ -223,6 +226,8 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   }
   if (method.lanes == Lanes::columns && sizes.dst_pitch)
     ease_writing(method, sizes, *sizes.dst_pitch, machine, blocking);
+  blocking.repeats_tiles = sizes.depth < min_steps_for_own_call * method.step_depth() && !blocking.prefetches_source &&
+                           sizes.rows >= min_repeated_tiles * blocking.tile_rows;
   divide_among_threads(sizes, blocking);
   return blocking;
 }

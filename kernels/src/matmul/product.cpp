@@ -176,9 +176,14 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
     tile.vector_stride = tile.step_stride * divide_up(depth, method_.step_depth());
   }
   const bool is_large = method_.weight_bytes(sizes_.depth * sizes_.columns) > small_weights_bytes;
+  tile.repeats = blocking_.repeats_tiles;
+  if (blocking_.prefetches_dst) {
+    tile.prefetched_dst_bytes = columns * dst_.column_stride();
+    tile.dst_stride = dst_.row_stride();
+  }
   if (blocking_.prefetches_source) {
     tile.prefetches = {.streams = rows, .stream_stride = tile.source_stride, .takes_source = true, .is_near = true};
-  } else if (is_large && method_.feed != Feed::panels_by_block) {
+  } else if (is_large && method_.feed != Feed::panels_by_block && !tile.repeats) {
     tile.prefetches = prefetches_for(tile);
   }
   return tile;

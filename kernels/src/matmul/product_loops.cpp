@@ -1,6 +1,4 @@
 // The half of Product that runs in each call: the loops over blocks and tiles.
-#include <xmmintrin.h>
-
 #include <algorithm>
 
 #include "matmul/product.hpp"
@@ -57,19 +55,6 @@ const std::byte* Product::source_after(const Block& block, std::int64_t start, s
   return source - row * sources_.row_stride() + blocking_.depth * sources_.column_stride();
 }
 
-// Asks for the lines of dst that the tile to the right of this one will write.
-void Product::prefetch_dst(const Block& block, std::int64_t row, std::int64_t column, const Bases& bases) const {
-  const std::int64_t next = block.column + column + blocking_.tile_columns;
-  const std::int64_t bytes =
-      std::min<std::int64_t>(blocking_.tile_columns, sizes_.columns - next) * dst_.column_stride();
-  if (bytes <= 0) return;
-  for (const std::int64_t end = std::min(row + blocking_.tile_rows, block.rows); row < end; ++row) {
-    const std::byte* const first = dst_.at(bases, block.batch, block.row + row, next);
-    for (std::int64_t offset = 0; offset < bytes; offset += engine::cache_line)
-      _mm_prefetch(first + offset, _MM_HINT_T1);
-  }
-}
-
 void Product::add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const {
   const std::int64_t depth = std::min(blocking_.depth, sizes_.depth - start);
   const bool is_shallow = depth < blocking_.depth;
@@ -92,6 +77,8 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
   std::byte* const sums =
       needs_finishing_ ? bases[in_slab] + sums_.offset : dst_.at(bases, block.batch, block.row, block.column);
 
+  const std::int64_t whole_tiles = blocking_.repeats_tiles ? block.rows / blocking_.tile_rows : 0;
+
   TileCall call;  // Not cleared, since it is large.
   if (epilogue_) epilogue_->aim(call.epilogue, bases, block.batch, block.row, block.column);
   call.adds = start;
@@ -105,17 +92,25 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     call.epilogue.column = column;
     const std::byte* const upcoming = form.prefetches.takes_next_column ? weights_after(block, start, column, bases)
                                                                         : call.weights + form.prefetches.lead;
+    const std::int64_t to_right = block.column + column + blocking_.tile_columns;
+    const std::byte* const next_dst =
+        dst_.at(bases, block.batch, block.row, to_right < sizes_.columns ? to_right : block.column + column);
     if (!ones_.empty()) {
       call.tile = places.summing;
+      call.count = 1;
       call.source = reinterpret_cast<const std::byte*>(ones_.data()) + start * bytes_of(method_.staged_source());
       call.sums = bases[in_slab] + column_sums_.offset + 4 * column;
       call.upcoming = call.weights;
+      call.next_dst = next_dst;
       run_tile();
     }
-    for (std::int64_t tile = 0, row = 0; row < block.rows; ++tile, row += blocking_.tile_rows) {
-      call.tile = (row == 0 ? places.first : places.later)[block.rows - row < blocking_.tile_rows];
+    for (std::int64_t tile = 0, count = 1; tile * blocking_.tile_rows < block.rows; tile += count) {
+      const std::int64_t row = tile * blocking_.tile_rows;
+      const bool is_low = block.rows - row < blocking_.tile_rows;
+      call.tile = (tile == 0 ? places.first : places.later)[is_low];
+      call.count = count = blocking_.repeats_tiles && !is_low && call.tile == places.later[0] ? whole_tiles - tile : 1;
       call.epilogue.row = row;
-      if (blocking_.prefetches_dst && start + depth >= sizes_.depth) prefetch_dst(block, row, column, bases);
+      call.next_dst = next_dst + row * dst_.row_stride();
       call.source = sources + row * form.source_stride;
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;

@@ -76,8 +76,12 @@ inline constexpr int max_epilogue_constants = 3;
 inline constexpr std::int64_t max_widened_columns = 1024;
 // A tile that runs this many dots along K has time to wait for lines of dst: those that other rows have evicted, and
 // those that come from memory.
-inline constexpr std::int64_t min_dots_to_hide_evictions = 8;
+inline constexpr std::int64_t min_dots_to_hide_evictions = 13;
 inline constexpr std::int64_t min_dots_to_hide_misses = 64;
+// A tile of fewer steps along K takes little longer than calling it. If a column has this many such tiles, one call
+// runs them all, and the weights are too little of the work to need prefetching.
+inline constexpr std::int64_t min_steps_for_own_call = 32;
+inline constexpr std::int64_t min_repeated_tiles = 8;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.
 inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 

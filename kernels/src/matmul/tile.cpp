@@ -406,6 +406,33 @@ class TileEmitter {
   Vectors group_zero_points_;
 };
 
+void prefetch_dst(Generator& g, const Tile& tile, const Gpr& call) {
+  if (tile.prefetched_dst_bytes == 0) return;
+  const Gpr lines = g.gpr();
+  g.mov(lines, g.ptr[call + offsetof(TileCall, next_dst)]);
+  for (int row = 0; row < tile.rows; ++row) {
+    for (std::int64_t byte = 0; byte < tile.prefetched_dst_bytes; byte += engine::cache_line)
+      g.prefetcht1(g.ptr[lines + static_cast<std::size_t>(byte)]);
+    g.advance(lines, tile.dst_stride);
+  }
+}
+
+// Moves the call on to the rows below the tile.
+void move_down(Generator& g, const Tile& tile, const Gpr& call) {
+  const Gpr amount = g.gpr();
+  const auto advance = [&](std::size_t member, std::int64_t row_stride) {
+    if (row_stride == 0) return;
+    g.mov(amount, static_cast<std::uint64_t>(tile.rows * row_stride));
+    g.add(g.qword[call + member], amount);
+  };
+  advance(offsetof(TileCall, source), tile.source_stride);
+  advance(offsetof(TileCall, source_scales), tile.groups_stride);
+  advance(offsetof(TileCall, source_sums), tile.groups_stride);
+  advance(offsetof(TileCall, next_dst), tile.dst_stride);
+  if (tile.epilogue == nullptr) return advance(offsetof(TileCall, sums), tile.sums_stride);
+  advance(offsetof(TileCall, epilogue) + offsetof(EpilogueCall, row), 1);
+}
+
 }  // namespace
 
 int registers_for(const Method& method, Isa isa, int rows, int vectors) {
@@ -427,11 +454,19 @@ Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles) 
     Xbyak::Label next;
     g.cmp(g.qword[call + offsetof(TileCall, tile)], place++);
     g.jne(next);
+    Xbyak::Label again;
+    g.L(again);
+    prefetch_dst(g, tile, call);
     if (tile.epilogue != nullptr) {
       Sums sums = TileEmitter(g, method, tile, call).sums_over(tile.depth);
       tile.epilogue->emit(g, call + offsetof(TileCall, epilogue), std::move(sums), tile.columns);
     } else {
       TileEmitter(g, method, tile, call).emit();
+    }
+    if (tile.repeats) {
+      move_down(g, tile, call);
+      g.sub(g.qword[call + offsetof(TileCall, count)], 1);
+      g.jnz(again);
     }
     g.jmp(done);
     g.L(next);

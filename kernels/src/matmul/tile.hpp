@@ -59,17 +59,23 @@ struct Tile {
   GroupValues scales;
   GroupValues zero_points;
   Prefetches prefetches;
+  std::int64_t prefetched_dst_bytes = 0;  // In each row, from TileCall::next_dst.
+  std::int64_t dst_stride = 0;
+  bool repeats = false;                // It runs TileCall::count times, each on the rows below the last.
   const Epilogue* epilogue = nullptr;  // Takes the sums, which are otherwise stored. The tile must cover all of K.
 };
 
+// A tile that repeats changes its call, to move on to the next rows.
 struct TileCall {
   std::int64_t tile;  // Which tile to run: its index in the list given to generate_tiles.
+  std::int64_t count;
   std::int64_t adds;  // Nonzero to add to the sums in memory, which an earlier part of K left there.
   const std::byte* source;
   const std::byte* weights;
   std::byte* sums;
   std::byte* kept;
   const std::byte* upcoming;
+  const std::byte* next_dst;
   const std::byte* scales;
   const std::byte* zero_points;
   const std::byte* source_scales;
