@@ -186,8 +186,9 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool is_small = weights_bytes <= small_weights_bytes;
   const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small &&
                             (is_reused || sizes.columns > blocking.tile_columns);
+  // Even small weights are copied if their rows start in so few sets of L1 that they would evict one another.
   const std::int64_t weights_sets = engine::sets_reached(method.weight_bytes(sizes.columns));
-  const bool crowds_sets = method.feed == Feed::as_given && sizes.depth > engine::max_lines_in_set * weights_sets;
+  const bool crowds_sets = method.feed == Feed::as_given && sizes.depth >= engine::max_lines_in_set * weights_sets;
   blocking.keeps_weights = is_reused && method.lanes == Lanes::columns &&
                            (has_far_rows || crowds_sets || method.interleaves() || method.converts());
 

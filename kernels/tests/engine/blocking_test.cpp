@@ -48,6 +48,12 @@ TEST(MatmulChoices, ALargeDstIsPrefetchedOnlyIfKIsShort) {
   EXPECT_FALSE(blocking_of({1, 400, 400, 16, 1600}).prefetches_dst);
 }
 
+TEST(MatmulChoices, ManyShallowTilesRunInOneCall) {
+  EXPECT_TRUE(blocking_of({1, 4000, 64, 8, 256}).repeats_tiles);
+  EXPECT_FALSE(blocking_of({1, 4000, 64, 512, 256}).repeats_tiles);
+  EXPECT_FALSE(blocking_of({1, 8, 64, 8, 256}).repeats_tiles);
+}
+
 TEST(MatmulChoices, ThreadsDivideTheRowsOfASourceThatIsCopiedByBlock) {
   const Blocking blocking = blocking_of({1, 30, 128, 8192, 512, SourceFeed::transposed_by_block}, 2);
   EXPECT_GE(blocking.columns, 128);
