@@ -128,12 +128,13 @@ void fit_source_blocks(const Method& method, const Sizes& sizes, const engine::M
 }
 
 // With a short K, the time goes on writing dst. A column of tiles writes a piece of each of the block's rows, which is
-// more streams than the CPU's prefetcher follows. If they all share a set of the cache, they evict one another too.
+// more streams than the CPU's prefetcher follows. If they share a set or two of the cache, they evict one another too.
 void ease_writing(const Method& method, const Sizes& sizes, std::int64_t dst_pitch, const engine::Machine& machine,
                   Blocking& blocking) {
   const std::int64_t dots = sizes.depth / factors_in_lane(method.dot);
-  if (dots < min_dots_to_hide_evictions && engine::sets_reached(dst_pitch) == 1)
-    blocking.rows = std::min<std::int64_t>(blocking.rows, 2L * blocking.tile_rows);
+  const std::int64_t sets = engine::sets_reached(dst_pitch);
+  if (dots < min_dots_to_hide_evictions && sets <= 2 && sizes.rows >= min_rows_for_low_blocks)
+    blocking.rows = std::min(blocking.rows, 2 * sets * blocking.tile_rows);
   const std::int64_t dst_bytes = sizes.batches * sizes.rows * dst_pitch;
   blocking.prefetches_dst = dots < min_dots_to_hide_misses && sizes.columns > blocking.tile_columns &&
                             std::cmp_greater(dst_bytes, machine.caches.last() / 2);

@@ -124,9 +124,14 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
   if (desc.dynamic_quant != 0) return false;
   if (desc.packing == Packing::ahead && (rows_of(desc.dst) < min_rows_as_lanes || !packs_plain_columns(desc, isa)))
     return false;
-  // After the swap dst must be transposed in place of src, which is a clear gain if it is at most half the size. But
-  // the tiles are fastest with integers and groups on the weights' side, so those swap only for few columns.
-  const std::int64_t few_columns = std::max(max_rows_along_depth, keeps_arithmetic ? columns_of(desc.src) / 2 : 0);
+  // After the swap dst must be transposed in place of src. That is a clear gain if dst is far smaller, or its rows
+  // would leave lanes empty. But the tiles are fastest with integers and groups on the weights' side, so those swap
+  // only for few columns.
+  const bool transposes_dst = !is_consecutive_along(desc.dst, row_dim(desc.dst));
+  const std::int64_t for_any_depth =
+      keeps_arithmetic && transposes_dst ? max_columns_to_transpose_dst : max_rows_along_depth;
+  const std::int64_t few_columns =
+      std::max(for_any_depth, keeps_arithmetic ? columns_of(desc.src) / (transposes_dst ? 4 : 2) : 0);
   return is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src)) &&
          columns_of(desc.dst) <= std::min(few_columns, rows_of(desc.dst));
 }

@@ -27,6 +27,8 @@ inline constexpr std::int64_t min_rows_to_align_weights = 96;
 inline constexpr std::int64_t min_aligned_column_bytes = 256;
 // With no more rows than this, transposing a few columns of weights costs more than the lanes that they leave empty.
 inline constexpr std::int64_t max_rows_read_in_place = 3;
+// A dst with no more columns than this is cheap to transpose, and would leave lanes or multipliers idle as it is.
+inline constexpr std::int64_t max_columns_to_transpose_dst = 15;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
 inline constexpr std::int64_t min_rows_as_lanes = 64;
 // A copy of the source of up to this size stays in L2.
@@ -78,6 +80,8 @@ inline constexpr std::int64_t max_widened_columns = 1024;
 // those that come from memory.
 inline constexpr std::int64_t min_dots_to_hide_evictions = 13;
 inline constexpr std::int64_t min_dots_to_hide_misses = 64;
+// Each block fetches the weights again, so fewer rows than this aren't cut into low blocks to avoid such evictions.
+inline constexpr std::int64_t min_rows_for_low_blocks = 32;
 // A tile of fewer steps along K takes little longer than calling it. If a column has this many such tiles, one call
 // runs them all, and the weights are too little of the work to need prefetching.
 inline constexpr std::int64_t min_steps_for_own_call = 32;
