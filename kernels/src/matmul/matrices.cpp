@@ -122,8 +122,8 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
                                 group_along_depth(desc, Arg::weights) == 0 && group_along_depth(desc, Arg::src) == 0;
   if (keeps_arithmetic && leaves_lanes_empty(desc, info(isa).vector_bytes)) return true;
   if (desc.dynamic_quant != 0) return false;
-  if (desc.packing == Packing::ahead && (rows_of(desc.dst) < min_rows_as_lanes || !packs_plain_columns(desc, isa)))
-    return false;
+  const bool fills_lanes = 4 * rows_of(desc.dst) >= info(isa).vector_bytes;
+  if (desc.packing == Packing::ahead && !(fills_lanes && packs_plain_columns(desc, isa))) return false;
   // After the swap dst must be transposed in place of src. That is a clear gain if dst is far smaller, or its rows
   // would leave lanes empty. But the tiles are fastest with integers and groups on the weights' side, so those swap
   // only for few columns.
