@@ -37,7 +37,7 @@ struct Blocking {
   int shares = 1;
   bool keeps_weights = false;      // The first tile saves its weights for the others: see Keeping in tile.hpp.
   bool prefetches_source = false;  // Each tile prefetches the next one's source, in place of weights.
-  bool prefetches_dst = false;     // Each tile prefetches the lines that the tile to its right will write.
+  bool prefetches_dst = false;     // Each tile prefetches the lines that the tile to its right, if any, will write.
   bool repeats_tiles = false;      // One call runs all the tiles of a column that are alike.
 };
 

@@ -39,6 +39,18 @@ bool leaves_lanes_empty(const MatmulDesc& desc, int vector_bytes) {
   return row_bytes != 0 && columns != 0 && row_bytes <= vector_bytes && has_few_columns && has_many_rows;
 }
 
+// For a source that is contiguous along M. Swapping the inputs saves transposing it, but dst may have to be transposed
+// in its place. That pays if dst is far smaller, or if its rows would leave many lanes empty.
+std::int64_t most_columns_to_swap(const MatmulDesc& desc, bool keeps_arithmetic, Isa isa) {
+  // The tiles are fastest with integers and groups on the weights' side.
+  if (!keeps_arithmetic) return max_rows_along_depth;
+  const std::int64_t depth = columns_of(desc.src);
+  if (is_consecutive_along(desc.dst, row_dim(desc.dst))) return std::max(max_rows_along_depth, depth / 2);
+  const std::int64_t columns = columns_of(desc.dst);
+  const bool wastes_lanes = 4 * next_multiple(columns, info(isa).vector_bytes / 4) >= 5 * columns;
+  return std::max(max_columns_to_transpose_dst, wastes_lanes ? depth : depth / 4);
+}
+
 // Whether the packed weights are the same with and without swapping the inputs, so that this may depend on M.
 bool packs_plain_columns(const MatmulDesc& desc, Isa isa) {
   const Method method = choose_method(desc, isa);
@@ -124,16 +136,8 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
   if (desc.dynamic_quant != 0) return false;
   const bool fills_lanes = 4 * rows_of(desc.dst) >= info(isa).vector_bytes;
   if (desc.packing == Packing::ahead && !(fills_lanes && packs_plain_columns(desc, isa))) return false;
-  // After the swap dst must be transposed in place of src. That is a clear gain if dst is far smaller, or its rows
-  // would leave lanes empty. But the tiles are fastest with integers and groups on the weights' side, so those swap
-  // only for few columns.
-  const bool transposes_dst = !is_consecutive_along(desc.dst, row_dim(desc.dst));
-  const std::int64_t for_any_depth =
-      keeps_arithmetic && transposes_dst ? max_columns_to_transpose_dst : max_rows_along_depth;
-  const std::int64_t few_columns =
-      std::max(for_any_depth, keeps_arithmetic ? columns_of(desc.src) / (transposes_dst ? 4 : 2) : 0);
   return is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src)) &&
-         columns_of(desc.dst) <= std::min(few_columns, rows_of(desc.dst));
+         columns_of(desc.dst) <= std::min(most_columns_to_swap(desc, keeps_arithmetic, isa), rows_of(desc.dst));
 }
 
 Arg with_roles_swapped(Arg arg) {

@@ -33,7 +33,7 @@ inline constexpr std::int64_t max_columns_to_transpose_dst = 15;
 inline constexpr std::int64_t min_rows_as_lanes = 64;
 // A copy of the source of up to this size stays in L2.
 inline constexpr std::int64_t max_whole_source_bytes = 512 << 10;
-// This many consecutive elements fill a cache line, whatever their type.
+// This many consecutive elements fill at least one cache line, whatever their type.
 inline constexpr std::int64_t min_source_piece = 64;
 // With more columns, the product takes far longer than sending a copy of the source through memory.
 inline constexpr std::int64_t max_columns_for_source_blocks = 128;

@@ -417,7 +417,7 @@ void prefetch_dst(Generator& g, const Tile& tile, const Gpr& call) {
   }
 }
 
-// Moves the call on to the rows below the tile.
+// Moves the call on to the rows below the tile, as Product::add_depth does between calls.
 void move_down(Generator& g, const Tile& tile, const Gpr& call) {
   const Gpr amount = g.gpr();
   const auto advance = [&](std::size_t member, std::int64_t row_stride) {

@@ -67,9 +67,9 @@ struct Tile {
 
 // A tile that repeats changes its call, to move on to the next rows.
 struct TileCall {
-  std::int64_t tile;  // Which tile to run: its index in the list given to generate_tiles.
-  std::int64_t count;
-  std::int64_t adds;  // Nonzero to add to the sums in memory, which an earlier part of K left there.
+  std::int64_t tile;   // Which tile to run: its index in the list given to generate_tiles.
+  std::int64_t count;  // How many times a tile that repeats is to run: 1 or more.
+  std::int64_t adds;   // Nonzero to add to the sums in memory, which an earlier part of K left there.
   const std::byte* source;
   const std::byte* weights;
   std::byte* sums;

@@ -54,6 +54,29 @@ TEST(MatmulChoices, ManyShallowTilesRunInOneCall) {
   EXPECT_FALSE(blocking_of({1, 8, 64, 8, 256}).repeats_tiles);
 }
 
+TEST(MatmulChoices, SmallWeightsAreKeptIfTheirRowsCrowdAFewSets) {
+  const auto keeps = [](std::int64_t columns) {
+    MatmulDesc desc = packed_product(400, 12, columns, DataType::f32, DataType::f32);
+    desc.packing = Packing::in_each_call;
+    const Sizes sizes{1, 400, columns, 12, 4 * columns};
+    return choose_blocking(choose_method(desc, isa_with_vnni), sizes, {}, {isa_with_vnni, 1, caches}).keeps_weights;
+  };
+  EXPECT_TRUE(keeps(1024));
+  EXPECT_FALSE(keeps(1000));
+}
+
+TEST(MatmulChoices, ATransposedSourceSwapsOnlyIfDstIsSmallOrFillsItsVectorsBadly) {
+  const auto swaps = [](std::int64_t depth, std::int64_t columns) {
+    const MatmulDesc desc{column_major({4096, depth}, DataType::f32), row_major({depth, columns}, DataType::f32),
+                          row_major({4096, columns}, DataType::f32)};
+    return is_better_transposed(desc, isa_with_vnni);
+  };
+  EXPECT_FALSE(swaps(64, 32));
+  EXPECT_TRUE(swaps(512, 32));
+  EXPECT_TRUE(swaps(64, 17));
+  EXPECT_FALSE(swaps(4, 17));
+}
+
 TEST(MatmulChoices, ThreadsDivideTheRowsOfASourceThatIsCopiedByBlock) {
   const Blocking blocking = blocking_of({1, 30, 128, 8192, 512, SourceFeed::transposed_by_block}, 2);
   EXPECT_GE(blocking.columns, 128);

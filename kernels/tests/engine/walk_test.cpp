@@ -43,5 +43,14 @@ RC_GTEST_PROP(Walk, SharesCoverEveryElementOnceInOrderAndDifferByAStretchAtMost,
   RC_ASSERT(std::ranges::max(stretches) - std::ranges::min(stretches) <= 1);
 }
 
+TEST(Walk, TheFirstShareTakesAnOddStretchUnlessItIsTheOnlyOne) {
+  const auto first_length = [](std::int64_t stretches) {
+    const std::vector<Call> calls = share_of({.length = stretches}, 0, 2);
+    return calls.empty() ? 0 : calls.front().length;
+  };
+  EXPECT_EQ(first_length(5), 3);
+  EXPECT_EQ(first_length(1), 0);
+}
+
 }  // namespace
 }  // namespace benchjit::engine

@@ -77,7 +77,8 @@ std::int64_t turns_of(const std::vector<Loop>& loops) {
 
 std::vector<Call> share_of(const Walk& walk, int share, int shares) {
   const std::int64_t stretches = walk.runs() * divide_up(walk.length, walk.stretch);
-  // A walk that is too short for all the shares is mostly the end of a tensor, which the last of them is writing.
+  // If there are too few stretches for all the shares, the last shares take them. So short a walk is usually what is
+  // left over at a tensor's end, next to those shares' other work.
   const auto boundary = [&](int index) {
     return stretches < shares ? std::max<std::int64_t>(index + stretches - shares, 0)
                               : start_of_share(stretches, index, shares);
