@@ -40,15 +40,15 @@ bool leaves_lanes_empty(const MatmulDesc& desc, int vector_bytes) {
 }
 
 // For a source that is contiguous along M. Swapping the inputs saves transposing it, but dst may have to be transposed
-// in its place. That pays if dst is far smaller, or if its rows would leave many lanes empty.
-std::int64_t most_columns_to_swap(const MatmulDesc& desc, bool keeps_arithmetic, Isa isa) {
+// in its place. That pays if dst is the smaller of the two, or has very few columns.
+std::int64_t most_columns_to_swap(const MatmulDesc& desc, bool keeps_arithmetic) {
   // The tiles are fastest with integers and groups on the weights' side.
   if (!keeps_arithmetic) return max_rows_along_depth;
   const std::int64_t depth = columns_of(desc.src);
-  if (is_consecutive_along(desc.dst, row_dim(desc.dst))) return std::max(max_rows_along_depth, depth / 2);
-  const std::int64_t columns = columns_of(desc.dst);
-  const bool wastes_lanes = 4 * next_multiple(columns, info(isa).vector_bytes / 4) >= 5 * columns;
-  return std::max(max_columns_to_transpose_dst, wastes_lanes ? depth : depth / 4);
+  const bool transposes_dst = !is_consecutive_along(desc.dst, row_dim(desc.dst));
+  const std::int64_t few =
+      transposes_dst ? std::clamp(depth - 1, max_columns_to_transpose_dst, max_rows_along_depth) : max_rows_along_depth;
+  return std::max(few, depth / 2);
 }
 
 // Whether the packed weights are the same with and without swapping the inputs, so that this may depend on M.
@@ -137,7 +137,7 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
   const bool fills_lanes = 4 * rows_of(desc.dst) >= info(isa).vector_bytes;
   if (desc.packing == Packing::ahead && !(fills_lanes && packs_plain_columns(desc, isa))) return false;
   return is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src)) &&
-         columns_of(desc.dst) <= std::min(most_columns_to_swap(desc, keeps_arithmetic, isa), rows_of(desc.dst));
+         columns_of(desc.dst) <= std::min(most_columns_to_swap(desc, keeps_arithmetic), rows_of(desc.dst));
 }
 
 Arg with_roles_swapped(Arg arg) {

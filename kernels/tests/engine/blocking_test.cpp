@@ -65,15 +65,15 @@ TEST(MatmulChoices, SmallWeightsAreKeptIfTheirRowsCrowdAFewSets) {
   EXPECT_FALSE(keeps(1000));
 }
 
-TEST(MatmulChoices, ATransposedSourceSwapsOnlyIfDstIsSmallOrFillsItsVectorsBadly) {
+TEST(MatmulChoices, ATransposedSourceSwapsOnlyIfDstIsSmallerOrNarrow) {
   const auto swaps = [](std::int64_t depth, std::int64_t columns) {
     const MatmulDesc desc{column_major({4096, depth}, DataType::f32), row_major({depth, columns}, DataType::f32),
                           row_major({4096, columns}, DataType::f32)};
     return is_better_transposed(desc, isa_with_vnni);
   };
-  EXPECT_FALSE(swaps(64, 32));
+  EXPECT_FALSE(swaps(32, 32));
   EXPECT_TRUE(swaps(512, 32));
-  EXPECT_TRUE(swaps(64, 17));
+  EXPECT_TRUE(swaps(4, 8));
   EXPECT_FALSE(swaps(4, 17));
 }
 
