@@ -173,21 +173,18 @@ void store_spread(const RegExp& to, const Vec& value, int count, int spacing) {
   }
 }
 
-// store_spaced for bytes, which a general register stores faster than a vector register does. Its rotation leaves the
-// flags alone, and every CPU with AVX2 has it.
-void store_spaced_bytes(const RegExp& to, const Vec& value, int count, int spacing) {
-  Generator& g = value.generator();
+// Stores the first `count` bytes of a 16-byte unit, `spacing` apart. A general register stores them faster than a
+// vector register does. Its rotation leaves the flags alone, and every CPU with AVX2 has it.
+void store_spaced_bytes(const RegExp& to, const Vec& unit, int count, int spacing) {
+  Generator& g = unit.generator();
   const Gpr bytes = g.gpr();
-  for (int first = 0; first < live_bytes(value, count); first += 16) {
-    const Vec unit = extract(value, 16, first / 16);
-    for (int lane = first; lane < std::min(first + 16, count); ++lane) {
-      if (lane % 8 != 0) {
-        g.rorx(bytes, bytes, 8);
-      } else {
-        lane == first ? g.vmovq(bytes, unit) : g.vpextrq(bytes, unit, 1);
-      }
-      g.mov(g.ptr[past(to, lane * spacing)], bytes.cvt8());
+  for (int lane = 0; lane < count; ++lane) {
+    if (lane % 8 != 0) {
+      g.rorx(bytes, bytes, 8);
+    } else {
+      lane == 0 ? g.vmovq(bytes, unit) : g.vpextrq(bytes, unit, 1);
     }
+    g.mov(g.ptr[past(to, lane * spacing)], bytes.cvt8());
   }
 }
 
@@ -229,14 +226,19 @@ void store_spaced(const RegExp& to, const Vec& value, int count, int spacing) {
   // A masked store pays if it holds at least three lanes.
   if (lane_bytes == 4 && g.encodes(Encoding::evex) && 2 * spacing < value.lanes())
     return store_spread(to, value, count, spacing);
-  if (lane_bytes == 1 && g.isa().integer_bytes >= 32 && g.general_pool().free_count() != 0)
-    return store_spaced_bytes(to, value, count, spacing);
+  const bool rotates = lane_bytes == 1 && g.isa().integer_bytes >= 32 && g.general_pool().free_count() != 0;
   const int per_unit = 16 / lane_bytes;
   for (int first = 0; first * lane_bytes < live_bytes(value, count); first += per_unit) {
     const Vec unit = extract(value, 16, first / per_unit);
-    for (int lane = first; lane < std::min(first + per_unit, count); ++lane) {
-      store_piece(Xbyak::util::ptr[past(to, lane * spacing * lane_bytes)], unit, lane_bytes,
-                  static_cast<std::uint8_t>(lane - first));
+    const RegExp start = past(to, first * spacing * lane_bytes);
+    const int lanes = std::min(per_unit, count - first);
+    if (rotates) {
+      store_spaced_bytes(start, unit, lanes, spacing);
+      continue;
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+      store_piece(Xbyak::util::ptr[past(start, lane * spacing * lane_bytes)], unit, lane_bytes,
+                  static_cast<std::uint8_t>(lane));
     }
   }
 }

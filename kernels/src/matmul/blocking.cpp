@@ -1,9 +1,9 @@
 #include "matmul/blocking.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <numeric>
-#include <utility>
 
 #include "engine/core/team.hpp"
 #include "matmul/thresholds.hpp"
@@ -110,8 +110,26 @@ void read_source_once(const Method& method, const Sizes& sizes, const engine::Ma
   blocking.columns = next_multiple(sizes.columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, std::min(blocking.rows, fitting_rows), blocking.tile_rows);
   const std::int64_t source_bytes = sizes.batches * sizes.rows * sizes.depth * bytes_of(method.source);
-  blocking.prefetches_source =
-      blocking.tile_rows <= max_rows_to_prefetch && std::cmp_greater(4 * source_bytes, machine.caches.last());
+  blocking.prefetches_source = blocking.tile_rows <= max_rows_to_prefetch && machine.outgrows_caches(4 * source_bytes);
+}
+
+// Whether even small weights are worth copying before many tiles use them.
+bool are_slow_to_load(const Method& method, const Sizes& sizes, const engine::Machine& machine) {
+  if (method.feed != Feed::as_given) return false;
+  // Rows that start in very few sets of L1 evict one another.
+  if (sizes.depth >= engine::max_lines_in_set * engine::sets_reached(sizes.weights_pitch)) return true;
+  // Without opmasks, the end of a row takes several instructions to load, unless it fills a narrower load.
+  const auto last_lanes = static_cast<unsigned>(sizes.columns % method.vector_lanes);
+  return info(machine.isa).opmask_registers == 0 && std::popcount(last_lanes) > 1 &&
+         sizes.columns <= max_columns_to_keep_for_ends;
+}
+
+// How many rows of unpacked weights a block takes, if each tile has all the rows of dst but only some of the columns.
+std::int64_t streamed_depth(const Sizes& sizes) {
+  // Rows that start in the same few sets of L1 would evict one another. For one row of dst, that costs more than
+  // adding to its sums twice as often.
+  if (sizes.rows == 1 && engine::sets_reached(sizes.weights_pitch) <= 2) return streamed_rows / 2;
+  return std::max(streamed_rows, streamed_bytes / std::max<std::int64_t>(sizes.weights_pitch, 1));
 }
 
 std::int64_t source_block_depth(const Method& method, SourceFeed feed) {
@@ -136,8 +154,8 @@ void ease_writing(const Method& method, const Sizes& sizes, std::int64_t dst_pit
   if (dots < min_dots_to_hide_evictions && sets <= 2 && sizes.rows >= min_rows_for_low_blocks)
     blocking.rows = std::min(blocking.rows, 2 * sets * blocking.tile_rows);
   const std::int64_t dst_bytes = sizes.batches * sizes.rows * dst_pitch;
-  blocking.prefetches_dst = dots < min_dots_to_hide_misses && sizes.columns > blocking.tile_columns &&
-                            std::cmp_greater(dst_bytes, machine.caches.last() / 2);
+  blocking.prefetches_dst =
+      dots < min_dots_to_hide_misses && sizes.columns > blocking.tile_columns && machine.outgrows_caches(2 * dst_bytes);
 }
 
 // Shrinks the blocks so that each thread gets the same number. Cutting the columns is preferred, since a thread then
@@ -187,11 +205,9 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool is_small = weights_bytes <= small_weights_bytes;
   const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small &&
                             (is_reused || sizes.columns > blocking.tile_columns);
-  // Even small weights are copied if their rows start in so few sets of L1 that they would evict one another.
-  const std::int64_t weights_sets = engine::sets_reached(method.weight_bytes(sizes.columns));
-  const bool crowds_sets = method.feed == Feed::as_given && sizes.depth >= engine::max_lines_in_set * weights_sets;
-  blocking.keeps_weights = is_reused && method.lanes == Lanes::columns &&
-                           (has_far_rows || crowds_sets || method.interleaves() || method.converts());
+  blocking.keeps_weights =
+      is_reused && method.lanes == Lanes::columns &&
+      (has_far_rows || method.interleaves() || method.converts() || are_slow_to_load(method, sizes, machine));
 
   // The weights of a column of tiles stay in L2 for all of a block's rows, and so do the block's sums. If the weights'
   // rows are far apart in memory, blocks are wider, so that each row is read in long pieces.
@@ -208,10 +224,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   if (blocking.keeps_weights)
     depth = std::min(std::max(kept_dots, sizes.rows), second_cache / 4 / 4 / blocking.tile_columns) *
             factors_in_lane(method.dot);
-  // Rows that start in the same few sets of L1 would evict one another. For one row of dst, that costs more than
-  // adding to its sums twice as often.
-  const bool rows_collide = sizes.rows == 1 && weights_sets <= 2;
-  if (has_far_rows && !is_reused) depth = rows_collide ? streamed_rows / 2 : streamed_rows;
+  if (has_far_rows && !is_reused) depth = streamed_depth(sizes);
   if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
   depth = std::min(depth, source_block_depth(method, sizes.source_feed));
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);

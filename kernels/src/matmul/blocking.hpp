@@ -18,6 +18,7 @@ struct Sizes {
   // The bytes from one row of dst to the next. It is empty unless each row's elements are consecutive.
   std::optional<std::int64_t> dst_pitch;
   SourceFeed source_feed = SourceFeed::whole;
+  std::int64_t weights_pitch = 0;  // The bytes from one row of the weights to the next. Only Feed::as_given uses it.
 };
 
 // The strides, in bytes, that a tile's addresses must span. If one is too large, a tile gets only one row or one

@@ -133,11 +133,12 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
   const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type) &&
                                 group_along_depth(desc, Arg::weights) == 0 && group_along_depth(desc, Arg::src) == 0;
   if (keeps_arithmetic && leaves_lanes_empty(desc, info(isa).vector_bytes)) return true;
-  if (desc.dynamic_quant != 0) return false;
+  const bool lies_along_rows =
+      is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src));
+  if (desc.dynamic_quant != 0 || !lies_along_rows) return false;
+  if (columns_of(desc.dst) > std::min(most_columns_to_swap(desc, keeps_arithmetic), rows_of(desc.dst))) return false;
   const bool fills_lanes = 4 * rows_of(desc.dst) >= info(isa).vector_bytes;
-  if (desc.packing == Packing::ahead && !(fills_lanes && packs_plain_columns(desc, isa))) return false;
-  return is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src)) &&
-         columns_of(desc.dst) <= std::min(most_columns_to_swap(desc, keeps_arithmetic), rows_of(desc.dst));
+  return desc.packing != Packing::ahead || (fills_lanes && packs_plain_columns(desc, isa));
 }
 
 Arg with_roles_swapped(Arg arg) {

@@ -164,8 +164,8 @@ class MethodChooser {
     // Words are transposed as bytes, two steps at a time.
     const std::int64_t transposed = method_.dot == Dot::words ? steps_along_depth() / 2 : steps_along_depth();
     if (!is_consecutive_along(desc_.weights, row_dim(desc_.weights))) return false;
-    if (transposed >= min_steps_along_depth)
-      return has_few_rows(std::min(max_rows_along_depth, rows_for_each_step * transposed));
+    const std::int64_t paying_rows = rows_for_each_step * transposed / (isa_.vector_bytes == 64 ? 1 : 2);
+    if (transposed >= min_steps_along_depth) return has_few_rows(std::min(max_rows_along_depth, paying_rows));
     // The widest vectors take the most shuffles to transpose, unless a whole column fits in one.
     return isa_.vector_bytes == 64 && method_.weight_bytes(rows_of(desc_.weights)) > isa_.vector_bytes &&
            2 * transposed >= min_steps_along_depth && has_few_rows(max_rows_read_in_place);

@@ -63,6 +63,7 @@ class Product {
   const std::byte* weights_after(const Block& block, std::int64_t start, std::int64_t column, const Bases& bases) const;
   const std::byte* source_after(const Block& block, std::int64_t start, std::int64_t row,
                                 const std::byte* source) const;
+  const std::byte* dst_after(const Block& block, std::int64_t column, const Bases& bases) const;
   void add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const;
 
   Method method_;

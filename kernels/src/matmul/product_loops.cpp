@@ -55,6 +55,13 @@ const std::byte* Product::source_after(const Block& block, std::int64_t start, s
   return source - row * sources_.row_stride() + blocking_.depth * sources_.column_stride();
 }
 
+// The top of dst's next column of tiles. For the last column, it is that column's own.
+const std::byte* Product::dst_after(const Block& block, std::int64_t column, const Bases& bases) const {
+  const std::int64_t own = block.column + column;
+  const std::int64_t next = own + blocking_.tile_columns;
+  return dst_.at(bases, block.batch, block.row, next < sizes_.columns ? next : own);
+}
+
 void Product::add_depth(const Block& block, std::int64_t start, const Bases& bases, Caller* caller) const {
   const std::int64_t depth = std::min(blocking_.depth, sizes_.depth - start);
   const bool is_shallow = depth < blocking_.depth;
@@ -92,9 +99,7 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
     call.epilogue.column = column;
     const std::byte* const upcoming = form.prefetches.takes_next_column ? weights_after(block, start, column, bases)
                                                                         : call.weights + form.prefetches.lead;
-    const std::int64_t to_right = block.column + column + blocking_.tile_columns;
-    const std::byte* const next_dst =
-        dst_.at(bases, block.batch, block.row, to_right < sizes_.columns ? to_right : block.column + column);
+    const std::byte* const next_dst = blocking_.prefetches_dst ? dst_after(block, column, bases) : nullptr;
     if (!ones_.empty()) {
       call.tile = places.summing;
       call.count = 1;
@@ -110,7 +115,7 @@ void Product::add_depth(const Block& block, std::int64_t start, const Bases& bas
       call.tile = (tile == 0 ? places.first : places.later)[is_low];
       call.count = count = blocking_.repeats_tiles && !is_low && call.tile == places.later[0] ? whole_tiles - tile : 1;
       call.epilogue.row = row;
-      call.next_dst = next_dst + row * dst_.row_stride();
+      if (next_dst != nullptr) call.next_dst = next_dst + row * dst_.row_stride();
       call.source = sources + row * form.source_stride;
       call.source_scales = source_scales + row * form.groups_stride;
       call.source_sums = source_sums + row * form.groups_stride;

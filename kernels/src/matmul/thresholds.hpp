@@ -17,7 +17,8 @@ inline constexpr std::int64_t max_block_depth = 4096;
 inline constexpr std::int64_t min_steps_along_depth = 4;
 // Adding up the lanes of one sum takes about as long as this many dots.
 inline constexpr std::int64_t dots_to_add_lanes = 3;
-// Transposing one vector of the weights takes about as long as adding up the lanes in this many rows.
+// Transposing one 64-byte vector of the weights takes about as long as adding up the lanes in this many rows. A
+// narrower one takes half as long.
 inline constexpr std::int64_t rows_for_each_step = 3;
 // With more rows, the weights are used often enough to pay for transposing them, or for rounding them to bf16.
 inline constexpr std::int64_t max_rows_along_depth = 48;
@@ -58,10 +59,14 @@ inline constexpr std::int64_t max_dequantized_bytes = 8 << 20;
 inline constexpr std::int64_t max_columns_to_flip_source = 256;
 // Weights this small stay in the nearest caches, however far apart their rows are.
 inline constexpr std::int64_t small_weights_bytes = 64 << 10;
+// With more columns, the partial vector at the end of each row is too little of the work to copy the weights for.
+inline constexpr std::int64_t max_columns_to_keep_for_ends = 128;
 
 // Each row and each vector of a tile is read from its own place in memory, and L1 has only so many ways to hold them.
 inline constexpr std::int64_t max_tile_rows = 12;
 inline constexpr int max_tile_vectors = 8;
+// With more rows, holding the source in registers leaves no more room than holding the weights does.
+inline constexpr int max_rows_to_hold_source = 3;
 // With no more rows than this, a tile does little but wait for weights that aren't in L2.
 inline constexpr std::int64_t max_rows_for_one_stream = 2;
 // A tile of one vector needs a panel this long, or calling it takes longer than its work.
@@ -91,6 +96,8 @@ inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 
 // How many rows of the weights can be read side by side at full speed, however far apart they are.
 inline constexpr std::int64_t streamed_rows = 32;
+// Rows that share a page are one stream to the CPU's prefetcher, so short rows can be taken this many bytes at a time.
+inline constexpr std::int64_t streamed_bytes = 64 << 10;
 // The depth, in dots, of a tile that keeps its weights. It is long enough to hide the cost of adding its sums to those
 // in memory, and short enough that the kept weights nearly fit L1.
 inline constexpr std::int64_t kept_dots = 160;

@@ -28,6 +28,13 @@ int sets_of_sums(const Method& method, int rows, int vectors) {
   return method.scales_sums ? 1 : std::clamp(min_tile_sums / (rows * vectors), 1, unrolled_steps);
 }
 
+// A tile usually holds a step's weights in registers, and loads the source a row at a time. With very few rows, the
+// other way round leaves room for more vectors, so that a tile reads longer pieces of the weights' rows.
+bool holds_source(const Method& method, int rows) {
+  return rows <= max_rows_to_hold_source && method.feed == Feed::as_given && method.lanes == Lanes::columns &&
+         method.dot == Dot::floats;
+}
+
 class TileEmitter {
  public:
   TileEmitter(Generator& generator, const Method& method, const Tile& tile, const Gpr& call)
@@ -228,38 +235,60 @@ class TileEmitter {
     return std::int64_t{(step * dots_in_step() + dot) * vectors_ + vector} * shape_.bytes;
   }
 
+  // The weights that a step's dots share. It is empty if each dot loads its own.
   Vectors load_stored(int step, int depth) {
-    if (reads_kept() || (method_.rounds_weights && !method_.has_nibbles())) return {};
+    if (reads_kept() || holds_source(method_, tile_.rows) || (method_.rounds_weights && !method_.has_nibbles()))
+      return {};
     if (method_.interleaves()) return load_interleaved(step, depth);
     return for_each_vector([&](int vector) { return load_weights(step, vector, depth); });
   }
 
   void add_step(const Sums& sums, int step, int depth) {
     const Vectors stored = load_stored(step, depth);
+    const auto rows = static_cast<std::size_t>(tile_.rows);
     for (int dot = 0; dot < dots_in_step(); ++dot) {
-      const Vectors weights = for_each_vector([&](int vector) {
+      const auto weights_of = [&](int vector) {
         const Xbyak::RegExp kept = at(kept_, kept_offset(step, dot, vector));
         if (reads_kept()) return load(g_, shape_, kept, shape_.lanes());
-        Vec made = method_.rounds_weights ? rounded_factors(stored, step, vector, dot)
-                                          : factor(stored, static_cast<std::size_t>(vector), dot);
+        const auto index = static_cast<std::size_t>(vector);
+        Vec made = method_.rounds_weights
+                       ? rounded_factors(stored, step, vector, dot)
+                       : factor(stored.empty() ? load_weights(step, vector, depth) : stored[index], index, dot);
         if (tile_.keeping == Keeping::writes) store(kept, made.as(shape_), shape_.lanes());
         return made;
-      });
-      const auto rows = static_cast<std::size_t>(tile_.rows);
-      const auto set =
-          std::span(sums).subspan(static_cast<std::size_t>(step * dots_in_step() + dot) * rows % sums.size(), rows);
-      for (std::int64_t offset = step * source_step_bytes() + 4 * dot; const Vectors& row : set) {
-        const Vec source = load_source(at(source_, offset), depth);
+      };
+      const auto source_of = [&](std::size_t row) {
+        const std::int64_t offset = static_cast<std::int64_t>(row) * tile_.source_stride;
+        Vec source = load_source(at(source_, offset + step * source_step_bytes() + 4 * dot), depth);
         if (method_.flipped == Arg::src) flip(source);
-        offset += tile_.source_stride;
-        for (std::size_t vector = 0; vector < row.size(); ++vector) {
-          if ((method_.source == DataType::u8) != (method_.flipped == Arg::src)) {
-            add_dot(method_.dot, row[vector], source, weights[vector]);
-          } else {
-            add_dot(method_.dot, row[vector], weights[vector], source);
-          }
-        }
+        return source;
+      };
+      add_dots(
+          std::span(sums).subspan(static_cast<std::size_t>(step * dots_in_step() + dot) * rows % sums.size(), rows),
+          source_of, weights_of);
+    }
+  }
+
+  // Adds the dot of each row's source and each vector of weights to their sum.
+  template <class SourceOf, class WeightsOf>
+  void add_dots(std::span<const Vectors> sums, const SourceOf& source_of, const WeightsOf& weights_of) {
+    const bool is_source_unsigned = (method_.source == DataType::u8) != (method_.flipped == Arg::src);
+    const auto add = [&](const Vec& sum, const Vec& source, const Vec& weights) {
+      is_source_unsigned ? add_dot(method_.dot, sum, source, weights) : add_dot(method_.dot, sum, weights, source);
+    };
+    if (holds_source(method_, tile_.rows)) {
+      Vectors sources;
+      for (std::size_t row = 0; row < sums.size(); ++row) sources.push_back(source_of(row));
+      for (std::size_t vector = 0; vector < sums.front().size(); ++vector) {
+        const Vec weights = weights_of(static_cast<int>(vector));
+        for (std::size_t row = 0; row < sums.size(); ++row) add(sums[row][vector], sources[row], weights);
       }
+      return;
+    }
+    const Vectors weights = for_each_vector(weights_of);
+    for (std::size_t row = 0; row < sums.size(); ++row) {
+      const Vec source = source_of(row);
+      for (std::size_t vector = 0; vector < weights.size(); ++vector) add(sums[row][vector], source, weights[vector]);
     }
   }
 
@@ -315,12 +344,12 @@ class TileEmitter {
   }
 
   // The weights for one dot of a step: unpacked, flipped or dequantized. The step's last dot may overwrite `stored`.
-  Vec factor(const Vectors& stored, std::size_t vector, int dot) {
-    Vec weights = dot + 1 == dots_in_step() ? stored[vector] : g_.vec(stored[vector].shape());
+  Vec factor(const Vec& stored, std::size_t vector, int dot) {
+    Vec weights = dot + 1 == dots_in_step() ? stored : g_.vec(stored.shape());
     if (method_.flipped == Arg::weights) flip(weights);
     if (method_.dot == Dot::floats)
-      return dequantized(method_.has_nibbles() ? nibble(weights, stored[vector], dot) : weights, vector);
-    if (method_.has_nibbles()) mask_shifted(weights, stored[vector], dot * 4, 0x0f0f0f0f);
+      return dequantized(method_.has_nibbles() ? nibble(weights, stored, dot) : weights, vector);
+    if (method_.has_nibbles()) mask_shifted(weights, stored, dot * 4, 0x0f0f0f0f);
     return weights;
   }
 
@@ -440,10 +469,11 @@ int registers_for(const Method& method, Isa isa, int rows, int vectors) {
   const int held_values = method.scales_sums ? 0 : int{method.applies_scales} + int{method.applies_zero_points};
   const bool has_spare = method.has_nibbles() || (method.scales_sums && method.applies_zero_points);
   const int for_each_vector =
-      rows * (method.scales_sums ? 2 : sets_of_sums(method, rows, vectors)) + (has_spare ? 2 : 1) + held_values;
+      rows * (method.scales_sums ? 2 : sets_of_sums(method, rows, vectors)) + int{has_spare} + held_values;
+  const int factors = (holds_source(method, rows) ? rows : vectors) + 1;
   const int unused_of_interleaved =
       method.interleaves() ? next_multiple(vectors, factors_in_lane(method.dot)) - vectors : 0;
-  return vectors * for_each_vector + unused_of_interleaved + (is_fused ? 1 : 2) + frequent_constants(method);
+  return vectors * for_each_vector + factors + unused_of_interleaved + int{!is_fused} + frequent_constants(method);
 }
 
 Code generate_tiles(const Method& method, Isa isa, std::span<const Tile> tiles) {

@@ -40,6 +40,8 @@ inline constexpr std::int64_t min_uneven_turns = 4;
 inline constexpr std::int64_t slab_gap_bytes = 4 << 10;
 // The bytes that a step moves for each element, where its formula isn't known: it reads an f32 and writes one.
 inline constexpr std::int64_t usual_element_cost = 8;
+// Moving an element into another order takes about this many times as long as copying it.
+inline constexpr std::int64_t transposing_cost = 2;
 // Broadcast values that are used this often are worth converting once, ahead of the step.
 inline constexpr std::int64_t min_uses_to_prepare = 8;
 // Threads need more uses, since in each call the converted values must travel from one core to the others.

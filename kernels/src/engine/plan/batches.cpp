@@ -33,7 +33,7 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
   } else {
     // A batch should be large, since its rows' totals are processed together, one to a lane. But it must stay in L1
     // between passes. If the tensors come from memory, smaller batches mix reading and writing better.
-    const bool from_memory = std::cmp_greater(work.elements * work.bytes, machine.caches.last());
+    const bool from_memory = machine.outgrows_caches(work.elements * work.bytes);
     const std::int64_t eighths = from_memory ? 3 : 6;
     const auto room = static_cast<std::int64_t>(std::max<std::size_t>(machine.caches.l1, 32 << 10)) * eighths / 8;
     const std::int64_t fitting = work.passes == 1 ? lanes : room / (geometry.length * work.bytes);

@@ -52,6 +52,8 @@ struct Machine {
   int withheld_registers = 0;  // Vector registers that the planner must not count on.
 
   int registers() const { return info(isa).vector_registers - withheld_registers; }
+  // Whether tensors of this size, all together, can't stay in the caches from one call to the next.
+  bool outgrows_caches(std::int64_t bytes) const { return bytes > static_cast<std::int64_t>(caches.last()); }
 };
 
 // How an operand's element is found, before any drift is added.

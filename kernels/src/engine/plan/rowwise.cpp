@@ -182,7 +182,7 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
   std::vector<Routine> routines = bind_operands(planning, reached, *batching, rowwise, slab_bytes);
   const Operands& operands = reached.operands;
   const bool is_plain = work.passes == 1 && work.bytes == bytes_of(walked->type);
-  const bool only_reads_memory = is_plain && std::cmp_greater(work.elements * work.bytes, 2 * machine.caches.last());
+  const bool only_reads_memory = is_plain && machine.outgrows_caches(work.elements * work.bytes / 2);
   constexpr int turning_registers = 12;
   int registers = batching->turns ? turning_registers : 0;
   for (std::size_t index = 0; index < steps.size(); ++index) {

@@ -134,7 +134,7 @@ std::int64_t repacking_bytes(const Planning& planning, const std::vector<Binding
 // Threads mostly divide a tensor's outermost axis. If the operands differ in that, a thread may have to read what
 // another has just repacked.
 bool may_cross_cores(const Planning& planning, const std::vector<Binding>& bindings, const TensorDesc& walked) {
-  const std::int64_t transposing_effort = 2 * product(walked.dims) * usual_element_cost;
+  const std::int64_t transposing_effort = transposing_cost * product(walked.dims) * usual_element_cost;
   if (planning.sharing_of(transposing_effort).shares == 1) return false;
   return std::ranges::any_of(bindings, [&](const Binding& binding) {
     const TensorDesc& tensor = planning.tensor(binding.operand);

@@ -39,7 +39,7 @@ Sides take_sides(Nest& nest, int cell, const TransferTypes& types, std::int64_t 
   const std::int64_t cell_bytes = std::int64_t{cell} * bytes_of(types.from);
   const std::int64_t per_unit = unit_bytes / cell_bytes;
   const std::int64_t per_register = info(machine.isa).vector_bytes / cell_bytes;
-  const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
+  const bool from_memory = machine.outgrows_caches(bytes);
   // A tile takes enough rows for each column to fill a cache line.
   std::int64_t rows_wanted = std::max(cache_line / (std::int64_t{cell} * bytes_of(types.to)), per_register);
   std::int64_t columns_wanted = per_register;
@@ -151,7 +151,7 @@ std::vector<Routine> plan_tiles(Nest nest, const Loop& run, const TransferTypes&
                                 const Machine& machine) {
   const auto cell = static_cast<int>(run.count);
   const std::int64_t bytes = turns_of(nest.loops) * cell * (bytes_of(types.from) + bytes_of(types.to));
-  const bool from_memory = std::cmp_greater(bytes, machine.caches.last());
+  const bool from_memory = machine.outgrows_caches(bytes);
   const Sides sides = take_sides(nest, cell, types, bytes, machine);
 
   std::vector<Routine> routines;

@@ -137,7 +137,7 @@ std::vector<Routine> plan_transfer(const Planning& planning, const Step& step, s
 
 std::int64_t effort_of(const Routine& transfer, std::int64_t elements) {
   const bool transposes = !std::holds_alternative<Straight>(transfer.work);
-  return elements * element_cost(*transfer.arithmetic) * (transposes ? 2 : 1);
+  return elements * element_cost(*transfer.arithmetic) * (transposes ? transposing_cost : 1);
 }
 
 std::vector<Routine> plan_fill(const Planning& planning, const std::vector<Nest>& nests, const Fill& fill) {
