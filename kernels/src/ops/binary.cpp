@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/plan/axes.hpp"
 #include "ops/computations.hpp"
 #include "ops/validation.hpp"
 #include "ops/wrapping.hpp"
@@ -59,13 +60,27 @@ bool suits_bytes(const BinaryDesc& desc) {
   return desc.dst.type == desc.src.type && desc.algorithm != BinaryAlgorithm::mul && !desc.condition;
 }
 
+bool is_broadcast_scalar(const TensorDesc& input, const BinaryDesc& desc) {
+  return input.dims != desc.dst.dims && engine::product(input.dims) == 1;
+}
+
+// Copies each lane's low byte into its other three.
+emit::Vec with_byte_repeated(emit::Vec lanes) {
+  const emit::Source low_byte = emit::splat_bits(lanes, 0xff);
+  const emit::Source ones = emit::splat_bits(lanes, 0x01010101);
+  return mul(bit_and(std::move(lanes), low_byte), ones);
+}
+
+// A scalar input must have been prepared by with_byte_repeated.
 engine::Formula byte_formula(const BinaryDesc& desc, OperandId first, OperandId second, OperandId dst) {
   return [=](Chunk& chunk) {
-    // A broadcast input comes in wider lanes. Narrowing it costs less than widening the other and narrowing the result.
     const auto bytes_in = [&](OperandId input, const TensorDesc& tensor) {
-      return Group(tensor.dims == desc.dst.dims
-                       ? chunk.load_bits(input)
-                       : chunk.narrow(chunk.load(input).release(), tensor.type, Values::exact));
+      if (tensor.dims == desc.dst.dims) return Group(chunk.load_bits(input));
+      // A broadcast input comes in wider lanes. Narrowing it costs less than widening the other and narrowing the
+      // result.
+      std::vector<emit::Vec> wide = chunk.load(input).release();
+      if (!is_broadcast_scalar(tensor, desc)) return Group(chunk.narrow(std::move(wide), tensor.type, Values::exact));
+      return Group(std::vector{wide.front().as(chunk.shape_of_bits(tensor.type))});
     };
     Group value = bytes_in(first, desc.src);
     Group other = bytes_in(second, desc.src1);
@@ -81,20 +96,29 @@ engine::Formula byte_formula(const BinaryDesc& desc, OperandId first, OperandId 
   };
 }
 
+Computation byte_computation(const BinaryDesc& desc) {
+  Computation computation{"binary"};
+  const auto input = [&](Arg arg, const TensorDesc& tensor) {
+    engine::Operand operand{tensor, arg};
+    if (is_broadcast_scalar(tensor, desc)) operand.prepare = with_byte_repeated;
+    return computation.add(operand);
+  };
+  const OperandId first = input(Arg::src, desc.src);
+  const OperandId second = input(Arg::src1, desc.src1);
+  const OperandId dst = computation.argument(Arg::dst, desc.dst);
+  computation.steps.push_back({dst, DataType::s32, byte_formula(desc, first, second, dst)});
+  return computation;
+}
+
 }  // namespace
 
 Computation computation_of(const BinaryDesc& desc) {
   validate(desc);
+  if (suits_bytes(desc)) return byte_computation(desc);
   Computation computation{"binary"};
   const Input first(computation, Arg::src, desc.src, desc.attributes);
   const Input second(computation, Arg::src1, desc.src1, desc.attributes);
   const Output dst(computation, desc.dst, desc.attributes);
-  if (suits_bytes(desc)) {
-    computation.steps.push_back(
-        {dst.operand(), DataType::s32, byte_formula(desc, first.operand(), second.operand(), dst.operand())});
-    return computation;
-  }
-
   std::optional<OperandId> condition;
   if (desc.condition) condition = computation.argument(Arg::condition, *desc.condition);
   const BinaryAlgorithm algorithm = desc.algorithm;

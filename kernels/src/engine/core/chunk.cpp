@@ -80,6 +80,11 @@ Vec Chunk::load(OperandId input, const std::optional<Location>& from, int part) 
   return load_values(generator_, shape_, *from, part * shape_.lanes(), live_lanes(part));
 }
 
+VecShape Chunk::shape_of_bits(DataType stored, int first) const {
+  const int count = std::clamp(count_ - first, shape_.lanes(), parts_per_register(stored) * shape_.lanes());
+  return {stored, std::max(16, static_cast<int>(std::bit_ceil(static_cast<unsigned>(count))) * bytes_of(stored))};
+}
+
 std::vector<Vec> Chunk::load_bits(OperandId input) {
   const Location from = site_.locate(input, Use::input).value();
   has_loaded_bits_ = true;
@@ -87,9 +92,7 @@ std::vector<Vec> Chunk::load_bits(OperandId input) {
   std::vector<Vec> bits;
   for (int first = 0; first < count_; first += per_register) {
     const int count = std::min(per_register, count_ - first);
-    const auto lanes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(count, shape_.lanes()))));
-    bits.push_back(
-        emit::load(generator_, {from.type, std::max(16, lanes * bytes_of(from.type))}, from.at(first), count));
+    bits.push_back(emit::load(generator_, shape_of_bits(from.type, first), from.at(first), count));
   }
   return bits;
 }

@@ -75,6 +75,8 @@ class Chunk {
 
   // These load and store elements unconverted, in as few registers as hold them. The input must not be broadcast.
   std::vector<emit::Vec> load_bits(OperandId input);
+  // The shape of the register in which load_bits gives the elements from `first` on.
+  emit::VecShape shape_of_bits(DataType stored, int first = 0) const;
   void store_bits(OperandId result, std::vector<emit::Vec> bits);
   bool has_loaded_bits() const { return has_loaded_bits_; }
   // Converts parts from the computing type to the registers that store_bits takes.

@@ -79,17 +79,24 @@ class PatternEmitter {
 
   void stretch(int count, const std::optional<TotalTable>& table) const {
     SlotMap map = map_of(count);
+    // The formula then reads its totals before it stores its result. A load just after a store stalls on many CPUs if
+    // both are at the same place in their pages, as they are in every row of a power of two.
+    const bool updates_table = table && table->is_plain() && pattern_.abreast.count == 1 && map.is_one_to_one();
     for (int first = 0; first < map.vectors(); first += pattern_.parts) {
       const int end = std::min(first + pattern_.parts, map.vectors());
       Held held = hold(map, first, end);
-      if (table) held[evaluator_.total()] = evaluator_.accumulators(*evaluator_.total(), end - first);
+      if (table && !updates_table) held[evaluator_.total()] = evaluator_.accumulators(*evaluator_.total(), end - first);
       const auto value = [&](const Binding& input, int vector) {
         if (input.reach != Reach::gathered) return map.gather(input, first + vector);
         return SlotMap(evaluator_, offsets_in(input.view, count)).gather(input, first + vector);
       };
+      const auto locate = [&](const Binding& binding) {
+        return binding.use == Use::total ? std::optional(table->at(first * fit_.lanes())) : std::nullopt;
+      };
       const Extent extent = extent_of(first * fit_.lanes(), std::min(end * fit_.lanes(), count));
-      each_run_abreast(extent,
-                       [&](const Extent& in_run) { evaluator_.evaluate(in_run, {.held = &held, .value = value}); });
+      each_run_abreast(extent, [&](const Extent& in_run) {
+        evaluator_.evaluate(in_run, {.held = &held, .locate = locate, .value = value});
+      });
       std::vector<Vec> terms = std::move(held[evaluator_.total()]);
       held.clear();
       for (int vector = first; Vec & term : terms) map.scatter(vector++, std::move(term), *table);

@@ -134,6 +134,11 @@ void SlotMap::pour(const TotalTable& table) const {
   }
 }
 
+bool SlotMap::is_one_to_one() const {
+  int element = 0;
+  return std::ranges::all_of(slots_, [&](int slot) { return slot == element++; }) && element % lanes_ == 0;
+}
+
 void SlotMap::scatter(int vector, Vec terms, const TotalTable& table) {
   std::vector<int> slots = slots_of(vector);
   terms = with_one_lane_a_slot(std::move(terms), slots, table.combine());

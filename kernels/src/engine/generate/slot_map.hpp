@@ -22,6 +22,8 @@ class SlotMap {
   SlotMap(const Evaluator& evaluator, std::span<const int> slots);
 
   int vectors() const { return static_cast<int>(divide_up(static_cast<std::int64_t>(slots_.size()), lanes_)); }
+  // Whether the elements fill whole vectors, and element i has slot i.
+  bool is_one_to_one() const;
 
   emit::Vec gather(const Binding& input, int vector) const;
   // Call it once for each vector, in order. A total waits in a register until its last term, and then goes to the

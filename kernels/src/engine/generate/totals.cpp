@@ -76,7 +76,7 @@ void LongSums::finish() const {
 }
 
 void TotalTable::add(int first_slot, Vec terms, int count) const {
-  const Location totals = walker_.locate(view_, base_slot_, first_slot);
+  const Location totals = at(first_slot);
   if (totalling_.tally == Tally::assign) return store_as(totals.type, totals.address, std::move(terms), count);
   if (totalling_.tally == Tally::compensated) {
     const Location carries = walker_.locate(totalling_.carries, base_slot_, first_slot);

@@ -46,6 +46,9 @@ class TotalTable {
   // Adds these slots of the recent table to this one, and empties them there.
   void pour(emit::VecShape shape, int first_slot, int count) const;
 
+  Location at(int slot) const { return walker_.locate(view_, base_slot_, slot); }
+  // Whether adding terms only combines them with their entries.
+  bool is_plain() const { return totalling_.tally == Tally::combine; }
   emit::Binary combine() const { return totalling_.combine; }
 
  private:

@@ -7,12 +7,24 @@
 
 namespace benchjit::engine {
 
-bool suits(const RowGeometry& geometry, const RowWork& work, int lanes) {
+namespace {
+
+// Whether this many rows, one to a lane, fill enough of a vector to beat transposing them.
+bool fill_lanes(std::int64_t rows, const RowWork& work, int lanes, const Machine& machine) {
+  if (info(machine.isa).opmask_registers != 0) return rows >= lanes / 2;
+  // Without opmasks a partial vector is stored in pieces. An exact half takes just one, which pays if the passes are
+  // few.
+  return rows >= lanes || (rows == lanes / 2 && work.passes <= 2);
+}
+
+}  // namespace
+
+bool suits(const RowGeometry& geometry, const RowWork& work, int lanes, const Machine& machine) {
   if (geometry.is_consecutive()) return true;
   // A single pass has nothing to keep in the cache, and is fastest in memory order. Totals of columns need neighbouring
   // columns in one vector, which only consecutive rows give.
   if (work.passes == 1 || work.has_column_totals) return false;
-  if (geometry.piece == 1) return geometry.neighbours.count >= lanes / 2;
+  if (geometry.piece == 1) return fill_lanes(geometry.neighbours.count, work, lanes, machine);
   return geometry.piece >= lanes / 2 && geometry.piece <= max_piece;
 }
 

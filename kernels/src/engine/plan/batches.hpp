@@ -23,7 +23,7 @@ struct RowWork {
 };
 
 // Whether a Rowwise routine is worth running on rows with this geometry, without copying them first.
-bool suits(const RowGeometry& geometry, const RowWork& work, int lanes);
+bool suits(const RowGeometry& geometry, const RowWork& work, int lanes, const Machine& machine);
 
 struct Batching {
   Rowwise::Lanes lanes;

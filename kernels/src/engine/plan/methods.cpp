@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include "engine/plan/streaming.hpp"
+
 namespace benchjit::engine {
 namespace {
 
@@ -115,6 +117,15 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
   return routines;
 }
 
+// Whether runs side by side would wait for each other's stores. On the CPUs from before AVX-512, a load stalls behind a
+// store to the same place in another page. And stores that bypass the caches would leave several lines half written.
+bool stores_stall_abreast(const Grouping& grouping, const Fit& fit, const Machine& machine) {
+  if (fit.streams == 1 || info(machine.isa).vector_bytes == cache_line) return false;
+  const std::int64_t bytes = grouping.length() * turns_of(grouping.outer) * fit.narrowest_bytes;
+  return sets_reached(grouping.outer.front().stride.a * fit.narrowest_bytes) <= 2 ||
+         crowds_last_cache((fit.streams - 1) * bytes, bytes, machine);
+}
+
 // Takes runs that have the same slots together, where that pays. Walking them side by side upsets the prefetchers, so
 // it must save a lot: combining the lanes that share a slot, or passes over a table that doesn't fit L1.
 std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping, const Fit& fit,
@@ -122,14 +133,14 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   if (grouping.outer.empty() || !broadcasts(grouping.outer.front()) || grouping.outer.front().stride.drifts())
     return {std::move(routine)};
   const Loop& runs = grouping.outer.front();
-  const bool is_within_reach = runs.stride.a <= max_abreast_stride;
+  const bool may_be_abreast = runs.stride.a <= max_abreast_stride && !stores_stall_abreast(grouping, fit, machine);
   // Taken one by one, each short run would wait for the previous one's store to the table of totals. And a few runs of
   // any length need no table if they are all taken together. Many runs side by side suit only a lone stream of reads.
   const std::int64_t most = divide_up(runs.count, divide_up(runs.count, max_register_additions));
   const bool are_close =
       (fit.streams == 1 || runs.count < min_chained_runs) && most * fit.streams * runs.stride.a <= max_elements_abreast;
   const std::int64_t few = fit.streams == 1 ? 2 * max_runs_abreast : max_runs_abreast;
-  if (fit.has_total && is_within_reach && (are_close || runs.count <= few))
+  if (fit.has_total && may_be_abreast && (are_close || runs.count <= few))
     return with_runs_together(std::move(routine), &Pattern::abreast, most);
   const bool folds = grouping.size() > grouping.run.stride.b;
   const std::int64_t lane_bytes = bytes_of(fit.shape.type);
@@ -138,7 +149,7 @@ std::vector<Routine> with_shared_slots(Routine routine, const Grouping& grouping
   const std::int64_t stream_bytes = grouping.length() * fit.streams * fit.narrowest_bytes;
   const bool rereads = input_bytes + std::min(stream_bytes, 2 * input_bytes) > max_reread_bytes;
   const bool pays = fit.has_total ? folds || has_long_table : fit.holds && rereads;
-  if (pays && is_within_reach) return with_runs_together(std::move(routine), &Pattern::abreast, few);
+  if (pays && may_be_abreast) return with_runs_together(std::move(routine), &Pattern::abreast, few);
   if (!fit.has_total || folds || runs.count < min_chained_runs) return {std::move(routine)};
   // Each thread gets the same number of chains of runs, so that no chain is split between threads.
   const std::int64_t chains =

@@ -166,7 +166,7 @@ std::optional<std::string_view> plan_rowwise(Planning& planning, const std::vect
   }
   RowOperands reached = reach_operands(planning, used, *walked, *rows);
   RowWork work = work_of(outlined, reached.operands, *walked);
-  const auto is_suited = [&] { return reached.geometry && suits(*reached.geometry, work, shape.lanes()); };
+  const auto is_suited = [&] { return reached.geometry && suits(*reached.geometry, work, shape.lanes(), machine); };
   if (!is_suited() && (work.passes > 1 || work.has_column_totals)) {
     walked->layout = with_consecutive_rows(*walked, *rows);
     reached = reach_operands(planning, used, *walked, *rows);
