@@ -22,6 +22,7 @@ struct Batch {
   const emit::StackArea& local_rows;
   int rows;
   int stream_alignment;
+  bool prefetches_next = false;
 };
 
 // One step of a Rowwise routine, for one batch of rows.

@@ -42,6 +42,25 @@ void jump_if_all_zero(Generator& g, const Batch& batch, const View& local_row, c
   g.jz(target);
 }
 
+// A step that prefetches is emitted twice, so that a run's last batch can do without. What follows that batch may be an
+// unmapped page, and a prefetch from one is slow.
+void emit_step(Walker& walker, Batch batch, const RowwiseStep& step) {
+  const Walk& walk = batch.walk;
+  const bool may_have_next = walk.length > walk.stretch && batch.rows == walk.following.b;
+  if (step.prefetched.empty() || !may_have_next) return emit_rowwise_step(walker, batch, step);
+  Generator& g = walker.generator();
+  Xbyak::Label has_next;
+  Xbyak::Label done;
+  g.cmp(walker.a(), walker.last());
+  g.jl(has_next);
+  emit_rowwise_step(walker, batch, step);
+  g.jmp(done);
+  g.L(has_next);
+  batch.prefetches_next = true;
+  emit_rowwise_step(walker, batch, step);
+  g.L(done);
+}
+
 void pour_columns(Walker& walker, const Rowwise& rowwise) {
   Generator& g = walker.generator();
   for (const RowwiseStep& step : rowwise.steps) {
@@ -78,7 +97,7 @@ void emit_rowwise(Walker& walker, const Walk& walk, const Rowwise& rowwise, int 
     for (const RowwiseStep& step : rowwise.steps) {
       Xbyak::Label skipped;
       if (step.needed) jump_if_all_zero(g, batch, *step.needed, skipped);
-      emit_rowwise_step(walker, batch, step);
+      emit_step(walker, batch, step);
       g.L(skipped);
     }
     for (const Turned& turned : rowwise.turned) {

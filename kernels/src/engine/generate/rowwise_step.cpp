@@ -100,6 +100,7 @@ class RowwiseStepEmitter {
   void compute_next(int count, const Held& held) const {
     evaluator_.evaluate({0, count}, {&held, [&](const Binding& binding) { return locate(binding); }});
     for (const Binding& binding : step_.prefetched) {
+      if (binding.use == Use::input && !batch_.prefetches_next) continue;
       const std::int64_t next_batch = batch_.walk.stretch + binding.view.drift_at(batch_.walk.following);
       const Location wanted = walker_.locate(binding.view, *dense_, binding.use == Use::input ? next_batch : 0);
       for (int first = 0; first < count; first += static_cast<int>(cache_line) / bytes_of(wanted.type)) {

@@ -117,13 +117,18 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
   return routines;
 }
 
-// Whether runs side by side would wait for each other's stores. On the CPUs from before AVX-512, a load stalls behind a
-// store to the same place in another page. And stores that bypass the caches would leave several lines half written.
+// Whether runs side by side would be slowed by their stores. Vectors of a whole cache line, and the CPUs that have
+// them, suffer from neither cause.
 bool stores_stall_abreast(const Grouping& grouping, const Fit& fit, const Machine& machine) {
   if (fit.streams == 1 || info(machine.isa).vector_bytes == cache_line) return false;
+  const Loop& runs = grouping.outer.front();
+  // Each run's load would wait for the last run's store, to the same place in another page. Conversions hide that wait.
+  if (fit.narrowest_bytes >= 4 && runs.count > 2 && sets_reached(runs.stride.a * fit.narrowest_bytes) <= 2) return true;
+  // Stores that bypass the caches would leave several lines half written. Doing without a table of totals is worth
+  // that.
   const std::int64_t bytes = grouping.length() * turns_of(grouping.outer) * fit.narrowest_bytes;
-  return sets_reached(grouping.outer.front().stride.a * fit.narrowest_bytes) <= 2 ||
-         crowds_last_cache((fit.streams - 1) * bytes, bytes, machine);
+  const bool needs_no_table = fit.has_total && runs.count <= max_runs_abreast;
+  return !needs_no_table && crowds_last_cache((fit.streams - 1) * bytes, bytes, machine);
 }
 
 // Takes runs that have the same slots together, where that pays. Walking them side by side upsets the prefetchers, so
