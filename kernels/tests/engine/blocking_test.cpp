@@ -54,15 +54,34 @@ TEST(MatmulChoices, ManyShallowTilesRunInOneCall) {
   EXPECT_FALSE(blocking_of({1, 8, 64, 8, 256}).repeats_tiles);
 }
 
+// For f32 weights that are read as they are given, with rows `pitch` elements apart.
+Blocking unpacked_blocking(Isa isa, std::int64_t rows, std::int64_t depth, std::int64_t columns, std::int64_t pitch) {
+  MatmulDesc desc = packed_product(rows, depth, columns, DataType::f32, DataType::f32);
+  desc.packing = Packing::in_each_call;
+  const Sizes sizes{1, rows, columns, depth, 4 * columns, SourceFeed::whole, 4 * pitch};
+  return choose_blocking(choose_method(desc, isa), sizes, {}, {isa, 1, caches});
+}
+
 TEST(MatmulChoices, SmallWeightsAreKeptIfTheirRowsCrowdAFewSets) {
-  const auto keeps = [](std::int64_t columns) {
-    MatmulDesc desc = packed_product(400, 12, columns, DataType::f32, DataType::f32);
-    desc.packing = Packing::in_each_call;
-    const Sizes sizes{1, 400, columns, 12, 4 * columns};
-    return choose_blocking(choose_method(desc, isa_with_vnni), sizes, {}, {isa_with_vnni, 1, caches}).keeps_weights;
-  };
-  EXPECT_TRUE(keeps(1024));
-  EXPECT_FALSE(keeps(1000));
+  EXPECT_TRUE(unpacked_blocking(isa_with_vnni, 400, 12, 1024, 1024).keeps_weights);
+  EXPECT_TRUE(unpacked_blocking(isa_with_vnni, 400, 12, 1000, 1024).keeps_weights);
+  EXPECT_FALSE(unpacked_blocking(isa_with_vnni, 400, 12, 1024, 1040).keeps_weights);
+}
+
+TEST(MatmulChoices, SmallWeightsAreKeptIfTheEndsOfTheirRowsAreSlowToLoad) {
+  EXPECT_TRUE(unpacked_blocking(Isa::avx2, 80, 100, 11, 11).keeps_weights);
+  EXPECT_FALSE(unpacked_blocking(Isa::avx2, 80, 100, 12, 12).keeps_weights);
+  EXPECT_FALSE(unpacked_blocking(isa_with_vnni, 80, 100, 11, 11).keeps_weights);
+}
+
+TEST(MatmulChoices, ShorterRowsOfWeightsAreReadInDeeperBlocks) {
+  const auto depth = [](std::int64_t columns) { return unpacked_blocking(Isa::avx2, 1, 8192, columns, columns).depth; };
+  EXPECT_GT(depth(100), depth(5000));
+  EXPECT_GT(depth(5000), depth(4096));
+}
+
+TEST(MatmulChoices, ALoneRowReadsAWholeShortRowOfWeightsInOneTile) {
+  EXPECT_EQ(unpacked_blocking(Isa::avx2, 1, 8192, 64, 64).tile_columns, 64);
 }
 
 TEST(MatmulChoices, ATransposedSourceSwapsOnlyIfDstIsSmallerOrNarrow) {

@@ -103,6 +103,17 @@ TEST(Plan, ShortRowsAreRepeatedUnderOuterSlotsToo) {
   EXPECT_EQ(plan.stages[1].routines[1].walk.length, 17 * 16);
 }
 
+TEST(Plan, NarrowVectorsDontWalkRowsSideBySideIfTheyArePagesApart) {
+  const auto abreast = [](Isa isa, std::int64_t columns) {
+    const PreluDesc desc{Direction::forward, tensor({16, columns}, "ab"), tensor({1, columns}, "ab")};
+    const Plan plan = make_plan(ops::computation_of(desc, isa), {isa, 1, server().caches});
+    return std::get<Pattern>(plan.stages.back().routines.front().work).abreast.count;
+  };
+  EXPECT_EQ(abreast(Isa::avx2, 16384), 1);
+  EXPECT_GT(abreast(Isa::avx2, 16000), 1);
+  EXPECT_GT(abreast(Isa::avx512_core, 16384), 1);
+}
+
 TEST(Plan, AFullInputInAnotherLayoutIsTransposedOnItsWay) {
   const Plan plan = planned(Direction::forward, {2, 32, 50}, {2, 32, 50}, "axb", "abx");
   EXPECT_EQ(plan.name, "jit:full:tiles");
@@ -229,6 +240,17 @@ TEST(Plan, ShortRowsAndStridedAxesGoAcrossTheLanes) {
   EXPECT_EQ(softmax_plan({1000, 768}, "ab").name, "jit:softmax:along");
   EXPECT_EQ(softmax_plan({1000, 5}, "ab").name, "jit:softmax:across");
   EXPECT_EQ(softmax_plan({2, 21, 4096}, "abx").name, "jit:softmax:across");
+}
+
+TEST(Plan, RowsThatWouldLeaveAVectorPartlyEmptyAreTransposedWithoutOpmasks) {
+  const auto name = [](Isa isa, std::int64_t rows) {
+    const TensorDesc matrix = tensor({1000, rows}, "ab");
+    const SoftmaxDesc desc{.axis = 0, .src = matrix, .dst = matrix};
+    return make_plan(ops::computation_of(desc), {isa, 1, server().caches}).name;
+  };
+  EXPECT_NE(name(Isa::avx2, 6), "jit:softmax:across");
+  EXPECT_EQ(name(Isa::avx2, 8), "jit:softmax:across");
+  EXPECT_EQ(name(Isa::avx512_core, 12), "jit:softmax:across");
 }
 
 TEST(Plan, ShortFormulasPrefetchOnlyRowsThatComeFromMemory) {

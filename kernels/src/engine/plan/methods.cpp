@@ -117,8 +117,7 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
   return routines;
 }
 
-// Whether runs side by side would be slowed by their stores. Vectors of a whole cache line, and the CPUs that have
-// them, suffer from neither cause.
+// Whether runs side by side would be slowed by their stores. CPUs with vectors of a whole cache line hardly are.
 bool stores_stall_abreast(const Grouping& grouping, const Fit& fit, const Machine& machine) {
   if (fit.streams == 1 || info(machine.isa).vector_bytes == cache_line) return false;
   const Loop& runs = grouping.outer.front();
