@@ -258,8 +258,8 @@ class TileEmitter {
         return made;
       };
       const auto source_of = [&](std::size_t row) {
-        const std::int64_t offset = static_cast<std::int64_t>(row) * tile_.source_stride;
-        Vec source = load_source(at(source_, offset + step * source_step_bytes() + 4 * dot), depth);
+        const int in_row = step * source_step_bytes() + 4 * dot;
+        Vec source = load_source(at(source_, static_cast<std::int64_t>(row) * tile_.source_stride + in_row), depth);
         if (method_.flipped == Arg::src) flip(source);
         return source;
       };
