@@ -12,8 +12,10 @@ using namespace emit;
 using engine::Chunk;
 using engine::OperandId;
 
-// The key in `operands_` for the sums of the source's rows. The source itself isn't needed here, so its key is free.
+// The keys in `operands_` for the sums of the source's rows and the weights' columns. The inputs themselves aren't
+// needed here, so their keys are free.
 constexpr Arg row_sums_arg = Arg::src;
+constexpr Arg column_sums_arg = Arg::weights;
 
 }  // namespace
 
@@ -23,7 +25,8 @@ TensorDesc block_of(const TensorDesc& tensor, std::int64_t rows, std::int64_t co
   return {dims, tensor.type, strided_layout(dims, {strides.end() - 2, strides.end()})};
 }
 
-Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources, Staging& staging)
+Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources,
+                     const std::optional<Placed>& packed_column_sums, Staging& staging)
     : sums_type_(method.sums()),
       excess_(method.is_exact() ? method.excess : 0),
       source_excess_(method.source_excess),
@@ -54,6 +57,7 @@ Finishing::Finishing(const MatmulDesc& desc, const Method& method, const Sources
   if (desc.bias) add(Arg::bias, *desc.bias);
   if (excess_ != 0 || operands_.contains(zero_points_of(Arg::weights)))
     operands_.emplace(row_sums_arg, stage_row_sums(sources, staging));
+  if (packed_column_sums) operands_.emplace(column_sums_arg, *packed_column_sums);
   for (std::vector<Quantization>* all : {&attributes_.scales, &attributes_.zero_points})
     std::erase_if(*all, [](const Quantization& each) { return each.tensor != Arg::dst; });
 }
@@ -62,6 +66,10 @@ bool Finishing::is_needed() const {
   const TensorDesc& result = dst().tensor;
   return operands_.size() > 1 || source_excess_ != 0 || !attributes_.empty() || result.type != sums_type_ ||
          !is_consecutive_along(result, column_dim(result));
+}
+
+bool Finishing::needs_column_sums() const {
+  return (source_excess_ != 0 || operands_.contains(zero_points_of(Arg::src))) && !operands_.contains(column_sums_arg);
 }
 
 std::optional<OperandId> Finishing::operand(Errand& errand, Arg arg, const Dims& block) const {
@@ -80,11 +88,12 @@ OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place colum
   const auto of_rows = operand(errand, row_sums_arg, block);
   const auto source_zero = operand(errand, zero_points_of(Arg::src), block);
   const auto weights_zero = operand(errand, zero_points_of(Arg::weights), block);
-  if (!of_rows && !needs_column_sums()) return sums;
-  const OperandId of_columns =
-      computation.argument(errand.bind(Grid(column_sums)), row_major({1, block[1]}, DataType::s32));
+  auto of_columns = operand(errand, column_sums_arg, block);
+  if (needs_column_sums())
+    of_columns = computation.argument(errand.bind(Grid(column_sums)), row_major({1, block[1]}, DataType::s32));
+  if (!of_rows && !of_columns) return sums;
   const OperandId corrected = computation.temporary(row_major(block, DataType::s32));
-  const auto formula = [=, excess = excess_, source_excess = source_excess_, has_columns = needs_column_sums(),
+  const auto formula = [=, excess = excess_, source_excess = source_excess_,
                         depth = static_cast<double>(depth_)](Chunk& chunk) {
     Group value = chunk.load(sums);
     const auto with_excess = [&](std::optional<OperandId> zero_point, double amount) {
@@ -92,8 +101,8 @@ OperandId Finishing::add_corrections(Errand& errand, OperandId sums, Place colum
       return amount == 0 ? chunk.load(*zero_point) : add(chunk.load(*zero_point), amount);
     };
     if (of_rows) value = sub(value, mul(with_excess(weights_zero, excess), chunk.load(*of_rows)));
-    if (has_columns) {
-      Group centred = chunk.load(of_columns);
+    if (of_columns) {
+      Group centred = chunk.load(*of_columns);
       if (of_rows) centred = sub(std::move(centred), mul(with_excess(weights_zero, excess), depth));
       centred = mul(std::move(centred), with_excess(source_zero, source_excess));
       value = sub(std::move(value), std::move(centred));

@@ -19,11 +19,13 @@ struct FinishingErrand : Errand {
 
 class Finishing {
  public:
-  Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources, Staging& staging);
+  Finishing(const MatmulDesc& desc, const Method& method, const Sources& sources,
+            const std::optional<Placed>& packed_column_sums, Staging& staging);
 
   // False if there is nothing to do, so that the tiles can write dst themselves.
   bool is_needed() const;
-  bool needs_column_sums() const { return source_excess_ != 0 || operands_.contains(zero_points_of(Arg::src)); }
+  // Whether the tiles must sum the weights' columns, because those sums are needed and weren't packed.
+  bool needs_column_sums() const;
 
   std::size_t post_op_count() const { return attributes_.post_ops.size(); }
 

@@ -76,7 +76,7 @@ class MatmulProgram final : public engine::Callable {
     copied_weights_bytes_ = staging_.scratch_bytes();
     if (engine::product(desc.dst.dims) == 0) return;
     const Sources sources = stage_sources(desc, method, staging_);
-    const Finishing finishing(desc, method, sources, staging_);
+    const Finishing finishing(desc, method, sources, weights.column_sums, staging_);
     product_.emplace(desc, method, sources, weights, finishing, engine::Machine{isa, team_.threads(), host_caches()},
                      staging_);
     tasks_before_product_ = staging_.task_count();

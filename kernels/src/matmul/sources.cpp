@@ -26,14 +26,7 @@ double correction_factor(const Method& method) { return method.applies_zero_poin
 // Sums `integers` along the dimensions in which `sums` is 1, and multiplies by `factor`.
 Placed sums_of(const Placed& integers, const Dims& sums, double factor, Staging& staging) {
   Placed result = staging.temporary(row_major(sums, DataType::s32));
-  Errand errand;
-  const OperandId x = errand.operand(integers);
-  const OperandId total = errand.total(emit::Binary::add, result);
-  const auto formula = [=](Chunk& chunk) {
-    chunk.accumulate(total, factor == 1 ? chunk.load(x) : mul(chunk.load(x), factor));
-  };
-  errand.computation.steps.push_back({x, DataType::s32, formula, ops::four_at_once});
-  staging.add(errand);
+  staging.sum(integers, result, [=](Group x) { return factor == 1 ? std::move(x) : mul(std::move(x), factor); });
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/core/chunk.hpp"
 #include "engine/plan/axes.hpp"
 #include "matmul/method.hpp"
+#include "ops/formulas.hpp"
 #include "rounding.hpp"
 
 namespace benchjit::matmul {
@@ -104,6 +105,15 @@ Placed Staging::copied(const Placed& from, const TensorDesc& tensor) {
   Placed to = temporary(tensor);
   copy(from, to);
   return to;
+}
+
+void Staging::sum(const Placed& integers, const Placed& sums, const std::function<Group(Group)>& term) {
+  Errand errand;
+  const engine::OperandId x = errand.operand(integers);
+  const engine::OperandId total = errand.total(emit::Binary::add, sums);
+  const auto formula = [=](engine::Chunk& chunk) { chunk.accumulate(total, term(chunk.load(x))); };
+  errand.computation.steps.push_back({x, DataType::s32, formula, ops::four_at_once});
+  add(errand);
 }
 
 // Widens 4-bit elements to bytes. A view's gaps are widened too, so the layout doesn't change.

@@ -121,6 +121,8 @@ class Staging {
 
   void copy(const Placed& from, const Placed& to);
   Placed copied(const Placed& from, const TensorDesc& tensor);
+  // Adds up the integers' terms along the dimensions in which `sums` is 1. The sums wrap around.
+  void sum(const Placed& integers, const Placed& sums, const std::function<emit::Group(emit::Group)>& term);
 
   // These return the tensor in the form that they name, and copy it only if they must. All widen 4-bit elements to
   // bytes.

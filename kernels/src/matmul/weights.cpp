@@ -82,6 +82,14 @@ Weights stage_weights(const MatmulDesc& desc, const Method& method, Staging& sta
   Weights weights{method.has_nibbles() ? as_cells_of_nibbles(given) : staging.without_blocks(given),
                   method.has_nibbles() ? 8 : 1};
   const TensorDesc& cells = weights.cells.tensor;
+  const Attributes& attributes = desc.attributes;
+  if (method.feed == Feed::panels && method.is_exact() && values_for(attributes.zero_points, Arg::src) != nullptr) {
+    Dims dims = cells.dims;
+    dims[row_dim(cells)] = 1;
+    weights.column_sums = kept(row_major(dims, DataType::s32));
+    staging.sum(method.has_nibbles() ? staging.without_blocks(given) : weights.cells, *weights.column_sums,
+                [excess = static_cast<double>(method.excess)](Group w) { return add(std::move(w), excess); });
+  }
   if (method.feed == Feed::panels || (method.lanes == Lanes::depth && !is_read_in_place(desc, cells, method))) {
     const Placed packed = kept(method.feed == Feed::panels ? panels_for(cells.dims, method)
                                                            : in_aligned_columns(cells.dims, method.weights));
@@ -104,7 +112,6 @@ Weights stage_weights(const MatmulDesc& desc, const Method& method, Staging& sta
     const Grid grid(packed);
     return {grid, {packed.tensor.type, grid.column_stride() * method.vector_lanes, grid.row_stride()}};
   };
-  const Attributes& attributes = desc.attributes;
   if (method.applies_scales)
     weights.scales = pack_values(scales_of(Arg::weights), *values_for(attributes.scales, Arg::weights));
   if (method.applies_zero_points) {

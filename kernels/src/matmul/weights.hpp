@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
 #include "matmul/method.hpp"
 #include "matmul/staging.hpp"
@@ -21,6 +22,8 @@ struct Weights {
   std::int64_t cell_depth = 1;
   PackedValues scales{};
   PackedValues zero_points{};
+  // The sum of each column as the tiles read it, if that is needed and was packed ahead.
+  std::optional<Placed> column_sums{};
 };
 
 // `keep` allocates the memory for whatever the tiles will read: in the packed buffer, or in scratch.

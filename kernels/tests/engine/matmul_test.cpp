@@ -121,6 +121,41 @@ TEST(Matmul, OnePackedCopyServesAnyNumberOfRowsEvenIfTheInputsSwapRoles) {
   }
 }
 
+TEST(Matmul, PackedWeightsKeepTheSumsThatAnyZeroPointOfTheSourceNeeds) {
+  constexpr std::int64_t depth = 64;
+  constexpr std::int64_t columns = 37;
+  std::vector<std::int8_t> weights(depth * columns);
+  for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = static_cast<std::int8_t>(i * 73 + i / 5);
+  for (const IsaInfo& row : isa_table) {
+    if (!host_supports(row.isa)) continue;
+    SCOPED_TRACE(row.name);
+    const auto matmul_of = [&](std::int64_t rows, bool has_zero_point) {
+      MatmulDesc desc{matrix(rows, depth, DataType::s8), matrix(depth, columns, DataType::s8),
+                      matrix(rows, columns, DataType::s32)};
+      if (has_zero_point) desc.attributes.zero_points = {{Arg::src, matrix(1, 1, DataType::s32)}};
+      desc.packing = Packing::ahead;
+      return Matmul(desc, {.isa = row.isa});
+    };
+    std::vector<std::byte> packed(matmul_of(1, true).packed_bytes());
+    EXPECT_GE(packed.size(), matmul_of(1, false).packed_bytes() + 4 * columns);
+    matmul_of(1, true).pack({{Arg::weights, weights.data()}}, packed.data());
+    for (const std::int32_t rows : {1, 50}) {
+      const std::int32_t zero_point = -rows;
+      const std::vector<std::int8_t> src(static_cast<std::size_t>(rows * depth), 2);
+      std::vector<std::int32_t> expected(static_cast<std::size_t>(rows * columns));
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        for (std::size_t k = 0; k < depth; ++k) expected[i] += (2 - zero_point) * weights[k * columns + i % columns];
+      }
+      std::vector<std::int32_t> dst(expected.size());
+      matmul_of(rows, true)({{Arg::src, src.data()},
+                             {Arg::packed_weights, packed.data()},
+                             {zero_points_of(Arg::src), &zero_point},
+                             {Arg::dst, dst.data()}});
+      EXPECT_EQ(dst, expected);
+    }
+  }
+}
+
 TEST(Matmul, MoreRowsRoundTheSamePackedWeightsForDotsOfBf16) {
   const auto rounding = [](std::int64_t rows) {
     MatmulDesc desc = QuantizedProduct::desc(rows);
