@@ -125,7 +125,13 @@ bool are_slow_to_load(const Method& method, const Sizes& sizes, const engine::Ma
 }
 
 // How many rows of unpacked weights a block takes, if each tile has all the rows of dst but only some of the columns.
-std::int64_t streamed_depth(const Sizes& sizes) {
+std::int64_t streamed_depth(const Method& method, const Sizes& sizes, const Blocking& blocking,
+                            std::int64_t first_cache) {
+  if (blocking.lone_tiles_prefetch && blocking.has_weights_in_memory) return max_prefetched_rows;
+  if (blocking.lone_tiles_prefetch) {
+    const std::int64_t fitting = first_cache / 2 / method.weight_bytes(blocking.tile_columns);
+    return std::clamp(fitting, max_prefetched_rows / 2, max_prefetched_rows);
+  }
   // Rows that start in the same few sets of L1 would evict one another. For one row of dst, that costs more than
   // adding to its sums twice as often.
   if (sizes.rows == 1 && engine::sets_reached(sizes.weights_pitch) <= 2) return streamed_rows / 2;
@@ -208,6 +214,10 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   blocking.keeps_weights =
       is_reused && method.lanes == Lanes::columns &&
       (has_far_rows || method.interleaves() || method.converts() || are_slow_to_load(method, sizes, machine));
+  const std::int64_t all_weights_bytes = sizes.batches * weights_bytes;
+  blocking.has_weights_in_memory = machine.outgrows_caches(2 * all_weights_bytes);
+  blocking.lone_tiles_prefetch =
+      has_far_rows && !is_reused && all_weights_bytes > second_cache && sizes.weights_pitch >= min_prefetched_pitch;
 
   // The weights of a column of tiles stay in L2 for all of a block's rows, and so do the block's sums. If the weights'
   // rows are far apart in memory, blocks are wider, so that each row is read in long pieces.
@@ -224,7 +234,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   if (blocking.keeps_weights)
     depth = std::min(std::max(kept_dots, sizes.rows), second_cache / 4 / 4 / blocking.tile_columns) *
             factors_in_lane(method.dot);
-  if (has_far_rows && !is_reused) depth = streamed_depth(sizes);
+  if (has_far_rows && !is_reused) depth = streamed_depth(method, sizes, blocking, first_cache);
   if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
   depth = std::min(depth, source_block_depth(method, sizes.source_feed));
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);

@@ -40,6 +40,9 @@ struct Blocking {
   bool prefetches_source = false;  // Each tile prefetches the next one's source, in place of weights.
   bool prefetches_dst = false;     // Each tile prefetches the lines that the tile to its right, if any, will write.
   bool repeats_tiles = false;      // One call runs all the tiles of a column that are alike.
+  // For weights that are read as given. A lone tile is one that has all the rows of dst.
+  bool lone_tiles_prefetch = false;
+  bool has_weights_in_memory = false;  // No cache keeps them between calls.
 };
 
 // The product's work, as engine::shares_for counts it.

@@ -194,27 +194,29 @@ Tile Product::tile_of(std::int64_t rows, std::int64_t columns, std::int64_t dept
   return tile;
 }
 
-// A tile prefetches the weights of the next column of tiles. If it is the only tile in its column, it prefetches a
-// little way ahead in its own weights.
+// A tile prefetches the weights of the next column of tiles. If it is the only tile in its column, and its weights are
+// in one piece, it prefetches a little way ahead in those.
 Prefetches Product::prefetches_for(const Tile& tile) const {
   const std::int64_t tiles = divide_up(std::min(blocking_.rows, sizes_.rows), blocking_.tile_rows);
   const std::int64_t length = divide_up(tile.depth, method_.step_depth()) * tile.step_stride;
   if (method_.lanes == Lanes::columns && method_.feed == Feed::as_given) {
-    // A lone tile reads so few rows that the CPU's prefetcher does better by itself. Otherwise, each stream takes one
-    // cache line from every row of the weights.
-    if (tiles == 1) return {};
+    if (tiles == 1 && !blocking_.lone_tiles_prefetch) return {};
+    // Each stream takes one cache line from every row of the weights.
     const std::int64_t row_bytes = method_.weight_bytes(blocking_.tile_columns);
     const std::int64_t lines = divide_up(row_bytes, engine::cache_line);
     const auto parts = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(
         std::clamp<std::int64_t>(tiles / lines, 1, std::int64_t{unrolled_steps} * method_.step_depth()))));
     const std::int64_t streams = divide_up(lines, tiles);
+    const std::int64_t lead = std::max(row_bytes, 2 * engine::cache_line);
     return {.streams = streams,
             .stream_stride = engine::cache_line,
             .stride = std::max<std::int64_t>(weights_.row_stride(), 1),
             .parts = parts,
             .part_stride = divide_up(tile.depth, parts) * weights_.row_stride(),
             .rounds = divide_up(lines, streams),
-            .lead = std::max(row_bytes, 2 * engine::cache_line)};
+            // Memory needs more notice, and a line more in case the rows don't start on one.
+            .lead = blocking_.has_weights_in_memory ? 2 * lead + engine::cache_line : lead,
+            .is_near = tiles == 1 && !blocking_.has_weights_in_memory};
   }
   const std::int64_t vectors = blocking_.tile_columns / (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes);
   return {

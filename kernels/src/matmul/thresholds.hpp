@@ -98,6 +98,10 @@ inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 inline constexpr std::int64_t streamed_rows = 32;
 // Rows that share a page are one stream to the CPU's prefetcher, so short rows can be taken this many bytes at a time.
 inline constexpr std::int64_t streamed_bytes = 64 << 10;
+// If they are this far apart, the CPU's prefetcher falls behind, so each tile prefetches the next one's weights. That
+// lets a block have more rows of them.
+inline constexpr std::int64_t min_prefetched_pitch = 1 << 10;
+inline constexpr std::int64_t max_prefetched_rows = 128;
 // The depth, in dots, of a tile that keeps its weights. It is long enough to hide the cost of adding its sums to those
 // in memory, and short enough that the kept weights nearly fit L1.
 inline constexpr std::int64_t kept_dots = 160;

@@ -75,9 +75,17 @@ TEST(MatmulChoices, SmallWeightsAreKeptIfTheEndsOfTheirRowsAreSlowToLoad) {
 }
 
 TEST(MatmulChoices, ShorterRowsOfWeightsAreReadInDeeperBlocks) {
-  const auto depth = [](std::int64_t columns) { return unpacked_blocking(Isa::avx2, 1, 8192, columns, columns).depth; };
-  EXPECT_GT(depth(100), depth(5000));
-  EXPECT_GT(depth(5000), depth(4096));
+  const auto depth = [](std::int64_t columns) { return unpacked_blocking(Isa::avx2, 1, 2048, columns, columns).depth; };
+  EXPECT_GT(depth(100), depth(250));
+}
+
+TEST(MatmulChoices, LoneTilesPrefetchOnlyLongRowsOfWeightsFromBeyondL2) {
+  const auto prefetches = [](std::int64_t depth, std::int64_t columns) {
+    return unpacked_blocking(isa_with_vnni, 10, depth, columns, columns).lone_tiles_prefetch;
+  };
+  EXPECT_TRUE(prefetches(4096, 1000));
+  EXPECT_FALSE(prefetches(4096, 200));
+  EXPECT_FALSE(prefetches(100, 1000));
 }
 
 TEST(MatmulChoices, ALoneRowReadsAWholeShortRowOfWeightsInOneTile) {
