@@ -124,6 +124,17 @@ bool are_slow_to_load(const Method& method, const Sizes& sizes, const engine::Ma
          sizes.columns <= max_columns_to_keep_for_ends;
 }
 
+// Whether the first tile of a column should copy its weights for the others.
+bool pays_to_keep(const Method& method, const Sizes& sizes, const engine::Machine& machine, std::int64_t tiles,
+                  bool has_far_rows) {
+  if (tiles <= 1 || method.lanes != Lanes::columns) return false;
+  if (method.interleaves() || method.converts()) return true;
+  if (!has_far_rows) return are_slow_to_load(method, sizes, machine);
+  // Tiles of the widest vectors load few enough weights that a few of them can share the originals in L1.
+  return tiles > max_tiles_to_share_weights || info(machine.isa).vector_bytes < engine::cache_line ||
+         engine::sets_reached(sizes.weights_pitch) < min_sets_to_share_weights;
+}
+
 // How many rows of unpacked weights a block takes, if each tile has all the rows of dst but only some of the columns.
 std::int64_t streamed_depth(const Method& method, const Sizes& sizes, const Blocking& blocking,
                             std::int64_t first_cache) {
@@ -212,8 +223,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   const bool has_far_rows = method.lanes == Lanes::columns && method.feed == Feed::as_given && !is_small &&
                             (is_reused || sizes.columns > blocking.tile_columns);
   blocking.keeps_weights =
-      is_reused && method.lanes == Lanes::columns &&
-      (has_far_rows || method.interleaves() || method.converts() || are_slow_to_load(method, sizes, machine));
+      pays_to_keep(method, sizes, machine, divide_up(sizes.rows, blocking.tile_rows), has_far_rows);
   const std::int64_t all_weights_bytes = sizes.batches * weights_bytes;
   blocking.has_weights_in_memory = machine.outgrows_caches(2 * all_weights_bytes);
   blocking.lone_tiles_prefetch =
@@ -235,7 +245,9 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
     depth = std::min(std::max(kept_dots, sizes.rows), second_cache / 4 / 4 / blocking.tile_columns) *
             factors_in_lane(method.dot);
   if (has_far_rows && !is_reused) depth = streamed_depth(method, sizes, blocking, first_cache);
-  if (has_far_rows && is_reused) depth = std::min(depth, std::max<std::int64_t>(4 * sizes.rows, 2 * streamed_rows));
+  if (has_far_rows && is_reused) {
+    depth = blocking.keeps_weights ? std::min(depth, std::max(4 * sizes.rows, 2 * streamed_rows)) : max_prefetched_rows;
+  }
   depth = std::min(depth, source_block_depth(method, sizes.source_feed));
   if (!method.is_exact()) depth = std::max(depth, sizes.depth / max_additions);
   blocking.columns = even_part(sizes.columns, columns, blocking.tile_columns);

@@ -59,6 +59,9 @@ inline constexpr std::int64_t max_dequantized_bytes = 8 << 20;
 inline constexpr std::int64_t max_columns_to_flip_source = 256;
 // Weights this small stay in the nearest caches, however far apart their rows are.
 inline constexpr std::int64_t small_weights_bytes = 64 << 10;
+// If more tiles use the same far-apart rows, or if those start in fewer of L1's sets, a copy of them is faster.
+inline constexpr std::int64_t max_tiles_to_share_weights = 4;
+inline constexpr std::int64_t min_sets_to_share_weights = 16;
 // With more columns, the partial vector at the end of each row is too little of the work to copy the weights for.
 inline constexpr std::int64_t max_columns_to_keep_for_ends = 128;
 

@@ -74,6 +74,13 @@ TEST(MatmulChoices, SmallWeightsAreKeptIfTheEndsOfTheirRowsAreSlowToLoad) {
   EXPECT_FALSE(unpacked_blocking(isa_with_vnni, 80, 100, 11, 11).keeps_weights);
 }
 
+TEST(MatmulChoices, AFewWideTilesShareLargeWeightsWithoutACopy) {
+  EXPECT_FALSE(unpacked_blocking(isa_with_vnni, 16, 1000, 1000, 1000).keeps_weights);
+  EXPECT_TRUE(unpacked_blocking(isa_with_vnni, 160, 1000, 1000, 1000).keeps_weights);
+  EXPECT_TRUE(unpacked_blocking(isa_with_vnni, 16, 1000, 1024, 1024).keeps_weights);
+  EXPECT_TRUE(unpacked_blocking(Isa::avx2, 16, 1000, 1000, 1000).keeps_weights);
+}
+
 TEST(MatmulChoices, ShorterRowsOfWeightsAreReadInDeeperBlocks) {
   const auto depth = [](std::int64_t columns) { return unpacked_blocking(Isa::avx2, 1, 2048, columns, columns).depth; };
   EXPECT_GT(depth(100), depth(250));
