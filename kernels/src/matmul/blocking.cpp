@@ -231,7 +231,8 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
 
   // The weights of a column of tiles stay in L2 for all of a block's rows, and so do the block's sums. If the weights'
   // rows are far apart in memory, blocks are wider, so that each row is read in long pieces.
-  const std::int64_t most_rows = std::min(sizes.rows, second_cache / 4 / 4 / blocking.tile_columns);
+  const std::int64_t tiled_rows = has_far_rows ? next_multiple(sizes.rows, blocking.tile_rows) : sizes.rows;
+  const std::int64_t most_rows = std::min(tiled_rows, second_cache / 4 / 4 / blocking.tile_columns);
   std::int64_t columns = (has_far_rows ? second_cache / 4 : first_cache / 2) / 4 / most_rows;
   if (method.feed == Feed::panels_by_block) columns = blocking.tile_columns;
   // With a short K, writing dst is much of the work, and goes faster in long rows. The weights must still fit L1.

@@ -208,14 +208,15 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
         std::clamp<std::int64_t>(tiles / lines, 1, std::int64_t{unrolled_steps} * method_.step_depth()))));
     const std::int64_t streams = divide_up(lines, tiles);
     const std::int64_t lead = std::max(row_bytes, 2 * engine::cache_line);
+    // Such a tile reads one line that the next tile's prefetches cover, and memory needs more notice than that.
+    const bool splits_lines = weights_.row_stride() % engine::cache_line != 0;
     return {.streams = streams,
             .stream_stride = engine::cache_line,
             .stride = std::max<std::int64_t>(weights_.row_stride(), 1),
             .parts = parts,
             .part_stride = divide_up(tile.depth, parts) * weights_.row_stride(),
             .rounds = divide_up(lines, streams),
-            // Memory needs more notice, and a line more in case the rows don't start on one.
-            .lead = blocking_.has_weights_in_memory ? 2 * lead + engine::cache_line : lead,
+            .lead = splits_lines && blocking_.has_weights_in_memory ? 2 * lead + engine::cache_line : lead,
             .is_near = tiles == 1 && !blocking_.has_weights_in_memory};
   }
   const std::int64_t vectors = blocking_.tile_columns / (method_.lanes == Lanes::depth ? 1 : method_.vector_lanes);

@@ -81,6 +81,11 @@ TEST(MatmulChoices, AFewWideTilesShareLargeWeightsWithoutACopy) {
   EXPECT_TRUE(unpacked_blocking(Isa::avx2, 16, 1000, 1000, 1000).keeps_weights);
 }
 
+TEST(MatmulChoices, AFewRowsReadWideWeightsOnlyOnce) {
+  for (std::int64_t rows = 1; rows < 100; ++rows)
+    EXPECT_GE(unpacked_blocking(isa_with_vnni, rows, 256, 48000, 48000).rows, rows);
+}
+
 TEST(MatmulChoices, ShorterRowsOfWeightsAreReadInDeeperBlocks) {
   const auto depth = [](std::int64_t columns) { return unpacked_blocking(Isa::avx2, 1, 2048, columns, columns).depth; };
   EXPECT_GT(depth(100), depth(250));
