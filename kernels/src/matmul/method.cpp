@@ -147,16 +147,28 @@ class MethodChooser {
     return rows_of(desc_.weights) / (std::int64_t{method_.vector_lanes} * factors_in_lane(method_.dot));
   }
 
+  // For weights with fewer columns than a vector has lanes.
+  bool pays_to_transpose_weights() const {
+    const TensorDesc& weights = desc_.weights;
+    const std::int64_t columns = columns_of(weights);
+    const std::int64_t lanes = method_.vector_lanes;
+    if (is_packed_ahead() || is_consecutive_along(weights, row_dim(weights)) || 4 * columns <= lanes) return true;
+    if (has_few_rows(max_rows_read_in_place)) return false;
+    if (sum_type(method_.dot) == DataType::s32) return true;  // Bytes would have to be shuffled anyway.
+    // A vector of floats takes as long to transpose as a dot for every four of its lanes, or twice that if the copy
+    // leaves L2. Each row of dst saves a dot for each empty lane.
+    const bool is_large = method_.weight_bytes(rows_of(weights) * columns) > max_cached_copy_bytes;
+    return rows_of(desc_.dst) * (lanes - columns) >= columns * lanes / (is_large ? 2 : 4);
+  }
+
   // Whether lanes along K suit the columns, which would leave lanes empty. Adding up the lanes costs the same for each
   // result whatever K is, so a longer K pays for more results.
   bool has_few_columns() const {
-    const TensorDesc& weights = desc_.weights;
-    const std::int64_t columns = columns_of(weights);
-    const bool pays_to_transpose = is_consecutive_along(weights, row_dim(weights)) ||
-                                   4 * columns <= method_.vector_lanes || !has_few_rows(max_rows_read_in_place);
+    const std::int64_t columns = columns_of(desc_.weights);
     // In a row of dst, each step saves a dot for each empty lane, and each column has its lanes to add up.
     const std::int64_t steps = steps_along_depth();
-    return steps != 0 && pays_to_transpose && steps * (method_.vector_lanes - columns) >= dots_to_add_lanes * columns;
+    return steps != 0 && pays_to_transpose_weights() &&
+           steps * (method_.vector_lanes - columns) >= dots_to_add_lanes * columns;
   }
 
   // Whether the weights lie along K, and too few rows use them to pay for transposing them.

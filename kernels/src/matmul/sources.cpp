@@ -101,7 +101,7 @@ bool is_better_by_block(const MatmulDesc& desc, const Method& method, const Tens
   const std::int64_t elements = engine::product(desc.src.dims);
   const bool is_broadcast = elements / columns_of(desc.src) != engine::product(desc.dst.dims) / columns_of(desc.dst);
   return !is_broadcast && columns_of(desc.dst) <= max_columns_for_source_blocks &&
-         elements * bytes_of(method.staged_source()) > max_whole_source_bytes;
+         elements * bytes_of(method.staged_source()) > max_cached_copy_bytes;
 }
 
 }  // namespace

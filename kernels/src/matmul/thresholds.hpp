@@ -32,8 +32,8 @@ inline constexpr std::int64_t max_rows_read_in_place = 3;
 inline constexpr std::int64_t max_columns_to_transpose_dst = 15;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
 inline constexpr std::int64_t min_rows_as_lanes = 64;
-// A copy of the source of up to this size stays in L2.
-inline constexpr std::int64_t max_whole_source_bytes = 512 << 10;
+// A copy of an input of up to this size stays in L2.
+inline constexpr std::int64_t max_cached_copy_bytes = 512 << 10;
 // This many consecutive elements fill at least one cache line, whatever their type.
 inline constexpr std::int64_t min_source_piece = 64;
 // With more columns, the product takes far longer than sending a copy of the source through memory.

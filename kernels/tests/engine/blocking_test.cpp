@@ -104,6 +104,17 @@ TEST(MatmulChoices, ALoneRowReadsAWholeShortRowOfWeightsInOneTile) {
   EXPECT_EQ(unpacked_blocking(Isa::avx2, 1, 8192, 64, 64).tile_columns, 64);
 }
 
+TEST(MatmulChoices, NearlyAVectorOfColumnsIsTransposedOnlyForManyRows) {
+  const auto lanes = [](std::int64_t rows, std::int64_t columns) {
+    MatmulDesc desc = packed_product(rows, 8192, columns, DataType::f32, DataType::f32);
+    desc.packing = Packing::in_each_call;
+    return choose_method(desc, isa_with_vnni).lanes;
+  };
+  EXPECT_EQ(lanes(6, 12), Lanes::columns);
+  EXPECT_EQ(lanes(6, 6), Lanes::depth);
+  EXPECT_EQ(lanes(60, 12), Lanes::depth);
+}
+
 TEST(MatmulChoices, ATransposedSourceSwapsOnlyIfDstIsSmallerOrNarrow) {
   const auto swaps = [](std::int64_t depth, std::int64_t columns) {
     const MatmulDesc desc{column_major({4096, depth}, DataType::f32), row_major({depth, columns}, DataType::f32),
