@@ -155,9 +155,10 @@ class MethodChooser {
     if (is_packed_ahead() || is_consecutive_along(weights, row_dim(weights)) || 4 * columns <= lanes) return true;
     if (has_few_rows(max_rows_read_in_place)) return false;
     if (sum_type(method_.dot) == DataType::s32) return true;  // Bytes would have to be shuffled anyway.
-    // A vector of floats takes as long to transpose as a dot for every four of its lanes, or twice that if the copy
-    // leaves L2. Each row of dst saves a dot for each empty lane.
-    const bool is_large = method_.weight_bytes(rows_of(weights) * columns) > max_cached_copy_bytes;
+    // A vector of floats takes as long to transpose as a dot for every four of its lanes, or twice that if the copy and
+    // the inputs don't fit L2. Each row of dst saves a dot for each empty lane.
+    const std::int64_t elements = rows_of(weights) * (2 * columns + rows_of(desc_.dst));
+    const bool is_large = method_.weight_bytes(elements) > 2 * max_cached_copy_bytes;
     return rows_of(desc_.dst) * (lanes - columns) >= columns * lanes / (is_large ? 2 : 4);
   }
 

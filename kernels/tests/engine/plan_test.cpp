@@ -93,6 +93,15 @@ TEST(Plan, SmallProblemsTakeOneThread) {
   EXPECT_EQ(forward({1, 32, 360000}, {1, 32, 1}, "abx", 8).stages.back().shares.size(), 8);
 }
 
+TEST(Plan, ATableOfBytesCountsAsLessWorkThanItsFormula) {
+  const auto shares = [](DataType type) {
+    const EltwiseDesc desc{Direction::forward, {EltwiseAlgorithm::gelu_erf}, tensor({30000}, "a", type)};
+    return make_plan(ops::computation_of(desc), server(2)).stages.back().shares.size();
+  };
+  EXPECT_EQ(shares(DataType::f8_e4m3), 1);
+  EXPECT_EQ(shares(DataType::bf16), 2);
+}
+
 TEST(Plan, OnlyTensorsThatCrowdTheLastCacheAreStreamed) {
   EXPECT_THAT(forward({1, 64, 10000}, {1, 64, 1}, "abx").name, testing::Not(testing::EndsWith("+stream")));
   EXPECT_THAT(forward({32, 64, 10000}, {1, 64, 1}, "abx").name, testing::EndsWith("+stream"));

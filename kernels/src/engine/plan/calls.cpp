@@ -61,14 +61,15 @@ std::vector<ShareStart> share_starts_of(const Plan& plan) {
   return starts;
 }
 
+// An instruction of six or seven bytes takes about as long as moving twenty bytes through a core's own cache.
+std::int64_t element_cost(int code_bytes, int lanes) { return divide_up(3L * code_bytes, lanes); }
+
 std::int64_t element_cost(const Arithmetic& arithmetic) {
   std::int64_t moved = 0;
   for (const Binding& binding : arithmetic.bindings) {
     if (binding.reach == Reach::dense || binding.reach == Reach::followed) moved += bytes_of(binding.view.type);
   }
-  // Arithmetic is estimated from its code size: an instruction of six or seven bytes takes about as long as moving
-  // twenty bytes through a core's own cache.
-  return std::max(moved, divide_up(3L * arithmetic.fit.code_bytes, arithmetic.fit.lanes()));
+  return std::max(moved, element_cost(arithmetic.fit.code_bytes, arithmetic.fit.lanes()));
 }
 
 }  // namespace benchjit::engine

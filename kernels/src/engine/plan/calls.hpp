@@ -15,6 +15,8 @@ std::vector<std::vector<Call>> share_out(std::span<const Routine> routines, int 
 
 // What a formula costs for each element, as the bytes that could be moved in that time.
 std::int64_t element_cost(const Arithmetic& arithmetic);
+// The same for code of this size that computes `lanes` elements.
+std::int64_t element_cost(int code_bytes, int lanes);
 
 std::vector<ShareStart> share_starts_of(const Plan& plan);
 

@@ -67,6 +67,19 @@ bool pays_to_tabulate(const Arithmetic& arithmetic, emit::ByteDomain domain, Isa
   return formula_instructions >= 2 * look_up_instructions(isa, domain);
 }
 
+bool is_look_up(const Routine& routine) { return std::holds_alternative<LookUp>(routine.work); }
+
+// Look-ups run the formula only to fill their tables, so they are far less work than it would be.
+std::int64_t look_up_effort(const std::vector<Routine>& routines, const Arithmetic& arithmetic, Isa isa) {
+  const emit::ByteDomain domain = arithmetic.fit.tabulates.value();
+  const std::int64_t filling = emit::entry_count(domain) * element_cost(arithmetic);
+  const std::int64_t each =
+      element_cost(look_up_instructions(isa, domain) * usual_instruction_bytes, info(isa).integer_bytes);
+  std::int64_t effort = 0;
+  for (const Routine& routine : routines) effort += routine.walk.runs() * (filling + routine.walk.length * each);
+  return effort;
+}
+
 // The walked tensor as nests of loops.
 struct Cover {
   std::vector<Nest> nests;
@@ -102,7 +115,7 @@ void equip(Routine& routine, const std::shared_ptr<const Arithmetic>& arithmetic
 }
 
 std::string_view method_name(const Routine& routine, const Fit& fit) {
-  if (std::holds_alternative<LookUp>(routine.work)) return "table";
+  if (is_look_up(routine)) return "table";
   if (fit.slotted_inputs == 0 && !fit.has_total) return "flat";
   const auto* pattern = std::get_if<Pattern>(&routine.work);
   if (pattern == nullptr) return "rows";
@@ -135,6 +148,8 @@ std::string_view plan_elementwise(Planning& planning, const Step& step, std::vec
   team.threads = sharing.shares;
   std::vector<Routine> computing;
   for (const Nest& nest : cover.nests) append(computing, choose_method(nest, fit, team));
+  if (std::ranges::all_of(computing, is_look_up))
+    sharing = planning.sharing_of(look_up_effort(computing, arithmetic, machine.isa));
   const std::string_view method = method_name(computing.front(), fit);
 
   const Table table{slots.table, cover.repeats, product(walked.dims)};
