@@ -51,6 +51,24 @@ std::int64_t most_columns_to_swap(const MatmulDesc& desc, bool keeps_arithmetic)
   return std::max(few, depth / 2);
 }
 
+// If both inputs are contiguous along K, the tiles can read them either way round. One call of a tile runs down many
+// short rows of the source, but across only a few columns of the weights, so the long side is best as the source. Bytes
+// without VNNI are the exception: the source is first copied as words, so the short side is best.
+bool is_faster_swapped_along_depth(const MatmulDesc& desc, const IsaInfo& isa) {
+  if (!is_consecutive_along(desc.src, column_dim(desc.src)) || desc.dynamic_quant != 0) return false;
+  const std::int64_t rows = rows_of(desc.dst);
+  const std::int64_t columns = columns_of(desc.dst);
+  const std::int64_t depth = columns_of(desc.src);
+  if (!is_floating(desc.src.type) && !isa.vnni)
+    return columns <= max_columns_to_swap_words && rows >= 4 * columns && depth >= min_depth_to_swap_words * columns;
+  if (desc.packing == Packing::ahead || !is_consecutive_along(desc.weights, row_dim(desc.weights))) return false;
+  // Converting 8-bit floats takes most of the time either way.
+  if (is_floating(desc.weights.type) && bytes_of(desc.weights.type) == 1) return false;
+  const std::int64_t column_bytes = depth * bytes_of(desc.weights.type);
+  return rows <= max_rows_to_swap && columns >= min_columns_to_swap && column_bytes >= isa.vector_bytes &&
+         column_bytes <= max_swapped_column_bytes && desc.attributes.zero_points.empty();
+}
+
 // Whether the packed weights are the same with and without swapping the inputs, so that this may depend on M.
 bool packs_plain_columns(const MatmulDesc& desc, Isa isa) {
   const Method method = choose_method(desc, isa);
@@ -133,6 +151,8 @@ bool is_better_transposed(const MatmulDesc& desc, Isa isa) {
   const bool keeps_arithmetic = is_floating(desc.src.type) == is_floating(desc.weights.type) &&
                                 group_along_depth(desc, Arg::weights) == 0 && group_along_depth(desc, Arg::src) == 0;
   if (keeps_arithmetic && leaves_lanes_empty(desc, info(isa).vector_bytes)) return true;
+  if (keeps_arithmetic && is_faster_swapped_along_depth(desc, info(isa)))
+    return desc.packing != Packing::ahead || packs_plain_columns(desc, isa);
   const bool lies_along_rows =
       is_consecutive_along(desc.src, row_dim(desc.src)) && !is_consecutive_along(desc.src, column_dim(desc.src));
   if (desc.dynamic_quant != 0 || !lies_along_rows) return false;

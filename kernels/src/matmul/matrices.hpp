@@ -36,8 +36,8 @@ TensorDesc transposed(TensorDesc tensor);
 
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
-// True if the lanes had better run along M: either src is contiguous along it and dst has few columns for its K, or
-// M may be large while K and N are very short.
+// Whether the product is faster as dst' = weights' x src'. It may be if src is contiguous along M and dst has few
+// columns for its K, if M may be large while K and N are very short, or if one side of dst is tiny.
 bool is_better_transposed(const MatmulDesc& desc, Isa isa);
 
 // The product that computes dst transposed. src and the weights change places in it, and `with_roles_swapped` gives the

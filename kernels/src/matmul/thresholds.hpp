@@ -32,6 +32,13 @@ inline constexpr std::int64_t max_rows_read_in_place = 3;
 inline constexpr std::int64_t max_columns_to_transpose_dst = 15;
 // With this many short rows, transposing the source costs less than the lanes that the rows would leave empty.
 inline constexpr std::int64_t min_rows_as_lanes = 64;
+// A product of so few rows by so many short columns is faster with its inputs swapped, though dst is then transposed.
+inline constexpr std::int64_t max_rows_to_swap = 2;
+inline constexpr std::int64_t min_columns_to_swap = 64;
+inline constexpr std::int64_t max_swapped_column_bytes = 1 << 10;
+// With so few columns, and this much of K for each, widening the source to words would take most of the time.
+inline constexpr std::int64_t max_columns_to_swap_words = 4;
+inline constexpr std::int64_t min_depth_to_swap_words = 96;
 // A copy of an input of up to this size stays in L2.
 inline constexpr std::int64_t max_cached_copy_bytes = 512 << 10;
 // This many consecutive elements fill at least one cache line, whatever their type.

@@ -127,6 +127,20 @@ TEST(MatmulChoices, ATransposedSourceSwapsOnlyIfDstIsSmallerOrNarrow) {
   EXPECT_FALSE(swaps(4, 17));
 }
 
+TEST(MatmulChoices, ManyShortColumnsBecomeTheSourceUnlessTheyWouldBeWidened) {
+  const auto swaps = [](std::int64_t rows, std::int64_t depth, std::int64_t columns, Isa isa) {
+    const MatmulDesc desc{row_major({rows, depth}, DataType::u8), column_major({depth, columns}, DataType::s8),
+                          row_major({rows, columns}, DataType::f32)};
+    return is_better_transposed(desc, isa);
+  };
+  EXPECT_TRUE(swaps(1, 128, 4096, isa_with_vnni));
+  EXPECT_FALSE(swaps(8, 128, 4096, isa_with_vnni));
+  EXPECT_FALSE(swaps(1, 4096, 4096, isa_with_vnni));
+  EXPECT_FALSE(swaps(4096, 128, 1, isa_with_vnni));
+  EXPECT_FALSE(swaps(1, 128, 4096, Isa::avx2));
+  EXPECT_TRUE(swaps(4096, 128, 1, Isa::avx2));
+}
+
 TEST(MatmulChoices, ThreadsDivideTheRowsOfASourceThatIsCopiedByBlock) {
   const Blocking blocking = blocking_of({1, 30, 128, 8192, 512, SourceFeed::transposed_by_block}, 2);
   EXPECT_GE(blocking.columns, 128);
