@@ -1,5 +1,5 @@
-// Chooses the sizes of tiles and blocks. A tile is the part of dst whose sums are in registers at once. A block is many
-// tiles, sized to fit the caches, and is the unit of work for a thread. Rows are M, columns N, and depth K.
+// Chooses how a product is cut up and fetched. A tile is the part of dst whose sums are in registers at once. A block
+// is many tiles, sized to fit the caches, and is the unit of work for a thread. Rows are M, columns N, and depth K.
 #pragma once
 
 #include <cstdint>

@@ -52,6 +52,9 @@ struct Machine {
   int withheld_registers = 0;  // Vector registers that the planner must not count on.
 
   int registers() const { return info(isa).vector_registers - withheld_registers; }
+  // The sizes of L1 and L2, or usual ones if the CPU doesn't tell.
+  std::int64_t first_cache() const { return static_cast<std::int64_t>(caches.l1 != 0 ? caches.l1 : 32 << 10); }
+  std::int64_t second_cache() const { return static_cast<std::int64_t>(caches.l2 != 0 ? caches.l2 : 512 << 10); }
   // Whether tensors of this size, all together, can't stay in the caches from one call to the next.
   bool outgrows_caches(std::int64_t bytes) const { return bytes > static_cast<std::int64_t>(caches.last()); }
 };
