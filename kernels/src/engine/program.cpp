@@ -25,7 +25,9 @@ Code plan_and_generate(const Computation& computation, Machine machine, Plan& pl
 }  // namespace
 
 Program::Program(const Computation& computation, Isa isa, const Team& team, const Caches& caches)
-    : Callable(isa), code_(plan_and_generate(computation, {isa, team.threads(), caches}, plan_)), team_(team) {
+    : Callable(isa),
+      code_(plan_and_generate(computation, {isa, team.threads(), caches, host_supports(Isa::avx512_core)}, plan_)),
+      team_(team) {
   for (Stage& stage : plan_.stages) stage.routines = {};
   require_scratch(plan_.scratch_bytes);
 }

@@ -61,12 +61,21 @@ bool pays_to_keep(const Method& method, const Sizes& sizes, const engine::Machin
          engine::sets_reached(sizes.weights_pitch) < min_sets_to_share_weights;
 }
 
+// Rows of weights that start in the same few sets of L1 evict one another. For one row of dst, that costs more than
+// adding to its sums twice as often.
+bool has_colliding_rows(const Sizes& sizes) {
+  return sizes.rows == 1 && engine::sets_reached(sizes.weights_pitch) <= 2;
+}
+
 void choose_fetching(const Method& method, const Sizes& sizes, const engine::Machine& machine, Blocking& blocking) {
   const std::int64_t bytes = sizes.batches * method.weight_bytes(sizes.depth * sizes.columns);
   blocking.keeps_weights = pays_to_keep(method, sizes, machine, blocking);
   blocking.has_weights_in_memory = machine.outgrows_caches(2 * bytes);
+  // A tile takes only a line or two from each row of bytes, which is too little to pay for such evictions.
+  const bool evicts_too_much = has_colliding_rows(sizes) && bytes_of(method.weights) == 1;
   blocking.lone_tiles_prefetch = has_far_rows(method, sizes, blocking) && !reuses_weights(sizes, blocking) &&
-                                 bytes > machine.second_cache() && sizes.weights_pitch >= min_prefetched_pitch;
+                                 bytes > machine.second_cache() && sizes.weights_pitch >= min_prefetched_pitch &&
+                                 !evicts_too_much;
 }
 
 // A block's sums stay in L1. If the weights' rows are far apart in memory, blocks are wider, so that each row is read
@@ -99,9 +108,7 @@ std::int64_t streamed_depth(const Method& method, const Sizes& sizes, const engi
     const std::int64_t fitting = depth_within(machine.first_cache() / 2, method, blocking);
     return std::clamp(fitting, max_prefetched_rows / 2, max_prefetched_rows);
   }
-  // Rows that start in the same few sets of L1 would evict one another. For one row of dst, that costs more than
-  // adding to its sums twice as often.
-  if (sizes.rows == 1 && engine::sets_reached(sizes.weights_pitch) <= 2) return streamed_rows / 2;
+  if (has_colliding_rows(sizes)) return streamed_rows / 2;
   return std::max(streamed_rows, streamed_bytes / std::max<std::int64_t>(sizes.weights_pitch, 1));
 }
 

@@ -42,7 +42,7 @@ struct Blocking {
   bool repeats_tiles = false;      // One call runs all the tiles of a column that are alike.
   // For weights that are read as given. A lone tile is one that has all the rows of dst.
   bool lone_tiles_prefetch = false;
-  bool has_weights_in_memory = false;  // No cache keeps them between calls.
+  bool has_weights_in_memory = false;  // They take over half of the last cache.
 };
 
 // The product's work, as engine::shares_for counts it.

@@ -51,9 +51,9 @@ std::int64_t most_columns_to_swap(const MatmulDesc& desc, bool keeps_arithmetic)
   return std::max(few, depth / 2);
 }
 
-// If both inputs are contiguous along K, the tiles can read them either way round. One call of a tile runs down many
-// short rows of the source, but across only a few columns of the weights, so the long side is best as the source. Bytes
-// without VNNI are the exception: the source is first copied as words, so the short side is best.
+// For a source that is contiguous along K. One call of a tile runs down many short rows of the source, but across only
+// a few columns of the weights. So if the weights lie along K too, the long side of dst is best as the source's. Bytes
+// without VNNI are the other way round, since the source is first copied as words.
 bool is_faster_swapped_along_depth(const MatmulDesc& desc, const IsaInfo& isa) {
   if (!is_consecutive_along(desc.src, column_dim(desc.src)) || desc.dynamic_quant != 0) return false;
   const std::int64_t rows = rows_of(desc.dst);
@@ -63,10 +63,9 @@ bool is_faster_swapped_along_depth(const MatmulDesc& desc, const IsaInfo& isa) {
     return columns <= max_columns_to_swap_words && rows >= 4 * columns && depth >= min_depth_to_swap_words * columns;
   if (desc.packing == Packing::ahead || !is_consecutive_along(desc.weights, row_dim(desc.weights))) return false;
   // Converting 8-bit floats takes most of the time either way.
-  if (is_floating(desc.weights.type) && bytes_of(desc.weights.type) == 1) return false;
-  const std::int64_t column_bytes = depth * bytes_of(desc.weights.type);
-  return rows <= max_rows_to_swap && columns >= min_columns_to_swap && column_bytes >= isa.vector_bytes &&
-         column_bytes <= max_swapped_column_bytes && desc.attributes.zero_points.empty();
+  if (is_f8(desc.src.type) || is_f8(desc.weights.type)) return false;
+  return rows <= max_rows_to_swap && columns >= min_columns_to_swap && depth <= max_depth_to_swap &&
+         depth * bytes_of(desc.weights.type) >= isa.vector_bytes && desc.attributes.zero_points.empty();
 }
 
 // Whether the packed weights are the same with and without swapping the inputs, so that this may depend on M.

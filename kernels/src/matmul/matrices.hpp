@@ -36,6 +36,8 @@ TensorDesc transposed(TensorDesc tensor);
 
 void for_each_tensor(Attributes& attributes, const std::function<void(Arg, TensorDesc&)>& visit);
 
+constexpr bool is_f8(DataType type) { return is_floating(type) && bytes_of(type) == 1; }
+
 // Whether the product is faster as dst' = weights' x src'. It may be if src is contiguous along M and dst has few
 // columns for its K, if M may be large while K and N are very short, or if one side of dst is tiny.
 bool is_better_transposed(const MatmulDesc& desc, Isa isa);

@@ -107,8 +107,8 @@ class MethodChooser {
   bool suits_converting_source(std::int64_t source_group) const {
     if (method_.dot != Dot::floats || method_.lanes != Lanes::depth) return false;
     if (source_group != 0 || has_zero_points(Arg::src)) return false;
-    const bool is_f8 = is_floating(desc_.src.type) && bytes_of(desc_.src.type) == 1;
-    return columns_of(desc_.weights) <= (is_f8 ? max_columns_to_convert_f8 : max_columns_to_convert_source);
+    return columns_of(desc_.weights) <=
+           (is_f8(desc_.src.type) ? max_columns_to_convert_f8 : max_columns_to_convert_source);
   }
 
   void choose_weights(std::int64_t group, bool may_have_nibbles) {
@@ -154,7 +154,8 @@ class MethodChooser {
     const std::int64_t lanes = method_.vector_lanes;
     if (is_packed_ahead() || is_consecutive_along(weights, row_dim(weights)) || 4 * columns <= lanes) return true;
     if (has_few_rows(max_rows_read_in_place)) return false;
-    if (sum_type(method_.dot) == DataType::s32) return true;  // Bytes would have to be shuffled anyway.
+    // Weights that the tiles must shuffle or convert are slow to read in place too.
+    if (sum_type(method_.dot) == DataType::s32 || method_.converts()) return true;
     // A vector of floats takes as long to transpose as a dot for every four of its lanes, or twice that if the copy and
     // the inputs don't fit L2. Each row of dst saves a dot for each empty lane.
     const std::int64_t elements = rows_of(weights) * (2 * columns + rows_of(desc_.dst));

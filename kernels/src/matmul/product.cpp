@@ -208,7 +208,8 @@ Prefetches Product::prefetches_for(const Tile& tile) const {
         std::clamp<std::int64_t>(tiles / lines, 1, std::int64_t{unrolled_steps} * method_.step_depth()))));
     const std::int64_t streams = divide_up(lines, tiles);
     const std::int64_t lead = std::max(row_bytes, 2 * engine::cache_line);
-    // Such a tile reads one line that the next tile's prefetches cover, and memory needs more notice than that.
+    // If rows don't start on a cache line, a tile's last line is also the next tile's first, and is prefetched with
+    // that one's. From memory it would come too late.
     const bool splits_lines = weights_.row_stride() % engine::cache_line != 0;
     return {.streams = streams,
             .stream_stride = engine::cache_line,

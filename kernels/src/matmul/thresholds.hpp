@@ -35,7 +35,7 @@ inline constexpr std::int64_t min_rows_as_lanes = 64;
 // A product of so few rows by so many short columns is faster with its inputs swapped, though dst is then transposed.
 inline constexpr std::int64_t max_rows_to_swap = 2;
 inline constexpr std::int64_t min_columns_to_swap = 64;
-inline constexpr std::int64_t max_swapped_column_bytes = 1 << 10;
+inline constexpr std::int64_t max_depth_to_swap = 256;
 // With so few columns, and this much of K for each, widening the source to words would take most of the time.
 inline constexpr std::int64_t max_columns_to_swap_words = 4;
 inline constexpr std::int64_t min_depth_to_swap_words = 96;

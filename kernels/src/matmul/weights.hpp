@@ -22,7 +22,7 @@ struct Weights {
   std::int64_t cell_depth = 1;
   PackedValues scales{};
   PackedValues zero_points{};
-  // The sum of each column as the tiles read it, if that is needed and was packed ahead.
+  // The sum of each column as the tiles read it, for a source with zero points. Only packed panels have it.
   std::optional<Placed> column_sums{};
 };
 

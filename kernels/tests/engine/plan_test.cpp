@@ -9,7 +9,7 @@
 namespace benchjit::engine {
 namespace {
 
-Machine server(int threads = 1) { return {Isa::avx512_core, threads, {32 << 10, 1 << 20, 32 << 20}}; }
+Machine server(int threads = 1) { return {Isa::avx512_core, threads, {32 << 10, 1 << 20, 32 << 20}, true}; }
 
 const Binding& total_of(const Plan& plan) { return *plan.stages.front().routines.back().arithmetic->first(Use::total); }
 
@@ -112,15 +112,15 @@ TEST(Plan, ShortRowsAreRepeatedUnderOuterSlotsToo) {
   EXPECT_EQ(plan.stages[1].routines[1].walk.length, 17 * 16);
 }
 
-TEST(Plan, NarrowVectorsDontWalkRowsSideBySideIfTheyArePagesApart) {
-  const auto abreast = [](Isa isa, std::int64_t columns) {
+TEST(Plan, NarrowCpusDontWalkRowsSideBySideIfTheyArePagesApart) {
+  const auto abreast = [](std::int64_t columns, bool has_wide_cpu) {
     const PreluDesc desc{Direction::forward, tensor({16, columns}, "ab"), tensor({1, columns}, "ab")};
-    const Plan plan = make_plan(ops::computation_of(desc, isa), {isa, 1, server().caches});
+    const Plan plan = make_plan(ops::computation_of(desc, Isa::avx2), {Isa::avx2, 1, server().caches, has_wide_cpu});
     return std::get<Pattern>(plan.stages.back().routines.front().work).abreast.count;
   };
-  EXPECT_EQ(abreast(Isa::avx2, 16384), 1);
-  EXPECT_GT(abreast(Isa::avx2, 16000), 1);
-  EXPECT_GT(abreast(Isa::avx512_core, 16384), 1);
+  EXPECT_EQ(abreast(16384, false), 1);
+  EXPECT_GT(abreast(16000, false), 1);
+  EXPECT_GT(abreast(16384, true), 1);
 }
 
 TEST(Plan, AFullInputInAnotherLayoutIsTransposedOnItsWay) {
@@ -251,15 +251,16 @@ TEST(Plan, ShortRowsAndStridedAxesGoAcrossTheLanes) {
   EXPECT_EQ(softmax_plan({2, 21, 4096}, "abx").name, "jit:softmax:across");
 }
 
-TEST(Plan, RowsThatWouldLeaveAVectorPartlyEmptyAreTransposedWithoutOpmasks) {
-  const auto name = [](Isa isa, std::int64_t rows) {
-    const TensorDesc matrix = tensor({1000, rows}, "ab");
+TEST(Plan, LongRowsThatWouldLeaveAVectorPartlyEmptyAreTransposedWithoutOpmasks) {
+  const auto name = [](Isa isa, const Dims& dims) {
+    const TensorDesc matrix = tensor(dims, "ab");
     const SoftmaxDesc desc{.axis = 0, .src = matrix, .dst = matrix};
     return make_plan(ops::computation_of(desc), {isa, 1, server().caches}).name;
   };
-  EXPECT_NE(name(Isa::avx2, 6), "jit:softmax:across");
-  EXPECT_EQ(name(Isa::avx2, 8), "jit:softmax:across");
-  EXPECT_EQ(name(Isa::avx512_core, 12), "jit:softmax:across");
+  EXPECT_NE(name(Isa::avx2, {1000, 6}), "jit:softmax:across");
+  EXPECT_EQ(name(Isa::avx2, {10, 6}), "jit:softmax:across");
+  EXPECT_EQ(name(Isa::avx2, {1000, 8}), "jit:softmax:across");
+  EXPECT_EQ(name(Isa::avx512_core, {1000, 12}), "jit:softmax:across");
 }
 
 TEST(Plan, ShortFormulasPrefetchOnlyRowsThatComeFromMemory) {

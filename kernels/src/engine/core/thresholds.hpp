@@ -116,6 +116,8 @@ constexpr std::int64_t sets_reached(std::int64_t stride_bytes) {
   return cache_way_bytes / std::gcd(stride_bytes, cache_way_bytes);
 }
 
+// Shorter rows cost more to transpose than to leave across partly empty vectors.
+inline constexpr std::int64_t min_length_to_fill_lanes = 32;
 // No cache holds a longer row, so a Rowwise routine would gain nothing.
 inline constexpr std::int64_t max_row_length = std::int64_t{1} << 22;
 // The greatest distance between the rows of a batch, which are reached by 32-bit displacements.

@@ -79,8 +79,9 @@ class PatternEmitter {
 
   void stretch(int count, const std::optional<TotalTable>& table) const {
     SlotMap map = map_of(count);
-    // The formula then reads its totals before it stores its result. A load just after a store stalls on many CPUs if
-    // both are at the same place in their pages, as they are in every row of a power of two.
+    // If it can, the formula updates its totals in the table, and so reads them before it stores its result. On many
+    // CPUs a load stalls just after a store to the same place in another page, as in rows whose length is a power of
+    // two.
     const bool updates_table = table && table->is_plain() && pattern_.abreast.count == 1 && map.is_one_to_one();
     for (int first = 0; first < map.vectors(); first += pattern_.parts) {
       const int end = std::min(first + pattern_.parts, map.vectors());

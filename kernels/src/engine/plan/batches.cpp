@@ -9,12 +9,12 @@ namespace benchjit::engine {
 
 namespace {
 
-// Whether this many rows, one to a lane, fill enough of a vector to beat transposing them.
-bool fill_lanes(std::int64_t rows, const RowWork& work, int lanes, const Machine& machine) {
-  if (info(machine.isa).opmask_registers != 0) return rows >= lanes / 2;
-  // Without opmasks a partial vector is stored in pieces. An exact half takes just one, which pays if the passes are
-  // few.
-  return rows >= lanes || (rows == lanes / 2 && work.passes <= 2);
+// Whether the neighbouring rows, one to a lane, fill enough of a vector to beat transposing them.
+bool fill_lanes(const RowGeometry& geometry, const RowWork& work, int lanes, const Machine& machine) {
+  // Without opmasks a partial vector is stored in pieces. Many passes over long rows do that too often.
+  const bool needs_whole_vectors =
+      info(machine.isa).opmask_registers == 0 && work.passes > 2 && geometry.length >= min_length_to_fill_lanes;
+  return geometry.neighbours.count >= (needs_whole_vectors ? lanes : lanes / 2);
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ bool suits(const RowGeometry& geometry, const RowWork& work, int lanes, const Ma
   // A single pass has nothing to keep in the cache, and is fastest in memory order. Totals of columns need neighbouring
   // columns in one vector, which only consecutive rows give.
   if (work.passes == 1 || work.has_column_totals) return false;
-  if (geometry.piece == 1) return fill_lanes(geometry.neighbours.count, work, lanes, machine);
+  if (geometry.piece == 1) return fill_lanes(geometry, work, lanes, machine);
   return geometry.piece >= lanes / 2 && geometry.piece <= max_piece;
 }
 
@@ -47,7 +47,7 @@ std::optional<Batching> choose_batching(const RowGeometry& geometry, const RowWo
     // between passes. If the tensors come from memory, smaller batches mix reading and writing better.
     const bool from_memory = machine.outgrows_caches(work.elements * work.bytes);
     const std::int64_t eighths = from_memory ? 3 : 6;
-    const auto room = static_cast<std::int64_t>(std::max<std::size_t>(machine.caches.l1, 32 << 10)) * eighths / 8;
+    const auto room = machine.first_cache() * eighths / 8;
     const std::int64_t fitting = work.passes == 1 ? lanes : room / (geometry.length * work.bytes);
     const std::int64_t for_each_share = neighbours * groups / (shares == 1 ? 1 : 4 * shares);
     batching.lanes = Rowwise::Lanes::along;

@@ -117,9 +117,9 @@ std::vector<Routine> with_runs_together(Routine routine, Loop Pattern::*together
   return routines;
 }
 
-// Whether runs side by side would be slowed by their stores. CPUs with vectors of a whole cache line hardly are.
+// Whether runs side by side would be slowed by their stores. On CPUs with AVX-512 they hardly are.
 bool stores_stall_abreast(const Grouping& grouping, const Fit& fit, const Machine& machine) {
-  if (fit.streams == 1 || info(machine.isa).vector_bytes == cache_line) return false;
+  if (fit.streams == 1 || machine.has_wide_cpu) return false;
   const Loop& runs = grouping.outer.front();
   // Each run's load would wait for the last run's store, to the same place in another page. Conversions hide that wait.
   if (fit.narrowest_bytes >= 4 && runs.count > 2 && sets_reached(runs.stride.a * fit.narrowest_bytes) <= 2) return true;

@@ -49,6 +49,7 @@ struct Machine {
   Isa isa;
   int threads;
   Caches caches;
+  bool has_wide_cpu = false;   // The CPU has AVX-512, whatever `isa` is.
   int withheld_registers = 0;  // Vector registers that the planner must not count on.
 
   int registers() const { return info(isa).vector_registers - withheld_registers; }
