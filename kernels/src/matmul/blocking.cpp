@@ -26,7 +26,11 @@ void read_source_once(const Method& method, const Sizes& sizes, const engine::Ma
   blocking.columns = next_multiple(sizes.columns, blocking.tile_columns);
   blocking.rows = even_part(sizes.rows, std::min(blocking.rows, fitting_rows), blocking.tile_rows);
   const std::int64_t source_bytes = sizes.batches * sizes.rows * sizes.depth * bytes_of(method.source);
-  blocking.prefetches_source = blocking.tile_rows <= max_rows_to_prefetch && machine.outgrows_caches(4 * source_bytes);
+  // Narrow vectors take so many instructions for each line that the CPU can't run far enough ahead by itself.
+  const bool falls_behind = info(machine.isa).vector_bytes < engine::cache_line &&
+                            sizes.depth > max_unprefetched_depth && machine.outgrows_caches(source_bytes);
+  blocking.prefetches_source =
+      falls_behind || (blocking.tile_rows <= max_rows_to_prefetch && machine.outgrows_caches(4 * source_bytes));
 }
 
 // Whether even small weights are worth copying before many tiles use them.

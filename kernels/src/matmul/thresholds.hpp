@@ -117,6 +117,8 @@ inline constexpr std::int64_t max_prefetched_rows = 128;
 inline constexpr std::int64_t kept_dots = 160;
 // A tile that reads more rows of the source than this keeps memory busy without prefetching them.
 inline constexpr int max_rows_to_prefetch = 4;
+// Rows this short lie so close together that a tile reads them as one stream.
+inline constexpr std::int64_t max_unprefetched_depth = 128;
 // How far ahead a tile prefetches, in all its panels together, when no other tile uses its weights: about memory's
 // latency times its bandwidth. The CPU's own prefetcher helps with a few panels, so they get no more than these each.
 inline constexpr std::int64_t prefetched_bytes = 16 << 10;

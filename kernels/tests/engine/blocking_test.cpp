@@ -42,6 +42,16 @@ TEST(MatmulChoices, ALargeSourceUnderFewColumnsIsPrefetchedAndReadOnce) {
   EXPECT_LT(4 * wider.rows * wider.depth, caches.l2);
 }
 
+TEST(MatmulChoices, NarrowVectorsPrefetchASourceFromMemoryWhateverTheTile) {
+  const auto prefetches = [](std::int64_t rows, Isa isa) {
+    const Method method = choose_method(packed_product(rows, 250, 1, DataType::f32, DataType::f32), isa);
+    return choose_blocking(method, {1, rows, 1, 250, 4}, {}, {isa, 1, caches}).prefetches_source;
+  };
+  EXPECT_TRUE(prefetches(100000, Isa::avx2));
+  EXPECT_FALSE(prefetches(10000, Isa::avx2));
+  EXPECT_FALSE(prefetches(100000, isa_with_vnni));
+}
+
 TEST(MatmulChoices, ALargeDstIsPrefetchedOnlyIfKIsShort) {
   EXPECT_TRUE(blocking_of({1, 4000, 4000, 16, 16000}).prefetches_dst);
   EXPECT_FALSE(blocking_of({1, 4000, 4000, 512, 16000}).prefetches_dst);
