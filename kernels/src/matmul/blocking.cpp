@@ -181,7 +181,8 @@ void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
   const std::int64_t column_tiles = divide_up(sizes.columns, blocking.tile_columns);
   const std::int64_t row_tiles = divide_up(sizes.rows, blocking.tile_rows);
   const bool would_copy_source_twice = sizes.source_feed != SourceFeed::whole && row_tiles >= blocking.shares;
-  if (!would_copy_source_twice && (column_tiles >= std::int64_t{4} * blocking.shares || column_tiles >= row_tiles)) {
+  if (!would_copy_source_twice &&
+      (column_tiles >= min_columns_of_tiles_to_share * blocking.shares || column_tiles >= row_tiles)) {
     blocking.columns =
         next_multiple(divide_up(sizes.columns, next_multiple(column_blocks, blocking.shares)), blocking.tile_columns);
   } else {

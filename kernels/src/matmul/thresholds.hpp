@@ -101,6 +101,8 @@ inline constexpr std::int64_t min_rows_for_low_blocks = 32;
 // runs them all, and the weights are too little of the work to need prefetching.
 inline constexpr std::int64_t min_steps_for_own_call = 32;
 inline constexpr std::int64_t min_repeated_tiles = 8;
+// With this many columns of tiles for each, threads divide the columns rather than the rows.
+inline constexpr std::int64_t min_columns_of_tiles_to_share = 4;
 // A tile addresses its rows and vectors with 32-bit displacements, which limits the stride between them.
 inline constexpr std::int64_t max_tile_stride = std::int64_t{1} << 26;
 

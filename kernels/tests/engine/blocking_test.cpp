@@ -151,6 +151,11 @@ TEST(MatmulChoices, ManyShortColumnsBecomeTheSourceUnlessTheyWouldBeWidened) {
   EXPECT_TRUE(swaps(4096, 128, 1, Isa::avx2));
 }
 
+TEST(MatmulChoices, TilesAreAsWideAsLetsThreadsShareTheColumnsEvenly) {
+  const Blocking blocking = blocking_of({1, 197, 1152, 384, 4608}, 2);
+  EXPECT_EQ(1152 % (2 * blocking.columns), 0);
+}
+
 TEST(MatmulChoices, ThreadsDivideTheRowsOfASourceThatIsCopiedByBlock) {
   const Blocking blocking = blocking_of({1, 30, 128, 8192, 512, SourceFeed::transposed_by_block}, 2);
   EXPECT_GE(blocking.columns, 128);
