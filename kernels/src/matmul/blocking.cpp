@@ -171,21 +171,30 @@ void ease_writing(const Method& method, const Sizes& sizes, std::int64_t dst_pit
       dots < min_dots_to_hide_misses && sizes.columns > blocking.tile_columns && machine.outgrows_caches(2 * dst_bytes);
 }
 
-// Shrinks the blocks so that each thread gets the same number. Cutting the columns is preferred, since a thread then
+// The widest block, up to its present width, with which the busiest thread has hardly more columns than it must.
+std::int64_t evenly_shared_columns(const Sizes& sizes, const Blocking& blocking) {
+  const auto busiest = [&](std::int64_t width) {
+    return std::min(sizes.columns, divide_up(divide_up(sizes.columns, width), blocking.shares) * width);
+  };
+  const std::int64_t least = busiest(blocking.tile_columns);
+  std::int64_t width = blocking.columns;
+  while (busiest(width) > least + least / 32) width -= blocking.tile_columns;
+  return width;
+}
+
+// Shrinks the blocks so that each thread gets the same work. Cutting the columns is preferred, since a thread then
 // reads only its own part of the weights.
 void divide_among_threads(const Sizes& sizes, Blocking& blocking) {
-  const std::int64_t column_blocks = divide_up(sizes.columns, blocking.columns);
   const std::int64_t row_blocks = divide_up(sizes.rows, blocking.rows);
-  const std::int64_t blocks = sizes.batches * row_blocks * column_blocks;
-  if (blocks % blocking.shares == 0 || blocks >= std::int64_t{16} * blocking.shares) return;
+  const std::int64_t blocks = sizes.batches * row_blocks * divide_up(sizes.columns, blocking.columns);
+  if (sizes.batches * row_blocks % blocking.shares == 0 || blocks >= std::int64_t{16} * blocking.shares) return;
   const std::int64_t column_tiles = divide_up(sizes.columns, blocking.tile_columns);
   const std::int64_t row_tiles = divide_up(sizes.rows, blocking.tile_rows);
   const bool would_copy_source_twice = sizes.source_feed != SourceFeed::whole && row_tiles >= blocking.shares;
   if (!would_copy_source_twice &&
       (column_tiles >= min_columns_of_tiles_to_share * blocking.shares || column_tiles >= row_tiles)) {
-    blocking.columns =
-        next_multiple(divide_up(sizes.columns, next_multiple(column_blocks, blocking.shares)), blocking.tile_columns);
-  } else {
+    blocking.columns = evenly_shared_columns(sizes, blocking);
+  } else if (blocks % blocking.shares != 0) {
     blocking.rows =
         next_multiple(divide_up(sizes.rows, next_multiple(row_blocks, blocking.shares)), blocking.tile_rows);
   }

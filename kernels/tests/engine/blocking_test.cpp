@@ -151,9 +151,12 @@ TEST(MatmulChoices, ManyShortColumnsBecomeTheSourceUnlessTheyWouldBeWidened) {
   EXPECT_TRUE(swaps(4096, 128, 1, Isa::avx2));
 }
 
-TEST(MatmulChoices, TilesAreAsWideAsLetsThreadsShareTheColumnsEvenly) {
-  const Blocking blocking = blocking_of({1, 197, 1152, 384, 4608}, 2);
-  EXPECT_EQ(1152 % (2 * blocking.columns), 0);
+TEST(MatmulChoices, TwoThreadsGetNearlyTheSameColumns) {
+  for (const std::int64_t columns : {784, 1000, 1152, 2048, 3000}) {
+    const Blocking blocking = blocking_of({1, 197, columns, 128, 4 * columns}, 2);
+    const std::int64_t blocks = (columns + blocking.columns - 1) / blocking.columns;
+    EXPECT_LT(100 * ((blocks + 1) / 2 * blocking.columns), 56 * columns) << columns;
+  }
 }
 
 TEST(MatmulChoices, ThreadsDivideTheRowsOfASourceThatIsCopiedByBlock) {
