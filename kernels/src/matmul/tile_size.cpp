@@ -52,9 +52,11 @@ TileLimits tile_limits(const Method& method, const Sizes& sizes, const Reach& re
 }
 
 // If threads divide the columns of tiles, the first may get one more than the last. This is its work over the mean.
-double imbalance(const Sizes& sizes, int shares, std::int64_t all_vectors, int vectors) {
+double imbalance(const Method& method, const Sizes& sizes, int shares, int vectors) {
+  if (shares == 1 || sizes.batches != 1 || method.lanes == Lanes::depth) return 1;
+  const std::int64_t all_vectors = divide_up(sizes.columns, method.vector_lanes);
   const std::int64_t tiles = divide_up(all_vectors, vectors);
-  if (shares == 1 || sizes.batches != 1 || tiles < min_columns_of_tiles_to_share * shares) return 1;
+  if (tiles < min_columns_of_tiles_to_share * shares) return 1;
   return static_cast<double>(next_multiple(tiles, shares) * vectors) / static_cast<double>(all_vectors);
 }
 
@@ -88,7 +90,7 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
       const bool reads_once = rows == sizes.rows && (vectors == all_vectors || !is_narrow(method, vectors));
       const double rereading = reads_once || method.lanes == Lanes::depth ? 1 : 1.2;
       const double cycles =
-          imbalance(sizes, blocking.shares, all_vectors, vectors) * rereading *
+          imbalance(method, sizes, blocking.shares, vectors) * rereading *
           (static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) + down(all_vectors % vectors));
       if (cycles >= least) continue;
       least = cycles;
