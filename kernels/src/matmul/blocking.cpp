@@ -19,6 +19,9 @@ std::int64_t even_part(std::int64_t whole, std::int64_t most, std::int64_t unit)
   return divide_up(units, divide_up(units, std::max<std::int64_t>(most / unit, 1))) * unit;
 }
 
+// How many 4-byte values fill a quarter of L2. That is the room for a block's sums, and again for kept weights.
+std::int64_t values_in_second_cache(const engine::Machine& machine) { return machine.second_cache() / 4 / 4; }
+
 // With many rows and few columns, the time goes on fetching the source. So a block has all the columns, and few enough
 // rows to stay in L2 for each column of tiles. The CPU's prefetcher needs help if a tile reads only a few rows.
 void read_source_once(const Method& method, const Sizes& sizes, const engine::Machine& machine, Blocking& blocking) {
@@ -87,7 +90,7 @@ void choose_fetching(const Method& method, const Sizes& sizes, const engine::Mac
 std::int64_t most_block_columns(const Method& method, const Sizes& sizes, const engine::Machine& machine,
                                 const Blocking& blocking) {
   const std::int64_t near_sums = machine.first_cache() / 2 / 4;
-  const std::int64_t far_sums = machine.second_cache() / 4 / 4;
+  const std::int64_t far_sums = values_in_second_cache(machine);
   const std::int64_t most_rows = far_sums / blocking.tile_columns;
   std::int64_t columns = has_far_rows(method, sizes, blocking)
                              ? far_sums / std::min(next_multiple(sizes.rows, blocking.tile_rows), most_rows)
@@ -119,17 +122,18 @@ std::int64_t streamed_depth(const Method& method, const Sizes& sizes, const engi
 // The depth at which the weights of a column of tiles stay in a cache for as long as they are needed.
 std::int64_t cached_depth(const Method& method, const Sizes& sizes, const engine::Machine& machine,
                           const Blocking& blocking) {
-  const std::int64_t second_cache = machine.second_cache();
   const bool is_reused = reuses_weights(sizes, blocking);
   const bool is_far = has_far_rows(method, sizes, blocking);
   if (blocking.keeps_weights) {
-    const std::int64_t dots = std::min(std::max(kept_dots, sizes.rows), second_cache / 4 / 4 / blocking.tile_columns);
+    const std::int64_t dots =
+        std::min(std::max(kept_dots, sizes.rows), values_in_second_cache(machine) / blocking.tile_columns);
     const std::int64_t depth = dots * factors_in_lane(method.dot);
     return is_far ? std::min(depth, std::max(4 * sizes.rows, 2 * streamed_rows)) : depth;
   }
   if (is_far) return is_reused ? max_prefetched_rows : streamed_depth(method, sizes, machine, blocking);
   if (method.lanes == Lanes::depth && is_reused) return depth_within(machine.first_cache() / 2, method, blocking);
-  if (is_reused || method.feed == Feed::panels_by_block) return depth_within(second_cache / 4, method, blocking);
+  if (is_reused || method.feed == Feed::panels_by_block)
+    return depth_within(machine.second_cache() / 4, method, blocking);
   return max_block_depth;
 }
 
@@ -220,7 +224,7 @@ Blocking choose_blocking(const Method& method, const Sizes& sizes, const Reach& 
   choose_fetching(method, sizes, machine, blocking);
   blocking.columns =
       even_part(sizes.columns, most_block_columns(method, sizes, machine, blocking), blocking.tile_columns);
-  blocking.rows = even_part(sizes.rows, machine.second_cache() / 4 / 4 / blocking.columns, blocking.tile_rows);
+  blocking.rows = even_part(sizes.rows, values_in_second_cache(machine) / blocking.columns, blocking.tile_rows);
   blocking.depth = even_part(sizes.depth, most_block_depth(method, sizes, machine, blocking),
                              std::lcm<std::int64_t>(method.step_depth(), std::max<std::int64_t>(method.group, 1)));
 

@@ -52,9 +52,8 @@ TileLimits tile_limits(const Method& method, const Sizes& sizes, const Reach& re
 }
 
 // If threads divide the columns of tiles, the first may get one more than the last. This is its work over the mean.
-double imbalance(const Method& method, const Sizes& sizes, int shares, int vectors) {
+double imbalance(const Method& method, const Sizes& sizes, int shares, std::int64_t all_vectors, int vectors) {
   if (shares == 1 || sizes.batches != 1 || method.lanes == Lanes::depth) return 1;
-  const std::int64_t all_vectors = divide_up(sizes.columns, method.vector_lanes);
   const std::int64_t tiles = divide_up(all_vectors, vectors);
   if (tiles < min_columns_of_tiles_to_share * shares) return 1;
   return static_cast<double>(next_multiple(tiles, shares) * vectors) / static_cast<double>(all_vectors);
@@ -79,6 +78,7 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
   const TileLimits most = tile_limits(method, sizes, reach, machine, blocking.shares, all_vectors);
   double least = std::numeric_limits<double>::infinity();
   for (int vectors = 1; vectors <= most.vectors; ++vectors) {
+    const double unevenness = imbalance(method, sizes, blocking.shares, all_vectors, vectors);
     for (int rows = 1; rows <= most.rows && registers_for(method, machine.isa, rows, vectors) <= machine.registers();
          ++rows) {
       const auto down = [&](std::int64_t across) {
@@ -90,7 +90,7 @@ void choose_tile(const Method& method, const Sizes& sizes, const Reach& reach, c
       const bool reads_once = rows == sizes.rows && (vectors == all_vectors || !is_narrow(method, vectors));
       const double rereading = reads_once || method.lanes == Lanes::depth ? 1 : 1.2;
       const double cycles =
-          imbalance(method, sizes, blocking.shares, vectors) * rereading *
+          unevenness * rereading *
           (static_cast<double>(divide_up(all_vectors + 1, vectors) - 1) * down(vectors) + down(all_vectors % vectors));
       if (cycles >= least) continue;
       least = cycles;
